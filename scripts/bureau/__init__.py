@@ -1,0 +1,1 @@
+"""Checked answers from small local language models."""

@@ -1,0 +1,1 @@
+"""Requests in, replies out: llama.cpp and the reply cache."""

@@ -1,0 +1,69 @@
+"""llama.cpp as a whole: its start, its log, which build it is, and its quantiser."""
+
+import ctypes
+import os
+from collections import deque
+from functools import cache
+from pathlib import Path
+
+import llama_cpp
+from llama_cpp._ggml import libggml
+
+from bureau.engine.machine import usable_cores
+from bureau.errors import BureauError
+
+_ERROR_LEVEL = 4
+_GPU_DEVICE_TYPES = (1, 2)  # Discrete and integrated.
+_errors: deque[str] = deque(maxlen=3)
+
+
+@llama_cpp.llama_log_callback  # type: ignore[untyped-decorator]
+def _keep_errors(level: int, text: bytes, _: ctypes.c_void_p) -> None:
+    if level == _ERROR_LEVEL:
+        _errors.append(text.decode(errors="replace").strip())
+
+
+@cache
+def start() -> None:
+    llama_cpp.llama_log_set(_keep_errors, ctypes.c_void_p())
+    llama_cpp.llama_backend_init()
+
+
+def failure(what: str) -> BureauError:
+    """An error that says `what` failed, with llama.cpp's own last words."""
+    detail = "; ".join(_errors)
+    _errors.clear()
+    return BureauError(f"{what} (llama.cpp: {detail})" if detail else what)
+
+
+def build() -> str:
+    """The release, its back ends and the processor features that it was compiled for."""
+    start()
+    features = llama_cpp.llama_print_system_info().decode().strip(" |")
+    return f"llama-cpp-python {llama_cpp.__version__} | {features}"
+
+
+def gpus() -> list[str]:
+    start()
+    libggml.ggml_backend_dev_get.restype = ctypes.c_void_p
+    libggml.ggml_backend_dev_description.restype = ctypes.c_char_p
+    devices = [
+        ctypes.c_void_p(libggml.ggml_backend_dev_get(ctypes.c_size_t(index)))
+        for index in range(libggml.ggml_backend_dev_count())
+    ]
+    return [
+        libggml.ggml_backend_dev_description(device).decode()
+        for device in devices
+        if libggml.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES
+    ]
+
+
+def quantise(source: Path, target: Path, kind: str) -> None:
+    start()
+    settings = llama_cpp.llama_model_quantize_default_params()
+    settings.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{kind}")
+    settings.nthread = usable_cores()
+    if llama_cpp.llama_model_quantize(
+        os.fsencode(source), os.fsencode(target), ctypes.pointer(settings)
+    ):
+        raise failure(f"cannot quantise to {kind} in {target.parent}")

@@ -1,0 +1,92 @@
+"""What this machine is and what a run uses of it: cores, memory and energy."""
+
+import math
+import os
+import platform
+import re
+import resource
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
+    """Physical cores, within the process's affinity, its container's quota and Slurm's grant."""
+    limits = [_physical_cores(), *_quotas(cgroups)]
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    if granted.isdigit():
+        limits.append(int(granted))
+    return max(1, min(limits))
+
+
+def _physical_cores() -> int:
+    if not hasattr(os, "sched_getaffinity"):
+        return psutil.cpu_count(logical=False) or 1
+    allowed = os.sched_getaffinity(0)
+    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    try:
+        return len({Path(siblings.format(cpu)).read_text() for cpu in allowed})
+    except OSError:
+        return len(allowed)
+
+
+def _quotas(cgroups: Path) -> list[int]:
+    own = Path()
+    with suppress(OSError):
+        if found := re.search(r"^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE):
+            own = Path(found[1])
+    sources = [[cgroups / level / "cpu.max"] for level in (own, *own.parents)]
+    sources.append([cgroups / "cpu/cpu.cfs_quota_us", cgroups / "cpu/cpu.cfs_period_us"])
+    quotas = []
+    for files in sources:
+        with suppress(OSError):
+            quota, period = " ".join(file.read_text() for file in files).split()
+            if quota.isdigit():
+                quotas.append(math.floor(int(quota) / int(period)))
+    return quotas
+
+
+def processor() -> str:
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
+            return f"{found[1]} ({platform.machine()})"
+    return f"{platform.system()} ({platform.machine()})"
+
+
+def kernel_switches() -> dict[str, str]:
+    """The environment's settings for llama.cpp's kernels, which change how sums round."""
+    return {name: value for name, value in os.environ.items() if name.startswith("GGML_")}
+
+
+def peak_mib() -> int:
+    """The most memory that this process has held."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak >> (20 if sys.platform == "darwin" else 10)
+
+
+class PowerMeter:
+    """The mean power of the processor packages since its creation, from Linux's RAPL counters."""
+
+    def __init__(self, zones: Path = Path("/sys/class/powercap")) -> None:
+        self._started = time.perf_counter()
+        self._microjoules = 0
+        self._counters: dict[Path, int] = {}
+        for zone in zones.glob("intel-rapl:*"):
+            with suppress(OSError):
+                if (zone / "name").read_text().startswith("package"):
+                    self._counters[zone] = int((zone / "energy_uj").read_text())
+
+    def joules(self) -> float:
+        for zone, before in self._counters.items():
+            now = int((zone / "energy_uj").read_text())
+            wrap = int((zone / "max_energy_range_uj").read_text()) if now < before else 0
+            self._microjoules += now + wrap - before
+            self._counters[zone] = now
+        return self._microjoules / 1e6
+
+    def watts(self) -> float | None:
+        """None where no counter can be read, or where they stand still, as in a virtual machine."""
+        return round(self.joules() / (time.perf_counter() - self._started), 2) or None

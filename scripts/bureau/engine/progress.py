@@ -1,0 +1,32 @@
+"""Requests done, tokens a second and time left, on standard error."""
+
+import sys
+import time
+
+from tqdm import tqdm
+
+
+class Progress:
+    def __init__(self, label: str, total: int) -> None:
+        self._tokens = 0
+        self._started = time.perf_counter()
+        self._bar = tqdm(
+            desc=label,
+            total=total,
+            bar_format="{desc} {n}/{total} requests{postfix}, {remaining} left |{bar}|",
+            mininterval=0.5 if sys.stderr.isatty() else 15,
+            miniters=0,
+            smoothing=0,
+        )
+
+    def add_tokens(self, count: int) -> None:
+        self._tokens += count
+        rate = self._tokens / (time.perf_counter() - self._started)
+        self._bar.set_postfix_str(f"{rate:.0f} tokens/s", refresh=False)
+        self._bar.update(0)
+
+    def add_request(self) -> None:
+        self._bar.update()
+
+    def close(self) -> None:
+        self._bar.close()

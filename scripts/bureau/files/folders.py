@@ -1,0 +1,19 @@
+"""The per-user folders that all runs share."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def models_folder() -> Path:
+    return _folder("BUREAU_MODELS", "models")
+
+
+def cache_folder() -> Path:
+    return _folder("BUREAU_CACHE", "replies")
+
+
+def _folder(variable: str, name: str) -> Path:
+    chosen = os.environ.get(variable)
+    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("bureau") / name

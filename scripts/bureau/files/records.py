@@ -1,0 +1,79 @@
+"""The workflow's own JSON Lines files. Each line carries the version of its format."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bureau.errors import BureauError
+
+FORMAT = 1
+
+Record = dict[str, Any]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_records(path: Path, records: Iterable[Record]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        for record in records:
+            file.write(json.dumps({**record, "format": FORMAT}, ensure_ascii=False) + "\n")
+
+
+def read_records(*paths: Path) -> list[Record]:
+    records = []
+    for path in paths:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    record = json.loads(line)
+                    version = record.pop("format")
+                except (ValueError, KeyError, AttributeError, TypeError):
+                    raise BureauError(
+                        f"{path}, line {number}: damaged; delete the file and run again"
+                    ) from None
+                if version != FORMAT:
+                    raise BureauError(
+                        f"{path}, line {number}: format {version} needs a newer Bureau"
+                    )
+                records.append(record)
+    return records
+
+
+def read_record(path: Path) -> Record:
+    records = read_records(path)
+    if len(records) != 1:
+        raise BureauError(f"{path}: damaged; delete the file and run again")
+    return records[0]
+
+
+def digest(value: object) -> str:
+    """SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_stamp(path: Path) -> list[int]:
+    """Changes when the file does, and costs nothing to take on a large one."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -1,0 +1,20 @@
+"""Tables as CSV that a spreadsheet opens safely."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from bureau.files.records import Record, replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def write_table(path: Path, rows: list[Record]) -> None:
+    # As objects, so that a column with gaps keeps its whole numbers.
+    table = pd.DataFrame([{k: _as_text(v) for k, v in row.items()} for row in rows], dtype=object)
+    with replacing(path) as draft:
+        table.to_csv(draft, index=False, lineterminator="\n")

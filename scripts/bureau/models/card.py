@@ -1,0 +1,51 @@
+"""A model's card: which weights its name stands for in this run, and how it chats."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from bureau.engine.chat import ChatTemplate
+from bureau.engine.model import Model
+from bureau.engine.request import Request
+from bureau.errors import BureauError
+from bureau.files.records import Record, file_stamp
+
+
+def _obtain(source: Record) -> tuple[Path, str]:
+    # Imported late: the hub and the converter take longer to import than a cached step to run.
+    from bureau.models.store import obtain
+
+    return obtain(source)
+
+
+def make_card(name: str, source: Record) -> Record:
+    path, checksum = _obtain(source)
+    with closing(Model(path, vocabulary_only=True)) as model:
+        chat = model.vocabulary.chat()
+    if not chat["template"]:
+        raise BureauError(f"{path} has no chat template; name an instruct model")
+    options = source.get("template_options", {})
+    # A template that fails should do so now, not after the tiers below it have run.
+    ChatTemplate(chat, options).render(Request([{"role": "user", "content": "?"}]))
+    return {
+        "name": name,
+        "source": source,
+        "sha256": checksum,
+        "path": str(path),
+        "stamp": file_stamp(path),
+        "template_options": options,
+        "chat": chat,
+    }
+
+
+def weights_of(card: Record) -> Path:
+    """The file that the card was made from, fetched again if it has been deleted or damaged."""
+    path = Path(card["path"])
+    with suppress(FileNotFoundError):
+        if file_stamp(path) == card["stamp"]:
+            return path
+    path, checksum = _obtain(card["source"])
+    if checksum != card["sha256"]:
+        raise BureauError(
+            f"{path} has changed since this run identified it; run with --forcerun fetch_model"
+        )
+    return path

@@ -1,0 +1,146 @@
+"""Llama-layout safetensors to GGUF, one tensor in memory at a time."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import gguf
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+from bureau.errors import BureauError
+from bureau.files.records import Record
+
+REMEDY = (
+    "Name a GGUF of this model instead (`repo` with `file`, or `path`); "
+    "llama.cpp's convert_hf_to_gguf.py makes one"
+)
+LLAMA3_SPLIT = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+# A tokenizer's splitting stages, and llama.cpp's name for them.
+PRE_TOKENIZERS = {
+    ("ByteLevel",): "gpt-2",
+    ("Digits", "ByteLevel"): "smollm",
+    (LLAMA3_SPLIT, "ByteLevel"): "llama-bpe",
+}
+
+
+def read_json(path: Path) -> Record:
+    try:
+        content: Record = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise BureauError(f"{path}: not JSON ({error})") from None
+    return content
+
+
+def check_architecture(config: Record) -> None:
+    architecture = ", ".join(config.get("architectures") or ["unnamed"])
+    if architecture != "LlamaForCausalLM":
+        raise BureauError(f"cannot convert the architecture {architecture}. {REMEDY}")
+    for feature in ("rope_scaling", "attention_bias", "mlp_bias", "quantization_config"):
+        if config.get(feature):
+            raise BureauError(f"cannot convert a {architecture} that has {feature}. {REMEDY}")
+    if config.get("rope_parameters", {}).get("rope_type", "default") != "default":
+        raise BureauError(f"cannot convert a {architecture} that has rope_scaling. {REMEDY}")
+    if config.get("hidden_act", "silu") != "silu":
+        raise BureauError(f"cannot convert the activation {config['hidden_act']}. {REMEDY}")
+
+
+def pre_tokenizer_name(tokenizer: Record) -> str:
+    splitter = tokenizer.get("pre_tokenizer") or {}
+    stages = tuple(
+        stage.get("pattern", {}).get("Regex") or stage.get("type")
+        for stage in splitter.get("pretokenizers", [splitter])
+    )
+    if tokenizer["model"].get("type") != "BPE" or stages not in PRE_TOKENIZERS:
+        raise BureauError(
+            f"cannot convert its tokenizer, which is not the byte-level BPE of SmolLM, GPT-2 "
+            f"or Llama 3. {REMEDY}"
+        )
+    return PRE_TOKENIZERS[stages]
+
+
+def convert(folder: Path, weights: list[Path], target: Path) -> None:
+    """Write the model in `folder` as a GGUF at its own precision."""
+    config = read_json(folder / "config.json")
+    writer = gguf.GGUFWriter(target, "llama")
+    _add_shape(writer, config)
+    _add_vocabulary(writer, folder, config["vocab_size"])
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    tensors = [(file, name) for file in weights for name in _tensor_names(file)]
+    for file, name in tensors:
+        renamed = names.get_name(name, try_suffixes=(".weight",))
+        if renamed is None:
+            raise BureauError(f"{file}: cannot convert the tensor {name}. {REMEDY}")
+        tensor = _read_tensor(file, name, config)
+        kind = gguf.GGMLQuantizationType.BF16 if tensor.dtype == np.uint16 else None
+        writer.add_tensor_info(renamed, tensor.shape, tensor.dtype, tensor.nbytes, kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for file, name in tensors:
+        writer.write_tensor_data(_read_tensor(file, name, config))
+    writer.close()
+
+
+def _add_shape(writer: gguf.GGUFWriter, config: Record) -> None:
+    heads = config["num_attention_heads"]
+    head_size = config.get("head_dim") or config["hidden_size"] // heads
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(config.get("num_key_value_heads") or heads)
+    writer.add_key_length(head_size)
+    writer.add_value_length(head_size)
+    writer.add_rope_dimension_count(head_size)
+    writer.add_rope_freq_base(config.get("rope_parameters", config).get("rope_theta", 10000))
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_vocab_size(config["vocab_size"])
+
+
+def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
+    tokenizer = read_json(folder / "tokenizer.json")
+    tokens = [f"[PAD{index}]" for index in range(size)]
+    types = [gguf.TokenType.UNUSED] * size
+    for text, index in tokenizer["model"]["vocab"].items():
+        tokens[index], types[index] = text, gguf.TokenType.NORMAL
+    for added in tokenizer.get("added_tokens", []):
+        kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        tokens[added["id"]], types[added["id"]] = added["content"], kind
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre(pre_tokenizer_name(tokenizer))
+    writer.add_token_list(tokens)
+    writer.add_token_types(types)
+    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
+
+
+def _tensor_names(file: Path) -> list[str]:
+    with safe_open(file, framework="numpy") as tensors:
+        names = tensors.keys()
+    return sorted(name for name in names if not name.endswith("rotary_emb.inv_freq"))
+
+
+def _read_tensor(file: Path, name: str, config: Record) -> NDArray[Any]:
+    with safe_open(file, framework="numpy") as tensors:
+        tensor: NDArray[Any] = tensors.get_tensor(name)
+    if tensor.ndim == 1:
+        return tensor.astype(np.float32)
+    heads = config["num_attention_heads"]
+    if name.endswith("q_proj.weight"):
+        tensor = _pair_rotary_rows(tensor, heads)
+    elif name.endswith("k_proj.weight"):
+        tensor = _pair_rotary_rows(tensor, config.get("num_key_value_heads") or heads)
+    return tensor.view(np.uint16) if tensor.dtype == ml_dtypes.bfloat16 else tensor
+
+
+def _pair_rotary_rows(tensor: NDArray[Any], heads: int) -> NDArray[Any]:
+    """Transformers rotates the two halves of a head together; llama.cpp, adjacent rows."""
+    halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
+    return halves.swapaxes(1, 2).reshape(tensor.shape)

@@ -1,0 +1,89 @@
+"""Downloads from the Hugging Face hub.
+
+The hub's own client starts a file afresh in each process, so the transfer is done here.
+"""
+
+import time
+from pathlib import Path
+
+import requests
+from huggingface_hub import constants, hf_hub_url
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from tqdm import tqdm
+
+from bureau.errors import BureauError
+from bureau.files.records import file_digest
+
+ATTEMPTS = 4
+SHA256_LENGTH = 64
+
+
+class NotOnHubError(BureauError):
+    """The hub answered, and will not give the file."""
+
+
+def download(repo: str, revision: str, name: str, folder: Path) -> Path:
+    """The file's path under `folder`. A transfer that was cut goes on where it stopped."""
+    target = folder / name
+    if target.exists():
+        return target
+    place = f"{name} of {repo} at revision {revision}"
+    if constants.HF_HUB_OFFLINE:
+        raise BureauError(f"{place} is not in {folder}, and HF_HUB_OFFLINE is set")
+    url = hf_hub_url(repo, name, revision=revision)
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            _transfer(url, target, place)
+            break
+        except requests.RequestException as error:
+            if attempt == ATTEMPTS:
+                raise BureauError(
+                    f"cannot download {place} ({type(error).__name__}). Check the connection "
+                    "and run again: the download goes on where it stopped"
+                ) from None
+            time.sleep(attempt)
+    return target
+
+
+def _transfer(url: str, target: Path, place: str) -> None:
+    headers = {**build_hf_headers(), "Accept-Encoding": "identity"}
+    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
+    head = requests.head(url, headers=headers, timeout=timeout, allow_redirects=True)
+    if head.status_code in (401, 403, 404):
+        raise NotOnHubError(
+            f"the hub refuses {place} (HTTP {head.status_code}). Check the names, set HF_TOKEN "
+            "if the model is gated, or give a local GGUF file as `path`"
+        )
+    head.raise_for_status()
+    # A large file's checksum is on the hub's redirect; the store behind it has a tag of its own.
+    linked = [
+        hop.headers["X-Linked-Etag"] for hop in head.history if "X-Linked-Etag" in hop.headers
+    ]
+    tag = "".join(filter(str.isalnum, [*linked, head.headers.get("ETag", "")][0]))
+    size = int(head.headers.get("Content-Length", 0))
+
+    # The tag is in the name, so that two versions of a file are never joined.
+    partial = target.with_name(f"{target.name}.{tag[:16]}.partial")
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    have = partial.stat().st_size if partial.exists() else 0
+    if have < size or not size:
+        wanted = {**headers, "Range": f"bytes={have}-"} if have and size else headers
+        with requests.get(url, headers=wanted, timeout=timeout, stream=True) as response:
+            response.raise_for_status()
+            _save(response, partial, have if response.status_code == 206 else 0, size, target.name)
+    if partial.stat().st_size < size:
+        raise requests.ConnectionError
+    if len(tag) == SHA256_LENGTH and file_digest(partial) != tag:
+        partial.unlink()
+        raise BureauError(f"{place} arrived damaged (wrong SHA-256); run again")
+    partial.replace(target)
+
+
+def _save(response: requests.Response, partial: Path, have: int, size: int, label: str) -> None:
+    with (
+        partial.open("ab" if have else "wb") as file,
+        tqdm(desc=label, total=size, initial=have, unit="B", unit_scale=True, mininterval=1) as bar,
+    ):
+        for chunk in response.iter_content(1 << 18):
+            file.write(chunk)
+            bar.update(len(chunk))

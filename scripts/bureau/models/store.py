@@ -1,0 +1,99 @@
+"""The per-user folder of models: from an entry in the config to a whole GGUF file."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+
+from bureau.engine.library import quantise
+from bureau.errors import BureauError, warn
+from bureau.files.folders import models_folder
+from bureau.files.records import Record, file_digest, replacing
+from bureau.models import convert
+from bureau.models.hub import NotOnHubError, download
+
+
+def obtain(source: Record) -> tuple[Path, str]:
+    """The model's GGUF file and its SHA-256, fetched and converted if it is not here yet."""
+    if "path" in source:
+        path = Path(source["path"])
+        return path, file_digest(path)
+    repo, revision = source["repo"], source.get("revision", "main")
+    folder = models_folder() / repo.replace("/", "--") / quote(revision, safe="")
+    path = folder / (source.get("file") or f"{source['quantise']}.gguf")
+    if checksum := _intact(path):
+        return path, checksum
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(f"Waiting for another run that is fetching {repo}", file=sys.stderr)
+        lock.acquire()
+    try:
+        return path, _intact(path) or _make(source, revision, folder, path)
+    finally:
+        lock.release()
+
+
+def _checksum_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")
+
+
+def _intact(path: Path) -> str | None:
+    with suppress(FileNotFoundError):
+        recorded = _checksum_path(path).read_text()
+        if recorded == file_digest(path):
+            return recorded
+    return None
+
+
+def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
+    if path.exists():
+        warn(f"{path} does not match its checksum, and is fetched again")
+        path.unlink()
+    if "file" in source:
+        download(source["repo"], revision, source["file"], folder)
+    else:
+        originals = folder / "originals"
+        weights = _download_originals(source["repo"], revision, originals)
+        print(f"Converting {source['repo']} to {source['quantise']}", file=sys.stderr)
+        # Fixed names: what a killed run leaves behind is overwritten by the next.
+        full, quantised = folder / "full.partial", folder / "quantised.partial"
+        try:
+            convert.convert(originals, weights, full)
+            quantise(full, quantised, source["quantise"])
+            quantised.replace(path)
+        finally:
+            full.unlink(missing_ok=True)
+            quantised.unlink(missing_ok=True)
+    checksum = file_digest(path)
+    with replacing(_checksum_path(path)) as draft:
+        draft.write_text(checksum)
+    return checksum
+
+
+def _download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
+    """The small files come first: they tell whether the large ones can be converted."""
+
+    def fetch(name: str) -> Path:
+        return download(repo, revision, name, folder)
+
+    convert.check_architecture(convert.read_json(fetch("config.json")))
+    convert.pre_tokenizer_name(convert.read_json(fetch("tokenizer.json")))
+    if "chat_template" not in convert.read_json(fetch("tokenizer_config.json")):
+        try:
+            fetch("chat_template.jinja")
+        except NotOnHubError:
+            raise BureauError(f"{repo} has no chat template; name an instruct model") from None
+    try:
+        return [fetch("model.safetensors")]
+    except NotOnHubError as refusal:
+        try:
+            index = convert.read_json(fetch("model.safetensors.index.json"))
+        except NotOnHubError:
+            raise refusal from None
+    # Only the last part of a name: the index must not choose where files are written.
+    return [fetch(Path(name).name) for name in sorted(set(index["weight_map"].values()))]
