@@ -1,0 +1,1 @@
+"""Running generated code where it can do no harm."""
