@@ -1,0 +1,3 @@
+# Each policy computes all of its own replies, with an empty cache: the run for comparing times.
+cold: true
+results: results/cold

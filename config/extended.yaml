@@ -1,0 +1,3 @@
+# 120 more test tasks.
+tasks: data/extended.jsonl
+results: results/extended

@@ -1,0 +1,11 @@
+user: |
+  Write the Python function. Give only the code.
+
+  {{ text }}
+
+  {% for test in tests %}
+  {{ test }}
+  {% endfor %}
+prefill: "```python\n"
+max_tokens: 256
+stop: ["```", "\nassert ", "\nprint(", "\nif __name__", "\n# Test", "\n# Exa", "\n# Exe"]

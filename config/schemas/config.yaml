@@ -1,0 +1,87 @@
+# A `title` finishes the message "KEY must be …".
+type: object
+additionalProperties: false
+properties:
+  tasks: &path
+    title: a path with no braces in it, and no dash at its start
+    type: string
+    pattern: "^[^{}-][^{}]*$"
+  dev_tasks: *path
+  results: *path
+  policies:
+    title: a list of policies' names, each given once
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: &name
+      title: a name made of letters, digits, dots and dashes
+      type: string
+      pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+  policy_folder: &folder
+    title: a folder's path
+    anyOf: [{type: string}, {type: "null"}]
+  prompt_folder: *folder
+  tiers:
+    type: object
+    propertyNames: *name
+    additionalProperties: *name
+  models:
+    type: object
+    propertyNames: *name
+    additionalProperties:
+      title: "one of: `path`; `repo` with `file`; `repo` with `quantise`"
+      type: object
+      additionalProperties: false
+      properties:
+        path: {type: string, minLength: 1}
+        repo:
+          title: a repository's name, as in owner/model
+          type: string
+          pattern: "^[A-Za-z0-9][\\w.-]*/\\w([\\w.-]*\\w)?$"
+          not: {pattern: "\\.\\.|--"}
+        revision:
+          title: a commit, tag or branch
+          type: string
+          pattern: "^\\w[\\w./-]*$"
+        file:
+          title: the name of a .gguf file in the repository
+          type: string
+          pattern: "^(\\w[\\w.+-]*/)*\\w[\\w.+-]*\\.gguf$"
+        quantise:
+          enum: [F16, Q8_0, Q6_K, Q5_K_M, Q5_K_S, Q4_K_M, Q4_K_S, Q4_0]
+        template_options:
+          type: object
+          additionalProperties: {type: [boolean, number, string]}
+      oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}]
+      anyOf: [{required: [path], not: {required: [repo]}}, {required: [repo], not: {required: [path]}}]
+  calibration:
+    enum: [fitted, published]
+  published_calibration:
+    type: object
+    additionalProperties: false
+    properties:
+      bias: {type: number}
+      temperature: {type: number, exclusiveMinimum: 0}
+  engine:
+    type: object
+    additionalProperties: false
+    properties:
+      memory_mib: {type: integer, minimum: 256}
+      sequences: {type: integer, minimum: 1, maximum: 128}
+      threads:
+        title: auto, or a whole number from 1 to 512
+        type: [integer, string]
+        anyOf: [{const: auto}, {type: integer, minimum: 1, maximum: 512}]
+      gpu_layers:
+        title: all, or a whole number
+        type: [integer, string]
+        anyOf: [{const: all}, {type: integer, minimum: 0, maximum: 9999}]
+  sandbox:
+    type: object
+    additionalProperties: false
+    properties:
+      cpu_seconds: {type: integer, minimum: 1, maximum: 3600}
+      memory_mib: {type: integer, minimum: 64, maximum: 1048576}
+      allow_unisolated: {type: boolean}
+  cold: {type: boolean}
+  shards: {type: integer, minimum: 1, maximum: 256}

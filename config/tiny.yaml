@@ -1,0 +1,5 @@
+# The 135M model in every tier: for the tests, and for a quick look at the files.
+tiers:
+  tier1: smollm2-135m
+  tier2: smollm2-135m
+  tier3: smollm2-135m

@@ -1,0 +1,42 @@
+"""Needs the development tasks with their gold. Makes a calibration for a model and a prompt."""
+
+
+rule ask_calibration:
+    input:
+        plan.task_files("dev"),
+    output:
+        f"{RESULTS}/fits/{{fit}}/requests.jsonl",
+    log:
+        f"{RESULTS}/logs/ask_calibration/{{fit}}.log",
+    params:
+        step=lambda w: as_argument(plan.fit_step(w.fit)),
+        code=CODE,
+    shell:
+        "{JOB} ask_step {log:q} --step {params.step:q} --tasks {input:q} --earlier"
+        " --requests {output:q}"
+
+
+use rule generate_replies as generate_calibration with:
+    input:
+        requests=f"{RESULTS}/fits/{{fit}}/requests.jsonl",
+        card=lambda w: plan.card(plan.fit_step(w.fit)),
+    output:
+        f"{RESULTS}/fits/{{fit}}/replies.jsonl",
+    log:
+        f"{RESULTS}/logs/generate_calibration/{{fit}}.log",
+
+
+rule fit_calibration:
+    input:
+        tasks=plan.task_files("dev"),
+        gold=f"{RESULTS}/tasks/dev/gold.jsonl",
+        replies=f"{RESULTS}/fits/{{fit}}/replies.jsonl",
+    output:
+        f"{RESULTS}/fits/{{fit}}/calibration.json",
+    log:
+        f"{RESULTS}/logs/fit_calibration/{{fit}}.log",
+    params:
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+        " --replies {input.replies:q} --fitted {output:q}"

@@ -1,0 +1,76 @@
+"""Needs tasks and cards. Makes each step's requests, replies and decisions, then the answers."""
+
+STEP = "policies/{policy}/{step}/{shard}"
+
+
+rule ask_step:
+    input:
+        tasks=f"{RESULTS}/tasks/test/{{shard}}.jsonl",
+        earlier=lambda w: plan.decisions_before(w.policy, w.step, w.shard),
+    output:
+        f"{RESULTS}/{STEP}/requests.jsonl",
+    log:
+        f"{RESULTS}/logs/ask_step/{STEP}.log",
+    params:
+        step=lambda w: as_argument(plan.step(w.policy, w.step)),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
+        " --earlier {input.earlier:q} --requests {output:q}"
+
+
+# The cache is no output either: it must outlive a rerun and a failure.
+rule generate_replies:
+    input:
+        requests=f"{RESULTS}/{STEP}/requests.jsonl",
+        card=lambda w: plan.card(plan.step(w.policy, w.step)),
+    output:
+        f"{RESULTS}/{STEP}/replies.jsonl",
+    log:
+        f"{RESULTS}/logs/generate_replies/{STEP}.log",
+    # The model uses every core, and its time is measured: nothing runs beside it.
+    threads: workflow.cores
+    resources:
+        models=1,
+    params:
+        settings=lambda w: plan.engine(cold=plan.settings["cold"]),
+        build=BUILD,
+        code=CODE,
+    shell:
+        "{JOB} generate_replies {log:q} --requests {input.requests:q} --card {input.card:q}"
+        " --settings {params.settings:q} --replies {output:q}"
+
+
+rule judge_step:
+    input:
+        tasks=rules.ask_step.input.tasks,
+        earlier=lambda w: plan.decisions_before(w.policy, w.step, w.shard),
+        replies=f"{RESULTS}/{STEP}/replies.jsonl",
+        fitted=lambda w: plan.fitted(plan.step(w.policy, w.step)),
+    output:
+        f"{RESULTS}/{STEP}/decisions.jsonl",
+    log:
+        f"{RESULTS}/logs/judge_step/{STEP}.log",
+    params:
+        step=lambda w: as_argument(plan.step(w.policy, w.step)),
+        sandbox=lambda w: plan.sandbox,
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
+        " --earlier {input.earlier:q} --replies {input.replies:q} --fitted {input.fitted:q}"
+        " --sandbox {params.sandbox:q} --decisions {output:q}"
+
+
+rule conclude_policy:
+    input:
+        tasks=plan.task_files("test"),
+        decisions=lambda w: plan.step_files(w.policy, "decisions.jsonl"),
+    output:
+        f"{RESULTS}/policies/{{policy}}/answers.jsonl",
+    log:
+        f"{RESULTS}/logs/conclude_policy/{{policy}}.log",
+    params:
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --tasks {input.tasks:q} --decisions {input.decisions:q}"
+        " --answers {output:q}"

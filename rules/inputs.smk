@@ -1,0 +1,34 @@
+"""Needs the task sets and the config's models. Makes shards of tasks, gold answers and cards."""
+
+
+rule split_tasks:
+    input:
+        lambda w: plan.sources[w.split],
+    output:
+        shards=[f"{RESULTS}/tasks/{{split}}/{shard}.jsonl" for shard in plan.shards],
+        gold=f"{RESULTS}/tasks/{{split}}/gold.jsonl",
+    log:
+        f"{RESULTS}/logs/split_tasks/{{split}}.log",
+    params:
+        content=lambda w: plan.source_digest(w.split),
+        shards=len(plan.shards),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --source {input:q} --shards {output.shards:q} --gold {output.gold:q}"
+
+
+# The weights are no output: other runs share them, and Snakemake deletes outputs.
+rule fetch_model:
+    output:
+        f"{RESULTS}/models/{{model}}.json",
+    log:
+        f"{RESULTS}/logs/fetch_model/{{model}}.log",
+    # A model that cannot be had should stop the run before the others have worked.
+    priority: 1
+    resources:
+        models=1,
+    params:
+        model=lambda w: plan.model(w.model),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --model {params.model:q} --card {output:q}"

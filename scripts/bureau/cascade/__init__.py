@@ -1,0 +1,1 @@
+"""The one mechanism: ask, judge, and pass on what was not accepted."""

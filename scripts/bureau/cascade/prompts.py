@@ -1,0 +1,66 @@
+"""From a prompt file and a question to a request."""
+
+from functools import cache
+
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from bureau.engine.request import Request
+from bureau.errors import BureauError, suggest
+from bureau.files.records import Record
+from bureau.kinds.base import Question
+
+_ENVIRONMENT = ImmutableSandboxedEnvironment(
+    undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+)
+_TEMPLATED = ("system", "user", "prefill", "grammar")
+
+
+@cache
+def _template(source: str) -> Template:
+    return _ENVIRONMENT.from_string(source)
+
+
+def check_variables(prompt: Record, offered: tuple[str, ...]) -> None:
+    for key in _TEMPLATED:
+        try:
+            used = meta.find_undeclared_variables(_ENVIRONMENT.parse(prompt.get(key, "")))
+        except TemplateSyntaxError as error:
+            raise BureauError(f"line {error.lineno} of '{key}': {error.message}") from None
+        for name in sorted(used - {*offered}):
+            raise BureauError(
+                f"'{key}' uses the unknown variable '{name}'; {suggest(name, offered)}"
+            )
+
+
+def build_request(method: Record, question: Question) -> Request:
+    """A task's text enters as a value, so nothing in it is ever read as a template."""
+    prompt = method["prompt"]
+
+    def render(key: str) -> str:
+        try:
+            return _template(prompt.get(key, "")).render(question.variables)
+        except Exception as error:  # A user's template can raise anything.
+            raise BureauError(f"prompt {prompt['name']}, '{key}': {error}") from None
+
+    messages = [
+        {"role": role, "content": render(role).strip()}
+        for role in ("system", "user")
+        if role in prompt
+    ]
+    for example in prompt.get("examples", []):
+        turns = [{"role": role, "content": example[role].strip()} for role in ("user", "assistant")]
+        messages[-1:-1] = turns
+    temperature = prompt.get("temperature", 0.0)
+    return Request(
+        messages=messages,
+        prefill=render("prefill"),
+        max_tokens=prompt.get("max_tokens", 0),
+        stop=prompt.get("stop", []),
+        temperature=temperature,
+        seed=prompt.get("seed", 0) if temperature else 0,
+        grammar=render("grammar").strip(),
+        candidates=prompt.get("candidates", []),
+        closure=method.get("closure", ""),
+        options=question.options,
+    )

@@ -1,0 +1,16 @@
+"""The same option wins when the options are listed in reverse order."""
+
+from bureau.checks import Check, Verdict
+from bureau.files.records import Record
+from bureau.kinds.base import Attempt
+
+
+def run(task: Record, attempt: Attempt, _: bool) -> Verdict:
+    reverse = attempt.facts["probabilities"]["reversed"]
+    winner = max(reverse, key=reverse.get)
+    passed = winner == attempt.answer
+    reason = f"{winner} wins in reverse order" + (" too" if passed else f", not {attempt.answer}")
+    return Verdict(passed, reason, {"given": attempt.answer, "reversed": winner})
+
+
+CHECK = Check(("triage",), run)

@@ -1,0 +1,11 @@
+"""Write a policy's final answer to each task."""
+
+from pathlib import Path
+
+from bureau.files.records import read_records, write_records
+from bureau.report.scoring import conclude
+
+
+def run(tasks: list[Path], decisions: list[Path], answers: Path) -> None:
+    in_order = sorted(read_records(*tasks), key=lambda task: task["position"])
+    write_records(answers, conclude(in_order, read_records(*decisions)))

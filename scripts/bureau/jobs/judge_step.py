@@ -1,0 +1,23 @@
+"""Check a step's replies, and write a decision for each task that reached it."""
+
+from pathlib import Path
+
+from bureau.cascade.step import judge
+from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.kinds.base import Bench
+from bureau.sandbox.runner import Sandbox
+
+
+def run(
+    step: Record,
+    tasks: Path,
+    earlier: list[Path],
+    replies: Path,
+    fitted: list[Path],
+    sandbox: Record,
+    decisions: Path,
+) -> None:
+    calibration = read_record(fitted[0])["constants"] if fitted else step.get("constants")
+    bench = Bench(Sandbox(**sandbox), calibration)
+    judged = judge(step, read_records(tasks), read_records(*earlier), read_records(replies), bench)
+    write_records(decisions, judged)

@@ -1,0 +1,14 @@
+"""Compare a policy's answers with the gold ones, and run functions on their unseen cases."""
+
+from pathlib import Path
+
+from bureau.files.records import Record, read_records, write_records
+from bureau.report.scoring import score
+from bureau.sandbox.runner import Sandbox
+
+
+def run(tasks: list[Path], answers: Path, gold: Path, sandbox: Record, scores: Path) -> None:
+    right = {record["id"]: record["gold"] for record in read_records(gold)}
+    write_records(
+        scores, score(read_records(*tasks), read_records(answers), right, Sandbox(**sandbox))
+    )

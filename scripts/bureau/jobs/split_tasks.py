@@ -1,0 +1,20 @@
+"""Part a task set into shards of tasks, and the gold answers that no step reads."""
+
+from pathlib import Path
+
+from bureau.files.records import digest, write_records
+from bureau.kinds.tasks import read_tasks
+
+
+def shard_of(identifier: str, count: int) -> int:
+    """By id alone, so that adding a task moves no other."""
+    return int(digest(identifier), 16) % count
+
+
+def run(source: Path, shards: list[Path], gold: Path) -> None:
+    found = read_tasks(source)
+    tasks = [{**task, "position": index} for index, task in enumerate(found.tasks)]
+    numbers = [shard_of(task["id"], len(shards)) for task in tasks]
+    for number, shard in enumerate(shards):
+        write_records(shard, (t for t, its in zip(tasks, numbers, strict=True) if its == number))
+    write_records(gold, ({"id": key, "gold": value} for key, value in found.gold.items()))

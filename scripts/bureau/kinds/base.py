@@ -1,0 +1,76 @@
+"""What a kind of task provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from bureau.errors import BureauError
+from bureau.files.records import Record
+from bureau.sandbox.runner import Sandbox
+
+
+@dataclass(frozen=True)
+class Question:
+    """One request about a task: the values for its prompt, and the options to score."""
+
+    variables: Record
+    options: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    answer: Any
+    merit: float  # From 0 to 1. Where no attempt is accepted, the highest is kept.
+    facts: Record  # What the checks look at, and later steps may use.
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What reading a reply may use, besides the task."""
+
+    sandbox: Sandbox
+    calibration: Record | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: bool
+    audited_correct: bool
+    cases: list[Record] = field(default_factory=list)
+
+
+class Kind(ABC):
+    keys: tuple[str, ...]  # A task's own keys, besides id, kind, text and gold.
+    variables: tuple[str, ...]  # What its prompts can use.
+    runs_code = False
+
+    @abstractmethod
+    def clean(self, task: Record) -> Record:
+        """The kind's own keys in normal form, or an error that says what is wrong with them."""
+
+    @abstractmethod
+    def clean_gold(self, task: Record, gold: object) -> object: ...
+
+    @abstractmethod
+    def questions(self, task: Record, method: Record, best: Record | None) -> dict[str, Question]:
+        """The requests to make, by name. `best` is the best earlier decision on the task."""
+
+    @abstractmethod
+    def read(self, task: Record, replies: dict[str, Record], bench: Bench) -> Attempt: ...
+
+    @abstractmethod
+    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+        """For scoring alone: no check sees `gold`."""
+
+    def check_method(self, method: Record) -> None:
+        """Refuse a step's way of asking that this kind cannot carry out."""
+        if not method["prompt"].get("max_tokens"):
+            raise BureauError("its prompt needs max_tokens")
+        if method.get("calibrate") or "closure" in method:
+            raise BureauError("calibrate and closure are for tasks with options")
+
+
+def require_text(value: object, name: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise BureauError(f"'{name}' must be text, and not empty")
+    return value

@@ -1,0 +1,51 @@
+"""What a policy cost, from the figures stored with its replies: the same warm or cold."""
+
+from statistics import fmean
+
+from bureau.files.records import Record
+
+ESTIMATED_WATTS = 24  # The study's figure for its laptop.
+
+
+def computed(runs: list[list[Record]]) -> list[list[Record]]:
+    """Of each run of a model, the replies that it would compute if the cache began empty."""
+    seen: set[str] = set()
+    kept = []
+    for replies in runs:
+        new = {r["key"]: r for r in replies if r["key"] not in seen and "error" not in r}
+        seen.update(new)
+        if new:
+            kept.append(list(new.values()))
+    return kept
+
+
+def model_seconds(runs: list[list[Record]]) -> tuple[float, float]:
+    """Inference and loads. A run loads once, though its replies may come from several loads."""
+    runs = computed(runs)
+    inference = sum(reply["seconds"] for replies in runs for reply in replies)
+    return inference, sum(fmean(reply["load_seconds"] for reply in replies) for replies in runs)
+
+
+def costs(runs: list[list[Record]], check_seconds: float, tiers: list[str]) -> Record:
+    inference, loads = model_seconds(runs)
+    seconds = inference + loads + check_seconds
+    replies = [reply for each in computed(runs) for reply in each]
+    measured = bool(replies) and all(reply["watts"] for reply in replies)
+    watts = (
+        fmean([r["watts"] for r in replies], [r["seconds"] for r in replies])
+        if measured
+        else ESTIMATED_WATTS
+    )
+    machines = sorted({f"{reply['hardware']}, {reply['threads']} threads" for reply in replies})
+    return {
+        "seconds": round(seconds, 2),
+        "tokens": sum(reply["prompt_tokens"] + reply["written_tokens"] for reply in replies),
+        **{f"calls_{tier}": sum(reply["tier"] == tier for reply in replies) for tier in tiers},
+        "inference_seconds": round(inference, 2),
+        "load_seconds": round(loads, 2),
+        "check_seconds": round(check_seconds, 2),
+        "peak_mib": max((reply["peak_mib"] for reply in replies), default=None),
+        "energy_joules": round(watts * seconds),
+        "energy_source": "measured" if measured else f"estimate ({ESTIMATED_WATTS} W)",
+        "hardware": machines,
+    }

@@ -1,0 +1,1 @@
+"""Typed values as documents and models write them."""

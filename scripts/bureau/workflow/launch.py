@@ -1,0 +1,66 @@
+"""Starting a run: the plan, the lock on its folder, and the command that runs a job."""
+
+import fcntl
+import hashlib
+import importlib.util
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bureau.engine.machine import kernel_switches
+from bureau.errors import BureauError, describe
+from bureau.files.records import Record, digest, file_stamp
+from bureau.workflow.plan import Plan
+from bureau.workflow.settings import load_settings
+from bureau.workflow.shipped import PACKAGE
+
+# -P: a file in the user's folder must not take the place of a module.
+JOB = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {shlex.quote(sys.executable)} -Pm bureau.jobs"
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (BureauError, OSError) as error:
+        print(describe(error), file=sys.stderr, flush=True)
+        # Snakemake would catch any exception, SystemExit too, and add a traceback.
+        os._exit(1)
+
+
+def make_plan(config: Record, overlays: Iterable[str]) -> Plan:
+    with _plain_errors():
+        return Plan(load_settings(config, [Path(each) for each in overlays]))
+
+
+def start(plan: Plan) -> None:
+    """Hold the results folder until this process ends, however it ends."""
+    with _plain_errors():
+        folder = Path(plan.results)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            fcntl.flock(
+                os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666),
+                fcntl.LOCK_EX | fcntl.LOCK_NB,
+            )
+        except BlockingIOError:
+            raise BureauError(
+                f"{folder}: another run is writing here; wait for it, or use --config results=DIR"
+            ) from None
+        plan.check_machine()
+
+
+def code_digest() -> str:
+    """Snakemake does not see an edit to an imported module. The cache makes the rerun cheap."""
+    sources = b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
+    return hashlib.sha256(sources).hexdigest()
+
+
+def build_stamp() -> str:
+    """Changes when llama.cpp is installed again, or its kernels are switched."""
+    found = importlib.util.find_spec("llama_cpp")
+    libraries = sorted(Path(found.origin).parent.glob("lib/*.*")) if found and found.origin else []
+    return digest([kernel_switches(), *map(file_stamp, libraries)])

@@ -1,0 +1,75 @@
+"""The config: the defaults, what the user laid over them, and whether it makes sense."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bureau.errors import BureauError, suggest
+from bureau.files.records import Record
+from bureau.files.text import read_yaml
+from bureau.workflow.schemas import SchemaError, schema, validate
+from bureau.workflow.shipped import CONFIG, ROOT
+
+
+def load_settings(given: Record, overlays: list[Path]) -> Record:
+    """`given` is Snakemake's `config`; `overlays` are its files, to name the one at fault."""
+    defaults = validate(read_yaml(CONFIG / "config.yaml"), {})
+    settings: Record = _merge(defaults, _typed(given, schema("config")))
+    # A model is given whole: its keys do not mix with those of a default of the same name.
+    if isinstance(given.get("models"), dict):
+        settings["models"] = defaults["models"] | _typed(given, schema("config"))["models"]
+    try:
+        validate(settings, schema("config"))
+        for tier, name in settings["tiers"].items():
+            if name not in settings["models"]:
+                raise SchemaError(
+                    ["tiers", tier], f"names no model; {suggest(name, settings['models'])}"
+                )
+    except SchemaError as error:
+        raise BureauError(f"{_origin(error.keys, overlays)}: {error}") from None
+    return settings
+
+
+def locate(name: str) -> Path:
+    """A file that the config names: from the current folder, or else one of ours under data/."""
+    path = Path(name).expanduser()
+    is_ours = path.parts[:1] == ("data",) and not path.exists() and (ROOT / path).exists()
+    return ROOT / path if is_ours else path
+
+
+def _merge(defaults: object, given: object) -> Any:
+    if isinstance(defaults, dict) and isinstance(given, dict):
+        return defaults | {key: _merge(defaults.get(key), value) for key, value in given.items()}
+    return given
+
+
+def _typed(value: Any, rule: Any) -> Any:
+    """`--config` hands nested values over as text, and a folder named 2026 as a number."""
+    if not isinstance(rule, dict):
+        return value
+    wanted = rule.get("type")
+    if isinstance(value, dict):
+        known, other = rule.get("properties", {}), rule.get("additionalProperties")
+        return {key: _typed(each, known.get(key, other)) for key, each in value.items()}
+    if wanted == "string":
+        return str(value) if type(value) is int else value
+    if wanted == "array" and isinstance(value, str):
+        return [each.strip() for each in value.split(",")]
+    if wanted and isinstance(value, str):
+        with suppress(yaml.YAMLError, ValueError):
+            return yaml.safe_load(value)
+    return value
+
+
+def _origin(keys: list[str], overlays: list[Path]) -> str:
+    for overlay in reversed(overlays):
+        content = read_yaml(overlay)
+        for key in keys[:2]:
+            if not isinstance(content, dict) or key not in content:
+                break
+            content = content[key]
+        else:
+            return str(overlay)
+    return "--config"
