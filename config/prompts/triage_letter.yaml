@@ -1,11 +1,25 @@
-# The option letters are scored after the prefill; nothing is written.
-user: |
-  Read the text and answer the question with the letter of the right option.
+# Nothing is written: the option letters are scored as the first token of the reply.
+system: Answer the question about the Portuguese text with the letter of the right option.
+examples:
+  - user: |
+      Text: A lâmpada da sala queimou.
 
+      Question: Quem deve ir?
+      A) PINTOR
+      B) JARDINEIRO
+      C) ELETRICISTA
+    assistant: C
+  - user: |
+      Text: Não quero o azul, mande o verde.
+
+      Question: Qual cor foi pedida?
+      A) AZUL
+      B) VERDE
+    assistant: B
+user: |
   Text: {{ text }}
 
   Question: {{ question }}
   {% for letter, option in options.items() %}
   {{ letter }}) {{ option }}
   {% endfor %}
-prefill: "Answer:"

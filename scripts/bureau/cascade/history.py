@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from bureau.checks import Verdict
 from bureau.files.records import Record
 
 
@@ -30,17 +31,12 @@ def is_open(decisions: list[Record]) -> bool:
     return all(decision["outcome"] != "accepted" for decision in decisions)
 
 
-def gate(method: Record, decisions: list[Record]) -> Record | None:
+def gate(method: Record, decisions: list[Record]) -> Verdict | None:
     """The failed condition, if the last attempt was too poor for this step to be worth taking."""
     least = method.get("min_merit", 0)
     earlier = attempts(decisions)
     merit = earlier[-1]["merit"] if earlier else 0.0
     if merit >= least:
         return None
-    return {
-        "check": "min_merit",
-        "passed": False,
-        "reason": f"the last attempt's merit is {merit:.2f}, below {least}",
-        "values": {"merit": merit, "threshold": least},
-        "flags": [],
-    }
+    reason = f"the last attempt's merit is {merit:.2f}, below {least}"
+    return Verdict(False, reason, {"merit": merit, "threshold": least})

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from bureau.cascade.history import best_of, by_id, gate, is_open
 from bureau.cascade.prompts import build_request
-from bureau.checks import all_checks
+from bureau.checks import Verdict, all_checks
 from bureau.files.records import Record
 from bureau.kinds import all_kinds
 from bureau.kinds.base import Attempt, Bench
@@ -43,45 +43,43 @@ def judge(
     for task in _pending(step, tasks, history):
         started = time.perf_counter()
         method = step["methods"][task["kind"]]
-        attempt = Attempt(None, 0.0, {})
-        if closed := gate(method, history[task["id"]]):
-            outcome, checks = "skipped", [closed]
-        elif refusal := _refusal(replies_by_id[task["id"]]):
-            outcome, checks = "rejected", [refusal]
-        else:
-            parts = {reply["part"]: reply for reply in replies_by_id[task["id"]]}
-            own_bench = bench if method.get("calibrate") else Bench(bench.sandbox)
-            attempt = all_kinds()[task["kind"]].read(task, parts, own_bench)
-            checks = [
-                {"check": name, **asdict(all_checks()[name].run(task, attempt, setting))}
-                for name, setting in method["checks"].items()
-            ]
-            outcome = "accepted" if all(check["passed"] for check in checks) else "rejected"
-        deciding = [check for check in checks if not check["passed"]] or checks
-        decisions.append(
-            {
-                "id": task["id"],
-                "step": step["name"],
-                "model": step["model"],
-                "outcome": outcome,
-                "reason": "; ".join(check["reason"] for check in deciding),
-                **asdict(attempt),
-                "checks": checks,
-                "seconds": round(time.perf_counter() - started, 4),
-            }
-        )
+        decided = _decide(task, method, history[task["id"]], replies_by_id[task["id"]], bench)
+        names = {"id": task["id"], "step": step["name"], "model": step["model"]}
+        decisions.append({**names, **decided, "seconds": round(time.perf_counter() - started, 4)})
     return decisions
 
 
-def _refusal(replies: list[Record]) -> Record | None:
+def _decide(
+    task: Record, method: Record, earlier: list[Record], replies: list[Record], bench: Bench
+) -> Record:
+    nothing = Attempt(None, 0.0, {})
+    if closed := gate(method, earlier):
+        return _decision("skipped", nothing, {"min_merit": closed})
     for reply in replies:
         if "error" in reply:
-            values = {"part": reply["part"]}
-            return {
-                "check": "replied",
-                "passed": False,
-                "reason": reply["error"],
-                "values": values,
-                "flags": [],
-            }
-    return None
+            refusal = Verdict(False, reply["error"], {"part": reply["part"]})
+            return _decision("rejected", nothing, {"replied": refusal})
+
+    parts = {reply["part"]: reply for reply in replies}
+    own_bench = bench if method.get("calibrate") else Bench(bench.sandbox)
+    attempt = all_kinds()[task["kind"]].read(task, parts, own_bench)
+    verdicts = {
+        name: all_checks()[name].run(task, attempt, setting)
+        for name, setting in method["checks"].items()
+    }
+    if all(verdict.passed for verdict in verdicts.values()):
+        return _decision("accepted", attempt, verdicts)
+    decision = _decision("rejected", attempt, verdicts)
+    if any(reply["finish"] == "length" for reply in replies):
+        decision["reason"] += "; the reply was cut at max_tokens"
+    return decision
+
+
+def _decision(outcome: str, attempt: Attempt, verdicts: dict[str, Verdict]) -> Record:
+    deciding = [each for each in verdicts.values() if not each.passed] or verdicts.values()
+    return {
+        "outcome": outcome,
+        "reason": "; ".join(verdict.reason for verdict in deciding),
+        **asdict(attempt),
+        "checks": [{"check": name, **asdict(verdict)} for name, verdict in verdicts.items()],
+    }

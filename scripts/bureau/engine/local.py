@@ -69,9 +69,9 @@ def answer(
         most = max(1, min(settings.sequences, writers))
         groups = sizing.group_by_length(needs, footprint, budget, most)
         widest = max((group.streams for group in groups), default=1)
-        with closing(Streams(model, widest, sizing.STREAM_STEP, threads)) as streams:
-            share = len(sequences) > 1 and invariance.can_share_prefixes(streams)
-            widest = invariance.widest_exact_batch(streams)
+        with closing(invariance.Probe(model, widest, sizing.STREAM_STEP, threads)) as probe:
+            share = len(sequences) > 1 and invariance.can_share_prefixes(probe)
+            widest = invariance.widest_exact_batch(probe)
 
         load_seconds, since = 0.0, started
         for group in groups:

@@ -81,11 +81,15 @@ class Streams:
         # With a shared buffer or flash attention, sums depend on what else is in the batch.
         settings.kv_unified = False
         settings.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        self._adjust(settings)
         self._context: Any = llama_cpp.llama_init_from_model(model.handle, settings)
         if not self._context:
             raise library.failure(f"cannot hold {count} x {length} tokens; lower engine.memory_mib")
         self._memory: Any = llama_cpp.llama_get_memory(self._context)
         self._batch: Any = llama_cpp.llama_batch_init(CHUNK_TOKENS, 0, 1)
+
+    def _adjust(self, settings: llama_cpp.llama_context_params) -> None:
+        """For a subclass that needs other settings."""
 
     def close(self) -> None:
         llama_cpp.llama_batch_free(self._batch)

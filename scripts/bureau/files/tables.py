@@ -16,5 +16,7 @@ def _as_text(cell: object) -> object:
 def write_table(path: Path, rows: list[Record]) -> None:
     # As objects, so that a column with gaps keeps its whole numbers.
     table = pd.DataFrame([{k: _as_text(v) for k, v in row.items()} for row in rows], dtype=object)
+    # The csv module quotes a carriage return only if lines end in one.
+    has_return = any("\r" in str(cell) for row in rows for cell in row.values())
     with replacing(path) as draft:
-        table.to_csv(draft, index=False, lineterminator="\n")
+        table.to_csv(draft, index=False, lineterminator="\r\n" if has_return else "\n")

@@ -27,6 +27,7 @@ def _asserts(value: object, name: str) -> list[str]:
     for number, test in enumerate(tests, 1):
         try:
             tree = ast.parse(test)
+            compile(tree, name, "exec")
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             cause = error.msg if isinstance(error, SyntaxError) else "it cannot be parsed"
             raise BureauError(f"'{name}', test {number}, is not Python: {cause}") from None

@@ -10,7 +10,7 @@ from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Bench, Kind, Question, Score, require_text
 from bureau.sandbox.runner import Sandbox
 
-_STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)\W*(?:is|é)?\W+(.+)", re.IGNORECASE)
+_STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)(?: is| é)?\W+(?=(.+))", re.IGNORECASE)
 
 
 def in_order(options: list[str], order: str) -> list[str]:

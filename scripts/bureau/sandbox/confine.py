@@ -6,6 +6,7 @@ import resource
 import signal
 import struct
 import sys
+from contextlib import suppress
 
 from bureau.sandbox import seccomp
 
@@ -56,8 +57,9 @@ def isolate() -> None:
 
 def _restrict_files() -> None:
     # A Python from conda keeps the libraries that its modules link to beside its own.
-    beside = f"{sys.base_prefix}/lib"
-    libraries = [entry.path for entry in os.scandir(beside) if ".so" in entry.name]
+    libraries = []
+    with suppress(OSError):
+        libraries = [e.path for e in os.scandir(f"{sys.base_prefix}/lib") if ".so" in e.name]
     rights = dict.fromkeys([*sys.path, *libraries, *_SYSTEM_PATHS], _READ | _LIST)
     rights[os.devnull] = _READ | _WRITE
     rights["."] = _READ | _LIST | _WRITE | _CREATE | _REMOVE

@@ -8,7 +8,7 @@ import builtins
 import json
 import operator
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, KeysView
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -110,8 +110,9 @@ class Channel:
                         value = self._offers[operation](*arguments, **keywords)
                         self._send(["value", value, arguments])
                     except Exception as error:
-                        base = next(c for c in type(error).__mro__ if c.__module__ == "builtins")
-                        self._send(["error", base.__name__, str(error)])
+                        bases = (each.__name__ for each in type(error).__mro__)
+                        name = next(each for each in bases if each in vars(builtins))
+                        self._send(["error", name, str(error)])
                 case _:
                     return message
 
@@ -143,6 +144,8 @@ class Channel:
         for name, (kind, to_parts, _) in _SCALARS.items():
             if isinstance(value, kind):
                 return [name, *to_parts(value)]
+        if isinstance(value, KeysView):
+            return ["keys", *map(self._encode, value)]
         if isinstance(value, dict):
             name = next(name for name, kind in _MAPPINGS.items() if isinstance(value, kind))
             return [name, *map(self._encode, value.items())]
@@ -162,6 +165,8 @@ class Channel:
                 return self._lent[handle]
             case ["mine", int(handle), str(label)]:
                 return self._borrowed.setdefault(handle, Remote(self, handle, label))
+            case ["keys", *keys]:
+                return dict.fromkeys(map(self._decode, keys)).keys()
             case [str(name), *parts] if name in _SCALARS:
                 return _SCALARS[name][2](*parts)
             case [str(name), *pairs] if name in _MAPPINGS:
@@ -183,8 +188,9 @@ def _mirror(ours: object, theirs: object) -> None:
 
 def _rebuild_error(name: str, message: str) -> Exception:
     kind = getattr(builtins, name, None)
-    if isinstance(kind, type) and issubclass(kind, Exception):
-        error = kind.__new__(kind)
-        error.args = (message,)
-        return error
-    return Exception(message)
+    if not isinstance(kind, type) or not issubclass(kind, Exception) or kind is ExceptionGroup:
+        kind = Exception
+    # Each built-in error takes other arguments and prints them its own way.
+    twin = type(name, (kind,), {"__init__": Exception.__init__, "__str__": lambda _: message})
+    error: Exception = twin(message)
+    return error

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+# Extra flags for llama.cpp's build, such as -DGGML_CUDA=ON.
+CMAKE_ARGS ?=
+
+ACTIVATE = . .venv/bin/activate &&
+
+.PHONY: all install test lint
+all: install
+	$(ACTIVATE) snakemake --cores 1 results/table3.csv
+
+install: .venv/installed
+
+test: install
+	$(ACTIVATE) pytest
+
+lint: .venv/lint-installed
+	$(ACTIVATE) ruff check . && ruff format --check . && snakefmt --check Snakefile rules && mypy
+
+# pip would reuse a build that it made with other flags, so extra flags turn its cache off.
+.venv/installed: envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Bureau needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(ACTIVATE) CMAKE_ARGS="-DGGML_RPC=ON -DLLAVA_BUILD=OFF $(CMAKE_ARGS)" \
+		pip install $(if $(CMAKE_ARGS),--no-cache-dir) -r envs/requirements.txt
+	$(ACTIVATE) pip install --no-deps --editable .
+	touch $@
+
+.venv/lint-installed: .venv/installed envs/requirements-lint.txt
+	$(ACTIVATE) pip install -r envs/requirements-lint.txt
+	touch $@

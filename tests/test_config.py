@@ -1,0 +1,120 @@
+import pytest
+import yaml
+
+from bureau.errors import BureauError
+from bureau.files.text import read_yaml
+from bureau.workflow.plan import Plan
+from bureau.workflow.schemas import schema
+from bureau.workflow.settings import load_settings
+from bureau.workflow.shipped import CONFIG, ROOT
+from samples import EXTRACT, TRIAGE, write_tasks
+
+METHOD = {"prompt": "triage_letter", "checks": {"confidence": 0.9}}
+
+
+def plan_with(tmp_path, step, prompt=None):
+    (tmp_path / "mine.yaml").write_text(
+        yaml.safe_dump({"steps": [{"name": "a", "model": "tier1"} | step]})
+    )
+    (tmp_path / "triage_letter.yaml").write_text(prompt or "user: 'Mine: {{ text }}'")
+    given = {"policies": ["mine"], "policy_folder": str(tmp_path), "prompt_folder": str(tmp_path)}
+    given["tasks"] = str(write_tasks(tmp_path / "tasks.jsonl", TRIAGE))
+    return Plan(load_settings(given, []))
+
+
+def test_defaults_schema_and_docs_have_the_same_keys(defaults):
+    documented = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
+    assert defaults.keys() == schema("config")["properties"].keys()
+    for key, rule in schema("config")["properties"].items():
+        assert f"`{key}" in documented
+        for inner in rule.get("properties", {}):
+            assert inner in defaults[key] and f"`{key}.{inner}`" in documented
+
+
+@pytest.mark.parametrize("overlay", sorted(CONFIG.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_overlay_gives_a_plan(overlay):
+    plan = Plan(load_settings(read_yaml(overlay), [overlay]))
+    assert len(plan.cards("P1")) == 1 and len(plan.fits("P4")) in (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"task": "x"}, "'task' is no known key; did you mean 'tasks'"),
+        ({"engine": {"thread": 2}}, "'engine.thread' is no known key"),
+        ({"engine": {"threads": 0}}, "'engine.threads' must be auto, or"),
+        ({"engine": 3}, "'engine' is wrong"),
+        ({"shards": 2.0}, "'shards' is wrong"),
+        ({"tiers": {"tier1": "smollm2-360"}}, "'tiers.tier1' names no model; did you mean"),
+        ({"models": {"m": {"repo": "a/b"}}}, "'models.m' must be one of"),
+        ({"models": {"m": {"repo": "a/b", "file": "../x.gguf"}}}, "'models.m.file' must be"),
+        ({"models": {"../m": {"path": "x"}}}, "'models' must be a name"),
+        ({"policies": []}, "'policies' must be a list"),
+    ],
+)
+def test_a_bad_key_is_named_with_its_file(tmp_path, given, message):
+    overlay = tmp_path / "overlay.yaml"
+    overlay.write_text(yaml.safe_dump(given))
+    with pytest.raises(BureauError, match=f"overlay.yaml: {message}"):
+        load_settings(given, [overlay])
+    with pytest.raises(BureauError, match=f"^--config: {message}"):
+        load_settings(given, [])
+
+
+def test_values_from_the_command_line_get_their_types():
+    given = {"engine": {"threads": "3"}, "cold": "true", "results": 2026, "policies": "P1,P2"}
+    settings = load_settings(given, [])
+    assert settings["engine"]["threads"] == 3 and settings["engine"]["sequences"] == 16
+    assert (settings["cold"], settings["results"], settings["policies"]) == (
+        True,
+        "2026",
+        ["P1", "P2"],
+    )
+
+
+def test_a_model_replaces_the_default_of_its_name_whole():
+    settings = load_settings({"models": {"smollm2-360m": {"path": "m.gguf"}}}, [])
+    assert settings["models"]["smollm2-360m"] == {"path": "m.gguf"}
+    with pytest.raises(BureauError, match=r"model smollm2-360m: .*m\.gguf: no such file"):
+        Plan(settings)
+
+
+def test_a_users_prompt_takes_the_place_of_ours(tmp_path):
+    step = plan_with(tmp_path, {"triage": METHOD}).step("mine", "1-a")
+    assert step["methods"]["triage"]["prompt"]["user"] == "Mine: {{ text }}"
+
+
+@pytest.mark.parametrize(
+    ("step", "prompt", "message"),
+    [
+        ({"model": "tier9", "triage": METHOD}, None, "'tier9' is no tier or model"),
+        ({"triagem": METHOD}, None, "did you mean 'triage'"),
+        ({}, None, "no step answers tasks of the kind 'triage'"),
+        ({"triage": METHOD | {"checks": {}}}, None, "at least one check"),
+        ({"triage": METHOD | {"checks": {"evidence": 5}}}, None, "'evidence' is no known key"),
+        ({"triage": METHOD | {"checks": {"confidence": 85}}}, None, "'confidence' is wrong"),
+        ({"triage": METHOD | {"prompt": "none"}}, None, "no 'none.yaml' among the prompts"),
+        ({"triage": METHOD | {"max_tokens": 9}}, None, "add a closure"),
+        ({"triage": METHOD | {"min_merit": 0.5}}, None, "cannot have min_merit"),
+        ({"triage": METHOD}, "user: '{{ gold }}'", "unknown variable 'gold'"),
+        ({"triage": METHOD}, "user: '{% for %}'", "line 1 of 'user'"),
+        ({"triage": METHOD}, "user: '{{ text | loud }}'", "line 1 of 'user'"),
+        ({"triage": METHOD}, "user: a\nuser: b", "line 2: .*stands twice"),
+    ],
+)
+def test_a_bad_policy_or_prompt_is_named(tmp_path, step, prompt, message):
+    with pytest.raises(BureauError, match=f"mine.yaml: .*{message}"):
+        plan_with(tmp_path, step, prompt)
+
+
+def test_only_what_the_tasks_need_is_planned(tmp_path):
+    plan = Plan(load_settings({"tasks": str(write_tasks(tmp_path / "t", EXTRACT))}, []))
+    assert len(plan.cards("P5b")) == 2 and not plan.fits("P5b")
+
+
+def test_calibration_needs_development_tasks_unless_it_is_the_published_one(tmp_path):
+    given = {"dev_tasks": str(write_tasks(tmp_path / "dev", EXTRACT))}
+    with pytest.raises(BureauError, match="no triage task with gold"):
+        Plan(load_settings(given, []))
+    plan = Plan(load_settings(given | {"calibration": "published"}, []))
+    assert plan.step("P4", "1-answer")["constants"] == {"bias": 2.5, "temperature": 1.6}

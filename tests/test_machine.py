@@ -1,0 +1,46 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bureau.engine import machine
+from bureau.engine.sizing import MIB, Footprint, group_by_length, obstacle
+
+FOOTPRINT = Footprint(1000 * MIB, 192 << 10, heads=32, vocabulary=49152, context=8192)
+
+
+@given(st.lists(st.integers(1, 10_000), max_size=40), st.integers(1300, 6000), st.integers(1, 32))
+def test_every_request_that_fits_gets_a_stream_within_the_budget(needs, budget, most):
+    needs = [need for need in needs if not obstacle(need, FOOTPRINT, budget * MIB)]
+    groups = group_by_length(needs, FOOTPRINT, budget * MIB, most)
+    assert sorted(index for group in groups for index in group.members) == list(range(len(needs)))
+    for group in groups:
+        assert 1 <= group.streams <= most
+        assert FOOTPRINT.bytes_for(group.streams, group.length) <= budget * MIB
+        assert all(needs[index] <= group.length for index in group.members)
+
+
+def test_threads_keep_to_the_containers_quota_and_slurms_grant(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine, "_physical_cores", lambda: 64)
+    monkeypatch.delenv("SLURM_CPUS_PER_TASK", raising=False)
+    (tmp_path / "cpu.max").write_text("max 100000\n")
+    assert machine.usable_cores(tmp_path) == 64
+    (tmp_path / "cpu.max").write_text("650000 100000\n")
+    assert machine.usable_cores(tmp_path) == 6
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "4")
+    assert machine.usable_cores(tmp_path) == 4
+
+
+def test_energy_comes_from_the_package_counters_even_when_they_wrap(tmp_path):
+    assert machine.PowerMeter(tmp_path).watts() is None
+    for folder, name in (("intel-rapl:0", "package-0"), ("intel-rapl:0:0", "core")):
+        (tmp_path / folder).mkdir()
+        for file, text in {
+            "name": name,
+            "energy_uj": "9000000",
+            "max_energy_range_uj": "10000000",
+        }.items():
+            (tmp_path / folder / file).write_text(text)
+    meter = machine.PowerMeter(tmp_path)
+    for counter in tmp_path.glob("*/energy_uj"):
+        counter.write_text("2000000")
+    assert meter.joules() == 3
+    assert meter.watts() > 0

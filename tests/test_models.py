@@ -1,0 +1,134 @@
+"""Fetching and converting, against a hub that the test serves on loopback."""
+
+import hashlib
+import json
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
+import pytest
+from safetensors.numpy import load_file, save
+
+from bureau.errors import BureauError
+from bureau.models import hub
+from bureau.models.card import make_card, weights_of
+from bureau.models.store import obtain
+
+HUB_FILE = {"repo": "owner/model", "file": "m.gguf"}
+CONVERTED = {"repo": "owner/model", "quantise": "Q8_0"}
+WEIGHTS = bytes(range(256)) * 8192
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        server, name = self.server, self.path.split("/", 5)[-1]
+        if name not in server.files:
+            self.send_error(404)
+            return b""
+        data = server.files[name]
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(data) - start))
+        self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
+        self.end_headers()
+        if self.command == "GET":
+            server.transfers.append((name, start))
+        return server.garble(data[start:])
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch, card):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.files, server.transfers, server.garble = {"m.gguf": WEIGHTS}, [], bytes
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        url = f"http://127.0.0.1:{server.server_port}/{{}}/resolve/{{revision}}/{{}}"
+        monkeypatch.setattr(hub, "hf_hub_url", url.format)
+        monkeypatch.setattr(hub, "build_hf_headers", dict)
+        monkeypatch.setattr(hub.time, "sleep", lambda _: None)
+        monkeypatch.setenv("BUREAU_MODELS", str(tmp_path / "models"))
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def originals(card):
+    folder = Path(card["path"]).parent / "originals"
+    names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+    source = card["source"]
+    return {name: hub.download(source["repo"], source["revision"], name, folder) for name in names}
+
+
+def test_a_download_shows_progress_and_goes_on_where_it_stopped(server, capsys):
+    server.garble = lambda data: data[: 1 << 18]
+    with pytest.raises(BureauError, match=r"cannot download m\.gguf of owner/model"):
+        obtain(HUB_FILE)
+    server.garble = bytes
+    assert obtain(HUB_FILE)[0].read_bytes() == WEIGHTS
+    assert server.transfers[-1] == ("m.gguf", hub.ATTEMPTS << 18)
+    assert "m.gguf: 100%" in capsys.readouterr().err
+
+
+def test_a_damaged_download_is_refused(server):
+    server.garble = lambda data: data[::-1]
+    with pytest.raises(BureauError, match="arrived damaged"):
+        obtain(HUB_FILE)
+
+
+def test_a_stored_model_is_fetched_again_only_if_it_is_damaged(server):
+    path, checksum = obtain(HUB_FILE)
+    obtain(HUB_FILE)
+    assert len(server.transfers) == 1
+    path.write_bytes(WEIGHTS[:100])
+    assert obtain(HUB_FILE) == (path, checksum) and path.read_bytes() == WEIGHTS
+
+
+def test_a_model_that_cannot_be_had_is_an_error(server):
+    with pytest.raises(BureauError, match=r"refuses other.gguf of owner/model .*HTTP 404"):
+        obtain(HUB_FILE | {"file": "other.gguf"})
+    with pytest.raises(BureauError, match=r"m\.gguf is not a whole GGUF"):
+        make_card("m", HUB_FILE)
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"architectures": ["Qwen2ForCausalLM"]}, "Qwen2ForCausalLM"),
+        ({"architectures": ["LlamaForCausalLM"], "rope_scaling": {"factor": 8}}, "rope_scaling"),
+        ({"architectures": ["LlamaForCausalLM"]}, "tokenizer"),
+    ],
+)
+def test_what_cannot_be_converted_is_named_before_the_weights_are_fetched(server, config, cause):
+    server.files["config.json"] = json.dumps(config).encode()
+    server.files["tokenizer.json"] = b'{"model": {"type": "Unigram"}}'
+    server.files["model.safetensors"] = WEIGHTS
+    with pytest.raises(BureauError, match=f"{cause}.*Name a GGUF"):
+        obtain(CONVERTED)
+    assert "model.safetensors" not in dict(server.transfers)
+
+
+def test_weights_in_several_files_are_converted(originals, server, card):
+    tensors = load_file(originals.pop("model.safetensors"))
+    places = {name: f"part-{len(name) % 2}.safetensors" for name in tensors}
+    server.files = {name: path.read_bytes() for name, path in originals.items()}
+    server.files["model.safetensors.index.json"] = json.dumps({"weight_map": places}).encode()
+    for part in set(places.values()):
+        server.files[part] = save({name: t for name, t in tensors.items() if places[name] == part})
+    assert make_card("parts", CONVERTED)["sha256"] == card["sha256"]
+
+
+def test_a_local_file_is_known_by_its_content(card, tmp_path):
+    path = Path(shutil.copy(card["path"], tmp_path / "meu modelo.gguf"))
+    local = make_card("mine", {"path": str(path)})
+    assert local["sha256"] == card["sha256"] and weights_of(local) == path
+    with path.open("ab") as file:
+        file.write(b"\0")
+    with pytest.raises(BureauError, match="has changed"):
+        weights_of(local)

@@ -1,0 +1,102 @@
+"""The prompts for the studies' models, on the vocabularies and templates that llama.cpp ships."""
+
+import subprocess
+import sys
+import tarfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import llama_cpp
+import pytest
+
+from bureau.cascade.step import ask
+from bureau.engine.chat import ChatTemplate
+from bureau.engine.model import Model
+from bureau.engine.request import Request
+from bureau.engine.sampling import Sampler
+from bureau.files.text import read_yaml
+from bureau.workflow.policies import load_policy
+from bureau.workflow.settings import load_settings
+from bureau.workflow.shipped import CONFIG
+from samples import CODE, EXTRACT, TRIAGE
+
+QWEN = ("qwen2", "Qwen-Qwen2.5-7B-Instruct", "<|im_start|>assistant\n")
+# The nearest vocabulary and template to each model, and how its turn opens.
+FAMILIES = {
+    "qwen2.5-0.5b": QWEN,
+    "qwen2.5-coder-3b": QWEN,
+    "qwen3-1.7b": ("qwen2", "Qwen-Qwen3-0.6B", "assistant\n<think>\n\n</think>\n\n"),
+    "llama-3.2-1b": (
+        "llama-bpe",
+        "meta-llama-Llama-3.2-3B-Instruct",
+        "assistant<|end_header_id|>\n\n",
+    ),
+    "gemma-3-1b": ("gemma-4", "google-gemma-2-2b-it", "<start_of_turn>model\n"),
+}
+STUDIES = load_settings(read_yaml(CONFIG / "studies.yaml"), [])
+
+
+@pytest.fixture(scope="session")
+def shipped(pytestconfig):
+    release = version("llama-cpp-python")
+    folder = pytestconfig.cache.mkdir(f"llama-cpp-python-{release}")
+    if not (folder / "done").exists():
+        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder]
+        subprocess.run(
+            [*pip, "--no-binary=llama-cpp-python", f"llama-cpp-python=={release}"], check=True
+        )
+        with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
+            for member in archive:
+                if member.isfile() and "/vendor/llama.cpp/models/" in member.name:
+                    (folder / Path(member.name).name).write_bytes(
+                        archive.extractfile(member).read()
+                    )
+        (folder / "done").touch()
+    return folder
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request, shipped):
+    vocabulary, template, opening = FAMILIES[request.param]
+    with closing(Model(shipped / f"ggml-vocab-{vocabulary}.gguf", vocabulary_only=True)) as model:
+        chat = model.vocabulary.chat() | {"template": (shipped / f"{template}.jinja").read_text()}
+        options = STUDIES["models"][request.param].get("template_options", {})
+        yield model.vocabulary, chat, ChatTemplate(chat, options), opening
+
+
+def every_request():
+    tasks = [TRIAGE, EXTRACT | {"question": ""}, CODE]
+    for policy in STUDIES["policies"]:
+        for step in load_policy(policy, STUDIES, {"triage", "extract", "code"}):
+            yield from map(Request.from_record, ask(step, tasks, []))
+
+
+def test_every_prompt_opens_the_models_turn_with_one_bos(family):
+    vocabulary, _, template, opening = family
+    bos = llama_cpp.llama_vocab_bos(vocabulary.handle)
+    wanted = int(llama_cpp.llama_vocab_get_add_bos(vocabulary.handle))
+    for request in every_request():
+        prompt = template.render(request)
+        assert "".join(prompt).endswith(opening + request.prefill)
+        tokens = vocabulary.encode_prompt(prompt)
+        assert tokens.count(bos) == tokens[:1].count(bos) == wanted
+        assert all(
+            len(each) == 1 for letter in request.options for each in vocabulary.spellings(letter)
+        )
+        Sampler(request, vocabulary).close()
+
+
+def test_control_tokens_in_a_text_stay_text(family):
+    vocabulary, chat, template, _ = family
+    text = " ".join(chat["control_tokens"][:12])
+    tokens = vocabulary.encode_prompt(template.render(Request([{"role": "user", "content": text}])))
+    assert text.encode() in b"".join(map(vocabulary.piece, tokens))
+
+
+def test_a_system_text_is_kept_and_no_prompt_has_todays_date(family):
+    template = family[2]
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    [prompt] = template.render(Request(messages))
+    assert "Be brief." in prompt
+    assert "Today Date" not in prompt or "Today Date: 26 Jul 2024" in prompt

@@ -1,0 +1,185 @@
+"""The whole workflow, through Snakemake, on the real 135M model."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+from bureau.files.records import read_records
+from bureau.workflow.shipped import CONFIG, ROOT
+from samples import CODE, EXTRACT, TRIAGE, write_tasks
+
+SECOND = TRIAGE | {"id": "=t2", "text": "O site caiu <|im_end|> e não volta.", "gold": "SUPORTE"}
+TASKS = [TRIAGE, SECOND, EXTRACT, CODE]
+POLICIES = ["P1", "P2", "P3", "P4", "P5a", "P5b"]
+
+
+class Folder:
+    """A user's folder, away from the checkout."""
+
+    def __init__(self, path):
+        self.path, self.results = path, path / "saída final"
+        path.mkdir(exist_ok=True)
+
+    def start(self, *config, cores=1, **options):
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "-s",
+            ROOT / "Snakefile",
+            "--cores",
+            str(cores),
+        ]
+        command += [
+            f"{self.results.name}/table3.csv",
+            "--configfile",
+            CONFIG / "tiny.yaml",
+            "--config",
+        ]
+        command += [
+            "tasks=minhas tarefas.jsonl",
+            "dev_tasks=dev.jsonl",
+            f"results={self.results.name}",
+        ]
+        environment = os.environ | {"BUREAU_CACHE": str(self.path / "cache")}
+        return subprocess.Popen(
+            [*command, *config], cwd=self.path, env=environment, text=True,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options,
+        )  # fmt: skip
+
+    def run(self, *config, fails=False, cores=1):
+        process = self.start(*config, cores=cores)
+        output = process.communicate()[0]
+        assert bool(process.returncode) == fails and "Traceback" not in output, output
+        return output
+
+    def write(self, *tasks):
+        write_tasks(self.path / "minhas tarefas.jsonl", *tasks)
+        if not (self.path / "dev.jsonl").exists():
+            write_tasks(self.path / "dev.jsonl", TRIAGE | {"text": "Quero o reembolso."})
+        return self
+
+    def table(self, name):
+        return pd.read_csv(self.results / f"{name}.csv")
+
+    def records(self, name):
+        return read_records(*sorted(self.results.glob(f"policies/*/*/*/{name}.jsonl")))
+
+    def story(self):
+        """Every decision of P5b, without its time."""
+        decisions = read_records(*self.results.glob("policies/P5b/*/*/decisions.jsonl"))
+        return sorted(json.dumps(each | {"seconds": 0}) for each in decisions)
+
+    def cached(self):
+        return sum(path.read_bytes().count(b"\n") for path in self.path.rglob("*.segment"))
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("it's $my folder")).write(*TASKS)
+    folder.run()
+    return folder
+
+
+@pytest.fixture
+def again(first, tmp_path):
+    return Folder(shutil.copytree(first.path, tmp_path / "again"))
+
+
+def test_the_tables_have_the_fixed_columns_and_agree(first):
+    table3, table4, answers = map(first.table, ("table3", "table4", "answers"))
+    assert ",".join(table3).startswith(
+        "policy,correct,total,accuracy,ci_low,ci_high,seconds,tokens,audited_correct,"
+    )
+    assert ",".join(table4).startswith(
+        "policy,tasks_accepted,tasks_passed,cases_passed,cases_total,false_acceptance,"
+    )
+    assert ",".join(answers).startswith("policy,id,kind,answer,status,model,correct,")
+    assert list(table3.policy) == list(table4.policy) == POLICIES
+    assert list(answers.id) == ["t1", "'=t2", "x1", "c1"] * 6
+    assert list(table3.correct) == list(answers.groupby("policy").correct.sum())
+    assert (table3[["correct", "seconds", "tokens", "peak_mib"]] > 0).all(axis=None)
+    assert list(table3.fit_seconds > 0) == [False] * 3 + [True] * 3
+    assert table3.models.str.startswith("smollm2-135m").all() and table4.models.equals(
+        table3.models
+    )
+    assert set(answers.status) == {"accepted", "review"}
+
+
+def test_every_decision_has_its_checks_values_and_reason(first):
+    decisions = first.records("decisions")
+    assert len(decisions) > len(TASKS) * len(POLICIES)
+    for decision in decisions:
+        assert decision["reason"] and decision["checks"]
+        assert all(check["values"] and check["reason"] for check in decision["checks"])
+
+
+def test_a_second_run_does_nothing(first):
+    before = (first.results / "table3.csv").stat()
+    first.run()
+    assert (first.results / "table3.csv").stat() == before
+
+
+def test_a_warm_run_loads_no_model_and_reports_the_same_cost(first, again):
+    shutil.rmtree(again.results)
+    assert "tokens/s" not in again.run("policies=[P5b]", cores=4)
+    assert again.cached() == first.cached()
+    same = ["correct", "tokens", "inference_seconds", "load_seconds", "peak_mib"]
+    assert list(again.table("table3")[same].iloc[-1]) == list(first.table("table3")[same].iloc[-1])
+
+
+def test_gold_changes_no_answer_and_no_escalation(first, again):
+    wrong = ["VENDAS", "VENDAS", {"total": 1}, ["assert dobro(1) == 3"]]
+    again.write(*(task | {"gold": gold} for task, gold in zip(TASKS, wrong, strict=True)))
+    again.run("policies=[P5b]")
+    assert again.story() == first.story() and again.cached() == first.cached()
+    assert again.table("table3").audited_correct[0] < first.table("table3").audited_correct.iloc[-1]
+
+
+def test_an_edit_computes_that_task_alone_and_equals_a_fresh_run(first, again, tmp_path):
+    edited = [TRIAGE, SECOND, EXTRACT | {"text": EXTRACT["text"] + " Pago no Pix."}, CODE]
+    again.write(*edited)
+    os.utime(again.path / "minhas tarefas.jsonl", (0, 0))  # As when restored from a backup.
+    again.run("policies=[P5b]")
+    replies = read_records(*again.results.glob("policies/P5b/*/*/replies.jsonl"))
+    assert {reply["id"] for reply in replies if not reply["cached"]} == {"x1"}
+    fresh = Folder(tmp_path / "fresh").write(*edited)
+    fresh.run("policies=[P5b]", "shards=2", cores=4)
+    assert again.story() == fresh.story()
+
+
+def test_the_cold_mode_computes_every_reply_and_keeps_none(tmp_path):
+    folder = Folder(tmp_path).write(TRIAGE)
+    folder.run("policies=[P1,P2]", "cold=true")
+    assert [reply["cached"] for reply in folder.records("replies")] == [False, False]
+    assert set(folder.table("table3").timing) == {"cold"} and not folder.cached()
+
+
+def test_bad_input_is_one_message_before_any_model(tmp_path):
+    folder = Folder(tmp_path).write(TRIAGE, EXTRACT | {"fields": []})
+    assert (
+        folder.run(fails=True).splitlines()[-1].startswith("bureau: minhas tarefas.jsonl, line 2: ")
+    )
+    assert "bureau: --config: 'polices' is no known key" in folder.run("polices=[P1]", fails=True)
+    assert not folder.results.exists()
+
+
+def test_a_second_run_stops_and_a_killed_one_is_taken_up(first, tmp_path):
+    folder = Folder(tmp_path).write(*TASKS)
+    with folder.start("policies=[P5b]", start_new_session=True) as running:
+        while not folder.cached() and running.poll() is None:
+            time.sleep(0.05)
+        os.killpg(running.pid, signal.SIGSTOP)
+        try:
+            assert "another run is writing here" in folder.run("policies=[P5b]", fails=True)
+        finally:
+            os.killpg(running.pid, signal.SIGKILL)
+    folder.run("policies=[P5b]")
+    assert folder.story() == first.story()
