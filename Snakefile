@@ -1,4 +1,4 @@
-"""Bureau: checked answers from small local models. The settings are in config/config.yaml."""
+# Bureau: checked answers from small local models. The settings are in config/config.yaml.
 
 import sys
 from pathlib import Path
@@ -10,7 +10,7 @@ min_version("9.27")
 # A checkout runs its own code, whatever else is installed.
 sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 
-from bureau.workflow.launch import JOB, build_stamp, code_digest, make_plan, start
+from bureau.workflow.launch import JOB, build_stamp, code_digest, make_plan, repeat_errors, start
 from bureau.workflow.plan import as_argument
 
 plan = make_plan(config, workflow.configfiles)
@@ -33,6 +33,10 @@ wildcard_constraints:
 
 onstart:
     start(plan)
+
+
+onerror:
+    repeat_errors(plan)
 
 
 rule all:

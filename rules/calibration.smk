@@ -1,4 +1,4 @@
-"""Needs the development tasks with their gold. Makes a calibration for a model and a prompt."""
+# Needs the development tasks with their gold. Makes a calibration for a model and a prompt.
 
 
 rule ask_calibration:

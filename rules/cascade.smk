@@ -1,4 +1,4 @@
-"""Needs tasks and cards. Makes each step's requests, replies and decisions, then the answers."""
+# Needs tasks and cards. Makes each step's requests, replies and decisions, then the answers.
 
 STEP = "policies/{policy}/{step}/{shard}"
 

@@ -1,4 +1,4 @@
-"""Needs the task sets and the config's models. Makes shards of tasks, gold answers and cards."""
+# Needs the task sets and the config's models. Makes shards of tasks, gold answers and cards.
 
 
 rule split_tasks:

@@ -1,4 +1,4 @@
-"""Needs each policy's answers and the gold. Makes Table 3, Table 4 and the table of answers."""
+# Needs each policy's answers and the gold. Makes Table 3, Table 4 and the table of answers.
 
 
 rule score_policy:

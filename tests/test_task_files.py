@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.errors import BureauError
+from bureau.files.text import read_text
 from bureau.kinds.tasks import read_tasks
 from bureau.values.fields import occurs_in
 from bureau.workflow.shipped import ROOT
@@ -26,6 +27,7 @@ SPLITS = {"dev": 1, "test": 1, "extended": 4}
         CLEAN.replace("\n", "\r\n\r\n").encode(),
         CLEAN.replace("\n", "\r").rstrip().encode(),
         CLEAN.replace('"kind"', '"Kind"').replace('"triage"', '"TRIAGE"').encode(),
+        CLEAN.replace("R$ ", "R$\u00a0").encode(),
         unicodedata.normalize("NFD", CLEAN).encode(),
     ],
 )
@@ -65,6 +67,12 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
     path.write_text(as_lines(CODE) + "\n" + (line if isinstance(line, str) else json.dumps(line)))
     with pytest.raises(BureauError, match=f"tasks.jsonl, line 3: .*{cause}"):
         read_tasks(path)
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n", "\r\r\n"])
+def test_empty_lines_survive_any_line_ending(tmp_path, ending):
+    (tmp_path / "prompt").write_bytes(f"a{ending}{ending}b".encode())
+    assert read_text(tmp_path / "prompt") == "a\n\nb"
 
 
 def test_damaged_utf8_is_not_read_as_another_encoding(tmp_path):

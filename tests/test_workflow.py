@@ -171,6 +171,14 @@ def test_bad_input_is_one_message_before_any_model(tmp_path):
     assert not folder.results.exists()
 
 
+def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_reply(tmp_path):
+    folder = Folder(tmp_path).write(TRIAGE)
+    (tmp_path / "m.gguf").write_text("not a model")
+    output = folder.run("models={mine: {path: m.gguf}}", "tiers={tier2: mine}", fails=True)
+    assert "bureau: model mine: " in output.rpartition("Exiting because")[2]
+    assert not folder.cached()
+
+
 def test_a_second_run_stops_and_a_killed_one_is_taken_up(first, tmp_path):
     folder = Folder(tmp_path).write(*TASKS)
     with folder.start("policies=[P5b]", start_new_session=True) as running:

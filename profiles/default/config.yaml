@@ -4,4 +4,4 @@ nolock: true
 rerun-incomplete: true
 # The jobs are many and small, and the default scheduler starts a solver for each.
 scheduler: greedy
-quiet: [rules, host, progress]
+quiet: [rules, host]

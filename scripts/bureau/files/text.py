@@ -37,7 +37,7 @@ def read_text(path: Path) -> str:
         if encoding or _UTF8_LETTER.search(data) or "\ufffd" in text:
             line = data.count(b"\n", 0, error.start) + 1
             raise BureauError(f"{path}, line {line}: not valid text; save it as UTF-8") from None
-    return re.sub("\r+\n?", "\n", text)
+    return re.sub("\r{0,2}\n|\r", "\n", text)
 
 
 class _Loader(yaml.SafeLoader):

@@ -56,9 +56,9 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> Record:
 
 
 def _composed(value: object) -> object:
-    """Accents in one form, as a model writes them, so that a quotation can match its source."""
+    """Accents and spaces as a model writes them, so that a quotation can match its source."""
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value)
+        return unicodedata.normalize("NFC", value).replace("\u00a0", " ")
     if isinstance(value, list):
         return [_composed(each) for each in value]
     if isinstance(value, dict):

@@ -6,6 +6,7 @@ import importlib.util
 import os
 import shlex
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,9 @@ from bureau.workflow.settings import load_settings
 from bureau.workflow.shipped import PACKAGE
 
 # -P: a file in the user's folder must not take the place of a module.
-JOB = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {shlex.quote(sys.executable)} -Pm bureau.jobs"
+_PYTHON = shlex.join([sys.executable, "-P", "-Xutf8"])
+JOB = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {_PYTHON} -m bureau.jobs"
+_STARTED = time.time()
 
 
 @contextmanager
@@ -51,6 +54,13 @@ def start(plan: Plan) -> None:
                 f"{folder}: another run is writing here; wait for it, or use --config results=DIR"
             ) from None
         plan.check_machine()
+
+
+def repeat_errors(plan: Plan) -> None:
+    """A job's log holds only the message of its failure, which Snakemake's own report buries."""
+    for log in sorted(Path(plan.results, "logs").rglob("*.log")):
+        if log.stat().st_mtime >= _STARTED:
+            print(log.read_text(encoding="utf-8"), end="", file=sys.stderr)
 
 
 def code_digest() -> str:

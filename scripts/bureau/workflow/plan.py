@@ -13,7 +13,7 @@ from bureau.workflow.settings import locate
 
 
 def as_argument(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value)
 
 
 class Plan:
