@@ -98,20 +98,30 @@ def test_a_model_that_cannot_be_had_is_an_error(server):
 
 
 @pytest.mark.parametrize(
-    ("config", "cause"),
+    ("change", "cause"),
     [
         ({"architectures": ["Qwen2ForCausalLM"]}, "Qwen2ForCausalLM"),
-        ({"architectures": ["LlamaForCausalLM"], "rope_scaling": {"factor": 8}}, "rope_scaling"),
-        ({"architectures": ["LlamaForCausalLM"]}, "tokenizer"),
+        ({"rope_scaling": {"factor": 8}}, "rope_scaling"),
+        ({"vocab_size": None}, "has no vocab_size"),
+        ({}, "tokenizer"),
     ],
 )
-def test_what_cannot_be_converted_is_named_before_the_weights_are_fetched(server, config, cause):
+def test_what_cannot_be_converted_is_named_before_the_weights_are_fetched(
+    originals, server, change, cause
+):
+    config = json.loads(originals["config.json"].read_bytes()) | change
     server.files["config.json"] = json.dumps(config).encode()
     server.files["tokenizer.json"] = b'{"model": {"type": "Unigram"}}'
     server.files["model.safetensors"] = WEIGHTS
     with pytest.raises(BureauError, match=f"{cause}.*Name a GGUF"):
         obtain(CONVERTED)
     assert "model.safetensors" not in dict(server.transfers)
+
+
+def test_damaged_originals_are_named(originals, server):
+    server.files = {name: path.read_bytes()[: 1 << 22] for name, path in originals.items()}
+    with pytest.raises(BureauError, match=r"model\.safetensors: damaged"):
+        obtain(CONVERTED)
 
 
 def test_weights_in_several_files_are_converted(originals, server, card):

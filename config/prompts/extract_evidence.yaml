@@ -14,5 +14,5 @@ user: |
   {{ question }}
   {% endif %}
   Fields: {{ fields | join(", ") }}, {{ evidence_key }}
-grammar: "{{ json_grammar(dict(fields, **{evidence_key: 'text'})) }}"
+grammar: "{{ json_grammar(dict(fields, **{evidence_key: 'quotation'})) }}"
 max_tokens: 256

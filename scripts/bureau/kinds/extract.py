@@ -18,7 +18,9 @@ _VALUE_GRAMMARS = {
     "money": '("R$" " "?)? [0-9.,]{0,18}',
     "number": '"-"? [0-9.,]{0,18}',
     "date": f"{_STRING}{{0,30}}",
-    "text": f"{_STRING}{{0,100}}",
+    "text": f"{_STRING}*",
+    # No field's type. The start of a quotation is a quotation too, so it can be cut short.
+    "quotation": f"{_STRING}{{0,100}}",
 }
 
 

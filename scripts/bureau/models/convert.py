@@ -8,7 +8,7 @@ import gguf
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
@@ -21,6 +21,10 @@ LLAMA3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+_SHAPE_KEYS = (
+    "hidden_size", "intermediate_size", "max_position_embeddings", "num_attention_heads",
+    "num_hidden_layers", "rms_norm_eps", "vocab_size",
+)  # fmt: skip
 # A tokenizer's splitting stages, and llama.cpp's name for them.
 PRE_TOKENIZERS = {
     ("ByteLevel",): "gpt-2",
@@ -48,6 +52,9 @@ def check_architecture(config: Record) -> None:
         raise BureauError(f"cannot convert a {architecture} that has rope_scaling. {REMEDY}")
     if config.get("hidden_act", "silu") != "silu":
         raise BureauError(f"cannot convert the activation {config['hidden_act']}. {REMEDY}")
+    for key in _SHAPE_KEYS:
+        if config.get(key) is None:
+            raise BureauError(f"cannot convert it, as its config.json has no {key}. {REMEDY}")
 
 
 def pre_tokenizer_name(tokenizer: Record) -> str:
@@ -122,8 +129,11 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
 
 
 def _tensor_names(file: Path) -> list[str]:
-    with safe_open(file, framework="numpy") as tensors:
-        names = tensors.keys()
+    try:
+        with safe_open(file, framework="numpy") as tensors:
+            names = tensors.keys()
+    except SafetensorError as error:
+        raise BureauError(f"{file}: damaged ({error}); delete it and run again") from None
     return sorted(name for name in names if not name.endswith("rotary_emb.inv_freq"))
 
 
