@@ -10,10 +10,13 @@ min_version("9.27")
 # A checkout runs its own code, whatever else is installed.
 sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 
-from bureau.workflow.launch import JOB, build_stamp, code_digest, make_plan, repeat_errors, start
-from bureau.workflow.plan import as_argument
+from bureau.studies.elements import WHOLE_BUREAU
+from bureau.workflow.launch import JOB, build_stamp, code_digest, make_plan
+from bureau.workflow.launch import plain_errors, repeat_errors, start
+from bureau.workflow.plan import STUDIES, as_argument
 
 plan = make_plan(config, workflow.configfiles)
+trial = plain_errors()(plan.trial)
 RESULTS = plan.results
 CODE = code_digest()
 BUILD = build_stamp()
@@ -23,7 +26,9 @@ workflow.global_resources["models"] = 1
 
 
 wildcard_constraints:
-    split="test|dev",
+    split=f"test|dev|{STUDIES}",
+    trial=f"policies|{STUDIES}",
+    study=STUDIES,
     model="[^/]+",
     fit="[^/]+",
     policy="[^/]+",
@@ -49,3 +54,4 @@ include: "rules/inputs.smk"
 include: "rules/cascade.smk"
 include: "rules/calibration.smk"
 include: "rules/tables.smk"
+include: "rules/sections.smk"

@@ -15,6 +15,9 @@ tiers:
   # Stands in for the study's 3B code specialist. It is tier 2's model at a higher precision.
   tier3: smollm2-1.7b-q8
 
+# The models of the sections study and of MBPP, smallest first.
+ensemble: [smollm2-135m, smollm2-360m, smollm2-1.7b]
+
 models:
   smollm2-135m:
     repo: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -35,6 +38,33 @@ models:
 
 calibration: fitted
 published_calibration: {bias: 2.5, temperature: 1.6}
+
+sections:
+  split: test
+  tasks: 40
+  seed: 0
+  methods: [whole, blocks, rows, read]
+  cascade: read_cascade
+  elements:
+    split: true
+    executors: true
+    foreign_ids: true
+    cross_review: true
+    format_control: true
+    chief: true
+    revision: true
+
+sweep:
+  sizes: [1, 2, 3, 6, 9, 18]
+  models: []
+  tasks: null
+
+mbpp:
+  source: https://raw.githubusercontent.com/google-research/google-research/master/mbpp/mbpp.jsonl
+  split: test
+  tasks: 200
+  policies: [one_try, best_of_n, role_swarm, repair_cascade]
+  budget: 600
 
 engine:
   memory_mib: 2750

@@ -6,6 +6,10 @@ tiers:
   tier2: qwen2.5-1.5b
   tier3: qwen2.5-coder-3b
 
+# Smallest first, except that the study's best model is last: it is the chief, and breaks ties.
+ensemble:
+  [gemma-3-1b, llama-3.2-1b, qwen2.5-coder-1.5b, smollm2-1.7b-published, internvl3-2b, qwen3-1.7b]
+
 models:
   qwen2.5-0.5b:
     repo: Qwen/Qwen2.5-0.5B-Instruct-GGUF
@@ -17,7 +21,7 @@ models:
     repo: Qwen/Qwen2.5-Coder-3B-Instruct-GGUF
     file: qwen2.5-coder-3b-instruct-q4_k_m.gguf
 
-  # The sections study's models. One is fetched only if a tier names it.
+  # The sections study's models.
   qwen2.5-coder-1.5b:
     repo: Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF
     file: qwen2.5-coder-1.5b-instruct-q4_0.gguf

@@ -3,3 +3,4 @@ tiers:
   tier1: smollm2-135m
   tier2: smollm2-135m
   tier3: smollm2-135m
+ensemble: [smollm2-135m]

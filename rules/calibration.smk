@@ -3,7 +3,7 @@
 
 rule ask_calibration:
     input:
-        plan.task_files("dev"),
+        plan.development_tasks(),
     output:
         f"{RESULTS}/fits/{{fit}}/requests.jsonl",
     log:
@@ -19,16 +19,20 @@ rule ask_calibration:
 use rule generate_replies as generate_calibration with:
     input:
         requests=f"{RESULTS}/fits/{{fit}}/requests.jsonl",
-        card=lambda w: plan.card(plan.fit_step(w.fit)),
+        cards=lambda w: plan.cards(plan.fit_step(w.fit)),
     output:
         f"{RESULTS}/fits/{{fit}}/replies.jsonl",
     log:
         f"{RESULTS}/logs/generate_calibration/{{fit}}.log",
+    params:
+        settings=lambda w: plan.engine(plan.fit_step(w.fit)),
+        build=BUILD,
+        code=CODE,
 
 
 rule fit_calibration:
     input:
-        tasks=plan.task_files("dev"),
+        tasks=plan.development_tasks(),
         gold=f"{RESULTS}/tasks/dev/gold.jsonl",
         replies=f"{RESULTS}/fits/{{fit}}/replies.jsonl",
     output:

@@ -1,18 +1,20 @@
 # Needs tasks and cards. Makes each step's requests, replies and decisions, then the answers.
 
-STEP = "policies/{policy}/{step}/{shard}"
+POLICY = "{trial}/{policy}"
+STEP = POLICY + "/{step}/{shard}"
+step_of = lambda w: trial(w.trial).step(w.policy, w.step)
 
 
 rule ask_step:
     input:
-        tasks=f"{RESULTS}/tasks/test/{{shard}}.jsonl",
-        earlier=lambda w: plan.decisions_before(w.policy, w.step, w.shard),
+        tasks=lambda w: trial(w.trial).tasks(w.shard),
+        earlier=lambda w: trial(w.trial).decisions_before(w.policy, w.step, w.shard),
     output:
         f"{RESULTS}/{STEP}/requests.jsonl",
     log:
         f"{RESULTS}/logs/ask_step/{STEP}.log",
     params:
-        step=lambda w: as_argument(plan.step(w.policy, w.step)),
+        step=lambda w: as_argument(step_of(w)),
         code=CODE,
     shell:
         "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
@@ -23,7 +25,7 @@ rule ask_step:
 rule generate_replies:
     input:
         requests=f"{RESULTS}/{STEP}/requests.jsonl",
-        card=lambda w: plan.card(plan.step(w.policy, w.step)),
+        cards=lambda w: plan.cards(step_of(w)),
     output:
         f"{RESULTS}/{STEP}/replies.jsonl",
     log:
@@ -33,26 +35,26 @@ rule generate_replies:
     resources:
         models=1,
     params:
-        settings=lambda w: plan.engine(cold=plan.settings["cold"]),
+        settings=lambda w: plan.engine(step_of(w)),
         build=BUILD,
         code=CODE,
     shell:
-        "{JOB} generate_replies {log:q} --requests {input.requests:q} --card {input.card:q}"
+        "{JOB} generate_replies {log:q} --requests {input.requests:q} --cards {input.cards:q}"
         " --settings {params.settings:q} --replies {output:q}"
 
 
 rule judge_step:
     input:
-        tasks=rules.ask_step.input.tasks,
-        earlier=lambda w: plan.decisions_before(w.policy, w.step, w.shard),
+        tasks=lambda w: trial(w.trial).tasks(w.shard),
+        earlier=lambda w: trial(w.trial).decisions_before(w.policy, w.step, w.shard),
         replies=f"{RESULTS}/{STEP}/replies.jsonl",
-        fitted=lambda w: plan.fitted(plan.step(w.policy, w.step)),
+        fitted=lambda w: plan.fitted(step_of(w)),
     output:
         f"{RESULTS}/{STEP}/decisions.jsonl",
     log:
         f"{RESULTS}/logs/judge_step/{STEP}.log",
     params:
-        step=lambda w: as_argument(plan.step(w.policy, w.step)),
+        step=lambda w: as_argument(step_of(w)),
         sandbox=lambda w: plan.sandbox,
         code=CODE,
     shell:
@@ -63,12 +65,12 @@ rule judge_step:
 
 rule conclude_policy:
     input:
-        tasks=plan.task_files("test"),
-        decisions=lambda w: plan.step_files(w.policy, "decisions.jsonl"),
+        tasks=lambda w: trial(w.trial).task_files(),
+        decisions=lambda w: trial(w.trial).step_files(w.policy, "decisions.jsonl"),
     output:
-        f"{RESULTS}/policies/{{policy}}/answers.jsonl",
+        f"{RESULTS}/{POLICY}/answers.jsonl",
     log:
-        f"{RESULTS}/logs/conclude_policy/{{policy}}.log",
+        f"{RESULTS}/logs/conclude_policy/{POLICY}.log",
     params:
         code=CODE,
     shell:

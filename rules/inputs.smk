@@ -1,9 +1,21 @@
 # Needs the task sets and the config's models. Makes shards of tasks, gold answers and cards.
 
 
+rule make_tasks:
+    output:
+        f"{RESULTS}/tasks/{{study}}.jsonl",
+    log:
+        f"{RESULTS}/logs/make_tasks/{{study}}.log",
+    params:
+        recipe=lambda w: plain_errors()(plan.recipe)(w.study),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --recipe {params.recipe:q} --tasks {output:q}"
+
+
 rule split_tasks:
     input:
-        lambda w: plan.sources[w.split],
+        lambda w: plan.task_set(w.split),
     output:
         shards=[f"{RESULTS}/tasks/{{split}}/{shard}.jsonl" for shard in plan.shards],
         gold=f"{RESULTS}/tasks/{{split}}/gold.jsonl",

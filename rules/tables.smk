@@ -3,13 +3,13 @@
 
 rule score_policy:
     input:
-        tasks=plan.task_files("test"),
-        answers=f"{RESULTS}/policies/{{policy}}/answers.jsonl",
-        gold=f"{RESULTS}/tasks/test/gold.jsonl",
+        tasks=lambda w: trial(w.trial).task_files(),
+        answers=f"{RESULTS}/{POLICY}/answers.jsonl",
+        gold=lambda w: trial(w.trial).gold(),
     output:
-        f"{RESULTS}/policies/{{policy}}/scores.jsonl",
+        f"{RESULTS}/{POLICY}/scores.jsonl",
     log:
-        f"{RESULTS}/logs/score_policy/{{policy}}.log",
+        f"{RESULTS}/logs/score_policy/{POLICY}.log",
     params:
         sandbox=lambda w: plan.sandbox,
         code=CODE,
@@ -20,16 +20,16 @@ rule score_policy:
 
 rule cost_policy:
     input:
-        replies=lambda w: plan.step_files(w.policy, "replies.jsonl"),
-        decisions=lambda w: plan.step_files(w.policy, "decisions.jsonl"),
-        fits=lambda w: plan.fits(w.policy),
-        cards=lambda w: plan.cards(w.policy),
+        replies=lambda w: trial(w.trial).step_files(w.policy, "replies.jsonl"),
+        decisions=lambda w: trial(w.trial).step_files(w.policy, "decisions.jsonl"),
+        fits=lambda w: plan.fitted(*trial(w.trial).policies[w.policy]),
+        cards=lambda w: plan.cards(*trial(w.trial).policies[w.policy]),
     output:
-        f"{RESULTS}/policies/{{policy}}/costs.json",
+        f"{RESULTS}/{POLICY}/costs.json",
     log:
-        f"{RESULTS}/logs/cost_policy/{{policy}}.log",
+        f"{RESULTS}/logs/cost_policy/{POLICY}.log",
     params:
-        settings=lambda w: plan.costing(),
+        settings=lambda w: plan.costing(trial(w.trial)),
         code=CODE,
     shell:
         "{JOB} {rule} {log:q} --replies {input.replies:q} --decisions {input.decisions:q}"
@@ -39,9 +39,7 @@ rule cost_policy:
 
 rule tabulate_policies:
     input:
-        concluded=plan.policy_files("answers.jsonl"),
-        scores=plan.policy_files("scores.jsonl"),
-        costs=plan.policy_files("costs.json"),
+        unpack(lambda w: trial("policies").outcome_files()),
     output:
         table3=f"{RESULTS}/table3.csv",
         table4=f"{RESULTS}/table4.csv",

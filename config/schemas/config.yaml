@@ -8,7 +8,7 @@ properties:
     pattern: "^[^{}-][^{}]*$"
   dev_tasks: *path
   results: *path
-  policies:
+  policies: &policies
     title: a list of policies' names, each given once
     type: array
     minItems: 1
@@ -25,6 +25,9 @@ properties:
     type: object
     propertyNames: *name
     additionalProperties: *name
+  ensemble:
+    <<: *policies
+    title: a list of models' names, each given once
   models:
     type: object
     propertyNames: *name
@@ -62,6 +65,46 @@ properties:
     properties:
       bias: {type: number}
       temperature: {type: number, exclusiveMinimum: 0}
+  sections:
+    type: object
+    additionalProperties: false
+    properties:
+      split: &split {enum: [test, dev]}
+      tasks: {type: integer, minimum: 1, maximum: 10000}
+      seed: {type: integer, minimum: 0}
+      methods: *policies
+      cascade: *name
+      elements:
+        type: object
+        additionalProperties: false
+        properties:
+          split: &switch {type: boolean}
+          executors: *switch
+          foreign_ids: *switch
+          cross_review: *switch
+          format_control: *switch
+          chief: *switch
+          revision: *switch
+  sweep:
+    type: object
+    additionalProperties: false
+    properties:
+      sizes:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: integer, minimum: 1, maximum: 18}
+      models: {type: array, uniqueItems: true, items: *name}
+      tasks: {type: [integer, "null"], minimum: 1, maximum: 10000}
+  mbpp:
+    type: object
+    additionalProperties: false
+    properties:
+      source: {type: string, minLength: 1}
+      split: *split
+      tasks: {type: integer, minimum: 1, maximum: 500}
+      policies: *policies
+      budget: {type: number, exclusiveMinimum: 0}
   engine:
     type: object
     additionalProperties: false

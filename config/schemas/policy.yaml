@@ -3,6 +3,7 @@ title: a mapping with `steps`
 required: [steps]
 additionalProperties: false
 properties:
+  budget: {type: number, exclusiveMinimum: 0}
   steps:
     type: array
     minItems: 1
@@ -14,22 +15,11 @@ properties:
           title: a name made of letters, digits and dashes
           type: string
           pattern: "^[A-Za-z0-9_-]{1,60}$"
-        model: {type: string}
-      # Every other key is a kind of task, and says how this step treats it.
-      additionalProperties:
-        type: object
-        title: a mapping with `prompt` and `checks`
-        required: [prompt, checks]
-        additionalProperties: false
-        properties:
-          prompt: {type: string}
-          checks:
-            title: a mapping of at least one check to its setting
-            type: object
-            minProperties: 1
-          calibrate: {type: boolean}
-          closure: {type: string, pattern: "\\S"}
-          min_merit: {type: number, minimum: 0, maximum: 1}
-          max_tokens: {type: integer, minimum: 1}
-          temperature: {type: number, minimum: 0}
-          seed: {type: integer, minimum: 0}
+        model:
+          title: a tier or a model, or a list of them
+          type: [string, array]
+          minItems: 1
+          items: {type: string}
+        repeat: {type: integer, minimum: 1, maximum: 64}
+      # Every other key is a kind of task, and holds a method.
+      additionalProperties: {type: object, title: a mapping with `prompt` and `checks`}

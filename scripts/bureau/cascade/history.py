@@ -1,4 +1,4 @@
-"""What the earlier steps of a policy decided about each task."""
+"""What the earlier steps of a policy decided about each item of each task."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,15 +7,15 @@ from bureau.checks import Verdict
 from bureau.files.records import Record
 
 
-def by_id(records: Iterable[Record]) -> dict[str, list[Record]]:
+def by_item(decisions: Iterable[Record]) -> dict[tuple[str, str], list[Record]]:
     grouped = defaultdict(list)
-    for record in records:
-        grouped[record["id"]].append(record)
+    for decision in decisions:
+        grouped[decision["id"], decision["item"]].append(decision)
     return grouped
 
 
 def attempts(decisions: list[Record]) -> list[Record]:
-    return [decision for decision in decisions if decision["outcome"] != "skipped"]
+    return [decision for decision in decisions if decision["outcome"] in ("accepted", "rejected")]
 
 
 def best_of(decisions: list[Record]) -> Record | None:
@@ -27,16 +27,29 @@ def best_of(decisions: list[Record]) -> Record | None:
     )
 
 
+def notes_in(decisions: list[Record]) -> dict[str, str]:
+    """The latest note of each name. One that was never written is empty."""
+    noted = [decision["facts"] for decision in decisions if decision["outcome"] == "noted"]
+    return defaultdict(str, {name: text for facts in noted for name, text in facts.items()})
+
+
 def is_open(decisions: list[Record]) -> bool:
     return all(decision["outcome"] != "accepted" for decision in decisions)
 
 
-def gate(method: Record, decisions: list[Record]) -> Verdict | None:
-    """The failed condition, if the last attempt was too poor for this step to be worth taking."""
-    least = method.get("min_merit", 0)
+def gates(method: Record, decisions: list[Record]) -> dict[str, Verdict]:
+    """The conditions that fail, and so keep an item from taking this step."""
     earlier = attempts(decisions)
     merit = earlier[-1]["merit"] if earlier else 0.0
-    if merit >= least:
-        return None
-    reason = f"the last attempt's merit is {merit:.2f}, below {least}"
-    return Verdict(False, reason, {"merit": merit, "threshold": least})
+    spent = round(sum(decision["compute"] for decision in decisions), 1)
+    failed = {}
+    if merit < (least := method.get("min_merit", 0)):
+        reason = f"the last attempt's merit is {merit:.2f}, below {least}"
+        failed["min_merit"] = Verdict(False, reason, {"merit": merit, "threshold": least})
+    if merit >= (limit := method.get("below_merit", float("inf"))):
+        reason = f"the last attempt's merit is {merit:.2f}, not below {limit}"
+        failed["below_merit"] = Verdict(False, reason, {"merit": merit, "threshold": limit})
+    if earlier and spent >= (budget := method.get("budget", float("inf"))):
+        reason = f"{spent} of the budget of {budget} is spent"
+        failed["budget"] = Verdict(False, reason, {"spent": spent, "budget": budget})
+    return failed

@@ -27,19 +27,19 @@ def check_variables(prompt: Record, offered: tuple[str, ...]) -> None:
             used = meta.find_undeclared_variables(_ENVIRONMENT.parse(prompt.get(key, "")))
         except TemplateSyntaxError as error:
             raise BureauError(f"line {error.lineno} of '{key}': {error.message}") from None
-        for name in sorted(used - {*offered}):
+        for name in sorted(used - {*offered, "notes"}):
             raise BureauError(
                 f"'{key}' uses the unknown variable '{name}'; {suggest(name, offered)}"
             )
 
 
-def build_request(method: Record, question: Question) -> Request:
+def build_request(method: Record, question: Question, notes: dict[str, str]) -> Request:
     """A task's text enters as a value, so nothing in it is ever read as a template."""
     prompt = method["prompt"]
 
     def render(key: str) -> str:
         try:
-            return _template(prompt.get(key, "")).render(question.variables)
+            return _template(prompt.get(key, "")).render(question.variables, notes=notes)
         except Exception as error:  # A user's template can raise anything.
             raise BureauError(f"prompt {prompt['name']}, '{key}': {error}") from None
 

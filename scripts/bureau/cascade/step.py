@@ -1,78 +1,101 @@
-"""The two halves of a step: tasks to requests, and replies to decisions."""
+"""The two halves of a step: items to requests, and replies to decisions."""
 
 import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 
-from bureau.cascade.history import best_of, by_id, gate, is_open
+from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in
 from bureau.cascade.prompts import build_request
+from bureau.cascade.voting import vote
 from bureau.checks import Verdict, all_checks
 from bureau.files.records import Record
 from bureau.kinds import all_kinds
-from bureau.kinds.base import Attempt, Bench
+from bureau.kinds.base import Attempt, Bench, Case
+
+_NOTHING = Attempt(None, 0.0, {})
+
+Replies = dict[str, dict[str, Record]]  # A task's replies, by model and part.
 
 
-def _pending(step: Record, tasks: list[Record], history: dict[str, list[Record]]) -> list[Record]:
-    return [t for t in tasks if t["kind"] in step["methods"] and is_open(history[t["id"]])]
+def _pending(
+    step: Record, tasks: list[Record], earlier: list[Record]
+) -> Iterator[tuple[Case, list[Record]]]:
+    """Each item that no step has accepted, with the decisions on it so far."""
+    history = by_item(earlier)
+    for task in tasks:
+        if method := step["methods"].get(task["kind"]):
+            for item in all_kinds()[task["kind"]].items(task):
+                if is_open(decisions := history[task["id"], item]):
+                    yield Case(task, item, method, best_of(decisions)), decisions
 
 
 def ask(step: Record, tasks: list[Record], earlier: list[Record]) -> list[Record]:
-    history = by_id(earlier)
-    requests = []
-    for task in _pending(step, tasks, history):
-        method, decisions = step["methods"][task["kind"]], history[task["id"]]
-        if gate(method, decisions):
+    requests: dict[tuple[str, str], Record] = {}
+    for case, decisions in _pending(step, tasks, earlier):
+        if gates(case.method, decisions):
             continue
-        questions = all_kinds()[task["kind"]].questions(task, method, best_of(decisions))
-        requests += [
-            {
-                "id": task["id"],
-                "part": part,
-                "tier": step["tier"],
-                **build_request(method, question).to_record(),
-            }
-            for part, question in questions.items()
-        ]
-    return requests
+        identifier = case.task["id"]
+        for part, question in all_kinds()[case.task["kind"]].questions(case).items():
+            # The records of a block share its request.
+            if (identifier, part) not in requests:
+                request = build_request(case.method, question, notes_in(decisions))
+                requests[identifier, part] = {"id": identifier, "part": part, **request.to_record()}
+    return list(requests.values())
 
 
 def judge(
     step: Record, tasks: list[Record], earlier: list[Record], replies: list[Record], bench: Bench
 ) -> list[Record]:
-    history, replies_by_id = by_id(earlier), by_id(replies)
+    by_task: dict[str, Replies] = defaultdict(lambda: defaultdict(dict))
+    for reply in replies:
+        by_task[reply["id"]][reply["model"]][reply["part"]] = reply
+    pending = list(_pending(step, tasks, earlier))
+    sharers: dict[str, Counter[str]] = defaultdict(Counter)
+    for case, its_earlier in pending:
+        if not gates(case.method, its_earlier):
+            sharers[case.task["id"]].update(all_kinds()[case.task["kind"]].questions(case).keys())
     decisions = []
-    for task in _pending(step, tasks, history):
+    for case, its_earlier in pending:
         started = time.perf_counter()
-        method = step["methods"][task["kind"]]
-        decided = _decide(task, method, history[task["id"]], replies_by_id[task["id"]], bench)
-        names = {"id": task["id"], "step": step["name"], "model": step["model"]}
+        names = {"id": case.task["id"], "item": case.item, "step": step["name"]}
+        names["model"] = "+".join(step["models"])
+        if closed := gates(case.method, its_earlier):
+            decided = _decision("skipped", _NOTHING, closed) | {"compute": 0}
+        else:
+            decided = _decide(case, by_task[names["id"]], sharers[names["id"]], bench)
         decisions.append({**names, **decided, "seconds": round(time.perf_counter() - started, 4)})
     return decisions
 
 
-def _decide(
-    task: Record, method: Record, earlier: list[Record], replies: list[Record], bench: Bench
-) -> Record:
-    nothing = Attempt(None, 0.0, {})
-    if closed := gate(method, earlier):
-        return _decision("skipped", nothing, {"min_merit": closed})
-    for reply in replies:
-        if "error" in reply:
-            refusal = Verdict(False, reply["error"], {"part": reply["part"]})
-            return _decision("rejected", nothing, {"replied": refusal})
+def _decide(case: Case, replies: Replies, sharers: Counter[str], bench: Bench) -> Record:
+    """`sharers` counts the items that share each request, and so its cost."""
+    kind = all_kinds()[case.task["kind"]]
+    parts = list(kind.questions(case))
+    own = [by_part[part] for by_part in replies.values() for part in parts]
+    cost = {"compute": round(sum(r.get("compute", 0) / sharers[r["part"]] for r in own), 3)}
+    refusals = [reply for reply in own if "error" in reply]
+    answering = [model for model in replies if all(r["model"] != model for r in refusals)]
+    if not answering:
+        refusal = Verdict(False, refusals[0]["error"], {"part": refusals[0]["part"]})
+        outcome = "skipped" if "note" in case.method else "rejected"
+        return _decision(outcome, _NOTHING, {"replied": refusal}) | cost
+    if name := case.method.get("note"):
+        text = "\n".join(reply["text"].strip() for reply in own if "error" not in reply)
+        noted = _decision("noted", Attempt(None, 0.0, {name: text}), {})
+        return noted | {"reason": f"kept as the note '{name}'"} | cost
 
-    parts = {reply["part"]: reply for reply in replies}
-    own_bench = bench if method.get("calibrate") else Bench(bench.sandbox)
-    attempt = all_kinds()[task["kind"]].read(task, parts, own_bench)
+    bench = bench if case.method.get("calibrate") else Bench(bench.sandbox)
+    model, attempt = vote({model: kind.read(case, replies[model], bench) for model in answering})
     verdicts = {
-        name: all_checks()[name].run(task, attempt, setting)
-        for name, setting in method["checks"].items()
+        name: all_checks()[name].run(case, attempt, setting)
+        for name, setting in case.method["checks"].items()
     }
-    if all(verdict.passed for verdict in verdicts.values()):
-        return _decision("accepted", attempt, verdicts)
-    decision = _decision("rejected", attempt, verdicts)
-    if any(reply["finish"] == "length" for reply in replies):
+    passed = all(verdict.passed for verdict in verdicts.values())
+    decision = _decision("accepted" if passed else "rejected", attempt, verdicts)
+    if any(r.get("finish") == "length" and r["model"] == model for r in own):
         decision["reason"] += "; the reply was cut at max_tokens"
-    return decision
+    return {"model": model} | decision | cost
 
 
 def _decision(outcome: str, attempt: Attempt, verdicts: dict[str, Verdict]) -> Record:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from bureau.files.records import Record
-from bureau.kinds.base import Attempt
+from bureau.kinds.base import Attempt, Case
 from bureau.plugins import discover
 
 
@@ -24,7 +24,7 @@ class Verdict:
 @dataclass(frozen=True)
 class Check:
     kinds: tuple[str, ...]
-    run: Callable[[Record, Attempt, Any], Verdict]
+    run: Callable[[Case, Attempt, Any], Verdict]
     # The JSON Schema of what a policy writes after the check's name.
     setting: Record = field(default_factory=lambda: {"const": True})
 

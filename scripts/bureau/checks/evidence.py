@@ -1,17 +1,16 @@
 """The reply quotes a span that stands literally in the text."""
 
 from bureau.checks import Check, Verdict
-from bureau.files.records import Record
-from bureau.kinds.base import Attempt
+from bureau.kinds.base import Attempt, Case
 
 
-def run(task: Record, attempt: Attempt, shortest: int) -> Verdict:
+def run(case: Case, attempt: Attempt, shortest: int) -> Verdict:
     span = attempt.facts["evidence"].strip()
     if len(span) < shortest:
         return Verdict(
             False, f"the quotation is shorter than {shortest} characters", {"span": span}
         )
-    start = task["text"].find(span)
+    start = case.task["text"].find(span)
     if start < 0:
         return Verdict(False, "the quotation is not in the text", {"span": span})
     values = {"span": span, "start": start, "end": start + len(span)}

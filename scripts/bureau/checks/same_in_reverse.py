@@ -1,11 +1,10 @@
 """The same option wins when the options are listed in reverse order."""
 
 from bureau.checks import Check, Verdict
-from bureau.files.records import Record
-from bureau.kinds.base import Attempt
+from bureau.kinds.base import Attempt, Case
 
 
-def run(task: Record, attempt: Attempt, _: bool) -> Verdict:
+def run(case: Case, attempt: Attempt, _: bool) -> Verdict:
     reverse = attempt.facts["probabilities"]["reversed"]
     winner = max(reverse, key=reverse.get)
     passed = winner == attempt.answer

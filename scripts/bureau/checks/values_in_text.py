@@ -6,18 +6,18 @@ A `text` field may be a judgement, such as a category, so it is flagged too.
 
 from bureau.checks import Check, Verdict
 from bureau.files.records import Record
-from bureau.kinds.base import Attempt
+from bureau.kinds.base import Attempt, Case
 from bureau.values.fields import occurs_in
 from bureau.values.tax_ids import has_right_check_digits
 
 
-def run(task: Record, attempt: Attempt, _: bool) -> Verdict:
-    answer: Record = attempt.answer or dict.fromkeys(task["fields"])
+def run(case: Case, attempt: Attempt, _: bool) -> Verdict:
+    answer: Record = attempt.answer or dict.fromkeys(case.task["fields"])
     faults: list[str] = []
     flags: list[str] = []
-    for name, kind in task["fields"].items():
+    for name, kind in case.task["fields"].items():
         value = answer[name]
-        if not occurs_in(task["text"], kind, value):
+        if not occurs_in(case.task["text"], kind, value):
             remark = (
                 f"{name} has no value" if value is None else f"{name}: {value} is not in the text"
             )

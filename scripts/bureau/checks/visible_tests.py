@@ -1,11 +1,10 @@
 """The function passes all of its visible tests."""
 
 from bureau.checks import Check, Verdict
-from bureau.files.records import Record
-from bureau.kinds.base import Attempt
+from bureau.kinds.base import Attempt, Case
 
 
-def run(task: Record, attempt: Attempt, _: bool) -> Verdict:
+def run(case: Case, attempt: Attempt, _: bool) -> Verdict:
     results = attempt.facts["tests"]
     failed = [result for result in results if not result["passed"]]
     values = {"passed": len(results) - len(failed), "total": len(results)}

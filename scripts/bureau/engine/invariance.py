@@ -10,10 +10,8 @@ from collections.abc import Sequence
 import llama_cpp
 from llama_cpp._ggml import libggml
 
-from bureau.engine.model import Row, Streams
-
-# Passes of fewer tokens go to the kernels for writing, so a prompt is never read in one.
-SHORTEST_READ = 8
+from bureau.engine.model import Row, Streams, prompt_rows
+from bureau.engine.sizing import SHORTEST_READ
 
 _TOKENS = list(range(300, 300 + 2 * SHORTEST_READ + 1))
 
@@ -43,10 +41,10 @@ class Probe(Streams):
         return True
 
     def fingerprint(self, rows: Sequence[Row]) -> list[bytes]:
-        """Each row's logits and hidden state."""
+        """The logits and hidden state of each row that wants logits."""
         self._states = b""
         logits = self.decode(rows)
-        size = len(self._states) // len(rows)
+        size = len(self._states) // len(logits)
         return [
             each.tobytes() + self._states[index * size : (index + 1) * size]
             for index, each in enumerate(logits)
@@ -60,6 +58,17 @@ def can_share_prefixes(streams: Probe) -> bool:
     streams.rewind(0, 0)
     head, tail = rows[:-SHORTEST_READ], rows[-SHORTEST_READ:]
     return whole == streams.fingerprint(head) + streams.fingerprint(tail)
+
+
+def can_read_together(streams: Probe) -> bool:
+    def read(count: int) -> set[bytes]:
+        rows = []
+        for stream in range(count):
+            streams.rewind(stream, 0)
+            rows += prompt_rows(stream, 0, _TOKENS[:SHORTEST_READ])
+        return set(streams.fingerprint(rows))
+
+    return read(1) == read(2)
 
 
 def widest_exact_batch(streams: Probe) -> int:

@@ -15,6 +15,8 @@ from bureau.engine.sequence import Sequence
 from bureau.errors import BureauError
 from bureau.files.records import Record
 
+SCORING_STREAMS = 8
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -64,14 +66,15 @@ def answer(
                 sequences.append(sequence)
                 needs.append(need)
 
-        # Scoring holds no stream from one pass to the next, so one stream serves it all.
+        # Scoring holds no stream from one pass to the next, so a few serve it all.
         writers = sum(sequence.request.max_tokens > 0 for sequence in sequences)
-        most = max(1, min(settings.sequences, writers))
+        most = min(settings.sequences, max(SCORING_STREAMS, writers))
         groups = sizing.group_by_length(needs, footprint, budget, most)
         widest = max((group.streams for group in groups), default=1)
         with closing(invariance.Probe(model, widest, sizing.STREAM_STEP, threads)) as probe:
             share = len(sequences) > 1 and invariance.can_share_prefixes(probe)
             widest = invariance.widest_exact_batch(probe)
+            together = share and widest > 1 and invariance.can_read_together(probe)
 
         load_seconds, since = 0.0, started
         for group in groups:
@@ -79,7 +82,7 @@ def answer(
             with closing(Streams(model, count, group.length, threads)) as streams:
                 load_seconds += time.perf_counter() - since
                 members = [sequences[index] for index in group.members]
-                for sequence in Scheduler(streams, share, on_tokens).run(members):
+                for sequence in Scheduler(streams, share, together, on_tokens).run(members):
                     run = {
                         "load_seconds": round(load_seconds, 4),
                         "hardware": hardware,

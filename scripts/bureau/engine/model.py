@@ -35,6 +35,9 @@ class Model:
     def close(self) -> None:
         llama_cpp.llama_model_free(self.handle)
 
+    def parameters(self) -> int:
+        return int(llama_cpp.llama_model_n_params(self.handle))
+
     def footprint(self) -> Footprint:
         handle = self.handle
         if llama_cpp.llama_model_is_recurrent(handle) or llama_cpp.llama_model_is_hybrid(handle):
@@ -65,6 +68,11 @@ class Row(NamedTuple):
     position: int
     token: int
     wants_logits: bool
+
+
+def prompt_rows(stream: int, start: int, tokens: Sequence[int]) -> list[Row]:
+    last = start + len(tokens) - 1
+    return [Row(stream, at, token, at == last) for at, token in enumerate(tokens, start)]
 
 
 class Streams:
@@ -122,8 +130,7 @@ class Streams:
     def read(self, stream: int, start: int, tokens: Sequence[int]) -> Logits:
         """Put `tokens` in the stream from `start` on, and give the logits after the last."""
         self.rewind(stream, start)
-        last = start + len(tokens) - 1
-        rows = [Row(stream, at, token, at == last) for at, token in enumerate(tokens, start)]
+        rows = prompt_rows(stream, start, tokens)
         # Even chunks: a short last one would be given to another kernel.
         chunks = -(-len(rows) // CHUNK_TOKENS)
         for index in range(chunks):

@@ -3,40 +3,35 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 
-from bureau.engine.invariance import SHORTEST_READ
-from bureau.engine.model import Logits, Row, Streams
+from bureau.engine.admission import LOOK_AHEAD, common_prefix, next_pass
+from bureau.engine.model import Logits, Row, Streams, prompt_rows
 from bureau.engine.sampling import Sampler
 from bureau.engine.sequence import Sequence
-from bureau.engine.sizing import CHUNK_TOKENS
+from bureau.engine.sizing import CHUNK_TOKENS, SHORTEST_READ
 
 
-def common_prefix(first: list[int], second: list[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
-def _logprob(logits: Logits, token: int) -> float:
+def _logprobs(logits: Logits, tokens: list[int]) -> list[float]:
     shifted = logits.astype(np.float64) - logits.max()
-    return float(shifted[token] - np.log(np.exp(shifted).sum()))
+    return list(map(float, shifted[tokens] - np.log(np.exp(shifted).sum())))
 
 
-@contextmanager
-def _charged_to(*sequences: Sequence) -> Iterator[None]:
-    started = time.perf_counter()
-    yield
+def _charge(sequences: list[Sequence], started: float) -> None:
     share = (time.perf_counter() - started) / len(sequences)
     for sequence in sequences:
         sequence.seconds += share
 
 
 class Scheduler:
-    def __init__(self, streams: Streams, share: bool, on_tokens: Callable[[int], None]) -> None:
+    def __init__(
+        self, streams: Streams, share: bool, together: bool, on_tokens: Callable[[int], None]
+    ) -> None:
         self._streams = streams
         self._share = share
+        self._together = together
         self._on_tokens = on_tokens
         self._writing: dict[int, tuple[Sequence, Sampler]] = {}
         # The prompt that each stream holds. Written tokens are rounded differently: never shared.
@@ -47,39 +42,69 @@ class Scheduler:
         # In this order, each prompt follows the one with which it shares the most.
         waiting = deque(sorted(sequences, key=lambda sequence: sequence.prompt))
         while waiting or self._writing:
-            free = [stream for stream in range(self._streams.count) if stream not in self._writing]
-            if waiting and free:
-                sequence = waiting.popleft()
-                with _charged_to(sequence):
-                    self._admit(sequence, free[0])
-                if not sequence.request.max_tokens:
-                    yield sequence
+            if waiting and self._is_worth_a_pass(waiting[0]):
+                started = time.perf_counter()
+                admitted = self._admit(waiting)
+                _charge(admitted, started)
+                yield from (each for each in admitted if not each.request.max_tokens)
             else:
-                with _charged_to(*(sequence for sequence, _ in self._writing.values())):
-                    self._close_gaps()
-                    self._write_one_token_each()
+                started = time.perf_counter()
+                self._close_gaps()
+                self._write_one_token_each()
+                _charge([sequence for sequence, _ in self._writing.values()], started)
             yield from self._release_finished()
 
-    def _admit(self, sequence: Sequence, stream: int) -> None:
-        prompt = sequence.prompt
-        start = self._reuse_prefix(prompt, stream) if self._share else 0
-        logits = self._read(sequence, stream, start, prompt[start:])
-        self._held[stream] = prompt if len(prompt) >= SHORTEST_READ else []
-        if sequence.request.max_tokens:
-            sampler = Sampler(sequence.request, self._streams.vocabulary)
-            self._writing[stream] = (sequence, sampler)
-            sequence.append(sampler.choose(logits))
-        else:
-            self._score(sequence, stream, len(prompt), logits)
+    def _is_worth_a_pass(self, first: Sequence) -> bool:
+        """Short prompts wait until several streams are free, and share a pass."""
+        free = self._streams.count - len(self._writing)
+        if not free or not self._together or 2 * free > self._streams.count:
+            return free > 0
+        unread = len(first.prompt) - max(common_prefix(first.prompt, each) for each in self._held)
+        return 2 * free * unread >= CHUNK_TOKENS
 
-    def _reuse_prefix(self, prompt: list[int], stream: int) -> int:
-        shared = [common_prefix(prompt[:-SHORTEST_READ], held) for held in self._held]
-        source = shared.index(max(shared))
-        # A copy moves the whole buffer, which costs about as much as reading a few tokens.
-        if shared[source] < shared[stream] + SHORTEST_READ:
-            return shared[stream]
-        self._streams.copy(source, stream)
-        return shared[source]
+    def _admit(self, waiting: deque[Sequence]) -> list[Sequence]:
+        if self._streams.count - len(self._writing) > 1:
+            self._close_gaps()
+        free = [stream for stream in range(self._streams.count) if stream not in self._writing]
+        prompts = [each.prompt for each in islice(waiting, LOOK_AHEAD if self._together else 1)]
+        entries, length = next_pass(prompts, self._held, free)
+        admitted = {entry.stream: waiting[entry.index] for entry in entries}
+        for index in sorted((entry.index for entry in entries), reverse=True):
+            del waiting[index]
+        for entry in entries:
+            if entry.source != entry.stream:
+                self._streams.copy(entry.source, entry.stream)
+        for (stream, sequence), logits in zip(
+            admitted.items(), self._read_ends(admitted, length), strict=True
+        ):
+            can_share = self._share and len(sequence.prompt) >= SHORTEST_READ
+            self._held[stream] = sequence.prompt if can_share else []
+            if sequence.request.max_tokens:
+                self._writing[stream] = (
+                    sequence,
+                    Sampler(sequence.request, self._streams.vocabulary),
+                )
+                self._write(stream, logits)
+            else:
+                self._score(sequence, stream, len(sequence.prompt), logits)
+        return list(admitted.values())
+
+    def _read_ends(self, sequences: dict[int, Sequence], length: int) -> list[Logits]:
+        """Read the last `length` tokens of each prompt in its stream."""
+        rows = []
+        for stream, sequence in sequences.items():
+            start, end = len(sequence.prompt) - length, sequence.prompt[-length:]
+            if len(sequences) == 1:
+                return [self._read(sequence, stream, start, end)]
+            self._streams.rewind(stream, start)
+            rows += prompt_rows(stream, start, end)
+            sequence.read_tokens += length
+        self._on_tokens(len(rows))
+        return self._streams.decode(rows)
+
+    def _write(self, stream: int, logits: Logits) -> None:
+        sequence, sampler = self._writing[stream]
+        sequence.append(sampler.choose(logits))
 
     def _read(self, sequence: Sequence, stream: int, start: int, tokens: list[int]) -> Logits:
         logits = self._streams.read(stream, start, tokens)
@@ -101,10 +126,8 @@ class Scheduler:
             Row(stream, len(each.prompt) + len(each.written) - 1, each.written[-1], True)
             for stream, (each, _) in writing
         ]
-        for (_, (sequence, sampler)), logits in zip(
-            writing, self._streams.decode(rows), strict=True
-        ):
-            sequence.append(sampler.choose(logits))
+        for row, logits in zip(rows, self._streams.decode(rows), strict=True):
+            self._write(row.stream, logits)
         self._on_tokens(len(rows))
 
     def _release_finished(self) -> Iterator[Sequence]:
@@ -114,19 +137,22 @@ class Scheduler:
             del self._writing[stream]
             sampler.close()
             if sequence.request.options:
-                with _charged_to(sequence):
-                    start, tokens = sequence.closing()
-                    logits = self._read(sequence, stream, start, tokens)
-                    self._score(sequence, stream, start + len(tokens), logits)
+                started = time.perf_counter()
+                start, tokens = sequence.closing()
+                logits = self._read(sequence, stream, start, tokens)
+                self._score(sequence, stream, start + len(tokens), logits)
+                _charge([sequence], started)
             yield sequence
 
     def _score(self, sequence: Sequence, stream: int, position: int, logits: Logits) -> None:
-        for option in sequence.request.options:
-            spellings = [
-                _logprob(logits, tokens[0]) + self._score_rest(sequence, stream, position, tokens)
-                for tokens in self._streams.vocabulary.spellings(option)
+        openings = self._streams.vocabulary.openings(tuple(sequence.request.options))
+        firsts = iter(_logprobs(logits, [each[0] for its in openings.values() for each in its]))
+        for option, spellings in openings.items():
+            scores = [
+                next(firsts) + self._score_rest(sequence, stream, position, tokens)
+                for tokens in spellings
             ]
-            sequence.logprobs[option] = round(float(np.logaddexp.reduce(spellings)), 6)
+            sequence.logprobs[option] = round(float(np.logaddexp.reduce(scores)), 6)
 
     def _score_rest(
         self, sequence: Sequence, stream: int, position: int, tokens: list[int]
@@ -138,5 +164,6 @@ class Scheduler:
         total = 0.0
         for start in range(0, len(rows), CHUNK_TOKENS):
             logits = self._streams.decode(rows[start : start + CHUNK_TOKENS])
-            total += sum(map(_logprob, logits, tokens[start + 1 :]))
+            following = zip(logits, tokens[start + 1 :], strict=False)
+            total += sum(_logprobs(each, [token])[0] for each, token in following)
         return total

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 MIB = 1 << 20
 CHUNK_TOKENS = 128  # The most tokens in one pass.
+# Passes of fewer tokens go to the kernels for writing, so a prompt is never read in one.
+SHORTEST_READ = 8
 STREAM_STEP = 256  # llama.cpp rounds a stream's length up to this.
 PROCESS_BYTES = 200 * MIB  # Python, the vocabulary and one pass's activations.
 

@@ -1,6 +1,8 @@
 """A model's tokens: text to tokens and back."""
 
 import ctypes
+from collections import Counter
+from functools import cache
 from typing import Any
 
 import llama_cpp
@@ -17,6 +19,7 @@ class Vocabulary:
         self.handle: Any = llama_cpp.llama_model_get_vocab(model)
         self.size: int = llama_cpp.llama_vocab_n_tokens(self.handle)
         self._bos: int = llama_cpp.llama_vocab_bos(self.handle)
+        self.openings = cache(self._openings)
 
     def chat(self) -> Record:
         """All that rendering a prompt needs, so that it can be done with no model loaded."""
@@ -51,6 +54,24 @@ class Vocabulary:
     def spellings(self, option: str) -> list[list[int]]:
         """With and without a space in front: different tokens for the same answer."""
         return [self.encode_continuation(space + option) for space in ("", " ")]
+
+    def _openings(self, options: tuple[str, ...]) -> dict[str, list[list[int]]]:
+        """Each option's spellings, up to the token that no other option has there."""
+        spelt = {option: self.spellings(option) for option in options}
+        starts = Counter(
+            start
+            for spellings in spelt.values()
+            for start in {tuple(s[:end]) for s in spellings for end in range(1, len(s) + 1)}
+        )
+
+        def opening(tokens: list[int]) -> tuple[int, ...]:
+            ends = (end for end in range(1, len(tokens)) if starts[tuple(tokens[:end])] == 1)
+            return tuple(tokens[: next(ends, len(tokens))])
+
+        return {
+            option: list(map(list, dict.fromkeys(map(opening, spellings))))
+            for option, spellings in spelt.items()
+        }
 
     def piece(self, token: int) -> bytes:
         """Bytes, not text: one character may be split over several tokens."""

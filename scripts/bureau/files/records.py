@@ -63,6 +63,14 @@ def read_record(path: Path) -> Record:
     return records[0]
 
 
+def read_gold(path: Path) -> Record:
+    return {record["id"]: record["gold"] for record in read_records(path)}
+
+
+def read_tasks_by_id(shards: list[Path]) -> Record:
+    return {task["id"]: task for task in read_records(*shards)}
+
+
 def digest(value: object) -> str:
     """SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

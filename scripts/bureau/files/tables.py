@@ -1,5 +1,6 @@
 """Tables as CSV that a spreadsheet opens safely."""
 
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -20,3 +21,8 @@ def write_table(path: Path, rows: list[Record]) -> None:
     has_return = any("\r" in str(cell) for row in rows for cell in row.values())
     with replacing(path) as draft:
         table.to_csv(draft, index=False, lineterminator="\r\n" if has_return else "\n")
+
+
+def show_table(path: Path, rows: list[Record], columns: str) -> None:
+    text = pd.DataFrame(rows)[columns.split()].to_string(index=False)
+    print(f"\n{path}\n{text}\n", file=sys.stderr)

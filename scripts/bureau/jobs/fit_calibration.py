@@ -4,14 +4,14 @@ import time
 from pathlib import Path
 
 from bureau.cascade.calibration import fit
-from bureau.files.records import read_records, write_records
+from bureau.files.records import read_gold, read_records, write_records
 from bureau.report.costs import model_seconds
 
 
 def run(tasks: list[Path], gold: Path, replies: Path, fitted: Path) -> None:
     started = time.perf_counter()
     answered = read_records(replies)
-    right = {record["id"]: record["gold"] for record in read_records(gold)}
+    right = read_gold(gold)
     result = fit(read_records(*tasks), right, answered)
     seconds = sum(model_seconds([answered])) + time.perf_counter() - started
     write_records(fitted, [{**result, "seconds": round(seconds, 2)}])

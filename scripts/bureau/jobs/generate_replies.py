@@ -7,15 +7,18 @@ from tempfile import TemporaryDirectory
 from bureau.engine.request import Request
 from bureau.errors import located, warn
 from bureau.files.folders import cache_folder
-from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.files.records import Record, read_records, write_records
 
 
-def run(requests: Path, card: Path, settings: Record, replies: Path) -> None:
+def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> None:
     asked = read_records(requests)
-    write_records(replies, _answer(asked, read_record(card), settings) if asked else [])
+    models = zip(read_records(*cards), settings["tiers"], strict=True) if asked else ()
+    write_records(
+        replies, (r for card, tier in models for r in _answer(asked, card, tier, settings))
+    )
 
 
-def _answer(asked: list[Record], card: Record, settings: Record) -> list[Record]:
+def _answer(asked: list[Record], card: Record, tier: str, settings: Record) -> list[Record]:
     # Imported late, so that a step with nothing pending does not start llama.cpp.
     from bureau.engine.local import Settings
     from bureau.engine.replies import reply_to
@@ -28,9 +31,12 @@ def _answer(asked: list[Record], card: Record, settings: Record) -> list[Record]
             requests, card, lambda: weights_of(card), Settings(**settings["engine"]), Path(root)
         )
     replies = [
-        {**{key: request[key] for key in ("id", "part", "tier")}, "model": name, **reply}
+        {"id": request["id"], "part": request["part"], "tier": tier, "model": name, **reply}
         for request, reply in zip(asked, found, strict=True)
     ]
+    for reply in replies:
+        tokens = reply.get("prompt_tokens", 0) + reply.get("written_tokens", 0)
+        reply["compute"] = round(tokens * card["parameters"] / 1e9, 2)
     if refused := [reply for reply in replies if "error" in reply]:
         first = refused[0]
         warn(f"{name} left {len(refused)} unanswered; task {first['id']} is {first['error']}")

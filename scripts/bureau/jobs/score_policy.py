@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from bureau.files.records import Record, read_records, write_records
+from bureau.files.records import Record, read_gold, read_records, write_records
 from bureau.report.scoring import score
 from bureau.sandbox.runner import Sandbox
 
 
 def run(tasks: list[Path], answers: Path, gold: Path, sandbox: Record, scores: Path) -> None:
-    right = {record["id"]: record["gold"] for record in read_records(gold)}
+    right = read_gold(gold)
     write_records(
         scores, score(read_records(*tasks), read_records(answers), right, Sandbox(**sandbox))
     )

@@ -2,11 +2,21 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
 from bureau.sandbox.runner import Sandbox
+
+
+@dataclass(frozen=True)
+class Case:
+    """One item of a task, as a step meets it."""
+
+    task: Record
+    item: str  # Empty where the task is its own only item.
+    method: Record
+    best: Record | None  # The best earlier decision on the item.
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,7 @@ class Attempt:
     answer: Any
     merit: float  # From 0 to 1. Where no attempt is accepted, the highest is kept.
     facts: Record  # What the checks look at, and later steps may use.
+    votes: list[Record] = field(default_factory=list)  # Each model's attempt, if several voted.
 
 
 @dataclass(frozen=True)
@@ -40,8 +51,10 @@ class Score:
 
 
 class Kind(ABC):
-    keys: tuple[str, ...]  # A task's own keys, besides id, kind, text and gold.
+    keys: tuple[str, ...]  # A task's own keys, besides id, kind and gold.
     variables: tuple[str, ...]  # What its prompts can use.
+    settings: ClassVar[Record] = {}  # The JSON Schema of each key that it adds to a step.
+    no_gold: tuple[object, ...] = (None, "", [], {})  # Ways to leave `gold` out.
     runs_code = False
 
     @abstractmethod
@@ -51,12 +64,24 @@ class Kind(ABC):
     @abstractmethod
     def clean_gold(self, task: Record, gold: object) -> object: ...
 
-    @abstractmethod
-    def questions(self, task: Record, method: Record, best: Record | None) -> dict[str, Question]:
-        """The requests to make, by name. `best` is the best earlier decision on the task."""
+    def variables_for(self, method: Record) -> tuple[str, ...]:
+        return self.variables
+
+    def items(self, task: Record) -> list[str]:
+        """The parts of a task that are accepted or escalated one by one."""
+        return [""]
+
+    def join(self, answers: Record) -> Any:
+        """The task's answer, from that of each item."""
+        return answers[""]
 
     @abstractmethod
-    def read(self, task: Record, replies: dict[str, Record], bench: Bench) -> Attempt: ...
+    def questions(self, case: Case) -> dict[str, Question]:
+        """The requests to make, by name. Items that use the same name share the request."""
+
+    @abstractmethod
+    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+        """`replies` are one model's, about all of the task's items."""
 
     @abstractmethod
     def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
@@ -66,8 +91,6 @@ class Kind(ABC):
         """Refuse a step's way of asking that this kind cannot carry out."""
         if not method["prompt"].get("max_tokens"):
             raise BureauError("its prompt needs max_tokens")
-        if method.get("calibrate") or "closure" in method:
-            raise BureauError("calibrate and closure are for tasks with options")
 
 
 def require_text(value: object, name: str) -> str:

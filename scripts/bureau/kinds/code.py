@@ -3,11 +3,12 @@
 import ast
 import keyword
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
-from bureau.kinds.base import Attempt, Bench, Kind, Question, Score, require_text
+from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.sandbox.runner import Sandbox
 
 MOST_TESTS = 100
@@ -36,9 +37,18 @@ def _asserts(value: object, name: str) -> list[str]:
     return tests
 
 
+def _rivals(case: Case) -> dict[str, Record]:
+    """The different functions that share the most merit so far, each under its author's name."""
+    assert case.best, "a vote has min_merit"
+    equals = [each for each in case.best["votes"] if each["merit"] == case.best["merit"]]
+    distinct = {each["answer"]: each for each in equals or [case.best]}
+    return {each["model"]: each for each in distinct.values()}
+
+
 class Code(Kind):
-    keys = ("function", "tests")
+    keys = ("text", "function", "tests")
     variables = ("text", "function", "tests", "code", "counterexample")
+    settings: ClassVar = {"ask": {"enum": ["write", "vote"]}}
     runs_code = True
 
     def clean(self, task: Record) -> Record:
@@ -50,16 +60,36 @@ class Code(Kind):
     def clean_gold(self, task: Record, gold: object) -> object:
         return _asserts(gold, "gold")
 
-    def questions(self, task: Record, method: Record, best: Record | None) -> dict[str, Question]:
+    def check_method(self, method: Record) -> None:
+        if method.get("ask") != "vote":
+            super().check_method(method)
+        elif method["prompt"].get("max_tokens") or "note" in method:
+            raise BureauError("a vote writes nothing: it takes no max_tokens and no note")
+        elif not method.get("min_merit"):
+            raise BureauError("a vote needs min_merit, so that it has functions to choose among")
+
+    def questions(self, case: Case) -> dict[str, Question]:
+        best = case.best
         results = best["facts"].get("tests", []) if best else []
-        variables = {key: task[key] for key in ("text", "function", "tests")}
+        variables = {key: case.task[key] for key in ("text", "function", "tests")}
         variables["code"] = (best and best["answer"]) or ""
         variables["counterexample"] = next((each for each in results if not each["passed"]), None)
-        return {"answer": Question(variables)}
+        if case.method.get("ask") != "vote":
+            return {"answer": Question(variables)}
+        return {
+            part: Question(variables | {"code": rival["answer"]}, YES_OR_NO)
+            for part, rival in _rivals(case).items()
+        }
 
-    def read(self, task: Record, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+        if case.method.get("ask") == "vote":
+            rivals = _rivals(case)
+            approval = {part: probability_of_yes(replies[part]) for part in rivals}
+            chosen = rivals[max(approval, key=approval.__getitem__)]
+            facts = chosen["facts"] | {"approval": approval}
+            return Attempt(chosen["answer"], chosen["merit"], facts)
         code = code_in(replies["answer"]["text"])
-        results = bench.sandbox.run_tests(code, task["function"], task["tests"])
+        results = bench.sandbox.run_tests(code, case.task["function"], case.task["tests"])
         passed = sum(result["passed"] for result in results)
         return Attempt(code or None, passed / len(results), {"tests": results})
 

@@ -6,7 +6,7 @@ from typing import Any
 from bureau.engine.grammar import literal
 from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
-from bureau.kinds.base import Attempt, Bench, Kind, Question, Score, require_text
+from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
 from bureau.sandbox.runner import Sandbox
 from bureau.values.fields import FIELD_TYPES, Value, occurs_in, same_value
 
@@ -72,7 +72,7 @@ def _gold_value(name: str, value: object, kind: str) -> Value:
 
 
 class Extract(Kind):
-    keys = ("fields",)
+    keys = ("text", "fields")
     variables = ("text", "question", "fields", "evidence_key", "json_grammar")
 
     def clean(self, task: Record) -> Record:
@@ -100,12 +100,14 @@ class Extract(Kind):
             name: _gold_value(name, value, task["fields"][name]) for name, value in gold.items()
         }
 
-    def questions(self, task: Record, method: Record, best: Record | None) -> dict[str, Question]:
+    def questions(self, case: Case) -> dict[str, Question]:
+        task = case.task
         variables = {key: task[key] for key in ("text", "question", "fields")}
         variables |= {"evidence_key": evidence_key(task["fields"]), "json_grammar": json_grammar}
         return {"answer": Question(variables)}
 
-    def read(self, task: Record, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+        task = case.task
         found = first_object(replies["answer"]["text"])
         if found is None:
             return Attempt(None, 0.0, {"written": {}, "evidence": ""})

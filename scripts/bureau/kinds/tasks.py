@@ -37,8 +37,9 @@ def read_tasks(path: Path) -> TaskSet:
                 raise BureauError(
                     f"the id '{task['id']}' is also on line {lines_by_id[task['id']]}"
                 )
-            if written.get("gold") not in (None, "", [], {}):
-                found.gold[task["id"]] = all_kinds()[task["kind"]].clean_gold(task, written["gold"])
+            kind = all_kinds()[task["kind"]]
+            if written.get("gold") not in kind.no_gold:
+                found.gold[task["id"]] = kind.clean_gold(task, written["gold"])
         lines_by_id[task["id"]] = number
         found.tasks.append(task)
         for key in sorted(written.keys() - task.keys() - {"gold"}):
@@ -98,16 +99,17 @@ def _require(written: Record, keys: tuple[str, ...]) -> None:
 
 
 def _clean(written: Record) -> Record:
-    _require(written, ("id", "kind", "text"))
+    _require(written, ("id", "kind"))
     name = str(written["kind"]).strip().lower()
     if name not in all_kinds():
         raise BureauError(f"'kind' is {written['kind']!r}; {suggest(name, all_kinds())}")
     kind = all_kinds()[name]
     _require(written, kind.keys)
     identifier = str(written["id"]) if type(written["id"]) is int else written["id"]
+    text = {"text": require_text(written["text"], "text")} if "text" in kind.keys else {}
     return {
         "id": require_text(identifier, "id"),
         "kind": name,
-        "text": require_text(written["text"], "text"),
+        **text,
         **kind.clean(written),
     }

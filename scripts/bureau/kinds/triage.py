@@ -3,11 +3,11 @@
 import math
 import re
 from string import ascii_uppercase as LETTERS
-from typing import Any
+from typing import Any, ClassVar
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
-from bureau.kinds.base import Attempt, Bench, Kind, Question, Score, require_text
+from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
 from bureau.sandbox.runner import Sandbox
 
 _STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)(?: is| é)?\W+(?=(.+))", re.IGNORECASE)
@@ -46,8 +46,12 @@ def _label(value: object, name: str) -> str:
 
 
 class Triage(Kind):
-    keys = ("question", "options")
+    keys = ("text", "question", "options")
     variables = ("text", "question", "options")
+    settings: ClassVar = {
+        "calibrate": {"type": "boolean"},
+        "closure": {"type": "string", "pattern": r"\S"},
+    }
 
     def clean(self, task: Record) -> Record:
         if not isinstance(task["options"], list) or not 2 <= len(task["options"]) <= len(LETTERS):
@@ -74,7 +78,8 @@ class Triage(Kind):
         if writes and "closure" not in method and needs_scores:
             raise BureauError("a written answer has no probabilities to check; add a closure")
 
-    def questions(self, task: Record, method: Record, best: Record | None) -> dict[str, Question]:
+    def questions(self, case: Case) -> dict[str, Question]:
+        task, method = case.task, case.method
         orders = ["given", "reversed"] if "same_in_reverse" in method["checks"] else ["given"]
         letters = list(LETTERS[: len(task["options"])])
         scored = "closure" in method or not method["prompt"].get("max_tokens")
@@ -90,7 +95,8 @@ class Triage(Kind):
             for order in orders
         }
 
-    def read(self, task: Record, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+        task = case.task
         if not replies["given"]["logprobs"]:
             answer = stated_option(replies["given"]["text"], task["options"])
             return Attempt(answer, float(answer is not None), {})
@@ -105,7 +111,8 @@ class Triage(Kind):
             for order, reply in replies.items()
         }
         answer = max(by_order["given"], key=by_order["given"].__getitem__)
-        return Attempt(answer, 1.0, {"probabilities": by_order, "calibration": bench.calibration})
+        facts = {"probabilities": by_order, "calibration": bench.calibration}
+        return Attempt(answer, 1.0, facts | {"confidence": by_order["given"][answer]})
 
     def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         return Score(answer == gold, answer == gold)

@@ -20,7 +20,7 @@ def _obtain(source: Record) -> tuple[Path, str]:
 def make_card(name: str, source: Record) -> Record:
     path, checksum = _obtain(source)
     with closing(Model(path, vocabulary_only=True)) as model:
-        chat = model.vocabulary.chat()
+        chat, parameters = model.vocabulary.chat(), model.parameters()
     if not chat["template"]:
         raise BureauError(f"{path} has no chat template; name an instruct model")
     options = source.get("template_options", {})
@@ -30,6 +30,7 @@ def make_card(name: str, source: Record) -> Record:
         "name": name,
         "source": source,
         "sha256": checksum,
+        "parameters": parameters,
         "path": str(path),
         "stamp": file_stamp(path),
         "template_options": options,

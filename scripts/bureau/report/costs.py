@@ -1,5 +1,6 @@
 """What a policy cost, from the figures stored with its replies: the same warm or cold."""
 
+from itertools import groupby
 from statistics import fmean
 
 from bureau.files.records import Record
@@ -8,14 +9,15 @@ ESTIMATED_WATTS = 24  # The study's figure for its laptop.
 
 
 def computed(runs: list[list[Record]]) -> list[list[Record]]:
-    """Of each run of a model, the replies that it would compute if the cache began empty."""
+    """For each load of a model, the replies that it would compute if the cache began empty."""
     seen: set[str] = set()
     kept = []
-    for replies in runs:
-        new = {r["key"]: r for r in replies if r["key"] not in seen and "error" not in r}
-        seen.update(new)
-        if new:
-            kept.append(list(new.values()))
+    for step in runs:
+        for _, replies in groupby(step, key=lambda reply: reply["model"]):
+            new = {r["key"]: r for r in replies if r["key"] not in seen and "error" not in r}
+            seen.update(new)
+            if new:
+                kept.append(list(new.values()))
     return kept
 
 
@@ -40,6 +42,9 @@ def costs(runs: list[list[Record]], check_seconds: float, tiers: list[str]) -> R
     return {
         "seconds": round(seconds, 2),
         "tokens": sum(reply["prompt_tokens"] + reply["written_tokens"] for reply in replies),
+        "processed_tokens": sum(
+            reply["read_tokens"] + reply["written_tokens"] for reply in replies
+        ),
         **{f"calls_{tier}": sum(reply["tier"] == tier for reply in replies) for tier in tiers},
         "inference_seconds": round(inference, 2),
         "load_seconds": round(loads, 2),

@@ -1,30 +1,46 @@
 """A policy's final answers, and how they compare with the gold ones."""
 
-from bureau.cascade.history import best_of, by_id
+from bureau.cascade.history import best_of, by_item
 from bureau.files.records import Record
 from bureau.kinds import all_kinds
 from bureau.sandbox.runner import Sandbox
 
 
 def conclude(tasks: list[Record], decisions: list[Record]) -> list[Record]:
-    history = by_id(decisions)
+    history = by_item(decisions)
     answers = []
     for task in tasks:
-        best = best_of(history[task["id"]])
-        assert best, "a policy's first step for each kind has no condition"
+        kind = all_kinds()[task["kind"]]
+        best = {item: _best(history[task["id"], item]) for item in kind.items(task)}
+        doubtful = [item for item, each in best.items() if each["outcome"] != "accepted"]
+        if "" in best:
+            reason = best[""]["reason"]
+        else:
+            reason = f"in doubt: {', '.join(doubtful)}" if doubtful else "every item passed"
         answers.append(
             {
                 "id": task["id"],
                 "kind": task["kind"],
-                "answer": best["answer"],
-                "status": "accepted" if best["outcome"] == "accepted" else "review",
-                "model": best["model"],
-                "step": best["step"],
-                "reason": best["reason"],
-                "flags": [flag for check in best["checks"] for flag in check["flags"]],
+                "answer": kind.join({item: each["answer"] for item, each in best.items()}),
+                "status": "review" if doubtful else "accepted",
+                "model": "+".join(sorted({each["model"] for each in best.values()})),
+                "step": "+".join(sorted({each["step"] for each in best.values()})),
+                "reason": reason,
+                "compute": round(
+                    sum(d["compute"] for i in best for d in history[task["id"], i]), 1
+                ),
+                "flags": [
+                    flag for b in best.values() for check in b["checks"] for flag in check["flags"]
+                ],
             }
         )
     return answers
+
+
+def _best(decisions: list[Record]) -> Record:
+    best = best_of(decisions)
+    assert best, "a policy's first attempt at each kind has no condition"
+    return best
 
 
 def score(

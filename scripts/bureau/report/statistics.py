@@ -1,7 +1,11 @@
-"""Intervals for a proportion."""
+"""Intervals for a proportion, and for the difference of two."""
 
-from math import sqrt
+from collections import Counter
+from collections.abc import Sequence
+from math import comb, sqrt
 from statistics import NormalDist
+
+from bureau.files.records import Record
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -16,3 +20,31 @@ def wilson(successes: int, total: int) -> tuple[float, float]:
 
 def share(part: int, total: int) -> float | None:
     return round(part / total, 4) if total else None
+
+
+def proportion(successes: int, total: int, prefix: str = "") -> Record:
+    low, high = wilson(successes, total) if total else (None, None)
+    return {
+        f"{prefix}accuracy": share(successes, total),
+        f"{prefix}ci_low": low,
+        f"{prefix}ci_high": high,
+    }
+
+
+def paired(first: Sequence[bool], second: Sequence[bool]) -> Record:
+    """Two methods on the same tasks: Agresti and Min's interval, and McNemar's exact test."""
+    pairs = Counter(zip(first, second, strict=True))
+    wins, losses, total = pairs[True, False], pairs[False, True], len(first)
+    tail = sum(comb(wins + losses, count) for count in range(min(wins, losses) + 1))
+    # Half a task is added to each of the four cells.
+    centre = (wins - losses) / (total + 2)
+    spread = _Z * sqrt(wins + losses + 1 - centre * (wins - losses)) / (total + 2)
+    return {
+        "only_first": wins,
+        "only_second": losses,
+        "total": total,
+        "difference": share(wins - losses, total),
+        "ci_low": round(max(-1.0, centre - spread), 4),
+        "ci_high": round(min(1.0, centre + spread), 4),
+        "p_value": float(f"{min(1.0, 2 * tail / 2 ** (wins + losses)):.3g}"),
+    }

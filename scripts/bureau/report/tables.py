@@ -2,21 +2,13 @@
 
 import json
 
-import pandas as pd
-
 from bureau.files.records import Record
 from bureau.kinds import all_kinds
-from bureau.report.statistics import share, wilson
+from bureau.report.statistics import proportion, share
 
 
 def _proportion(rows: list[Record], key: str, prefix: str = "") -> Record:
-    right = sum(row[key] for row in rows)
-    low, high = wilson(right, len(rows)) if rows else (None, None)
-    return {
-        f"{prefix}accuracy": share(right, len(rows)),
-        f"{prefix}ci_low": low,
-        f"{prefix}ci_high": high,
-    }
+    return proportion(sum(row[key] for row in rows), len(rows), prefix)
 
 
 def table3_row(policy: str, answers: list[Record], costs: Record) -> Record:
@@ -66,7 +58,9 @@ def answer_row(policy: str, answer: Record) -> Record:
         "policy": policy,
         "id": answer["id"],
         "kind": answer["kind"],
-        "answer": json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value,
+        "answer": json.dumps(value, ensure_ascii=False)
+        if isinstance(value, dict | list)
+        else value,
         "status": answer["status"],
         "model": answer["model"],
         **marks,
@@ -74,8 +68,3 @@ def answer_row(policy: str, answer: Record) -> Record:
         "reason": answer["reason"],
         "flags": "; ".join(answer["flags"]),
     }
-
-
-def summary(table3: list[Record]) -> str:
-    columns = ["policy", "correct", "audited_correct", "total", "accepted", "seconds"]
-    return pd.DataFrame(table3)[columns].to_string(index=False)

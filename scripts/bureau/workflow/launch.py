@@ -25,7 +25,7 @@ _STARTED = time.time()
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def plain_errors() -> Iterator[None]:
     try:
         yield
     except (BureauError, OSError) as error:
@@ -35,13 +35,13 @@ def _plain_errors() -> Iterator[None]:
 
 
 def make_plan(config: Record, overlays: Iterable[str]) -> Plan:
-    with _plain_errors():
+    with plain_errors():
         return Plan(load_settings(config, [Path(each) for each in overlays]))
 
 
 def start(plan: Plan) -> None:
     """Hold the results folder until this process ends, however it ends."""
-    with _plain_errors():
+    with plain_errors():
         folder = Path(plan.results)
         folder.mkdir(parents=True, exist_ok=True)
         try:

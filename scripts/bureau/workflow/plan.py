@@ -8,8 +8,14 @@ from bureau.files.records import Record, digest, file_digest, file_stamp
 from bureau.kinds import all_kinds
 from bureau.kinds.tasks import read_tasks
 from bureau.sandbox.runner import Sandbox
+from bureau.studies import mbpp
+from bureau.workflow.lineups import LINEUPS, Lineup
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import locate
+from bureau.workflow.shipped import ROOT
+from bureau.workflow.trial import Trial
+
+STUDIES = "|".join(LINEUPS)
 
 
 def as_argument(value: object) -> str:
@@ -23,26 +29,37 @@ class Plan:
         self.sources = {"test": locate(settings["tasks"]), "dev": locate(settings["dev_tasks"])}
         self.shards = [f"shard-{number}" for number in range(settings["shards"])]
         self.sandbox = as_argument(settings["sandbox"])
+        self._fits: dict[str, Record] = {}
+        self._models: dict[str, Record] = {}
+        self._trials: dict[str, Trial] = {}
+        self._wanted: set[str] = set()
 
         found = read_tasks(self.sources["test"])
         for key, line in found.unused_keys.items():
             warn(f"{self.sources['test']}, line {line}: the key '{key}' is not used")
-        self._kinds = {task["kind"] for task in found.tasks}
-        self._steps = {
-            name: {step["name"]: step for step in load_policy(name, settings, self._kinds)}
-            for name in settings["policies"]
-        }
-        self._fits: dict[str, Record] = {}
-        self._models: dict[str, Record] = {}
-        for steps in self._steps.values():
-            for step in steps.values():
-                self._plan_calibration(step)
-                self._models[step["model"]] = self._source(step["model"])
+        kinds = {task["kind"] for task in found.tasks}
+        lineup = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
+        self._add_trial("policies", "test", lineup)
         if self._fits:
             self._require_development_tasks()
 
+    def trial(self, name: str) -> Trial:
+        """A study is planned only when a target needs it."""
+        if name not in self._trials:
+            self._add_trial(name, name, LINEUPS[name](self.settings))
+        self._wanted.add(name)
+        return self._trials[name]
+
+    def _add_trial(self, name: str, split: str, lineup: Lineup) -> None:
+        self._trials[name] = Trial(self.results, name, split, self.shards, lineup)
+        for step in self._trials[name].steps():
+            self._plan_calibration(step)
+            for model in step["models"]:
+                self.model(model)
+
     def check_machine(self) -> None:
-        if any(all_kinds()[kind].runs_code for kind in self._kinds):
+        steps = [step for name in self._wanted for step in self._trials[name].steps()]
+        if any(all_kinds()[kind].runs_code for step in steps for kind in step["methods"]):
             Sandbox(**self.settings["sandbox"]).require_isolation()
 
     def _plan_calibration(self, step: Record) -> None:
@@ -54,9 +71,9 @@ class Plan:
             return
         # Both orders are asked: twice the samples, and the right answer in other positions.
         asking = {key: method[key] for key in ("prompt", "closure") if key in method}
-        step["fit"] = f"{step['model']}-{digest(asking)[:8]}"
+        step["fit"] = f"{step['models'][0]}-{digest(asking)[:8]}"
         methods = {"triage": asking | {"checks": {"same_in_reverse": True}}}
-        self._fits[step["fit"]] = {"tier": "fit", "model": step["model"], "methods": methods}
+        self._fits[step["fit"]] = {"tiers": ["fit"], "models": step["models"], "methods": methods}
 
     def _source(self, model: str) -> Record:
         source: Record = self.settings["models"][model]
@@ -76,55 +93,55 @@ class Plan:
                     "add some, or set calibration to published"
                 )
 
+    def task_set(self, split: str) -> str:
+        return str(self.sources.get(split, f"{self.results}/tasks/{split}.jsonl"))
+
     def source_digest(self, split: str) -> str:
         """Snakemake goes by dates, and would miss a file replaced by an older one."""
-        return file_digest(self.sources[split])
+        return file_digest(self.sources[split]) if split in self.sources else ""
+
+    def recipe(self, study: str) -> str:
+        """All that a study's task set depends on."""
+        if study == "mbpp":
+            recipe = {key: self.settings["mbpp"][key] for key in ("source", "split", "tasks")}
+            if not mbpp.is_address(recipe["source"]):
+                path = Path(recipe["source"]).expanduser()
+                mbpp.read_mbpp(path, recipe["split"], recipe["tasks"])
+                recipe |= {"source": str(path), "content": file_digest(path)}
+            return as_argument(recipe)
+        recipe = {key: self.settings["sections"][key] for key in ("seed", "split", "tasks")}
+        if study == "sections_sweep":
+            recipe["tasks"] = self.settings["sweep"]["tasks"] or recipe["tasks"]
+        if study == "sections_sentences":
+            phrases = ROOT / "data" / "sentences.yaml"
+            recipe |= {"phrases": str(phrases), "content": file_digest(phrases)}
+        return as_argument(recipe)
 
     def model(self, name: str) -> str:
+        if name not in self._models:
+            self._models[name] = self._source(name)
         return as_argument({"name": name, "source": self._models[name]})
 
-    def engine(self, cold: bool) -> str:
-        return as_argument({"engine": self.settings["engine"], "cold": cold})
-
-    def step(self, policy: str, name: str) -> Record:
-        return self._steps[policy][name]
+    def engine(self, step: Record) -> str:
+        chosen = {key: self.settings[key] for key in ("engine", "cold")}
+        return as_argument(chosen | {"tiers": step["tiers"]})
 
     def fit_step(self, fit: str) -> Record:
         return self._fits[fit]
 
-    def card(self, step: Record) -> str:
-        return f"{self.results}/models/{step['model']}.json"
+    def cards(self, *steps: Record) -> list[str]:
+        models = dict.fromkeys(model for step in steps for model in step["models"])
+        return [f"{self.results}/models/{model}.json" for model in models]
 
-    def task_files(self, split: str) -> list[str]:
-        return [f"{self.results}/tasks/{split}/{shard}.jsonl" for shard in self.shards]
+    def fitted(self, *steps: Record) -> list[str]:
+        fits = sorted({step["fit"] for step in steps if "fit" in step})
+        return [f"{self.results}/fits/{fit}/calibration.json" for fit in fits]
 
-    def fitted(self, step: Record) -> list[str]:
-        return [f"{self.results}/fits/{step['fit']}/calibration.json"] if "fit" in step else []
+    def development_tasks(self) -> list[str]:
+        return [f"{self.results}/tasks/dev/{shard}.jsonl" for shard in self.shards]
 
-    def step_files(self, policy: str, name: str) -> list[str]:
-        return [
-            f"{self.results}/policies/{policy}/{step}/{shard}/{name}"
-            for step in self._steps[policy]
-            for shard in self.shards
-        ]
-
-    def decisions_before(self, policy: str, step: str, shard: str) -> list[str]:
-        names = list(self._steps[policy])
-        return [
-            f"{self.results}/policies/{policy}/{earlier}/{shard}/decisions.jsonl"
-            for earlier in names[: names.index(step)]
-        ]
-
-    def cards(self, policy: str) -> list[str]:
-        return list(dict.fromkeys(map(self.card, self._steps[policy].values())))
-
-    def fits(self, policy: str) -> list[str]:
-        return sorted({path for step in self._steps[policy].values() for path in self.fitted(step)})
-
-    def policy_files(self, name: str) -> list[str]:
-        return [f"{self.results}/policies/{policy}/{name}" for policy in self._steps]
-
-    def costing(self) -> str:
-        used = [step["tier"] for steps in self._steps.values() for step in steps.values()]
-        tiers = list(dict.fromkeys([*self.settings["tiers"], *used]))
+    def costing(self, trial: Trial) -> str:
+        used = [tier for step in trial.steps() for tier in step["tiers"]]
+        listed = self.settings["tiers"] if trial.name == "policies" else []
+        tiers = list(dict.fromkeys([*listed, *used]))
         return as_argument({"tiers": tiers, "cold": self.settings["cold"]})

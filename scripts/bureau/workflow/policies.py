@@ -1,6 +1,7 @@
 """Policy and prompt files, checked and resolved into the steps that the jobs carry out."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from bureau.cascade.prompts import check_variables
@@ -14,26 +15,40 @@ from bureau.workflow.shipped import CONFIG
 
 # A step may set these for itself, in place of its prompt's.
 _PROMPT_OVERRIDES = ("max_tokens", "temperature", "seed")
+_STEP_KEYS = ("name", "model", "repeat")
+_CONDITIONS = ("min_merit", "below_merit")
+# Names for members of the config's ensemble.
+ROLES: dict[str, Callable[[list[str]], list[str]]] = {
+    "ensemble": lambda models: models,
+    "smallest": lambda models: models[:1],
+    "middle": lambda models: [models[len(models) // 2]],
+    "largest": lambda models: models[-1:],
+}
 
 
-def load_policy(name: str, settings: Record, kinds: set[str]) -> list[Record]:
-    """The policy's steps, with only the methods for these kinds of task."""
+def load_policy(
+    name: str, settings: Record, kinds: set[str], edit: Callable[[Record], Record] = dict
+) -> list[Record]:
+    """The policy's steps, with only the methods for these kinds. `edit` makes a variant of it."""
     path = _find(name, "policies", settings["policy_folder"])
     content = read_yaml(path)
     with located(str(path)):
-        written = validate(content, schema("policy"))["steps"]
-        steps = []
-        for number, step in enumerate(written, 1):
+        policy = edit(validate(content, schema("policy")))
+        steps: list[Record] = []
+        for number, step in enumerate(policy["steps"], 1):
             with located(f"step {number} ({step['name']})"):
-                steps.append(_resolve_step(number, step, settings))
+                for turn in range(step.get("repeat", 1)):
+                    steps.append(_resolve_step(len(steps) + 1, step, turn, settings))
         for kind in sorted(kinds):
             methods = [step["methods"][kind] for step in steps if kind in step["methods"]]
-            if not methods:
+            first = next((method for method in methods if "note" not in method), None)
+            if not first:
                 raise BureauError(f"no step answers tasks of the kind '{kind}'")
-            if methods[0].get("min_merit"):
-                raise BureauError(f"the first step for '{kind}' cannot have min_merit")
+            for key in filter(first.get, _CONDITIONS):
+                raise BureauError(f"the first step for '{kind}' cannot have {key}")
+    budget = {"budget": policy["budget"]} if "budget" in policy else {}
     for step in steps:
-        step["methods"] = {kind: m for kind, m in step["methods"].items() if kind in kinds}
+        step["methods"] = {k: m | budget for k, m in step["methods"].items() if k in kinds}
     return [step for step in steps if step["methods"]]
 
 
@@ -54,34 +69,62 @@ def _find(name: str, ours: str, theirs: str | None) -> Path:
     return files[name]
 
 
-def _resolve_step(number: int, step: Record, settings: Record) -> Record:
-    tier = step["model"]
-    model = settings["tiers"].get(tier, tier)
-    if model not in settings["models"]:
-        known = [*settings["tiers"], *settings["models"]]
-        raise BureauError(f"'{tier}' is no tier or model; {suggest(tier, known)}")
+def _models(names: list[str], settings: Record) -> dict[str, str]:
+    """Each model that the names stand for, with the name under which its calls are counted."""
+    roles = {role: choose(settings["ensemble"]) for role, choose in ROLES.items()}
+    known = {name: [name] for name in settings["models"]} | roles
+    known |= {tier: [model] for tier, model in settings["tiers"].items()}
+    for name in names:
+        if name not in known:
+            raise BureauError(f"'{name}' is no tier or model; {suggest(name, known)}")
+    return {
+        model: name if name in settings["tiers"] else model
+        for name in names
+        for model in known[name]
+    }
+
+
+def _resolve_step(number: int, step: Record, turn: int, settings: Record) -> Record:
+    named = step["model"]
+    models = _models([named] if isinstance(named, str) else named, settings)
     methods = {}
     for kind, method in step.items():
-        if kind in ("name", "model"):
+        if kind in _STEP_KEYS:
             continue
         if kind not in all_kinds():
             raise BureauError(f"'{kind}' is no kind of task; {suggest(kind, all_kinds())}")
         with located(kind):
-            methods[kind] = _resolve_method(kind, method, settings)
-    return {"name": f"{number}-{step['name']}", "tier": tier, "model": model, "methods": methods}
+            methods[kind] = _resolve_method(kind, method, turn, settings)
+            if method.get("calibrate") and len(models) > 1:
+                raise BureauError("calibrate takes a step with one model")
+    return {
+        "name": f"{number}-{step['name']}",
+        "models": list(models),
+        "tiers": list(models.values()),
+        "methods": methods,
+    }
 
 
-def _resolve_method(kind: str, method: Record, settings: Record) -> Record:
+def _resolve_method(kind: str, method: Record, turn: int, settings: Record) -> Record:
+    common = schema("method")
+    validate(method, common | {"properties": common["properties"] | all_kinds()[kind].settings})
+    if ("checks" in method) == ("note" in method):
+        raise BureauError("needs either 'checks' or 'note'")
     offered = {name: check.setting for name, check in all_checks().items() if kind in check.kinds}
     with located("checks"):
-        validate(method["checks"], {"properties": offered, "additionalProperties": False})
+        validate(method.get("checks", {}), {"properties": offered, "additionalProperties": False})
     path = _find(method["prompt"], "prompts", settings["prompt_folder"])
     content = read_yaml(path)
+    variables = all_kinds()[kind].variables_for(method)
     with located(str(path)):
         prompt = validate(content, schema("prompt"))
-        check_variables(prompt, all_kinds()[kind].variables)
+        check_variables(prompt, variables)
     overrides = {key: method[key] for key in _PROMPT_OVERRIDES if key in method}
-    resolved = {key: value for key, value in method.items() if key not in overrides}
+    resolved = {"checks": {}} | {key: each for key, each in method.items() if key not in overrides}
     resolved["prompt"] = {"name": method["prompt"], **prompt, **overrides}
+    if turn:
+        resolved["prompt"]["seed"] = resolved["prompt"].get("seed", 0) + turn
+    if "note" in method and not resolved["prompt"].get("max_tokens"):
+        raise BureauError("a note needs a prompt with max_tokens")
     all_kinds()[kind].check_method(resolved)
     return resolved

@@ -9,6 +9,8 @@ import yaml
 from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.text import read_yaml
+from bureau.studies.names import TEAMS
+from bureau.workflow.policies import ROLES
 from bureau.workflow.schemas import SchemaError, schema, validate
 from bureau.workflow.shipped import CONFIG, ROOT
 
@@ -22,14 +24,21 @@ def load_settings(given: Record, overlays: list[Path]) -> Record:
         settings["models"] = defaults["models"] | _typed(given, schema("config"))["models"]
     try:
         validate(settings, schema("config"))
-        for tier, name in settings["tiers"].items():
-            if name not in settings["models"]:
-                raise SchemaError(
-                    ["tiers", tier], f"names no model; {suggest(name, settings['models'])}"
-                )
+        _check_model_names(settings)
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays)}: {error}") from None
     return settings
+
+
+def _check_model_names(settings: Record) -> None:
+    named = [(["tiers", tier], name) for tier, name in settings["tiers"].items()]
+    named += [(["ensemble"], name) for name in settings["ensemble"]]
+    named += [(["sweep", "models"], name) for name in settings["sweep"]["models"]]
+    for keys, name in named:
+        if name not in settings["models"]:
+            raise SchemaError(keys, f"names no model; {suggest(name, settings['models'])}")
+    for name in settings["models"].keys() & {*TEAMS, *ROLES}:
+        raise SchemaError(["models", name], "has a name that Bureau uses; choose another")
 
 
 def locate(name: str) -> Path:
@@ -55,8 +64,9 @@ def _typed(value: Any, rule: Any) -> Any:
         return {key: _typed(each, known.get(key, other)) for key, each in value.items()}
     if wanted == "string":
         return str(value) if type(value) is int else value
-    if wanted == "array" and isinstance(value, str):
-        return [each.strip() for each in value.split(",")]
+    if wanted == "array" and isinstance(value, str | int | list):
+        items = value if isinstance(value, list) else map(str.strip, str(value).split(","))
+        return [_typed(each, rule["items"]) for each in items]
     if wanted and isinstance(value, str):
         with suppress(yaml.YAMLError, ValueError):
             return yaml.safe_load(value)

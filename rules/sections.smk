@@ -1,0 +1,82 @@
+# Needs each policy's answers, marks and cost. Makes the sections study's tables and plots.
+
+
+rule tabulate_sections:
+    input:
+        unpack(lambda w: trial(w.set).outcome_files()),
+        elements=lambda w: [f"{RESULTS}/sections_elements.csv"] if w.set == "sections" else [],
+    output:
+        table=f"{RESULTS}/{{set}}.csv",
+        swarm=f"{RESULTS}/{{set}}_swarm.csv",
+        pairs=f"{RESULTS}/{{set}}_pairs.csv",
+        positions=f"{RESULTS}/{{set}}_positions.csv",
+        plot=f"{RESULTS}/{{set}}_positions.png",
+        answers=f"{RESULTS}/{{set}}_answers.csv",
+    log:
+        f"{RESULTS}/logs/tabulate_sections/{{set}}.log",
+    wildcard_constraints:
+        set="sections|sections_sentences",
+    params:
+        policies=lambda w: list(trial(w.set).policies),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+        " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+        " --table {output.table:q} --swarm {output.swarm:q}"
+        " --pairs {output.pairs:q} --positions {output.positions:q} --plot {output.plot:q}"
+        " --answers {output.answers:q}"
+
+
+rule tabulate_elements:
+    input:
+        unpack(lambda w: trial("sections").outcome_files()),
+        decisions=lambda w: trial("sections").step_files(WHOLE_BUREAU, "decisions.jsonl"),
+    output:
+        f"{RESULTS}/sections_elements.csv",
+    log:
+        f"{RESULTS}/logs/tabulate_elements.log",
+    params:
+        switches=as_argument(plan.settings["sections"]["elements"]),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+        " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+        " --decisions {input.decisions:q}"
+        " --switches {params.switches:q} --table {output:q}"
+
+
+rule tabulate_sweep:
+    input:
+        unpack(lambda w: trial("sections_sweep").outcome_files()),
+    output:
+        table=f"{RESULTS}/sections_sweep.csv",
+        plot=f"{RESULTS}/sections_sweep.png",
+    log:
+        f"{RESULTS}/logs/tabulate_sweep.log",
+    params:
+        policies=lambda w: list(trial("sections_sweep").policies),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+        " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+        " --table {output.table:q} --plot {output.plot:q}"
+
+
+rule tabulate_mbpp:
+    input:
+        unpack(lambda w: trial("mbpp").outcome_files()),
+    output:
+        table=f"{RESULTS}/mbpp.csv",
+        pairs=f"{RESULTS}/mbpp_pairs.csv",
+        answers=f"{RESULTS}/mbpp_answers.csv",
+    log:
+        f"{RESULTS}/logs/tabulate_mbpp.log",
+    params:
+        budget=as_argument({"budget": plan.settings["mbpp"]["budget"]}),
+        policies=plan.settings["mbpp"]["policies"],
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+        " --costs {input.costs:q}"
+        " --budget {params.budget:q} --table {output.table:q}"
+        " --pairs {output.pairs:q} --answers {output.answers:q}"

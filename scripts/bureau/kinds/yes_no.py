@@ -1,0 +1,12 @@
+"""A yes or no, read from the logits."""
+
+from math import tanh
+
+from bureau.files.records import Record
+
+YES_OR_NO = ["Yes", "No"]
+
+
+def probability_of_yes(reply: Record) -> float:
+    yes, no = (reply["logprobs"][option] for option in YES_OR_NO)
+    return round((1 + tanh((yes - no) / 2)) / 2, 6)

@@ -1,0 +1,46 @@
+"""What a study's tables are made from: each policy's answers, marks and cost."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bureau.errors import warn
+from bureau.files.records import Record, read_record, read_records
+
+COST_COLUMNS = ("seconds", "tokens", "processed_tokens", "load_seconds")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answers: list[Record]  # In the order of the tasks, each with its marks.
+    costs: Record
+
+    def marks(self) -> list[bool]:
+        return [answer["audited_correct"] for answer in self.answers]
+
+    def accepted(self) -> int:
+        return sum(answer["status"] == "accepted" for answer in self.answers)
+
+    def cost(self) -> Record:
+        return {key: self.costs[key] for key in COST_COLUMNS}
+
+    def provenance(self) -> Record:
+        return {key: self.costs[key] for key in ("hardware", "mixed_hardware", "timing", "models")}
+
+
+def read_outcomes(
+    concluded: list[Path], scores: list[Path], costs: list[Path]
+) -> dict[str, Outcome]:
+    """By the policy's name."""
+    totals = list(map(read_record, costs))
+    machines = sorted({machine for total in totals for machine in total["hardware"]})
+    if len(machines) > 1:
+        warn(f"the table mixes times from {' and from '.join(machines)}; see config/cold.yaml")
+    outcomes = {}
+    for answers, its_scores, total in zip(concluded, scores, totals, strict=True):
+        marks = {score["id"]: score for score in read_records(its_scores)}
+        total["hardware"] = "; ".join(total["hardware"])
+        outcomes[answers.parent.name] = Outcome(
+            [answer | marks.get(answer["id"], {}) for answer in read_records(answers)],
+            total | {"mixed_hardware": int(len(machines) > 1)},
+        )
+    return outcomes

@@ -1,0 +1,85 @@
+"""The seven elements of a design bureau: how to switch each off, and what each has caught."""
+
+from collections.abc import Callable, Collection
+from copy import deepcopy
+from dataclasses import dataclass
+
+from bureau.files.records import Record
+from bureau.studies.names import SWARM, entrant
+
+POLICY = "design_bureau"
+WHOLE_BUREAU = entrant(POLICY, SWARM)
+
+
+@dataclass(frozen=True)
+class Element:
+    unit: str  # What it catches.
+    count: Callable[[Record], int]  # How many of those one decision shows.
+
+
+def _ballots(decision: Record) -> list[Record]:
+    return decision["votes"] or [decision]
+
+
+def _at(step: str, count: Callable[[Record], int]) -> Callable[[Record], int]:
+    return lambda decision: count(decision) if decision["step"].endswith(f"-{step}") else 0
+
+
+def _per_ballot(count: Callable[[Record], int]) -> Callable[[Record], int]:
+    return _at("executors", lambda d: sum(count(b["facts"]) for b in _ballots(d) if b["facts"]))
+
+
+def _is_outvoted(decision: Record) -> bool:
+    return any(each["answer"] not in (None, decision["answer"]) for each in _ballots(decision))
+
+
+ELEMENTS = {
+    "split": Element("", lambda _: 0),
+    "executors": Element("records on which a model is outvoted", _at("executors", _is_outvoted)),
+    "foreign_ids": Element(
+        "IDs from outside the block", _per_ballot(lambda facts: len(facts["foreign"]))
+    ),
+    "cross_review": Element(
+        "records on which a model's blocks disagree",
+        _per_ballot(lambda facts: len(set(facts["blocks"].values())) > 1),
+    ),
+    "format_control": Element(
+        "votes in replies that are no list", _per_ballot(lambda facts: len(facts["void"]))
+    ),
+    "chief": Element("disputed records asked about", _at("chief", lambda _: 1)),
+    "revision": Element("uncertain records revised", _at("revision", lambda _: 1)),
+}
+
+
+def keeping(kept: Collection[str], policy: Record) -> Record:
+    """The design bureau's policy, with only these elements."""
+    steps = [s for s in deepcopy(policy["steps"]) if s["name"] in kept or s["name"] == "executors"]
+    method = steps[0]["filter"]
+    for element, keys in (("split", ("block", "overlap")), ("cross_review", ("overlap",))):
+        for key in keys if element not in kept else ():
+            method.pop(key, None)
+    method["own_ids_only"] = "foreign_ids" in kept
+    method["strict_format"] = "format_control" in kept
+    for step in steps if "executors" not in kept else ():
+        step["model"] = "largest"
+    return policy | {"steps": steps}
+
+
+def switched_on(switches: dict[str, bool]) -> list[str]:
+    return [name for name in ELEMENTS if switches[name]]
+
+
+def variant_name(kept: Collection[str], everything: Collection[str]) -> str:
+    """Apart from the whole bureau, a digit for each element kept, as the study numbers them."""
+    if len(kept) == len(everything):
+        return WHOLE_BUREAU
+    digits = "".join(str(number) for number, name in enumerate(ELEMENTS, 1) if name in kept)
+    return f"elements-{digits or 'none'}"
+
+
+def variants(switches: dict[str, bool]) -> dict[str, list[str]]:
+    """The elements added one by one, and each left out alone."""
+    on = switched_on(switches)
+    ladder = [on[:count] for count in range(len(on) + 1)]
+    left_out = [[each for each in on if each != name] for name in on]
+    return {variant_name(kept, on): kept for kept in ladder + left_out}

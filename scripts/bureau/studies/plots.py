@@ -1,0 +1,56 @@
+"""Rates against position or block size, one panel for each rate."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bureau.files.records import Record, replacing
+
+_RATES = {"recall": "Recall", "yes_rate": "Rate of yes", "false_positive_rate": "False positives"}
+_COMPARED = ("whole", "blocks")
+
+
+def _save(figure: Figure, path: Path) -> None:
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    with replacing(path) as draft:
+        figure.savefig(draft, format="png", dpi=100, metadata={"Software": None})
+
+
+def plot_positions(rows: list[Record], path: Path) -> None:
+    table = pd.DataFrame([row for row in rows if row["position"].isdigit()])
+    if table.method.isin(_COMPARED).any():
+        table = table[table.method.isin(_COMPARED)]
+    models = table.model.unique()
+    figure = Figure((10, 0.8 + 1.8 * len(models)), layout="constrained")
+    panels = figure.subplots(len(models), len(_RATES), sharex=True, sharey=True, squeeze=False)
+    for model, its_panels in zip(models, panels, strict=True):
+        for rate, panel in zip(_RATES, its_panels, strict=True):
+            for method, line in table[table.model == model].groupby("method", sort=False):
+                panel.plot(line.position.astype(int), line[rate].astype(float), ".-", label=method)
+            panel.set(ylim=(-0.05, 1.05), xticks=[1, 7, 13, 18])
+            panel.grid(alpha=0.3)
+        its_panels[0].set_ylabel(model)
+    for title, panel in zip(_RATES.values(), panels[0], strict=True):
+        panel.set_title(title)
+    figure.supxlabel("Position of the record in the list")
+    _save(figure, path)
+
+
+def plot_sweep(rows: list[Record], path: Path) -> None:
+    table = pd.DataFrame(rows).sort_values("block", kind="stable")
+    titles = {"accuracy": "Exact tasks"} | _RATES
+    figure = Figure((11, 3.2), layout="constrained")
+    panels = figure.subplots(1, len(titles), sharey=True)
+    sizes = table.block.unique()
+    for (column, title), panel in zip(titles.items(), panels, strict=True):
+        for model, line in table.groupby("model", sort=False):
+            panel.plot(line.block, line[column], "o-", label=model)
+            if column == "accuracy":
+                panel.fill_between(line.block, line.ci_low, line.ci_high, alpha=0.15)
+        panel.set(title=title, xscale="log", ylim=(-0.05, 1.05))
+        panel.set_xticks(sizes, list(map(str, sizes)))
+        panel.minorticks_off()
+        panel.grid(alpha=0.3)
+    figure.supxlabel("Records in a block")
+    _save(figure, path)

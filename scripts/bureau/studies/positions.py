@@ -1,0 +1,52 @@
+"""How often records are named, rightly or not, by their place in the list."""
+
+from collections import Counter
+from collections.abc import Container
+
+from bureau.files.records import Record
+from bureau.report.outcomes import Outcome
+from bureau.report.statistics import share, wilson
+from bureau.studies.names import method_and_team
+from bureau.studies.transactions import RECORDS
+
+EVERYWHERE = range(1, RECORDS + 1)
+_THIRD = RECORDS // 3
+_SPANS = {
+    **{str(position): [position] for position in EVERYWHERE},
+    "start": EVERYWHERE[:_THIRD],
+    "middle": EVERYWHERE[_THIRD:-_THIRD],
+    "end": EVERYWHERE[-_THIRD:],
+}
+
+
+def rates(outcome: Outcome, tasks: Record, gold: Record, positions: Container[int]) -> Record:
+    """`tasks` and `gold` are by the task's id."""
+    cells = Counter(
+        (identifier in gold[answer["id"]], identifier in answer["answer"])
+        for answer in outcome.answers
+        for position, identifier in enumerate(tasks[answer["id"]]["records"], 1)
+        if position in positions
+    )
+    found, wrongly = cells[True, True], cells[False, True]
+    matching, total = found + cells[True, False], cells.total()
+    low, high = wilson(found, matching) if matching else (None, None)
+    return {
+        "records": total,
+        "matching": matching,
+        "wrong_records": matching - found + wrongly,
+        "recall": share(found, matching),
+        "recall_ci_low": low,
+        "recall_ci_high": high,
+        "yes_rate": share(found + wrongly, total),
+        "false_positive_rate": share(wrongly, total - matching),
+    }
+
+
+def position_rows(outcomes: dict[str, Outcome], tasks: Record, gold: Record) -> list[Record]:
+    return [
+        {"model": team, "method": method, "position": label, **rates(outcome, tasks, gold, span)}
+        for name, outcome in outcomes.items()
+        for method, team in [method_and_team(name)]
+        if team
+        for label, span in _SPANS.items()
+    ]

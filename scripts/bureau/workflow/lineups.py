@@ -1,0 +1,68 @@
+"""The policies that each study compares. Each is a policy file, or a variant of one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from bureau.files.records import Record
+from bureau.studies import elements
+from bureau.studies.names import CASCADE, SWARM, entrant
+from bureau.workflow.policies import load_policy
+
+Lineup = dict[str, list[Record]]
+
+
+def _alone(settings: Record, model: str) -> Record:
+    return settings | {"ensemble": [model]}
+
+
+def _methods(settings: Record) -> Lineup:
+    """Every method with each model alone and with all of them voting, and the cascade."""
+    study = settings["sections"]
+    teams = {model: _alone(settings, model) for model in settings["ensemble"]} | {SWARM: settings}
+    lineup = {
+        entrant(method, team): load_policy(method, its_settings, {"filter"})
+        for method in study["methods"]
+        for team, its_settings in teams.items()
+    }
+    cascade = load_policy(study["cascade"], settings, {"filter"})
+    return lineup | {entrant(study["cascade"], CASCADE): cascade}
+
+
+def _sections(settings: Record) -> Lineup:
+    return _methods(settings) | {
+        name: load_policy(elements.POLICY, settings, {"filter"}, partial(elements.keeping, kept))
+        for name, kept in elements.variants(settings["sections"]["elements"]).items()
+    }
+
+
+def _with_block_size(size: int, policy: Record) -> Record:
+    return policy | {
+        "steps": [s | {"filter": s["filter"] | {"block": size}} for s in policy["steps"]]
+    }
+
+
+def _sweep(settings: Record) -> Lineup:
+    sweep = settings["sweep"]
+    return {
+        entrant(str(size), model): load_policy(
+            "blocks", _alone(settings, model), {"filter"}, partial(_with_block_size, size)
+        )
+        for size in sweep["sizes"]
+        for model in sweep["models"] or settings["ensemble"]
+    }
+
+
+def _mbpp(settings: Record) -> Lineup:
+    study = settings["mbpp"]
+    return {
+        name: load_policy(name, settings, {"code"}, lambda p: p | {"budget": study["budget"]})
+        for name in study["policies"]
+    }
+
+
+LINEUPS: dict[str, Callable[[Record], Lineup]] = {
+    "sections": _sections,
+    "sections_sentences": _methods,
+    "sections_sweep": _sweep,
+    "mbpp": _mbpp,
+}

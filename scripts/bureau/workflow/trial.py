@@ -1,0 +1,54 @@
+"""Some policies on one task set, and where their files go."""
+
+from dataclasses import dataclass
+
+from bureau.files.records import Record
+
+
+@dataclass(frozen=True)
+class Trial:
+    results: str
+    name: str  # Its folder.
+    split: str  # Its task set's folder.
+    shards: list[str]
+    policies: dict[str, list[Record]]
+
+    def steps(self) -> list[Record]:
+        return [step for steps in self.policies.values() for step in steps]
+
+    def step(self, policy: str, name: str) -> Record:
+        return next(step for step in self.policies[policy] if step["name"] == name)
+
+    def tasks(self, shard: str) -> str:
+        return f"{self.results}/tasks/{self.split}/{shard}.jsonl"
+
+    def task_files(self) -> list[str]:
+        return list(map(self.tasks, self.shards))
+
+    def gold(self) -> str:
+        return f"{self.results}/tasks/{self.split}/gold.jsonl"
+
+    def _folder(self, policy: str) -> str:
+        return f"{self.results}/{self.name}/{policy}"
+
+    def outcome_files(self) -> dict[str, list[str]]:
+        """What its tables are made from."""
+        names = {"concluded": "answers.jsonl", "scores": "scores.jsonl", "costs": "costs.json"}
+        files = {
+            k: [f"{self._folder(p)}/{name}" for p in self.policies] for k, name in names.items()
+        }
+        return files | {"tasks": self.task_files(), "gold": [self.gold()]}
+
+    def step_files(self, policy: str, name: str) -> list[str]:
+        return [
+            f"{self._folder(policy)}/{step['name']}/{shard}/{name}"
+            for step in self.policies[policy]
+            for shard in self.shards
+        ]
+
+    def decisions_before(self, policy: str, step: str, shard: str) -> list[str]:
+        names = [each["name"] for each in self.policies[policy]]
+        return [
+            f"{self._folder(policy)}/{earlier}/{shard}/decisions.jsonl"
+            for earlier in names[: names.index(step)]
+        ]
