@@ -1,9 +1,14 @@
 import pytest
 from hypothesis import settings
 
+from bureau.cascade.step import ask, judge
+from bureau.kinds.base import Bench
 from bureau.models.card import make_card
+from bureau.report.scoring import conclude
 from bureau.sandbox.runner import Sandbox
+from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
+from samples import PUBLISHED
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -31,3 +36,31 @@ def sandbox(defaults):
 def card(defaults):
     """The real 135M model."""
     return make_card("smollm2-135m", defaults["models"]["smollm2-135m"])
+
+
+@pytest.fixture
+def follow(defaults, sandbox):
+    def follow(policy, task, *script, edit=dict, ensemble=defaults["ensemble"], **keys):
+        """Run a policy on scripted replies: given in turn, or by one function of the request.
+
+        Returns the final answer, the decisions and the requests.
+        """
+        task = {"question": "", **task}
+        del task["gold"]
+        script, decisions, requests = list(script), [], []
+        reply = script.pop() if callable(script[0]) else lambda *_: script.pop(0)
+        settings = defaults | {"ensemble": ensemble}
+        for step in load_policy(policy, settings, {task["kind"]}, lambda p: edit(p) | keys):
+            asked = ask(step, [task], decisions)
+            blank = {"text": "", "finish": "end", "logprobs": {}}
+            replies = [
+                {**blank, **each, "model": model, **reply(model, each)}
+                for model in step["models"]
+                for each in asked
+            ]
+            decisions += judge(step, [task], decisions, replies, Bench(sandbox, PUBLISHED))
+            requests += asked
+        assert not script
+        return conclude([task], decisions)[0], decisions, requests
+
+    return follow

@@ -1,4 +1,7 @@
 import json
+import math
+
+PUBLISHED = {"bias": 2.5, "temperature": 1.6}
 
 TRIAGE = {
     "id": "t1",
@@ -23,6 +26,30 @@ CODE = {
     "tests": [f"assert dobro({n}) == {2 * n}" for n in (0, 2, 3, 10)],
     "gold": ["assert dobro(-1) == -2", "assert dobro(7) == 14"],
 }
+# In MBPP's format.
+PROBLEM = {
+    "task_id": 11,
+    "text": "Write a function to double a number.",
+    "code": "def helper(n):\r\n  return n + n\r\ndef double(n):\r\n  return helper(n)",
+    "test_setup_code": "",
+    "test_list": [f"assert abs(double({n})) == {2 * n}" for n in (3, 1234, 12345)],
+}
+FILTER = {
+    "id": "f1",
+    "kind": "filter",
+    "conditions": ["the size is large", "mentions a lid"],
+    "fields": {"size": ["small", "large"]},
+    "records": {f"R{n}": f"Pot {n}, size: large, with a lid" for n in range(1, 13)},
+    "gold": ["R1", "R10"],
+}
+
+
+def function(expression):
+    return {"text": f"def dobro(n):\n    return {expression}\n"}
+
+
+def yes(probability):
+    return {"logprobs": {"Yes": math.log(probability), "No": math.log(1 - probability)}}
 
 
 def as_lines(*tasks):

@@ -8,37 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.cascade.calibration import fit
-from bureau.cascade.step import ask, judge
-from bureau.kinds.base import Bench
 from bureau.kinds.code import code_in
 from bureau.kinds.extract import first_object
 from bureau.kinds.triage import probabilities, stated_option
-from bureau.report.scoring import conclude
-from bureau.workflow.policies import load_policy
-from samples import CODE, EXTRACT, TRIAGE
-
-PUBLISHED = {"bias": 2.5, "temperature": 1.6}
-
-
-@pytest.fixture
-def follow(defaults, sandbox):
-    def follow(policy, task, *script):
-        """Give the replies in turn. Returns the final answer, the decisions and the requests."""
-        task = {"question": "", **task}
-        del task["gold"]
-        script, decisions, requests = list(script), [], []
-        for step in load_policy(policy, defaults, {task["kind"]}):
-            asked = ask(step, [task], decisions)
-            replies = [
-                {"text": "", "finish": "end", "logprobs": {}, **each, **script.pop(0)}
-                for each in asked
-            ]
-            decisions += judge(step, [task], decisions, replies, Bench(sandbox, PUBLISHED))
-            requests += asked
-        assert not script
-        return conclude([task], decisions)[0], decisions, requests
-
-    return follow
+from samples import CODE, EXTRACT, PUBLISHED, TRIAGE, function, yes
 
 
 def letters(*logits):
@@ -47,10 +20,6 @@ def letters(*logits):
 
 def fields(cnpj="12345678000195", total="1.200.50", evidence="Total de R$ 1.200,50"):
     return {"text": json.dumps({"cnpj": cnpj, "total": total, "evidence": evidence})}
-
-
-def function(expression):
-    return {"text": f"def dobro(n):\n    return {expression}\n"}
 
 
 def test_raw_confidence_accepts_what_calibration_doubts(follow):
@@ -163,6 +132,42 @@ def test_a_second_round_needs_half_of_the_tests_and_the_best_attempt_is_kept(fol
     assert (answer["status"], answer["step"]) == ("review", "2-escalate")
     answer, *_ = follow("P5b", CODE, poor, poor, half, poor, function("2 * n"))
     assert (answer["status"], answer["model"]) == ("accepted", "smollm2-1.7b-q8")
+
+
+def test_samples_stop_at_the_first_pass_or_when_the_budget_is_spent(follow):
+    poor, dear = function("n"), {"compute": 250}
+    answer, _, requests = follow("best_of_n", CODE, poor, poor, poor, function("2 * n"))
+    assert answer["step"] == "4-sample"
+    assert [each.get("seed") for each in requests] == [None, 1, 2, 3]
+    answer, decisions, _ = follow("best_of_n", CODE, *[poor | dear] * 3, budget=600)
+    assert (answer["status"], answer["compute"]) == ("review", 750)
+    assert {each["reason"] for each in decisions[3:]} == {"750.0 of the budget of 600 is spent"}
+
+
+def test_each_role_of_the_swarm_reads_the_one_before(follow):
+    written = [function("1"), function("n * n"), function("n")]
+    revised = [function("n + n"), function("2 * n")]
+    ballots = [yes(p) for p in (0.9, 0.2, 0.6, 0.5, 0.1, 0.9)]
+    answer, decisions, requests = follow(
+        "role_swarm",
+        CODE,
+        {"text": " add."},
+        *written,
+        {"text": " it squares."},
+        *revised,
+        *ballots,
+    )
+    _, write, review, revise, *_ = (each["messages"][-1]["content"] for each in requests)
+    assert "First, add." in write and "return n * n" in review and "because it squares." in revise
+    outcomes = ["noted", "rejected", "noted", "rejected", "accepted"]
+    assert [each["outcome"] for each in decisions] == outcomes
+    assert "n + n" in answer["answer"] and len(decisions[-1]["votes"]) == 3
+
+
+def test_the_swarm_stops_at_a_function_with_no_rival(follow):
+    written = [function("n + n"), function("1"), function("n + n")]
+    answer, *_ = follow("role_swarm", CODE, {"text": " add."}, *written)
+    assert (answer["status"], answer["step"]) == ("accepted", "2-write")
 
 
 def test_a_tasks_text_is_no_template(follow):

@@ -10,6 +10,9 @@ from bureau.workflow.shipped import CONFIG, ROOT
 from samples import EXTRACT, TRIAGE, write_tasks
 
 METHOD = {"prompt": "triage_letter", "checks": {"confidence": 0.9}}
+READ = METHOD | {"ask": "read", "prompt": "filter_read"}
+LIST = {"ask": "list", "prompt": "filter_list", "block": 6, "checks": {"usable": True}}
+VOTE = {"ask": "vote", "prompt": "code_vote", "checks": {"visible_tests": True}}
 
 
 def plan_with(tmp_path, step, prompt=None):
@@ -34,7 +37,9 @@ def test_defaults_schema_and_docs_have_the_same_keys(defaults):
 @pytest.mark.parametrize("overlay", sorted(CONFIG.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_overlay_gives_a_plan(overlay):
     plan = Plan(load_settings(read_yaml(overlay), [overlay]))
-    assert len(plan.cards("P1")) == 1 and len(plan.fits("P4")) in (1, 2)
+    policies = plan.trial("policies").policies
+    assert len(plan.cards(*policies["P1"])) == 1 and len(plan.fitted(*policies["P4"])) in (1, 2)
+    assert len(plan.cards(*plan.trial("mbpp").steps())) == len(plan.settings["ensemble"])
 
 
 @pytest.mark.parametrize(
@@ -49,6 +54,10 @@ def test_every_overlay_gives_a_plan(overlay):
         ({"models": {"m": {"repo": "a/b"}}}, "'models.m' must be one of"),
         ({"models": {"m": {"repo": "a/b", "file": "../x.gguf"}}}, "'models.m.file' must be"),
         ({"models": {"../m": {"path": "x"}}}, "'models' must be a name"),
+        ({"ensemble": ["smollm2-135"]}, "'ensemble' names no model; did you mean"),
+        ({"sweep": {"models": ["x"]}}, "'sweep.models' names no model"),
+        ({"models": {"swarm": {"path": "x"}}}, "'models.swarm' has a name that Bureau uses"),
+        ({"sections": {"elements": {"chef": False}}}, "'sections.elements.chef' is no known key"),
         ({"policies": []}, "'policies' must be a list"),
     ],
 )
@@ -64,6 +73,7 @@ def test_a_bad_key_is_named_with_its_file(tmp_path, given, message):
 def test_values_from_the_command_line_get_their_types():
     given = {"engine": {"threads": "3"}, "cold": "true", "results": 2026, "policies": "P1,P2"}
     settings = load_settings(given, [])
+    assert load_settings({"sweep": {"sizes": ["2", "6"]}}, [])["sweep"]["sizes"] == [2, 6]
     assert settings["engine"]["threads"] == 3 and settings["engine"]["sequences"] == 16
     assert (settings["cold"], settings["results"], settings["policies"]) == (
         True,
@@ -80,7 +90,7 @@ def test_a_model_replaces_the_default_of_its_name_whole():
 
 
 def test_a_users_prompt_takes_the_place_of_ours(tmp_path):
-    step = plan_with(tmp_path, {"triage": METHOD}).step("mine", "1-a")
+    step = plan_with(tmp_path, {"triage": METHOD}).trial("policies").step("mine", "1-a")
     assert step["methods"]["triage"]["prompt"]["user"] == "Mine: {{ text }}"
 
 
@@ -96,6 +106,16 @@ def test_a_users_prompt_takes_the_place_of_ours(tmp_path):
         ({"triage": METHOD | {"prompt": "none"}}, None, "no 'none.yaml' among the prompts"),
         ({"triage": METHOD | {"max_tokens": 9}}, None, "add a closure"),
         ({"triage": METHOD | {"min_merit": 0.5}}, None, "cannot have min_merit"),
+        ({"triage": METHOD | {"below_merit": 1}}, None, "cannot have below_merit"),
+        ({"triage": METHOD | {"note": "idea"}}, None, "either 'checks' or 'note'"),
+        ({"triage": METHOD | {"block": 6}}, None, "'block' is no known key"),
+        ({"model": "ensemble", "triage": METHOD | {"calibrate": True}}, None, "with one model"),
+        ({"filter": METHOD}, None, "'ask' is missing"),
+        ({"filter": READ | {"block": 6}}, None, "'block' does not go with ask: read"),
+        ({"filter": READ | {"checks": {"blocks_agree": True}}}, None, "does not go with"),
+        ({"filter": LIST | {"overlap": 6}}, None, "less than 'block'"),
+        ({"filter": LIST | {"ask": "yes_no"}}, None, "unknown variable 'records'"),
+        ({"code": VOTE}, None, "a vote needs min_merit"),
         ({"triage": METHOD}, "user: '{{ gold }}'", "unknown variable 'gold'"),
         ({"triage": METHOD}, "user: '{% for %}'", "line 1 of 'user'"),
         ({"triage": METHOD}, "user: '{{ text | loud }}'", "line 1 of 'user'"),
@@ -109,7 +129,8 @@ def test_a_bad_policy_or_prompt_is_named(tmp_path, step, prompt, message):
 
 def test_only_what_the_tasks_need_is_planned(tmp_path):
     plan = Plan(load_settings({"tasks": str(write_tasks(tmp_path / "t", EXTRACT))}, []))
-    assert len(plan.cards("P5b")) == 2 and not plan.fits("P5b")
+    steps = plan.trial("policies").policies["P5b"]
+    assert len(plan.cards(*steps)) == 2 and not plan.fitted(*steps)
 
 
 def test_calibration_needs_development_tasks_unless_it_is_the_published_one(tmp_path):
@@ -117,4 +138,5 @@ def test_calibration_needs_development_tasks_unless_it_is_the_published_one(tmp_
     with pytest.raises(BureauError, match="no triage task with gold"):
         Plan(load_settings(given, []))
     plan = Plan(load_settings(given | {"calibration": "published"}, []))
-    assert plan.step("P4", "1-answer")["constants"] == {"bias": 2.5, "temperature": 1.6}
+    step = plan.trial("policies").step("P4", "1-answer")
+    assert step["constants"] == {"bias": 2.5, "temperature": 1.6}

@@ -13,7 +13,7 @@ import pytest
 
 from bureau.engine import invariance, library, local
 from bureau.engine.chat import ChatTemplate
-from bureau.engine.model import Model, Row
+from bureau.engine.model import Model, Row, Streams
 from bureau.engine.replies import reply_to
 from bureau.engine.request import Request
 from bureau.errors import BureauError
@@ -57,6 +57,28 @@ def test_a_reply_does_not_depend_on_its_neighbours(defaults, quantise):
     assert list(map(content, compute(card, requests[::-1], sequences=3, threads=1))) == alone[::-1]
 
 
+@pytest.mark.parametrize("quantise", ["Q8_0", "Q4_K_M"])
+def test_short_prompts_share_a_pass_and_score_as_they_do_alone(defaults, quantise, monkeypatch):
+    card = make_card("small", defaults["models"]["smollm2-135m"] | {"quantise": quantise})
+    # Some end before the 256th token and some after, where llama.cpp widens the attention.
+    requests = [
+        request(SHARED * 14 + f"Is {7**n} even" + ", please" * (n % 3), options=["Yes", "Yes sir"])
+        for n in range(1, 15)
+    ]
+    alone = compute(card, requests, sequences=1)
+    streams, decode = [], Streams.decode
+
+    def counting(self, rows):
+        if type(self) is Streams:
+            streams.append(len({row.stream for row in rows}))
+        return decode(self, rows)
+
+    monkeypatch.setattr(Streams, "decode", counting)
+    assert list(map(content, compute(card, requests))) == list(map(content, alone))
+    assert max(streams) > 2
+    assert alone[0]["prompt_tokens"] < 256 < alone[-1]["prompt_tokens"]
+
+
 def test_short_cuts_that_change_the_logits_are_not_taken(card):
     class Drifting(invariance.Probe):
         def decode(self, rows):
@@ -69,6 +91,7 @@ def test_short_cuts_that_change_the_logits_are_not_taken(card):
         closing(Drifting(model, 9, 256, 1)) as streams,
     ):
         assert not invariance.can_share_prefixes(streams)
+        assert not invariance.can_read_together(streams)
         assert invariance.widest_exact_batch(streams) == 2
         with pytest.raises(ValueError, match="do not fit"):
             streams.decode([Row(9, 0, 1, True)])

@@ -1,11 +1,13 @@
 import csv
 
+import pytest
+
 from bureau.files.records import write_records
 from bureau.files.tables import write_table
 from bureau.jobs import tabulate_policies
 from bureau.report.costs import costs
 from bureau.report.scoring import score
-from bureau.report.statistics import wilson
+from bureau.report.statistics import paired, wilson
 from bureau.report.tables import table3_row, table4_row
 from samples import CODE
 
@@ -21,6 +23,7 @@ def reply(key, seconds, **more):
     return {
         "key": key, "seconds": seconds, "tier": "tier1", "load_seconds": 2, "prompt_tokens": 10,
         "written_tokens": 1, "watts": None, "hardware": "cpu", "threads": 2, "peak_mib": 100,
+        "model": "m", "read_tokens": 4,
     } | more  # fmt: skip
 
 
@@ -45,6 +48,22 @@ def test_a_run_loads_once_and_a_repeated_request_costs_once():
     assert (total["seconds"], total["tokens"]) == (1 + 3 + 3 + 0.5, 22)
     assert (total["calls_tier1"], total["calls_tier2"]) == (2, 0)
     assert (total["energy_joules"], total["energy_source"]) == (180, "estimate (24 W)")
+
+
+def test_each_model_of_a_step_has_its_own_load():
+    total = costs([[reply("a", 1), reply("b", 1, model="other")]], 0, [])
+    assert (total["load_seconds"], total["processed_tokens"]) == (4, 10)
+
+
+def test_a_paired_test_looks_at_the_tasks_that_differ():
+    first, second = [True] * 9 + [False] + [True] * 30, [False] * 9 + [True] * 31
+    test = paired(first, second)
+    # Twice the chance of at most one head in ten throws: 2 * 11 / 1024.
+    assert (test["only_first"], test["only_second"], test["p_value"]) == (9, 1, 0.0215)
+    assert test["difference"] == 0.2
+    assert (test["ci_low"], test["ci_high"]) == pytest.approx((0.0468, 0.3341), abs=1e-3)
+    assert paired(second, first)["ci_low"] == -test["ci_high"]
+    assert paired(first, first)["p_value"] == 1
 
 
 def test_energy_is_called_measured_only_if_all_of_it_was():

@@ -19,7 +19,7 @@ from bureau.files.text import read_yaml
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
 from bureau.workflow.shipped import CONFIG
-from samples import CODE, EXTRACT, TRIAGE
+from samples import CODE, EXTRACT, FILTER, TRIAGE
 
 QWEN = ("qwen2", "Qwen-Qwen2.5-7B-Instruct", "<|im_start|>assistant\n")
 # The nearest vocabulary and template to each model, and how its turn opens.
@@ -66,10 +66,14 @@ def family(request, shipped):
 
 
 def every_request():
-    tasks = [TRIAGE, EXTRACT | {"question": ""}, CODE]
-    for policy in STUDIES["policies"]:
-        for step in load_policy(policy, STUDIES, {"triage", "extract", "code"}):
-            yield from map(Request.from_record, ask(step, tasks, []))
+    for policies, tasks in (
+        (STUDIES["policies"], [TRIAGE, EXTRACT | {"question": ""}, CODE]),
+        (STUDIES["sections"]["methods"], [FILTER | {"records": {"R1": "A pot."}}]),
+        (STUDIES["mbpp"]["policies"], [CODE]),
+    ):
+        for policy in policies:
+            for step in load_policy(policy, STUDIES, {task["kind"] for task in tasks}):
+                yield from map(Request.from_record, ask(step, tasks, []))
 
 
 def test_every_prompt_opens_the_models_turn_with_one_bos(family):
@@ -82,7 +86,7 @@ def test_every_prompt_opens_the_models_turn_with_one_bos(family):
         tokens = vocabulary.encode_prompt(prompt)
         assert tokens.count(bos) == tokens[:1].count(bos) == wanted
         assert all(
-            len(each) == 1 for letter in request.options for each in vocabulary.spellings(letter)
+            len(each) == 1 for option in request.options for each in vocabulary.spellings(option)
         )
         Sampler(request, vocabulary).close()
 

@@ -11,9 +11,9 @@ from bureau.files.text import read_text
 from bureau.kinds.tasks import read_tasks
 from bureau.values.fields import occurs_in
 from bureau.workflow.shipped import ROOT
-from samples import CODE, EXTRACT, TRIAGE, as_lines, write_tasks
+from samples import CODE, EXTRACT, FILTER, TRIAGE, as_lines, write_tasks
 
-CLEAN = as_lines(TRIAGE, EXTRACT, CODE)
+CLEAN = as_lines(TRIAGE, EXTRACT, CODE, FILTER)
 SPLITS = {"dev": 1, "test": 1, "extended": 4}
 
 
@@ -33,7 +33,7 @@ SPLITS = {"dev": 1, "test": 1, "extended": 4}
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     (tmp_path / "saved").write_bytes(saved)
-    clean = write_tasks(tmp_path / "clean", TRIAGE, EXTRACT, CODE)
+    clean = write_tasks(tmp_path / "clean", TRIAGE, EXTRACT, CODE, FILTER)
     assert read_tasks(tmp_path / "saved") == read_tasks(clean)
 
 
@@ -59,6 +59,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         (CODE | {"tests": ["assert ("]}, "test 1, is not Python"),
         (CODE | {"tests": ["assert dobro(1); return"]}, "test 1, is not Python"),
         (CODE | {"tests": ["dobro(1) == 2"]}, "asserts nothing"),
+        (FILTER | {"conditions": []}, "'conditions' must be a list of 1 to 32"),
+        (FILTER | {"fields": {"size": ["a", "A"]}}, "'size' has 'A' twice"),
+        (FILTER | {"records": {"a, b": "x"}}, "has the ID 'a, b'"),
+        (FILTER | {"records": {"None": "x"}}, "has the ID 'None'"),
+        (FILTER | {"records": {"r1": "x", "R1": "y"}}, "has 'R1' twice"),
+        (FILTER | {"records": ["x"] * 1001}, "1 to 1,000 texts"),
+        (FILTER | {"gold": ["R13"]}, "no record's ID"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -77,7 +84,7 @@ def test_empty_lines_survive_any_line_ending(tmp_path, ending):
 
 def test_damaged_utf8_is_not_read_as_another_encoding(tmp_path):
     (tmp_path / "tasks").write_bytes(CLEAN.encode() + b"\xe9\n")
-    with pytest.raises(BureauError, match="line 4: not valid text"):
+    with pytest.raises(BureauError, match="line 5: not valid text"):
         read_tasks(tmp_path / "tasks")
 
 
@@ -90,7 +97,7 @@ JSON = st.recursive(
 )
 
 
-@given(task=st.sampled_from([TRIAGE, EXTRACT, CODE]), value=JSON, data=st.data())
+@given(task=st.sampled_from([TRIAGE, EXTRACT, CODE, FILTER]), value=JSON, data=st.data())
 def test_any_value_in_any_key_is_read_or_named(tmp_path_factory, task, value, data):
     key = data.draw(st.sampled_from(sorted(task)))
     path = write_tasks(tmp_path_factory.getbasetemp() / "any.jsonl", task | {key: value})
@@ -104,6 +111,12 @@ def test_gold_is_optional_and_an_unused_key_is_reported(tmp_path):
     task = {key: value for key, value in TRIAGE.items() if key != "gold"} | {"glod": "VENDAS"}
     found = read_tasks(write_tasks(tmp_path / "tasks", task))
     assert (found.gold, found.unused_keys) == ({}, {"glod": 1})
+
+
+def test_records_may_be_a_list_of_any_texts_and_nothing_may_match(tmp_path):
+    task = FILTER | {"records": ["a\nR2: b", 7], "gold": []}
+    found = read_tasks(write_tasks(tmp_path / "tasks", task))
+    assert (found.tasks[0]["records"], found.gold) == ({"1": "a R2: b", "2": "7"}, {"f1": []})
 
 
 def test_our_sets_share_no_task():

@@ -8,7 +8,7 @@ def run(case: Case, attempt: Attempt, _: bool) -> Verdict:
     rivals = [
         vote["model"]
         for vote in attempt.votes
-        if vote["merit"] == attempt.merit and vote["answer"] != attempt.answer
+        if vote["merit"] == attempt.merit > 0 and vote["answer"] != attempt.answer
     ]
     reason = f"rivalled by {', '.join(rivals)}" if rivals else "no other function does as well"
     return Verdict(not rivals, reason, {"rivals": rivals})

@@ -9,6 +9,7 @@ import numpy as np
 
 from bureau.engine.admission import LOOK_AHEAD, common_prefix, next_pass
 from bureau.engine.model import Logits, Row, Streams, prompt_rows
+from bureau.engine.options import Opening, option_logprobs
 from bureau.engine.sampling import Sampler
 from bureau.engine.sequence import Sequence
 from bureau.engine.sizing import CHUNK_TOKENS, SHORTEST_READ
@@ -146,17 +147,15 @@ class Scheduler:
 
     def _score(self, sequence: Sequence, stream: int, position: int, logits: Logits) -> None:
         openings = self._streams.vocabulary.openings(tuple(sequence.request.options))
-        firsts = iter(_logprobs(logits, [each[0] for its in openings.values() for each in its]))
-        for option, spellings in openings.items():
-            scores = [
-                next(firsts) + self._score_rest(sequence, stream, position, tokens)
-                for tokens in spellings
-            ]
-            sequence.logprobs[option] = round(float(np.logaddexp.reduce(scores)), 6)
+        distinct = list(dict.fromkeys(each for its in openings.values() for each in its))
+        firsts = _logprobs(logits, [opening[0] for opening in distinct])
+        scores = {
+            opening: first + self._score_rest(sequence, stream, position, opening)
+            for opening, first in zip(distinct, firsts, strict=True)
+        }
+        sequence.logprobs = option_logprobs(openings, scores)
 
-    def _score_rest(
-        self, sequence: Sequence, stream: int, position: int, tokens: list[int]
-    ) -> float:
+    def _score_rest(self, sequence: Sequence, stream: int, position: int, tokens: Opening) -> float:
         """The log-probability of an option's later tokens, given its first."""
         self._streams.rewind(stream, position)
         rows = [Row(stream, at, token, True) for at, token in enumerate(tokens[:-1], position)]

@@ -1,13 +1,13 @@
 """A model's tokens: text to tokens and back."""
 
 import ctypes
-from collections import Counter
 from functools import cache
 from typing import Any
 
 import llama_cpp
 
 from bureau.engine.chat import Prompt
+from bureau.engine.options import Opening, openings
 from bureau.files.records import Record
 
 _NOT_TEXT = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
@@ -55,23 +55,8 @@ class Vocabulary:
         """With and without a space in front: different tokens for the same answer."""
         return [self.encode_continuation(space + option) for space in ("", " ")]
 
-    def _openings(self, options: tuple[str, ...]) -> dict[str, list[list[int]]]:
-        """Each option's spellings, up to the token that no other option has there."""
-        spelt = {option: self.spellings(option) for option in options}
-        starts = Counter(
-            start
-            for spellings in spelt.values()
-            for start in {tuple(s[:end]) for s in spellings for end in range(1, len(s) + 1)}
-        )
-
-        def opening(tokens: list[int]) -> tuple[int, ...]:
-            ends = (end for end in range(1, len(tokens)) if starts[tuple(tokens[:end])] == 1)
-            return tuple(tokens[: next(ends, len(tokens))])
-
-        return {
-            option: list(map(list, dict.fromkeys(map(opening, spellings))))
-            for option, spellings in spelt.items()
-        }
+    def _openings(self, options: tuple[str, ...]) -> dict[str, list[Opening]]:
+        return openings({option: self.spellings(option) for option in options})
 
     def piece(self, token: int) -> bytes:
         """Bytes, not text: one character may be split over several tokens."""

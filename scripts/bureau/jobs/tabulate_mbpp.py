@@ -5,10 +5,9 @@ from pathlib import Path
 
 from bureau.files.records import Record
 from bureau.files.tables import show_table, write_table
-from bureau.report.outcomes import Outcome, read_outcomes
+from bureau.report.outcomes import Outcome, pair_row, read_outcomes
 from bureau.report.statistics import proportion
 from bureau.report.tables import answer_row
-from bureau.studies.sections import pair_row
 
 
 def run(
@@ -24,7 +23,7 @@ def run(
     rows = [_row(method, outcome, budget) for method, outcome in outcomes.items()]
     compared = [pair_row(b, a, outcomes) for a, b in combinations(outcomes, 2)]
     write_table(table, rows)
-    write_table(pairs, compared or [pair_row(only, only, outcomes) for only in outcomes])
+    write_table(pairs, compared)
     write_table(answers, [answer_row(m, a) for m, each in outcomes.items() for a in each.answers])
     show_table(table, rows, "method solved total passed_first_assert mean_compute seconds")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bureau.errors import warn
 from bureau.files.records import Record, read_record, read_records
+from bureau.report.statistics import paired
 
 COST_COLUMNS = ("seconds", "tokens", "processed_tokens", "load_seconds")
 
@@ -44,3 +45,8 @@ def read_outcomes(
             total | {"mixed_hardware": int(len(machines) > 1)},
         )
     return outcomes
+
+
+def pair_row(first: str, second: str, outcomes: dict[str, Outcome]) -> Record:
+    test = paired(outcomes[first].marks(), outcomes[second].marks())
+    return {"first": first, "second": second, **test}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from copy import deepcopy
 from dataclasses import dataclass
 
+from bureau.errors import BureauError
 from bureau.files.records import Record
 from bureau.studies.names import SWARM, entrant
 
@@ -53,15 +54,19 @@ ELEMENTS = {
 
 def keeping(kept: Collection[str], policy: Record) -> Record:
     """The design bureau's policy, with only these elements."""
-    steps = [s for s in deepcopy(policy["steps"]) if s["name"] in kept or s["name"] == "executors"]
+    dropped = {"chief", "revision"} - {*kept}
+    steps = [step for step in deepcopy(policy["steps"]) if step["name"] not in dropped]
+    if not steps or steps[0]["name"] != "executors" or "filter" not in steps[0]:
+        raise BureauError("the first step must be named 'executors', and take filter tasks")
     method = steps[0]["filter"]
-    for element, keys in (("split", ("block", "overlap")), ("cross_review", ("overlap",))):
-        for key in keys if element not in kept else ():
-            method.pop(key, None)
+    if "split" not in kept:
+        method.pop("block", None)
+    if "split" not in kept or "cross_review" not in kept:
+        method.pop("overlap", None)
     method["own_ids_only"] = "foreign_ids" in kept
     method["strict_format"] = "format_control" in kept
-    for step in steps if "executors" not in kept else ():
-        step["model"] = "largest"
+    if "executors" not in kept:
+        steps = [step | {"model": "largest"} for step in steps]
     return policy | {"steps": steps}
 
 

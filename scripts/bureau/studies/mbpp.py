@@ -58,7 +58,7 @@ def _problems(text: str) -> dict[int, Record]:
             identifier, task = int(problem["task_id"]), _task(problem)
         except KeyError as error:
             raise BureauError(f"line {number}: the key {error} is missing") from None
-        except (ValueError, TypeError, AttributeError, SyntaxError, RecursionError):
+        except (ValueError, TypeError, AttributeError, IndexError, SyntaxError, RecursionError):
             raise BureauError(
                 f"line {number}: not a problem in JSON, with a text and two or more asserts that "
                 "call a function of its code"

@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import combinations
 
 from bureau.files.records import Record
-from bureau.report.outcomes import COST_COLUMNS, Outcome
-from bureau.report.statistics import paired, proportion
+from bureau.report.outcomes import COST_COLUMNS, Outcome, pair_row
+from bureau.report.statistics import proportion
 from bureau.studies.names import CASCADE, ORACLE, SWARM, TEAMS, entrant, method_and_team
 
 Outcomes = dict[str, Outcome]
@@ -85,11 +85,6 @@ def pair_rows(outcomes: Outcomes) -> list[Record]:
     pairs += [(entrant(method, SWARM), single) for method, single in best.items()]
     pairs += [(n, single) for n, _, team in named if team == CASCADE for single in best.values()]
     return [pair_row(first, second, outcomes) for first, second in pairs]
-
-
-def pair_row(first: str, second: str, outcomes: Outcomes) -> Record:
-    test = paired(outcomes[first].marks(), outcomes[second].marks())
-    return {"first": first, "second": second, **test}
 
 
 def answer_rows(outcomes: Outcomes, gold: Record) -> list[Record]:

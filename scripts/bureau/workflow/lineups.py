@@ -36,9 +36,9 @@ def _sections(settings: Record) -> Lineup:
 
 
 def _with_block_size(size: int, policy: Record) -> Record:
-    return policy | {
-        "steps": [s | {"filter": s["filter"] | {"block": size}} for s in policy["steps"]]
-    }
+    first, *rest = policy["steps"]
+    resized = first | {"filter": first.get("filter", {}) | {"block": size}}
+    return policy | {"steps": [resized, *rest]}
 
 
 def _sweep(settings: Record) -> Lineup:

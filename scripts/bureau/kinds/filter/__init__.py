@@ -21,10 +21,9 @@ class Filter(Kind):
     }
 
     def clean(self, task: Record) -> Record:
-        fields = cleaning.fields(task.get("fields") or {})
         return {
             "conditions": cleaning.conditions(task["conditions"]),
-            "fields": fields,
+            "fields": cleaning.fields(task.get("fields") or {}),
             "records": cleaning.records(task["records"]),
         }
 
