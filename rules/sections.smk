@@ -1,4 +1,4 @@
-# Needs each policy's answers, marks and cost. Makes the sections study's tables and plots.
+# Needs each policy's answers, marks and cost. Makes the sections study's and MBPP's tables.
 
 
 rule tabulate_sections:
@@ -41,8 +41,7 @@ rule tabulate_elements:
     shell:
         "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
         " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
-        " --decisions {input.decisions:q}"
-        " --switches {params.switches:q} --table {output:q}"
+        " --decisions {input.decisions:q} --switches {params.switches:q} --table {output:q}"
 
 
 rule tabulate_sweep:
@@ -77,6 +76,5 @@ rule tabulate_mbpp:
         code=CODE,
     shell:
         "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
-        " --costs {input.costs:q}"
-        " --budget {params.budget:q} --table {output.table:q}"
+        " --costs {input.costs:q} --budget {params.budget:q} --table {output.table:q}"
         " --pairs {output.pairs:q} --answers {output.answers:q}"

@@ -110,6 +110,12 @@ def test_a_models_leaning_is_taken_out(follow):
     assert follow("read", FILTER, reply)[0]["answer"] == ["R1"]
 
 
+def test_a_list_that_was_cut_leaves_the_records_that_it_lacks_in_doubt(follow):
+    cut = {"text": ", ".join(f"R{n}" for n in range(1, 11)), "finish": "length"}
+    answer, *_ = follow("whole", FILTER, cut, ensemble=[LARGE])
+    assert (len(answer["answer"]), answer["reason"]) == (10, "in doubt: R11, R12")
+
+
 def test_a_record_too_long_for_the_model_is_left_for_review(follow):
     def reply(_, request):
         return {"error": "too long"} if request["part"] == "R3" else yes(0.01)

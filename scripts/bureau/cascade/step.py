@@ -91,6 +91,8 @@ def _decide(case: Case, replies: Replies, sharers: Counter[str], bench: Bench) -
         name: all_checks()[name].run(case, attempt, setting)
         for name, setting in case.method["checks"].items()
     }
+    if attempt.doubt:
+        verdicts["replied"] = Verdict(False, attempt.doubt, {"model": model})
     passed = all(verdict.passed for verdict in verdicts.values())
     decision = _decision("accepted" if passed else "rejected", attempt, verdicts)
     if any(r.get("finish") == "length" and r["model"] == model for r in own):

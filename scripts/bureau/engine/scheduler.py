@@ -81,10 +81,8 @@ class Scheduler:
             can_share = self._share and len(sequence.prompt) >= SHORTEST_READ
             self._held[stream] = sequence.prompt if can_share else []
             if sequence.request.max_tokens:
-                self._writing[stream] = (
-                    sequence,
-                    Sampler(sequence.request, self._streams.vocabulary),
-                )
+                sampler = Sampler(sequence.request, self._streams.vocabulary)
+                self._writing[stream] = (sequence, sampler)
                 self._write(stream, logits)
             else:
                 self._score(sequence, stream, len(sequence.prompt), logits)

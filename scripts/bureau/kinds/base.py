@@ -33,6 +33,7 @@ class Attempt:
     merit: float  # From 0 to 1. Where no attempt is accepted, the highest is kept.
     facts: Record  # What the checks look at, and later steps may use.
     votes: list[Record] = field(default_factory=list)  # Each model's attempt, if several voted.
+    doubt: str = ""  # Why no check can accept it, if none can.
 
 
 @dataclass(frozen=True)

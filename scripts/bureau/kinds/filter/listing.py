@@ -61,4 +61,6 @@ def read(case: Case, replies: dict[str, Record]) -> Attempt:
         return Attempt(True, 1.0, facts)
     if not facts["blocks"]:
         return Attempt(None, 0.0, facts)
-    return Attempt(all(facts["blocks"].values()), 1.0, facts)
+    cut = any(p not in naming and replies[p]["finish"] == "length" for p in facts["blocks"])
+    doubt = "the list may have gone on to name it" if cut else ""
+    return Attempt(all(facts["blocks"].values()), 1.0, facts, doubt=doubt)
