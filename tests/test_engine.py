@@ -62,7 +62,7 @@ def test_short_prompts_share_a_pass_and_score_as_they_do_alone(defaults, quantis
     card = make_card("small", defaults["models"]["smollm2-135m"] | {"quantise": quantise})
     # Some end before the 256th token and some after, where llama.cpp widens the attention.
     requests = [
-        request(SHARED * 14 + f"Is {7**n} even" + ", please" * (n % 3), options=["Yes", "Yes sir"])
+        request(SHARED * 13 + f"Is {7**n} even" + ", please" * (n % 3), options=["Yes", "Yes sir"])
         for n in range(1, 15)
     ]
     alone = compute(card, requests, sequences=1)

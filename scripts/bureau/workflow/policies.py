@@ -120,7 +120,7 @@ def _resolve_method(kind: str, method: Record, turn: int, settings: Record) -> R
         prompt = validate(content, schema("prompt"))
         check_variables(prompt, variables)
     overrides = {key: method[key] for key in _PROMPT_OVERRIDES if key in method}
-    resolved = {"checks": {}} | {key: each for key, each in method.items() if key not in overrides}
+    resolved: Record = {"checks": {}} | {k: v for k, v in method.items() if k not in overrides}
     resolved["prompt"] = {"name": method["prompt"], **prompt, **overrides}
     if turn:
         resolved["prompt"]["seed"] = resolved["prompt"].get("seed", 0) + turn

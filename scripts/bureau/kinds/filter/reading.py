@@ -58,7 +58,7 @@ def questions(case: Case) -> dict[str, Question]:
 
 
 def read(case: Case, replies: dict[str, Record]) -> Attempt:
-    readings = []
+    readings: list[Record] = []
     for each in _comparisons(case.task):
         logits = [replies[_part(case.item, each.subject)]["logprobs"][v] for v in each.values]
         if each.is_field and (weight := case.method.get("debias")):
