@@ -20,6 +20,11 @@ MOST_MIB = 256
 
 
 def read_text(path: Path) -> str:
+    return re.sub("\r{0,2}\n|\r", "\n", read_exact_text(path))
+
+
+def read_exact_text(path: Path) -> str:
+    """With its line endings as they are."""
     try:
         if path.stat().st_size > MOST_MIB << 20:
             raise BureauError(f"{path}: larger than the limit of {MOST_MIB} MiB; split it")
@@ -37,7 +42,7 @@ def read_text(path: Path) -> str:
         if encoding or _UTF8_LETTER.search(data) or "\ufffd" in text:
             line = data.count(b"\n", 0, error.start) + 1
             raise BureauError(f"{path}, line {line}: not valid text; save it as UTF-8") from None
-    return re.sub("\r{0,2}\n|\r", "\n", text)
+    return text
 
 
 class _Loader(yaml.SafeLoader):

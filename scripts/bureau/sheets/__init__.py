@@ -1,0 +1,1 @@
+"""Users' tables, in and out, in whichever format they were saved."""

@@ -1,0 +1,88 @@
+"""JSON and JSON Lines: one object for each row."""
+
+import json
+import math
+from collections import Counter
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from bureau.errors import BureauError
+from bureau.files.records import Record
+from bureau.files.text import read_text
+from bureau.sheets.sheet import ABSENT, Sheet, as_text, folded, require_row_limit
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Record:
+    if len(joined := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {key!r} stands twice")
+    return joined
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+
+
+def _values(path: Path, text: str) -> list[tuple[str, Any]]:
+    """Each JSON value in the text, with its place. One array or many lines: the name may lie."""
+    values: list[tuple[str, Any]] = []
+    position, counted, line = 0, 0, 1
+    while True:
+        while text[position : position + 1].isspace() or text.startswith("\ufeff", position):
+            position += 1
+        if position == len(text):
+            return values
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+            json.dumps(value, ensure_ascii=False).encode()
+        except json.JSONDecodeError as error:
+            at = line if values else error.lineno
+            raise BureauError(f"{path}, line {at}: not JSON ({error.msg})") from None
+        except UnicodeEncodeError:
+            raise BureauError(f"{path}, line {line}: has an escape for half a character") from None
+        except (ValueError, RecursionError) as error:
+            raise BureauError(f"{path}, line {line}: cannot be read: {error}") from None
+        values.append((f"line {line}", value))
+        require_row_limit(path, len(values))
+
+
+def read(path: Path, wanted: str) -> Sheet:
+    found, notes = _values(path, read_text(path)), []
+    whole = found[0][1] if len(found) == 1 else None
+    if isinstance(whole, dict) and folded(wanted) not in map(folded, whole):
+        lists = [k for k, v in whole.items() if isinstance(v, list) and v and type(v[0]) is dict]
+        if len(lists) == 1:
+            notes.append(f"The rows are those under the key {lists[0]!r}.")
+            whole = whole[lists[0]]
+    if isinstance(whole, list):
+        found = [(f"item {number}", each) for number, each in enumerate(whole, 1)]
+    for place, value in found:
+        if not isinstance(value, dict):
+            raise BureauError(f"{path}, {place}: is no JSON object; write one for each row")
+    columns = list(dict.fromkeys(key for _, value in found for key in value))
+    rows = [[value.get(key, ABSENT) for key in columns] for _, value in found]
+    return Sheet(str(path), columns, rows, [place for place, _ in found], notes)
+
+
+def _plain(cell: object) -> object:
+    return float(cell) if isinstance(cell, Decimal) else as_text(cell)
+
+
+def write(sheet: Sheet, path: Path, as_array: bool = False) -> list[str]:
+    columns = sheet.distinct_columns()
+    lines = (
+        json.dumps(
+            {
+                name: None if isinstance(cell, float) and not math.isfinite(cell) else cell
+                for name, cell in zip(columns, row, strict=True)
+                if cell is not ABSENT
+            },
+            ensure_ascii=False,
+            default=_plain,
+        )
+        for row in sheet.rows
+    )
+    text = "[\n" + ",\n".join(lines) + "\n]" if as_array else "\n".join(lines)
+    path.write_text(text + "\n", encoding="utf-8")
+    return []
