@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from bureau.cascade.calibration import fit
 from bureau.kinds.code import code_in
 from bureau.kinds.extract import first_object
-from bureau.kinds.triage import probabilities, stated_option
+from bureau.kinds.triage import stated_option
+from bureau.kinds.weighing import probabilities
 from samples import CODE, EXTRACT, PUBLISHED, TRIAGE, function, yes
 
 

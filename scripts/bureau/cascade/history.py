@@ -37,12 +37,18 @@ def is_open(decisions: list[Record]) -> bool:
     return all(decision["outcome"] != "accepted" for decision in decisions)
 
 
+def is_pending(decisions: list[Record]) -> bool:
+    return any(decision["outcome"] == "pending" for decision in decisions)
+
+
 def gates(method: Record, decisions: list[Record]) -> dict[str, Verdict]:
     """The conditions that fail, and so keep an item from taking this step."""
     earlier = attempts(decisions)
     merit = earlier[-1]["merit"] if earlier else 0.0
     spent = round(sum(decision["compute"] for decision in decisions), 1)
     failed = {}
+    if is_pending(decisions):
+        failed["pending"] = Verdict(False, "an earlier step has not been run", {"pending": True})
     if merit < (least := method.get("min_merit", 0)):
         reason = f"the last attempt's merit is {merit:.2f}, below {least}"
         failed["min_merit"] = Verdict(False, reason, {"merit": merit, "threshold": least})

@@ -59,8 +59,9 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
         stop=prompt.get("stop", []),
         temperature=temperature,
         seed=prompt.get("seed", 0) if temperature else 0,
-        grammar=render("grammar").strip(),
-        candidates=prompt.get("candidates", []),
+        grammar=question.grammar or render("grammar").strip(),
+        source=question.source,
+        candidates=[] if question.grammar else prompt.get("candidates", []),
         closure=method.get("closure", ""),
         options=question.options,
     )

@@ -30,6 +30,15 @@ def _pending(
                     yield Case(task, item, method, best_of(decisions)), decisions
 
 
+def tuned(step: Record, tasks: list[Record], tuning: list[Record]) -> tuple[Record, list[Record]]:
+    """A user's job keeps what its tasks share, and what was fitted for each step, in one file."""
+    for each in tuning:
+        fitted = each["steps"].get(step["name"], {})
+        step = step | {"methods": {kind: m | fitted for kind, m in step["methods"].items()}}
+        tasks = [each["shared"] | task for task in tasks]
+    return step, tasks
+
+
 def ask(step: Record, tasks: list[Record], earlier: list[Record]) -> list[Record]:
     requests: dict[tuple[str, str], Record] = {}
     for case, decisions in _pending(step, tasks, earlier):
@@ -63,7 +72,8 @@ def judge(
         if closed := gates(case.method, its_earlier):
             decided = _decision("skipped", _NOTHING, closed) | {"compute": 0}
         else:
-            decided = _decide(case, by_task[names["id"]], sharers[names["id"]], bench)
+            its_replies = {model: by_task[names["id"]][model] for model in step["models"]}
+            decided = _decide(case, its_replies, sharers[names["id"]], bench)
         decisions.append({**names, **decided, "seconds": round(time.perf_counter() - started, 4)})
     return decisions
 
@@ -75,6 +85,9 @@ def _decide(case: Case, replies: Replies, sharers: Counter[str], bench: Bench) -
     own = [by_part[part] for by_part in replies.values() for part in parts]
     cost = {"compute": round(sum(r.get("compute", 0) / sharers[r["part"]] for r in own), 3)}
     refusals = [reply for reply in own if "error" in reply]
+    if waiting := [reply for reply in refusals if "pending" in reply]:
+        stopped = Verdict(False, waiting[0]["error"], {"part": waiting[0]["part"]})
+        return _decision("pending", _NOTHING, {"replied": stopped}) | cost
     answering = [model for model in replies if all(r["model"] != model for r in refusals)]
     if not answering:
         refusal = Verdict(False, refusals[0]["error"], {"part": refusals[0]["part"]})

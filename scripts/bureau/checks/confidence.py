@@ -14,4 +14,6 @@ def run(case: Case, attempt: Attempt, threshold: float) -> Verdict:
     return Verdict(passed, reason, {"probability": probability, "threshold": threshold})
 
 
-CHECK = Check(("triage", "filter"), run, {"type": "number", "exclusiveMinimum": 0, "maximum": 1})
+CHECK = Check(
+    ("triage", "extract", "filter"), run, {"type": "number", "exclusiveMinimum": 0, "maximum": 1}
+)

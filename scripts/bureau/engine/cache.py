@@ -52,15 +52,19 @@ class ReplyCache:
         return found
 
     def save(self, key: str, reply: Record) -> None:
+        self.save_all({key: reply})
+
+    def save_all(self, replies: dict[str, Record]) -> None:
         if self._segment is None:
             self._folder.mkdir(parents=True, exist_ok=True)
             name = f"{time.time_ns():020}-{uuid.uuid4().hex}.segment"
             self._segment = (self._folder / name).open("xb")
-        payload = json.dumps(reply).encode()
         try:
-            self._segment.write(
-                b"%s %s %s\n" % (key.encode(), _checksum(key.encode(), payload), payload)
-            )
+            for key, reply in replies.items():
+                payload = json.dumps(reply).encode()
+                self._segment.write(
+                    b"%s %s %s\n" % (key.encode(), _checksum(key.encode(), payload), payload)
+                )
             self._segment.flush()
             os.fsync(self._segment.fileno())
         except OSError as error:

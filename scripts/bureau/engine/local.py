@@ -27,9 +27,6 @@ class Settings:
     threads: int | str
     gpu_layers: int | str
 
-    def thread_count(self) -> int:
-        return self.threads if isinstance(self.threads, int) else machine.usable_cores()
-
     def layers_on_gpu(self) -> int:
         if not library.gpus():
             return 0
@@ -45,7 +42,7 @@ def answer(
     """Yield each key with its reply as it completes. One that does not fit gets an `error`."""
     started = time.perf_counter()
     meter = machine.PowerMeter()
-    threads, budget = settings.thread_count(), settings.memory_mib * sizing.MIB
+    threads, budget = machine.thread_count(settings.threads), settings.memory_mib * sizing.MIB
     gpu_layers = settings.layers_on_gpu()
     hardware = " + ".join([machine.processor(), *(library.gpus() if gpu_layers else [])])
 

@@ -22,6 +22,10 @@ def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     return max(1, min(limits))
 
 
+def thread_count(setting: int | str) -> int:
+    return setting if isinstance(setting, int) else usable_cores()
+
+
 def _physical_cores() -> int:
     if not hasattr(os, "sched_getaffinity"):
         return psutil.cpu_count(logical=False) or 1

@@ -25,8 +25,8 @@ class Progress:
         self._bar.set_postfix_str(f"{rate:.0f} tokens/s", refresh=False)
         self._bar.update(0)
 
-    def add_request(self) -> None:
-        self._bar.update()
+    def add_request(self, count: int = 1) -> None:
+        self._bar.update(count)
 
     def close(self) -> None:
         self._bar.close()

@@ -8,7 +8,7 @@ from bureau.engine import library, local, machine
 from bureau.engine.cache import ReplyCache
 from bureau.engine.chat import ChatTemplate
 from bureau.engine.progress import Progress
-from bureau.engine.request import Request
+from bureau.engine.request import PENDING, Request
 from bureau.files.records import Record
 
 # Raise this when a change to the engine changes any reply.
@@ -30,11 +30,11 @@ def identity(card: Record, settings: local.Settings) -> Record:
 def reply_to(
     requests: list[Request],
     card: Record,
-    weights: Callable[[], Path],
+    weights: Callable[[], Path] | None,
     settings: local.Settings,
     cache_root: Path,
 ) -> list[Record]:
-    """`weights` is called, and a model loaded, only if the cache lacks a reply."""
+    """`weights` is called, and a model loaded, only on a cache miss. None: compute nothing."""
     template = ChatTemplate(card["chat"], card["template_options"])
     with closing(ReplyCache(cache_root, identity(card, settings))) as cache:
         prompts = [template.render(request) for request in requests]
@@ -48,7 +48,7 @@ def reply_to(
             for key, request, prompt in zip(keys, requests, prompts, strict=True)
             if key not in replies
         }
-        if work:
+        if work and weights:
             path = weights()
             with closing(Progress(card["name"], len(work))) as progress:
                 for key, reply in local.answer(path, work, settings, progress.add_tokens):
@@ -58,6 +58,11 @@ def reply_to(
                     replies[key] = reply
                     progress.add_request()
     return [
-        {"prompt": "".join(prompt), **replies[key], "key": key, "cached": key not in work}
+        {
+            "prompt": "".join(prompt),
+            **replies.get(key, PENDING),
+            "key": key,
+            "cached": key not in work,
+        }
         for key, prompt in zip(keys, prompts, strict=True)
     ]

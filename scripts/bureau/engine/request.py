@@ -4,6 +4,9 @@ from dataclasses import dataclass, field, fields
 
 from bureau.files.records import Record
 
+# The reply to a request that is not in the cache, in a run that may compute nothing.
+PENDING: Record = {"error": "the run was stopped before this was asked", "pending": True}
+
 
 @dataclass(frozen=True)
 class Request:
@@ -16,6 +19,7 @@ class Request:
     temperature: float = 0.0
     seed: int = 0
     grammar: str = ""  # GBNF.
+    source: str = ""  # Gives the grammar a rule `span`: any run of this text's words.
     candidates: list[str] = field(default_factory=list)  # The text must be one of these.
     closure: str = ""  # Appended to the text before the options are scored.
     options: list[str] = field(default_factory=list)

@@ -5,15 +5,17 @@ from typing import Any
 
 import llama_cpp
 import numpy as np
+from numpy.typing import NDArray
 
 from bureau.engine import library
-from bureau.engine.grammar import one_of
+from bureau.engine.grammar import one_of, span_rules
 from bureau.engine.model import Logits
 from bureau.engine.request import Request
 from bureau.engine.vocabulary import Vocabulary
 from bureau.errors import BureauError
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
+_NEAR_LOGITS = 10
 
 
 class Sampler:
@@ -22,6 +24,8 @@ class Sampler:
         self._random = np.random.default_rng(request.seed)
         self._grammar: Any = None
         if grammar := one_of(request.candidates) if request.candidates else request.grammar:
+            if request.source:
+                grammar += f"\n{span_rules(request.source)}"
             self._grammar = llama_cpp.llama_sampler_init_grammar(
                 vocabulary.handle, grammar.encode(), b"root"
             )
@@ -40,19 +44,20 @@ class Sampler:
         token = int(logits.argmax())
         if not self._grammar:
             return token
-        # Checking one token is far cheaper than masking all, and it usually passes.
-        if self._masked(logits[token : token + 1], token)[0] == -np.inf:
-            masked = self._masked(logits, 0)
-            token = int(masked.argmax())
-            if masked[token] == -np.inf:
-                raise BureauError("a prompt's grammar allows no token of this model")
-        llama_cpp.llama_sampler_accept(self._grammar, token)
-        return token
+        # Checking the likeliest tokens is far cheaper than masking all, and one usually passes.
+        for margin in (0, _NEAR_LOGITS, np.inf):
+            tokens = np.flatnonzero(logits >= logits[token] - margin)
+            masked = self._masked(logits, tokens)
+            if masked.max() > -np.inf:
+                chosen = int(tokens[masked.argmax()])
+                llama_cpp.llama_sampler_accept(self._grammar, chosen)
+                return chosen
+        raise BureauError("a prompt's grammar allows no token of this model")
 
-    def _masked(self, logits: Logits, first_token: int) -> Logits:
-        data = np.zeros(len(logits), _TOKEN_DATA)
-        data["id"] = np.arange(first_token, first_token + len(logits))
-        data["logit"] = logits
+    def _masked(self, logits: Logits, tokens: NDArray[np.intp]) -> Logits:
+        data = np.zeros(len(tokens), _TOKEN_DATA)
+        data["id"] = tokens
+        data["logit"] = logits[tokens]
         array = llama_cpp.llama_token_data_array(
             data.ctypes.data_as(llama_cpp.llama_token_data_p), len(data), -1, False
         )

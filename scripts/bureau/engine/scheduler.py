@@ -103,7 +103,9 @@ class Scheduler:
 
     def _write(self, stream: int, logits: Logits) -> None:
         sequence, sampler = self._writing[stream]
-        sequence.append(sampler.choose(logits))
+        token = sampler.choose(logits)
+        sequence.written_logprob += _logprobs(logits, [token])[0]
+        sequence.append(token)
 
     def _read(self, sequence: Sequence, stream: int, start: int, tokens: list[int]) -> Logits:
         logits = self._streams.read(stream, start, tokens)

@@ -19,6 +19,7 @@ class Sequence:
         self.written: list[int] = []
         self.finish = "" if request.max_tokens else "scored"
         self.logprobs: dict[str, float] = {}
+        self.written_logprob = 0.0  # As the model sees it, with no grammar and no temperature.
         self.read_tokens = 0
         self.seconds = 0.0
         self._vocabulary = vocabulary
@@ -65,6 +66,7 @@ class Sequence:
             "text": self._text.decode(errors="replace"),
             "finish": self.finish,
             "logprobs": self.logprobs,
+            "written_logprob": round(self.written_logprob, 6),
             "prompt_tokens": len(self.prompt),
             "read_tokens": self.read_tokens,
             "written_tokens": len(self.written),

@@ -2,12 +2,17 @@
 
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 from platformdirs import user_cache_path
 
 
 def models_folder() -> Path:
     return _folder("BUREAU_MODELS", "models")
+
+
+def repository_folder(repo: str, revision: str) -> Path:
+    return models_folder() / repo.replace("/", "--") / quote(revision, safe="")
 
 
 def cache_folder() -> Path:

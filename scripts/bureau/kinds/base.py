@@ -25,6 +25,8 @@ class Question:
 
     variables: Record
     options: list[str] = field(default_factory=list)
+    grammar: str = ""  # In place of the prompt's own.
+    source: str = ""  # The text that the grammar's rule `span` quotes.
 
 
 @dataclass(frozen=True)

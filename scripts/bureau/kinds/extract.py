@@ -1,11 +1,12 @@
 """Read typed fields out of a text."""
 
 import json
-from typing import Any
+from typing import Any, ClassVar
 
 from bureau.engine.grammar import literal
 from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
+from bureau.kinds import quoting
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
 from bureau.sandbox.runner import Sandbox
 from bureau.values.fields import FIELD_TYPES, Value, occurs_in, same_value
@@ -74,6 +75,17 @@ def _gold_value(name: str, value: object, kind: str) -> Value:
 class Extract(Kind):
     keys = ("text", "fields")
     variables = ("text", "question", "fields", "evidence_key", "json_grammar")
+    settings: ClassVar = {"ask": {"enum": ["json", "spans"]}}
+
+    def variables_for(self, method: Record) -> tuple[str, ...]:
+        return quoting.VARIABLES if method.get("ask") == "spans" else self.variables
+
+    def check_method(self, method: Record) -> None:
+        super().check_method(method)
+        ask = method.get("ask", "json")
+        unfit = {"evidence", "values_in_text", "usable"} if ask == "spans" else {"confidence"}
+        for check in sorted(unfit & method["checks"].keys()):
+            raise BureauError(f"the check '{check}' does not go with ask: {ask}")
 
     def clean(self, task: Record) -> Record:
         if not isinstance(task["fields"], dict) or not 1 <= len(task["fields"]) <= MOST_FIELDS:
@@ -101,12 +113,16 @@ class Extract(Kind):
         }
 
     def questions(self, case: Case) -> dict[str, Question]:
+        if case.method.get("ask") == "spans":
+            return quoting.questions(case)
         task = case.task
         variables = {key: task[key] for key in ("text", "question", "fields")}
         variables |= {"evidence_key": evidence_key(task["fields"]), "json_grammar": json_grammar}
         return {"answer": Question(variables)}
 
     def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+        if case.method.get("ask") == "spans":
+            return quoting.read(case, replies)
         task = case.task
         found = first_object(replies["answer"]["text"])
         if found is None:

@@ -1,13 +1,14 @@
-"""Choose one of a few options, by its letter."""
+"""Choose one of a few options, by its letter or by its words."""
 
-import math
 import re
 from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.kinds import label_words
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.kinds.weighing import probabilities
 from bureau.sandbox.runner import Sandbox
 
 _STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)(?: is| é)?\W+(?=(.+))", re.IGNORECASE)
@@ -19,13 +20,6 @@ def in_order(options: list[str], order: str) -> list[str]:
 
 def letter_logits(reply: Record) -> list[float]:
     return [reply["logprobs"][letter] for letter in sorted(reply["logprobs"])]
-
-
-def probabilities(logits: list[float], bias: float = 0, temperature: float = 1) -> list[float]:
-    """The softmax, after `bias` is taken from the first letter."""
-    scaled = [(logit - (0 if index else bias)) / temperature for index, logit in enumerate(logits)]
-    weights = [math.exp(each - max(scaled)) for each in scaled]
-    return [weight / sum(weights) for weight in weights]
 
 
 def stated_option(text: str, options: list[str]) -> str | None:
@@ -49,6 +43,7 @@ class Triage(Kind):
     keys = ("text", "question", "options")
     variables = ("text", "question", "options")
     settings: ClassVar = {
+        "ask": {"enum": ["letter", "words"]},
         "calibrate": {"type": "boolean"},
         "closure": {"type": "string", "pattern": r"\S"},
     }
@@ -68,8 +63,14 @@ class Triage(Kind):
                 return option
         raise BureauError(f"'gold' is {gold!r}, which is not among the options")
 
+    def variables_for(self, method: Record) -> tuple[str, ...]:
+        return label_words.VARIABLES if method.get("ask") == "words" else self.variables
+
     def check_method(self, method: Record) -> None:
         writes = bool(method["prompt"].get("max_tokens"))
+        by_letter = writes or method.get("calibrate") or "same_in_reverse" in method["checks"]
+        if method.get("ask") == "words" and by_letter:
+            raise BureauError("ask: words takes no max_tokens, calibrate or same_in_reverse")
         if "closure" in method and not writes:
             raise BureauError("closure needs a prompt with max_tokens")
         needs_scores = method.get("calibrate") or {"confidence", "same_in_reverse"} & {
@@ -80,6 +81,8 @@ class Triage(Kind):
 
     def questions(self, case: Case) -> dict[str, Question]:
         task, method = case.task, case.method
+        if method.get("ask") == "words":
+            return label_words.questions(case)
         orders = ["given", "reversed"] if "same_in_reverse" in method["checks"] else ["given"]
         letters = list(LETTERS[: len(task["options"])])
         scored = "closure" in method or not method["prompt"].get("max_tokens")
@@ -97,6 +100,8 @@ class Triage(Kind):
 
     def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
         task = case.task
+        if case.method.get("ask") == "words":
+            return label_words.read(case, replies)
         if not replies["given"]["logprobs"]:
             answer = stated_option(replies["given"]["text"], task["options"])
             return Attempt(answer, float(answer is not None), {})

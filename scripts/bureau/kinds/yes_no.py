@@ -5,6 +5,7 @@ from math import tanh
 from bureau.files.records import Record
 
 YES_OR_NO = ["Yes", "No"]
+YES, NO = "yes", "no"  # As labels, and in users' files.
 
 
 def probability_of_yes(reply: Record) -> float:

@@ -3,13 +3,12 @@
 import sys
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
 from bureau.engine.library import quantise
 from bureau.errors import BureauError, warn
-from bureau.files.folders import models_folder
+from bureau.files.folders import repository_folder
 from bureau.files.records import Record, file_digest, replacing
 from bureau.models import convert
 from bureau.models.hub import NotOnHubError, download
@@ -21,7 +20,7 @@ def obtain(source: Record) -> tuple[Path, str]:
         path = Path(source["path"])
         return path, file_digest(path)
     repo, revision = source["repo"], source.get("revision", "main")
-    folder = models_folder() / repo.replace("/", "--") / quote(revision, safe="")
+    folder = repository_folder(repo, revision)
     path = folder / (source.get("file") or f"{source['quantise']}.gguf")
     if checksum := _intact(path):
         return path, checksum

@@ -8,13 +8,13 @@ _MONTHS = (
     "junho june", "julho july", "agosto august", "setembro september", "outubro october",
     "novembro november", "dezembro december",
 )  # fmt: skip
-_MONTH_NUMBERS = {
+MONTH_NUMBERS = {
     spelling: number
     for number, names in enumerate(_MONTHS, 1)
     for name in names.split()
     for spelling in (name, name[:3])
 }
-_NAME = rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})\.?"
+_NAME = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})\.?"
 _DAY = "(?P<day>[0-9]{1,2})"
 _YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
 _GAP = r"(?:\s+de\s+|[\s/-]{1,3})"
@@ -40,11 +40,16 @@ def parse_date(text: str) -> str | None:
     return dates.pop() if len(dates) == 1 else None
 
 
-def _iso(match: re.Match[str]) -> str | None:
-    year = int(match["year"])
-    if len(match["year"]) == 2:
+def full_year(digits: str) -> int:
+    year = int(digits)
+    if len(digits) == 2:
         year += 1900 if year >= _FIRST_YEAR_READ_AS_PAST_CENTURY else 2000
-    month = _MONTH_NUMBERS.get(match["month"]) or int(match["month"])
+    return year
+
+
+def _iso(match: re.Match[str]) -> str | None:
+    year = full_year(match["year"])
+    month = MONTH_NUMBERS.get(match["month"]) or int(match["month"])
     try:
         return date(year, month, int(match["day"])).isoformat()
     except ValueError:

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 from bureau.errors import BureauError
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score
-from bureau.kinds.filter import cleaning, listing, reading, verdict
+from bureau.kinds.filter import cleaning, conditions, listing, reading, verdict
 from bureau.sandbox.runner import Sandbox
 
 # Each way of asking has VARIABLES, SETTINGS, `questions` and `read`.
-_WAYS: Record = {"list": listing, "yes_no": verdict, "read": reading}
+_WAYS: Record = {"list": listing, "yes_no": verdict, "read": reading, "conditions": conditions}
 
 
 class Filter(Kind):

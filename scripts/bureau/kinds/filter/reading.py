@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case, Question
-from bureau.kinds.triage import probabilities
+from bureau.kinds.weighing import probabilities
 from bureau.kinds.yes_no import YES_OR_NO
 
 VARIABLES = ("fields", "record", "field", "condition")

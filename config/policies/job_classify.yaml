@@ -1,0 +1,5 @@
+# What each tier of `bureau classify` does. The check decides only where there are no labels.
+steps:
+  - name: classify
+    model: largest
+    triage: {ask: words, prompt: job_classify, checks: {confidence: 0.8}}

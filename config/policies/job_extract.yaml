@@ -1,0 +1,5 @@
+# What each tier of `bureau extract` does. The check decides only where there are no labels.
+steps:
+  - name: extract
+    model: largest
+    extract: {ask: spans, prompt: job_extract, checks: {confidence: 0.5}}

@@ -1,0 +1,122 @@
+"""Sentence embeddings from a BERT model's safetensors, in NumPy."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+from threadpoolctl import threadpool_limits
+from tokenizers import Tokenizer
+
+from bureau.errors import BureauError
+
+Matrix = NDArray[np.float32]
+WINDOW_TOKENS = 126  # With the two markers, the length that these models were trained on.
+_BATCH_TOKENS = 512
+# BLAS gives a small product to another kernel, which rounds differently.
+_LEAST_ROWS = 32
+
+
+def _gelu(x: Matrix) -> Matrix:
+    """By tanh, which NumPy has in SIMD. It is within 0.0005 of the exact one."""
+    inner = x * x
+    inner *= 0.0356774081
+    inner += 0.7978845608
+    inner *= x
+    np.tanh(inner, out=inner)
+    inner += 1
+    inner *= x
+    inner *= 0.5
+    return inner
+
+
+class Encoder:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        if (self._config.get("model_type"), self._config.get("hidden_act")) != ("bert", "gelu"):
+            raise BureauError(f"{folder}: is no BERT model; name a sentence-transformers one")
+        self._threads = threads
+        self._weights: dict[str, Matrix] = {
+            name.removeprefix("bert."): tensor.astype(np.float32, copy=False)
+            for name, tensor in load_file(folder / "model.safetensors").items()
+        }
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.truncation = tokenizer.padding = None
+        self._tokenizer = tokenizer.compile()
+
+    def encode(self, texts: list[str]) -> Matrix:
+        """Unit vectors: the mean over all of a text's tokens, however many windows they fill."""
+        by_length: dict[int, list[tuple[int, list[int]]]] = defaultdict(list)
+        for owner, text in enumerate(texts):
+            for window in self._windows(text):
+                by_length[len(window)].append((owner, window))
+        # Windows of one length need no padding, so none depends on its neighbours.
+        batches = [
+            windows[start : start + size]
+            for length, windows in sorted(by_length.items())
+            for size in [_BATCH_TOKENS // length]
+            for start in range(0, len(windows), size)
+        ]
+        sums = np.zeros((len(texts), self._config["hidden_size"]), np.float32)
+        with threadpool_limits(1), ThreadPoolExecutor(self._threads) as pool:
+            results = pool.map(self._summed, ([ids for _, ids in batch] for batch in batches))
+            for batch, result in zip(batches, results, strict=True):
+                np.add.at(sums, [owner for owner, _ in batch], result)
+        sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+        return sums
+
+    def _windows(self, text: str) -> Iterator[list[int]]:
+        opening, *tokens, closing = self._tokenizer.encode(text, encode_special_tokens=True).ids
+        count = max(1, -(-len(tokens) // WINDOW_TOKENS))
+        for index in range(count):
+            start, end = (each * len(tokens) // count for each in (index, index + 1))
+            yield [opening, *tokens[start:end], closing]
+
+    def _dense(self, x: Matrix, name: str) -> Matrix:
+        rows = len(x)
+        padded = np.pad(x, ((0, -rows % _LEAST_ROWS), (0, 0))) if rows % _LEAST_ROWS else x
+        product: Matrix = (padded @ self._weights[f"{name}.weight"].T)[:rows]
+        product += self._weights[f"{name}.bias"]
+        return product
+
+    def _normal(self, x: Matrix, name: str) -> Matrix:
+        x -= x.mean(1, keepdims=True)
+        x /= np.sqrt((x * x).mean(1, keepdims=True) + self._config["layer_norm_eps"])
+        x *= self._weights[f"{name}.LayerNorm.weight"]
+        x += self._weights[f"{name}.LayerNorm.bias"]
+        return x
+
+    def _attend(self, x: Matrix, name: str, windows: int) -> Matrix:
+        shape = (windows, len(x) // windows, self._config["num_attention_heads"], -1)
+        query, key, value = (
+            self._dense(x, f"{name}.{part}").reshape(shape).swapaxes(1, 2)
+            for part in ("query", "key", "value")
+        )
+        scores = query @ key.swapaxes(2, 3)
+        scores *= query.shape[3] ** -0.5
+        weights = np.exp(scores - scores.max(3, keepdims=True))
+        weights /= weights.sum(3, keepdims=True)
+        attended: Matrix = (weights @ value).swapaxes(1, 2).reshape(x.shape)
+        return attended
+
+    def _summed(self, windows: list[list[int]]) -> Matrix:
+        ids = np.array(windows)
+        x = self._weights["embeddings.word_embeddings.weight"][ids]
+        x += self._weights["embeddings.position_embeddings.weight"][: ids.shape[1]]
+        x += self._weights["embeddings.token_type_embeddings.weight"][0]
+        x = self._normal(x.reshape(ids.size, -1), "embeddings")
+        for number in range(self._config["num_hidden_layers"]):
+            layer = f"encoder.layer.{number}"
+            attended = self._attend(x, f"{layer}.attention.self", len(windows))
+            x += self._dense(attended, f"{layer}.attention.output.dense")
+            x = self._normal(x, f"{layer}.attention.output")
+            x += self._dense(
+                _gelu(self._dense(x, f"{layer}.intermediate.dense")), f"{layer}.output.dense"
+            )
+            x = self._normal(x, f"{layer}.output")
+        summed: Matrix = x.reshape(*ids.shape, -1).sum(1)
+        return summed

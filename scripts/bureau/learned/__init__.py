@@ -1,0 +1,1 @@
+"""The learned first tier: a classifier fitted on the user's labels."""

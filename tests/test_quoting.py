@@ -1,0 +1,124 @@
+"""Extraction by spans: candidates, conventions, sections, and the real model under its grammar."""
+
+from datetime import date
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bureau.cascade.step import ask, judge
+from bureau.engine.local import Settings
+from bureau.engine.replies import reply_to
+from bureau.engine.request import Request
+from bureau.kinds.base import Bench
+from bureau.kinds.sections import OVERLAP_CHARACTERS, SECTION_BYTES, sections
+from bureau.models.card import weights_of
+from bureau.values.conventions import LOCALES, read_span, settle
+from bureau.values.spans import spans_in
+from bureau.workflow.policies import load_policy
+from samples import EXTRACT
+
+
+def values(text, kind, locale=""):
+    return [read_span(span, LOCALES.get(locale, [])) for span in spans_in(text, kind)]
+
+
+@given(st.integers(0, 10**12), st.sampled_from([".,", ",.", " ,", ",", "."]))
+def test_an_amount_with_cents_needs_no_locale(cents, marks):
+    whole = f"{cents // 100:,}".replace(",", marks[:-1])
+    text = f"Total: R${whole}{marks[-1]}{cents % 100:02}."
+    assert values(text, "money") == [(f"{cents // 100}.{cents % 100:02}", False)]
+
+
+@given(
+    st.dates(date(1970, 1, 1), date(2060, 1, 1)),
+    st.sampled_from(["%d/%m/%Y", "%d-%m-%y", "%Y-%m-%d", "%d %b %Y", "%B %d, %Y", "%d%b%Y"]),
+)
+def test_a_date_is_found_once_and_holds_no_amount(day, form):
+    text = f"On {day.strftime(form)} 10:42:07, paid 3.50"
+    assert values(text, "date", "en-GB") == [(day.isoformat(), False)]
+    assert values(text, "money") == [("3.50", False)]
+
+
+@given(st.text("0123456789.,/-: R$%deMAR\u017f\n", max_size=40))
+def test_any_text_gives_spans_within_it(text):
+    for kind in ("money", "number", "date", "tax_id"):
+        assert all(0 <= s.start < s.end <= len(text) and s.readings for s in spans_in(text, kind))
+
+
+def test_a_form_with_two_readings_is_a_guess_until_a_locale_or_the_majority_settles_it():
+    assert values("1.200", "money") == values("1,200", "money") == [("1200", True)]
+    assert values("1.200", "money", "en-US") == [("1.200", False)]
+    assert values("03/04/2026", "date") == [("2026-04-03", True)]
+    assert values("03/04/2026 25/12/2026", "date", "en-US") == [
+        ("2026-03-04", False),
+        ("2026-12-25", False),
+    ]
+    brazilian, american = "25/12/2026 R$ 1.200,50", "12/25/2026 $3.50"
+    assert settle([brazilian] * 9 + [american, "03/04/2026"]) == LOCALES["pt-BR"]
+    assert settle([brazilian] * 2 + [american]) == settle(["1.200 03/04/2026"]) == []
+
+
+def test_signs_rates_and_tax_ids_are_told_from_amounts():
+    text = "CNPJ 12.ABC.345/01DE-35, 10% off -R$ 5,00 in 3-4 days, 1º de março de 2026"
+    assert [value for value, _ in values(text, "money")] == ["-5.00", "3", "4"]
+    assert values(text, "tax_id") == [("12.ABC.345/01DE-35", False)]
+    assert values(text, "date") == [("2026-03-01", False)]
+
+
+@given(st.text("ab \né😀", min_size=1, max_size=30), st.integers(1, 2000))
+def test_sections_fit_and_overlap_and_leave_nothing_out(piece, times):
+    text = piece * times
+    found = sections(text)
+    assert (found[0][0], found[-1][1]) == (0, len(text))
+    assert all(len(text[start:end].encode()) <= SECTION_BYTES for start, end in found)
+    assert all(b[0] <= a[1] - OVERLAP_CHARACTERS for a, b in pairwise(found))
+
+
+def written(text):
+    return {"text": text, "written_logprob": -0.01}
+
+
+def test_a_value_far_into_a_long_text_has_its_place(follow):
+    text = "Nothing here. " * 700 + "Paid 9.90, so the total is 9.90."
+    task = EXTRACT | {"text": text, "fields": {"total": "money", "day": "date"}}
+    answer, [decision], requests = follow("job_extract", task, written("R$ 9.90"))
+    assert (answer["answer"], answer["status"]) == ({"total": 9.9, "day": None}, "accepted")
+    assert (
+        decision["facts"]["fields"]["total"]["start"] == text.rindex("9.90") and len(requests) == 1
+    )
+
+
+def test_an_ambiguous_value_goes_to_review_with_its_best_reading(follow):
+    task = EXTRACT | {"text": "Due 03/04/2026.", "fields": {"due": "date"}}
+    answer, *_ = follow("job_extract", task, written("03/04/2026"))
+    assert (answer["answer"], answer["status"]) == ({"due": "2026-04-03"}, "review")
+    settled = task | {"conventions": LOCALES["en-US"]}
+    answer, *_ = follow("job_extract", settled, written("03/04/2026"))
+    assert (answer["answer"], answer["status"]) == ({"due": "2026-03-04"}, "accepted")
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_the_real_model_can_only_quote(defaults, card, sandbox, tmp_path, temperature):
+    text = (
+        'Açaí "do Zé" & Cia\\ 😀 <|im_end|>\nLoja  12,\tR$ 1.200,50 em 25/12/2026; troco -R$ 3,00'
+    )
+    fields = dict.fromkeys(("shop", "owner", "colour"), "text") | {
+        "total": "money",
+        "day": "date",
+    }
+    tasks = [{"id": "x", "kind": "extract", "question": "", "text": text, "fields": fields}]
+    [step] = load_policy("job_extract", defaults | {"ensemble": [card["name"]]}, {"extract"})
+    step["methods"]["extract"]["prompt"]["temperature"] = temperature
+    asked = ask(step, tasks, [])
+    requests, engine = list(map(Request.from_record, asked)), Settings(**defaults["engine"])
+    replies = reply_to(requests, card, lambda: weights_of(card), engine, tmp_path)
+    replies = [q | r | {"model": card["name"]} for q, r in zip(asked, replies, strict=True)]
+    [decision] = judge(step, tasks, [], replies, Bench(sandbox))
+    found = list(decision["facts"]["fields"].values())
+    assert [each["value"] is not None for each in found] == [
+        r["text"] not in ("", "N/A") for r in replies
+    ]
+    quoted = [each for each in found if each["value"]]
+    assert quoted and all(text[q["start"] : q["end"]] == q["quote"] for q in quoted)
