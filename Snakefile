@@ -11,8 +11,8 @@ min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 
 from bureau.studies.elements import WHOLE_BUREAU
-from bureau.workflow.launch import JOB, build_stamp, code_digest, make_plan
-from bureau.workflow.launch import plain_errors, repeat_errors, start
+from bureau.workflow.launch import JOB, STARTED, build_stamp, code_digest, make_plan
+from bureau.workflow.launch import plain_errors, repeat_errors, show_summary, start
 from bureau.workflow.plan import STUDIES, as_argument
 
 plan = make_plan(config, workflow.configfiles)
@@ -27,17 +27,21 @@ workflow.global_resources["models"] = 1
 
 wildcard_constraints:
     split=f"test|dev|{STUDIES}",
-    trial=f"policies|{STUDIES}",
+    trial=f"policies|job|job_trial|{STUDIES}",
     study=STUDIES,
     model="[^/]+",
     fit="[^/]+",
     policy="[^/]+",
-    step="[^/]+",
+    step="[1-9][^/]*",
     shard=r"shard-\d+",
 
 
 onstart:
     start(plan)
+
+
+onsuccess:
+    show_summary(plan)
 
 
 onerror:
@@ -47,7 +51,7 @@ onerror:
 rule all:
     default_target: True
     input:
-        f"{RESULTS}/table3.csv",
+        f"{RESULTS}/job/summary.json" if plan.job else f"{RESULTS}/table3.csv",
 
 
 include: "rules/inputs.smk"
@@ -55,3 +59,10 @@ include: "rules/cascade.smk"
 include: "rules/calibration.smk"
 include: "rules/tables.smk"
 include: "rules/sections.smk"
+
+
+if plan.job:
+
+    workdir: plan.job.job.work
+
+    include: "rules/job.smk"

@@ -35,6 +35,27 @@ models:
     repo: HuggingFaceTB/SmolLM2-1.7B-Instruct
     revision: 31b70e2e869a7173562077fd711b654946d38674
     quantise: Q8_0
+  # For the multilingual preset. It has not been run with Bureau; see docs/models.md.
+  qwen2.5-1.5b:
+    repo: Qwen/Qwen2.5-1.5B-Instruct-GGUF
+    file: qwen2.5-1.5b-instruct-q4_k_m.gguf
+
+# A user's job, in place of the studies. docs/jobs.md describes its keys.
+job: null
+
+# Lists of tiers that a job can name.
+presets:
+  default: [smollm2-1.7b]
+  multilingual: [qwen2.5-1.5b]
+  none: []
+
+embedders:
+  english:
+    repo: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  multilingual:
+    repo: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+    revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
 
 calibration: fitted
 published_calibration: {bias: 2.5, temperature: 1.6}
@@ -78,4 +99,5 @@ sandbox:
   allow_unisolated: false
 
 cold: false
+cached_only: false
 shards: 1

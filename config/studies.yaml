@@ -14,9 +14,6 @@ models:
   qwen2.5-0.5b:
     repo: Qwen/Qwen2.5-0.5B-Instruct-GGUF
     file: qwen2.5-0.5b-instruct-q4_k_m.gguf
-  qwen2.5-1.5b:
-    repo: Qwen/Qwen2.5-1.5B-Instruct-GGUF
-    file: qwen2.5-1.5b-instruct-q4_k_m.gguf
   qwen2.5-coder-3b:
     repo: Qwen/Qwen2.5-Coder-3B-Instruct-GGUF
     file: qwen2.5-coder-3b-instruct-q4_k_m.gguf

@@ -4,3 +4,5 @@ tiers:
   tier2: smollm2-135m
   tier3: smollm2-135m
 ensemble: [smollm2-135m]
+presets:
+  default: [smollm2-135m]

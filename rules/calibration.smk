@@ -12,7 +12,7 @@ rule ask_calibration:
         step=lambda w: as_argument(plan.fit_step(w.fit)),
         code=CODE,
     shell:
-        "{JOB} ask_step {log:q} --step {params.step:q} --tasks {input:q} --earlier"
+        "{JOB} ask_step {log:q} --step {params.step:q} --tasks {input:q} --tuning --earlier"
         " --requests {output:q}"
 
 

@@ -8,6 +8,7 @@ step_of = lambda w: trial(w.trial).step(w.policy, w.step)
 rule ask_step:
     input:
         tasks=lambda w: trial(w.trial).tasks(w.shard),
+        tuning=lambda w: trial(w.trial).tuning,
         earlier=lambda w: trial(w.trial).decisions_before(w.policy, w.step, w.shard),
     output:
         f"{RESULTS}/{STEP}/requests.jsonl",
@@ -18,7 +19,7 @@ rule ask_step:
         code=CODE,
     shell:
         "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
-        " --earlier {input.earlier:q} --requests {output:q}"
+        " --tuning {input.tuning:q} --earlier {input.earlier:q} --requests {output:q}"
 
 
 # The cache is no output either: it must outlive a rerun and a failure.
@@ -46,6 +47,7 @@ rule generate_replies:
 rule judge_step:
     input:
         tasks=lambda w: trial(w.trial).tasks(w.shard),
+        tuning=lambda w: trial(w.trial).tuning,
         earlier=lambda w: trial(w.trial).decisions_before(w.policy, w.step, w.shard),
         replies=f"{RESULTS}/{STEP}/replies.jsonl",
         fitted=lambda w: plan.fitted(step_of(w)),
@@ -60,7 +62,7 @@ rule judge_step:
     shell:
         "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
         " --earlier {input.earlier:q} --replies {input.replies:q} --fitted {input.fitted:q}"
-        " --sandbox {params.sandbox:q} --decisions {output:q}"
+        " --tuning {input.tuning:q} --sandbox {params.sandbox:q} --decisions {output:q}"
 
 
 rule conclude_policy:

@@ -40,7 +40,7 @@ rule fetch_model:
     resources:
         models=1,
     params:
-        model=lambda w: plan.model(w.model),
+        model=lambda w: plan.fetching(w.model),
         code=CODE,
     shell:
         "{JOB} {rule} {log:q} --model {params.model:q} --card {output:q}"

@@ -37,12 +37,12 @@ properties:
       additionalProperties: false
       properties:
         path: {type: string, minLength: 1}
-        repo:
+        repo: &repo
           title: a repository's name, as in owner/model
           type: string
           pattern: "^[A-Za-z0-9][\\w.-]*/\\w([\\w.-]*\\w)?$"
           not: {pattern: "\\.\\.|--"}
-        revision:
+        revision: &revision
           title: a commit, tag or branch
           type: string
           pattern: "^\\w[\\w./-]*$"
@@ -57,6 +57,59 @@ properties:
           additionalProperties: {type: [boolean, number, string]}
       oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}]
       anyOf: [{required: [path], not: {required: [repo]}}, {required: [repo], not: {required: [path]}}]
+  job:
+    title: a mapping with `command`, `input` and `output`
+    type: [object, "null"]
+    required: [command, input, output]
+    additionalProperties: false
+    properties:
+      format: {const: 1, title: "1, or the file needs a newer Bureau"}
+      command: {enum: [classify, filter, extract, code]}
+      input: &text {type: string, pattern: "\\S", title: "text, and not empty"}
+      output: *text
+      work: *text
+      sheet: *text
+      text: *text
+      tests: *text
+      question: *text
+      labels:
+        title: a list of labels, or a mapping of them to descriptions; put yes and no in quotes
+        anyOf:
+          - {type: array, uniqueItems: true, items: &label {type: [string, integer], pattern: "\\S"}}
+          - {type: object, propertyNames: *label, additionalProperties: {type: [string, "null"]}}
+      where: &texts
+        title: a text or a list of up to 32, and none empty
+        anyOf: [*text, {type: array, maxItems: 32, items: *text}]
+      fields:
+        type: object
+        propertyNames: *text
+        additionalProperties:
+          title: a type, or a mapping with `type` and `description`
+          anyOf:
+            - *text
+            - type: object
+              required: [type]
+              additionalProperties: false
+              properties: {type: *text, description: {type: string}}
+      gold: *texts
+      sample: *text
+      examples: *texts
+      target: {type: number, minimum: 0.5, maximum: 0.9999, title: "a share from 0.5 to 0.9999"}
+      models: *texts
+      embedder: *text
+      locale: *text
+      limit: {type: integer, minimum: 1, title: a whole number above 0}
+  presets:
+    type: object
+    propertyNames: *name
+    additionalProperties: {type: array, items: *name}
+  embedders:
+    type: object
+    additionalProperties:
+      type: object
+      required: [repo, revision]
+      additionalProperties: false
+      properties: {repo: *repo, revision: *revision}
   calibration:
     enum: [fitted, published]
   published_calibration:
@@ -127,4 +180,5 @@ properties:
       memory_mib: {type: integer, minimum: 64, maximum: 1048576}
       allow_unisolated: {type: boolean}
   cold: {type: boolean}
+  cached_only: {type: boolean}
   shards: {type: integer, minimum: 1, maximum: 256}

@@ -1,1 +1,19 @@
-"""Checked answers from small local language models."""
+"""Checked answers from small local language models. docs/python.md describes these names."""
+
+from typing import TYPE_CHECKING
+
+from bureau.errors import BureauError
+
+if TYPE_CHECKING:
+    from bureau.frames import classify, code, extract, filter
+
+__all__ = ["BureauError", "classify", "code", "extract", "filter"]
+
+
+def __getattr__(name: str) -> object:
+    """Every job of the workflow imports this package, and none should wait for pandas."""
+    if name not in __all__:
+        raise AttributeError(f"module 'bureau' has no attribute {name!r}")
+    from bureau import frames
+
+    return getattr(frames, name)

@@ -5,6 +5,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+# Set by the command, which keeps Snakemake's standard error in a log and reports faults itself.
+# Progress and warnings then go to standard output.
+OWN_REPORTS = "BUREAU_OWN_REPORTS"
+
 
 class BureauError(Exception):
     """Its message names the file, the place and the cause, and is shown with no traceback."""

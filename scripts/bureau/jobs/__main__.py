@@ -7,13 +7,14 @@ import argparse
 import importlib
 import inspect
 import json
+import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError, describe
+from bureau.errors import OWN_REPORTS, BureauError, describe
 from bureau.files.records import Record
 
 _OPTIONS: dict[object, dict[str, Any]] = {
@@ -31,7 +32,8 @@ def main(rule: str, log: str, *arguments: str) -> int:
         parser.add_argument(f"--{name}", required=True, **_OPTIONS[parameter.annotation])
     try:
         Path(log).write_text("")
-        run(**vars(parser.parse_args(arguments)))
+        with redirect_stderr(sys.stdout if os.environ.get(OWN_REPORTS) else sys.stderr):
+            run(**vars(parser.parse_args(arguments)))
     except (BureauError, OSError) as error:
         print(describe(error), file=sys.stderr)
         with suppress(OSError):

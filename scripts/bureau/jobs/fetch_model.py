@@ -8,5 +8,8 @@ from bureau.models.card import make_card
 
 
 def run(model: Record, card: Path) -> None:
+    if model.get("pending"):
+        write_records(card, [model])
+        return
     with located(f"model {model['name']}"):
         write_records(card, [make_card(model["name"], model["source"])])

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau.engine.request import Request
+from bureau.engine.request import PENDING, Request
 from bureau.errors import located, warn
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records, write_records
@@ -19,25 +19,26 @@ def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> N
 
 
 def _answer(asked: list[Record], card: Record, tier: str, settings: Record) -> list[Record]:
+    name = card["name"]
+    named = [{"id": r["id"], "part": r["part"], "tier": tier, "model": name} for r in asked]
+    if card.get("pending"):
+        return [each | PENDING for each in named]
+
     # Imported late, so that a step with nothing pending does not start llama.cpp.
     from bureau.engine.local import Settings
     from bureau.engine.replies import reply_to
     from bureau.models.card import weights_of
 
-    name, requests = card["name"], list(map(Request.from_record, asked))
+    requests = list(map(Request.from_record, asked))
+    weights = None if settings["cached_only"] else lambda: weights_of(card)
     cache = TemporaryDirectory() if settings["cold"] else nullcontext(cache_folder())
     with located(f"model {name}"), cache as root:
-        found = reply_to(
-            requests, card, lambda: weights_of(card), Settings(**settings["engine"]), Path(root)
-        )
-    replies = [
-        {"id": request["id"], "part": request["part"], "tier": tier, "model": name, **reply}
-        for request, reply in zip(asked, found, strict=True)
-    ]
+        found = reply_to(requests, card, weights, Settings(**settings["engine"]), Path(root))
+    replies = [each | reply for each, reply in zip(named, found, strict=True)]
     for reply in replies:
         tokens = reply.get("prompt_tokens", 0) + reply.get("written_tokens", 0)
         reply["compute"] = round(tokens * card["parameters"] / 1e9, 2)
-    if refused := [reply for reply in replies if "error" in reply]:
+    if refused := [reply for reply in replies if "error" in reply and "pending" not in reply]:
         first = refused[0]
         warn(f"{name} left {len(refused)} unanswered; task {first['id']} is {first['error']}")
     return replies

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.cascade.step import judge
+from bureau.cascade.step import judge, tuned
 from bureau.files.records import Record, read_record, read_records, write_records
 from bureau.kinds.base import Bench
 from bureau.sandbox.runner import Sandbox
@@ -11,6 +11,7 @@ from bureau.sandbox.runner import Sandbox
 def run(
     step: Record,
     tasks: Path,
+    tuning: list[Path],
     earlier: list[Path],
     replies: Path,
     fitted: list[Path],
@@ -19,5 +20,6 @@ def run(
 ) -> None:
     calibration = read_record(fitted[0])["constants"] if fitted else step.get("constants")
     bench = Bench(Sandbox(**sandbox), calibration)
-    judged = judge(step, read_records(tasks), read_records(*earlier), read_records(replies), bench)
+    step, asked = tuned(step, read_records(tasks), read_records(*tuning))
+    judged = judge(step, asked, read_records(*earlier), read_records(replies), bench)
     write_records(decisions, judged)

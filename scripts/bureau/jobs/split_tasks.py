@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.files.records import digest, write_records
+from bureau.files.records import Record, digest, write_records
 from bureau.kinds.tasks import read_tasks
 
 
@@ -11,10 +11,13 @@ def shard_of(identifier: str, count: int) -> int:
     return int(digest(identifier), 16) % count
 
 
-def run(source: Path, shards: list[Path], gold: Path) -> None:
-    found = read_tasks(source)
-    tasks = [{**task, "position": index} for index, task in enumerate(found.tasks)]
+def write_shards(shards: list[Path], tasks: list[Record]) -> None:
     numbers = [shard_of(task["id"], len(shards)) for task in tasks]
     for number, shard in enumerate(shards):
         write_records(shard, (t for t, its in zip(tasks, numbers, strict=True) if its == number))
+
+
+def run(source: Path, shards: list[Path], gold: Path) -> None:
+    found = read_tasks(source)
+    write_shards(shards, [{**task, "position": index} for index, task in enumerate(found.tasks)])
     write_records(gold, ({"id": key, "gold": value} for key, value in found.gold.items()))

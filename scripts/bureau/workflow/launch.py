@@ -13,7 +13,7 @@ from pathlib import Path
 
 from bureau.engine.machine import kernel_switches
 from bureau.errors import BureauError, describe
-from bureau.files.records import Record, digest, file_stamp
+from bureau.files.records import Record, digest, file_stamp, read_record
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings
 from bureau.workflow.shipped import PACKAGE
@@ -21,7 +21,7 @@ from bureau.workflow.shipped import PACKAGE
 # -P: a file in the user's folder must not take the place of a module.
 _PYTHON = shlex.join([sys.executable, "-P", "-Xutf8"])
 JOB = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {_PYTHON} -m bureau.jobs"
-_STARTED = time.time()
+STARTED = time.time()
 
 
 @contextmanager
@@ -59,8 +59,13 @@ def start(plan: Plan) -> None:
 def repeat_errors(plan: Plan) -> None:
     """A job's log holds only the message of its failure, which Snakemake's own report buries."""
     for log in sorted(Path(plan.results, "logs").rglob("*.log")):
-        if log.stat().st_mtime >= _STARTED:
+        if log.stat().st_mtime >= STARTED:
             print(log.read_text(encoding="utf-8"), end="", file=sys.stderr)
+
+
+def show_summary(plan: Plan) -> None:
+    if plan.job and plan.job.summary().exists():
+        print(*read_record(plan.job.summary())["lines"], sep="\n", file=sys.stderr)
 
 
 def code_digest() -> str:

@@ -4,12 +4,13 @@ import json
 from pathlib import Path
 
 from bureau.errors import BureauError, located, warn
-from bureau.files.records import Record, digest, file_digest, file_stamp
+from bureau.files.records import Record, digest, file_digest, file_stamp, read_record
 from bureau.kinds import all_kinds
 from bureau.kinds.tasks import read_tasks
 from bureau.sandbox.runner import Sandbox
 from bureau.studies import mbpp
-from bureau.workflow.lineups import LINEUPS, Lineup
+from bureau.workflow.job_plan import JobPlan
+from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import locate
 from bureau.workflow.shipped import ROOT
@@ -33,26 +34,38 @@ class Plan:
         self._models: dict[str, Record] = {}
         self._trials: dict[str, Trial] = {}
         self._wanted: set[str] = set()
+        self.job = JobPlan(settings, self.shards) if settings["job"] else None
+        if self.job:
+            self.results = self.job.main.results
+            self._add_trial(self.job.main)
+            self._add_trial(self.job.trial)
+        else:
+            self._plan_policies()
 
+    def _plan_policies(self) -> None:
+        settings = self.settings
         found = read_tasks(self.sources["test"])
         for key, line in found.unused_keys.items():
             warn(f"{self.sources['test']}, line {line}: the key '{key}' is not used")
         kinds = {task["kind"] for task in found.tasks}
         lineup = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
-        self._add_trial("policies", "test", lineup)
+        self._add_trial(Trial(self.results, "policies", "test", self.shards, lineup))
         if self._fits:
             self._require_development_tasks()
 
     def trial(self, name: str) -> Trial:
         """A study is planned only when a target needs it."""
         if name not in self._trials:
-            self._add_trial(name, name, LINEUPS[name](self.settings))
+            if self.job:
+                raise BureauError("a job file builds its job alone; leave it out for the studies")
+            lineup = LINEUPS[name](self.settings)
+            self._add_trial(Trial(self.results, name, name, self.shards, lineup))
         self._wanted.add(name)
         return self._trials[name]
 
-    def _add_trial(self, name: str, split: str, lineup: Lineup) -> None:
-        self._trials[name] = Trial(self.results, name, split, self.shards, lineup)
-        for step in self._trials[name].steps():
+    def _add_trial(self, trial: Trial) -> None:
+        self._trials[trial.name] = trial
+        for step in trial.steps():
             self._plan_calibration(step)
             for model in step["models"]:
                 self.model(model)
@@ -122,8 +135,19 @@ class Plan:
             self._models[name] = self._source(name)
         return as_argument({"name": name, "source": self._models[name]})
 
+    def fetching(self, name: str) -> str:
+        """A run that may compute nothing must not start a download either."""
+        card = Path(self.results, "models", f"{name}.json")
+        if self.settings["cached_only"] and (not card.exists() or "pending" in read_record(card)):
+            return as_argument({"name": name, "pending": True})
+        return self.model(name)
+
+    def embedding(self) -> str:
+        chosen = {key: self.settings[key] for key in ("embedders", "cached_only")}
+        return as_argument(chosen | {"threads": self.settings["engine"]["threads"]})
+
     def engine(self, step: Record) -> str:
-        chosen = {key: self.settings[key] for key in ("engine", "cold")}
+        chosen = {key: self.settings[key] for key in ("engine", "cold", "cached_only")}
         return as_argument(chosen | {"tiers": step["tiers"]})
 
     def fit_step(self, fit: str) -> Record:

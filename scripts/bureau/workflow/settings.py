@@ -15,18 +15,20 @@ from bureau.workflow.schemas import SchemaError, schema, validate
 from bureau.workflow.shipped import CONFIG, ROOT
 
 
-def load_settings(given: Record, overlays: list[Path]) -> Record:
+def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
     """`given` is Snakemake's `config`; `overlays` are its files, to name the one at fault."""
     defaults = validate(read_yaml(CONFIG / "config.yaml"), {})
-    settings: Record = _merge(defaults, _typed(given, schema("config")))
+    settings: Record = merge(defaults, _typed(given, schema("config")))
     # A model is given whole: its keys do not mix with those of a default of the same name.
     if isinstance(given.get("models"), dict):
         settings["models"] = defaults["models"] | _typed(given, schema("config"))["models"]
     try:
         validate(settings, schema("config"))
         _check_model_names(settings)
+        if settings["cached_only"] and not settings["job"]:
+            raise SchemaError(["cached_only"], "goes with a job alone")
     except SchemaError as error:
-        raise BureauError(f"{_origin(error.keys, overlays)}: {error}") from None
+        raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None
     return settings
 
 
@@ -34,6 +36,7 @@ def _check_model_names(settings: Record) -> None:
     named = [(["tiers", tier], name) for tier, name in settings["tiers"].items()]
     named += [(["ensemble"], name) for name in settings["ensemble"]]
     named += [(["sweep", "models"], name) for name in settings["sweep"]["models"]]
+    named += [(["presets", key], name) for key, its in settings["presets"].items() for name in its]
     for keys, name in named:
         if name not in settings["models"]:
             raise SchemaError(keys, f"names no model; {suggest(name, settings['models'])}")
@@ -48,9 +51,9 @@ def locate(name: str) -> Path:
     return ROOT / path if is_ours else path
 
 
-def _merge(defaults: object, given: object) -> Any:
+def merge(defaults: object, given: object) -> Any:
     if isinstance(defaults, dict) and isinstance(given, dict):
-        return defaults | {key: _merge(defaults.get(key), value) for key, value in given.items()}
+        return defaults | {key: merge(defaults.get(key), value) for key, value in given.items()}
     return given
 
 
@@ -82,4 +85,4 @@ def _origin(keys: list[str], overlays: list[Path]) -> str:
             content = content[key]
         else:
             return str(overlay)
-    return "--config"
+    return ""

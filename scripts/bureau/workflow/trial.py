@@ -12,6 +12,8 @@ class Trial:
     split: str  # Its task set's folder.
     shards: list[str]
     policies: dict[str, list[Record]]
+    tuning: tuple[str, ...] = ()  # A job's file of what was fitted for its steps.
+    before: tuple[str, ...] = ()  # A job's learned decisions, with {shard} in the path.
 
     def steps(self) -> list[Record]:
         return [step for steps in self.policies.values() for step in steps]
@@ -48,7 +50,7 @@ class Trial:
 
     def decisions_before(self, policy: str, step: str, shard: str) -> list[str]:
         names = [each["name"] for each in self.policies[policy]]
-        return [
+        return [each.format(shard=shard) for each in self.before] + [
             f"{self._folder(policy)}/{earlier}/{shard}/decisions.jsonl"
             for earlier in names[: names.index(step)]
         ]

@@ -1,0 +1,1 @@
+"""The benchmarks of users' jobs. Each runs the real command; see docs/job-results.md."""

@@ -1,0 +1,47 @@
+"""`python -m bureau.benchmarks NAME ...` prints one benchmark's figures as JSON."""
+
+import argparse
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from bureau.benchmarks import extraction, labelling, simulation
+from bureau.errors import BureauError, describe
+from bureau.files.records import Record
+
+BENCHMARKS: dict[str, Callable[..., Record]] = {
+    "classify": labelling.classify,
+    "alone": labelling.alone,
+    "filter": labelling.complaints,
+    "scale": labelling.scale,
+    "receipts": extraction.receipts,
+    "invoices": extraction.invoices,
+    "guarantee": simulation.guarantee,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m bureau.benchmarks")
+    commands = parser.add_subparsers(dest="name", required=True)
+    for name, run in BENCHMARKS.items():
+        command = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        for key, parameter in inspect.signature(run).parameters.items():
+            if parameter.annotation is Path:
+                command.add_argument(key, type=Path)
+            else:
+                command.add_argument(
+                    f"--{key}", type=parameter.annotation, default=parameter.default
+                )
+    given = vars(parser.parse_args())
+    try:
+        print(json.dumps(BENCHMARKS[given.pop("name")](**given), indent=1))
+    except (BureauError, OSError) as error:
+        print(describe(error), file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

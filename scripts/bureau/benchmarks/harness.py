@@ -1,0 +1,57 @@
+"""Running the command on some rows, and scoring what it wrote."""
+
+import json
+import random
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from bureau.errors import BureauError
+from bureau.files.records import Record, read_record
+from bureau.report.statistics import proportion, share
+from bureau.sheets.formats import read_sheet
+from bureau.sheets.sheet import as_text
+
+FOLDER = Path("results/benchmarks")
+
+
+def shuffled_rows(path: Path, columns: list[str], seed: int) -> list[Record]:
+    sheet = read_sheet(path, "text")
+    cells = zip(*map(sheet.column, columns), strict=True)
+    rows = [dict(zip(columns, map(as_text, row), strict=True)) for row in cells]
+    return random.Random(seed).sample(rows, len(rows))
+
+
+def run(name: str, command: str, rows: list[Record], *flags: str) -> tuple[list[Record], Record]:
+    """The rows that the command wrote, and what it cost. Its files stay, to be traced."""
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    source, output = FOLDER / f"{name}.jsonl", FOLDER / f"{name}-answers.jsonl"
+    source.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    started = time.perf_counter()
+    arguments = [sys.executable, "-m", "bureau", command, source, "-o", output, *flags]
+    if subprocess.call(list(map(str, arguments)), stdout=sys.stderr):
+        raise BureauError(f"the benchmark {name} failed")
+    cost = {
+        "seconds": round(time.perf_counter() - started),
+        "peak_mib": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10,
+        "promised": read_record(Path(f"{output}.bureau/results/job/summary.json"))["promised"],
+    }
+    with output.open("rb") as lines:
+        return list(map(json.loads, lines)), cost
+
+
+def accuracy(marks: list[bool]) -> Record:
+    return {"right": sum(marks), "rows": len(marks), **proportion(sum(marks), len(marks))}
+
+
+def scores(answers: list[Record], marks: list[bool]) -> Record:
+    """Over the rows whose label was not given."""
+    pairs = [(a["status"], mark) for a, mark in zip(answers, marks, strict=True)]
+    others = [mark for status, mark in pairs if status != "given"]
+    accepted = [mark for status, mark in pairs if status == "accepted"]
+    return accuracy(others) | {
+        "accepted": share(len(accepted), len(others)),
+        "accepted_accuracy": share(sum(accepted), len(accepted)),
+    }

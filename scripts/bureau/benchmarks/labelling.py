@@ -1,0 +1,121 @@
+"""Classifying and filtering, on files with the columns `text` and `label`."""
+
+import random
+import uuid
+from pathlib import Path
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline, make_union
+
+from bureau.benchmarks.harness import FOLDER, accuracy, run, scores, shuffled_rows
+from bureau.engine.local import Settings
+from bureau.engine.replies import reply_to
+from bureau.engine.request import Request
+from bureau.files.folders import cache_folder
+from bureau.files.records import Record, read_records
+from bureau.kinds.label_words import spoken
+from bureau.models.card import make_card, weights_of
+from bureau.report.statistics import share
+from bureau.workflow.settings import load_settings
+
+
+def _partly_labelled(rows: list[Record], count: int, seed: int) -> list[Record]:
+    chosen = set(random.Random(f"labels {seed}").sample(range(len(rows)), count))
+    return [row | {"label": row["label"] * (n in chosen)} for n, row in enumerate(rows)]
+
+
+def _tf_idf(rows: list[Record], shown: list[Record]) -> Record:
+    """Words and character n-grams, fitted on every label that the job was given."""
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    model = make_pipeline(make_union(words, letters), LogisticRegression(C=30, max_iter=300))
+    known = [row for row in shown if row["label"]]
+    model.fit([row["text"] for row in known], [row["label"] for row in known])
+    others = [row for row, its in zip(rows, shown, strict=True) if not its["label"]]
+    guesses = model.predict([row["text"] for row in others])
+    return accuracy([guess == row["label"] for guess, row in zip(guesses, others, strict=True)])
+
+
+def classify(
+    file: Path, labels: int = 1000, target: float = 0.95, model: str = "default", seed: int = 0
+) -> Record:
+    """A job with some rows labelled, beside TF-IDF with the same labels. A target of 0 is none."""
+    rows = shuffled_rows(file, ["text", "label"], seed)
+    shown = _partly_labelled(rows, labels, seed)
+    flags = ["--gold", "label", "--model", model, *["--target", str(target)] * bool(target)]
+    answers, cost = run(f"{file.stem}-{labels}-{target}-{seed}", "classify", shown, *flags)
+    marks = [answer["answer"] == row["label"] for answer, row in zip(answers, rows, strict=True)]
+    return {"bureau": scores(answers, marks) | cost, "tf_idf": _tf_idf(rows, shown)}
+
+
+def alone(
+    file: Path, rows: int = 300, question: str = "", model: str = "smollm2-1.7b", seed: int = 0
+) -> Record:
+    """With no labels: the model alone, held to the labels' names, and then Bureau's job."""
+    everything = shuffled_rows(file, ["text", "label"], seed)
+    labels, chosen = sorted({row["label"] for row in everything}), everything[:rows]
+    words = list(map(spoken, labels))
+    opening = f"{question or 'Which label fits the text best?'}\nLabels: {', '.join(words)}"
+    requests = [
+        Request(
+            [{"role": "user", "content": f"{opening}\n\nText: {row['text']}"}],
+            prefill="Label:",
+            max_tokens=24,
+            candidates=[f" {word}" for word in words],
+        )
+        for row in chosen
+    ]
+    settings = load_settings({}, [])
+    card = make_card(model, settings["models"][model])
+    engine = Settings(**settings["engine"])
+    replies = reply_to(requests, card, lambda: weights_of(card), engine, cache_folder())
+    plain = [r["text"].strip() == spoken(c["label"]) for r, c in zip(replies, chosen, strict=True)]
+    flags = ["--labels", ",".join(labels), "--model", model, "--question", question]
+    texts = [{"text": row["text"]} for row in chosen]
+    answers, cost = run(f"{file.stem}-unlabelled", "classify", texts, *flags)
+    marks = [answer["answer"] == row["label"] for answer, row in zip(answers, chosen, strict=True)]
+    return {"model_alone": accuracy(plain), "bureau": scores(answers, marks) | cost}
+
+
+def complaints(file: Path, rows: int = 100, model: str = "default", seed: int = 0) -> Record:
+    """Two conditions on CFPB complaints, scored by the product and the issue that were filed."""
+    everything = shuffled_rows(file, ["text", "product", "issue"], seed)
+
+    def matches(row: Record) -> bool:
+        return bool(row["product"] == "Debt collection" and "not owed" in row["issue"])
+
+    chosen = everything[:rows]
+    where = ["is about debt collection", "says that the debt is not owed"]
+    flags = ["--model", model, *(word for each in where for word in ("--where", each))]
+    answers, cost = run("complaints", "filter", [{"text": row["text"]} for row in chosen], *flags)
+    pairs = [(a["answer"] == "yes", matches(row)) for a, row in zip(answers, chosen, strict=True)]
+    found = sum(said and true for said, true in pairs)
+    return {
+        **scores(answers, [said == true for said, true in pairs]),
+        "matching": sum(true for _, true in pairs),
+        "recall": share(found, sum(true for _, true in pairs)),
+        "precision": share(found, sum(said for said, _ in pairs)),
+        **cost,
+    }
+
+
+def scale(file: Path, rows: int = 100_000, labels: int = 1000, seed: int = 0) -> Record:
+    """The learned tier on a tenth of the rows, on all, and on 100 more. No text is cached."""
+    source, found = shuffled_rows(file, ["text", "label"], seed), {}
+    for count in (rows // 10, rows):
+        mark = uuid.uuid4().hex[:4]
+        many = [
+            row | {"text": f"{row['text']} #{mark}{n}"}
+            for n in range(count + 100)
+            for row in [source[n % len(source)]]
+        ]
+        shown = _partly_labelled(many[:count], labels, seed)
+        longer = shown + [row | {"label": ""} for row in many[count:]]
+        for its_rows in [shown, longer][: 1 + (count == rows)]:
+            _, cost = run("scale", "classify", its_rows, "--gold", "label", "--model", "none")
+            results = FOLDER / "scale-answers.jsonl.bureau/results"
+            replies = [results / "job_fit/replies.jsonl", *results.glob("job/*/*/*/replies.jsonl")]
+            embedded = sum(not reply["cached"] for path in replies for reply in read_records(path))
+            found[f"{len(its_rows)} rows"] = cost | {"embedded": embedded}
+    return found

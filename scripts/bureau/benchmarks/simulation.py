@@ -1,0 +1,48 @@
+"""How often the promise fails, on simulated files whose every error is known."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from bureau.files.records import Record
+from bureau.userjobs.guarantee import Numbers, certify, last_passed, thresholds
+
+TARGET = 0.95
+# A row's true chance of being wrong, given the chance that its confidence claims.
+WORLDS: dict[str, Callable[[Numbers], Numbers]] = {
+    "honest confidence": lambda claimed: claimed,
+    "three times too sure": lambda claimed: np.minimum(1, 3 * claimed),
+    "every row just under the target": lambda claimed: np.full_like(claimed, 0.051),
+    "every row just over the target": lambda claimed: np.full_like(claimed, 0.04),
+    "errors among the surest": lambda claimed: np.where(claimed < 0.002, 0.12, claimed / 4),
+}
+SIZES = ((200, 150), (1000, 300), (10_000, 600))  # Rows, and those of them that certify.
+
+
+def simulate(world: str, rows: int, sampled: int, copies: int, runs: int) -> Record:
+    """With `copies` above 1, texts repeat unevenly, and copies are right or wrong together."""
+    chance = np.random.default_rng(0)
+    failures, accepted = 0, 0.0
+    for _ in range(runs):
+        claimed = chance.beta(0.25, 2, rows)
+        is_wrong = chance.random(rows) < WORLDS[world](claimed)
+        text = np.arange(rows) if copies == 1 else (chance.random(rows) ** 3 * rows / copies)
+        confidences, is_wrong = 1 - claimed[text.astype(int)], is_wrong[text.astype(int)]
+        is_sampled = chance.permutation(rows) < sampled
+        order = thresholds(confidences, sampled / rows, TARGET)
+        if passed := last_passed(certify(confidences, is_sampled, is_wrong, order, TARGET)):
+            taken = (confidences >= passed.threshold) & ~is_sampled
+            failures += bool(is_wrong[taken].sum() > (1 - TARGET) * taken.sum() + 1e-9)
+            accepted += taken.sum() / (rows - sampled)
+    return {"failed": round(failures / runs, 4), "accepted": round(float(accepted) / runs, 3)}
+
+
+def guarantee(runs: int = 2000) -> Record:
+    """The share of runs in which under 95% of the accepted, unlabelled rows are right."""
+    return {
+        f"{world}, {sampled} of {rows} rows, {'with' if copies > 1 else 'no'} duplicates": simulate(
+            world, rows, sampled, copies, runs
+        )
+        for world, (rows, sampled), copies in product(WORLDS, SIZES, (1, 4))
+    }

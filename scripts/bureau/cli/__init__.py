@@ -1,0 +1,1 @@
+"""The command `bureau`: it writes a job file, and runs the workflow on it."""

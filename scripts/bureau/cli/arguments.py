@@ -1,0 +1,107 @@
+"""The command line's flags."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from bureau.errors import BureauError
+
+STUDY_TABLES = ("table3", "table4", "sections", "sections_sentences", "sections_sweep", "mbpp")
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+_TABLES = "a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, or a folder of documents"
+
+_FLAGS: dict[str, dict[str, Any]] = {
+    "--text": {"metavar": "COLUMN", "help": "the column to read (default: text)"},
+    "--sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
+    "--labels": {"metavar": "A,B,C", "action": "append", "help": "the labels to choose among"},
+    "--label": {"metavar": "NAME:DESCRIPTION", "action": "append", "help": "a label, described"},
+    "--question": {"metavar": "TEXT", "help": "what the models are asked of each row"},
+    "--where": {"metavar": "CONDITION", "action": "append", "help": "as in 'mentions a fee'"},
+    "--field": {
+        "metavar": "NAME:TYPE[:DESCRIPTION]",
+        "action": "append",
+        "help": "TYPE is text, money, number, date or tax_id",
+    },
+    "--locale": {"help": "pt-BR, en-GB or en-US (default: the file's clear majority)"},
+    "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
+    "--gold": {"metavar": "COLUMN|SAMPLE", "help": "your labels, for a random sample of the rows"},
+    "--examples": {"metavar": "FILE", "action": "append", "help": "other labelled rows"},
+    "--target": {"metavar": "SHARE", "help": "the accuracy to promise, as in 0.95"},
+    "--embedder": {"metavar": "NAME", "help": "english or multilingual (default: by the text)"},
+    "--model": {
+        "metavar": "NAME[,NAME]",
+        "action": "append",
+        "help": "the tiers, cheapest first: names, GGUF files, multilingual or none",
+    },
+    "--input": {"metavar": "FILE", "help": "apply the job, with its labels, to another file"},
+    "--work": {"metavar": "FOLDER", "help": "for the job's files (default: OUTPUT.bureau)"},
+    "--config": {"metavar": "FILE", "action": "append", "help": "a YAML file of other settings"},
+    "--limit": {"metavar": "N", "type": int, "help": "try the first N rows"},
+    "--dry-run": {"action": "store_true", "help": "check the files and estimate the time"},
+    "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
+}
+_LABELLED = "--gold --examples --target"
+_RUNNING = "--model --work --config --limit --dry-run --max-time"
+_JOBS = {
+    "classify": ("give each row a label", f"--labels --label --question {_LABELLED} --embedder"),
+    "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} --embedder"),
+    "extract": ("quote typed fields from each row", f"--field --question --locale {_LABELLED}"),
+    "code": ("write a Python function that passes each row's tests", "--tests"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BureauError(f"{message}; see `{self.prog} --help`")
+
+
+def seconds(text: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    if not found or found[2] not in _SECONDS:
+        raise BureauError(f"--max-time is {text!r}; write it as 90s, 20m or 2h")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def share(text: str) -> float:
+    try:
+        return float(text.replace(",", ".").removesuffix("%")) / (100 if "%" in text else 1)
+    except ValueError:
+        raise BureauError(f"--target is {text!r}; write it as 0.95") from None
+
+
+def parser() -> argparse.ArgumentParser:
+    main = _Parser(prog="bureau", description="Checked answers from small local language models.")
+    main.add_argument("--version", action="store_true", help="print the version")
+    commands = main.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, purpose: str, flags: str) -> argparse.ArgumentParser:
+        # An abbreviation that works today could be ambiguous after the next new flag.
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        for flag in flags.split():
+            added.add_argument(flag, **_FLAGS[flag])
+        return added
+
+    def output(added: argparse.ArgumentParser, required: bool) -> None:
+        added.add_argument(
+            "-o", "--output", metavar="FILE", required=required, help="its suffix sets the format"
+        )
+
+    for name, (purpose, flags) in _JOBS.items():
+        job = command(name, purpose, f"--text --sheet {flags} {_RUNNING}")
+        job.add_argument("file", metavar="FILE", help=_TABLES)
+        output(job, False)
+
+    sample = command("sample", "draw random rows for you to label", "--text --sheet")
+    sample.add_argument("file", metavar="FILE", help=_TABLES)
+    sample.add_argument("-n", type=int, default=300, help="how many rows (default: 300)")
+    sample.add_argument("--field", metavar="NAME", action="append", help="a column to fill")
+    sample.add_argument("--seed", type=int, default=0, help="another seed draws other rows")
+    output(sample, True)
+
+    run = command("run", "run a job file", f"--input --gold --target {_RUNNING}")
+    run.add_argument("file", metavar="JOB.yaml")
+    output(run, False)
+
+    reproduce = command("reproduce", "build a table of the published studies", "--config")
+    reproduce.add_argument("table", metavar="TABLE", choices=STUDY_TABLES, help="%(choices)s")
+    return main

@@ -1,0 +1,147 @@
+"""What each command does with its flags."""
+
+import shutil
+import signal
+import subprocess
+from argparse import Namespace
+from pathlib import Path
+
+from bureau.cli.arguments import seconds, share
+from bureau.cli.job_file import NAME, compose, overlay_path, read_overlay
+from bureau.cli.running import SNAKEMAKE, check_job, run_job
+from bureau.engine.machine import thread_count
+from bureau.errors import BureauError, located
+from bureau.files.records import Record
+from bureau.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
+from bureau.userjobs.estimate import estimate
+from bureau.userjobs.job import Job, make_job
+from bureau.userjobs.names import POPULATION
+from bureau.userjobs.sample import draw
+from bureau.workflow.job_plan import rows_folder
+from bureau.workflow.settings import load_settings, merge
+
+_SAME_NAMES = ("text", "sheet", "tests", "question", "where", "examples", "embedder", "locale")
+
+
+def _parted(lists: list[str] | None) -> list[str]:
+    return [each.strip() for listed in lists or [] for each in listed.split(",") if each.strip()]
+
+
+def _labels(flags: Record) -> dict[str, str]:
+    labels = dict.fromkeys(_parted(flags.get("labels")), "")
+    for name, _, description in (each.partition(":") for each in flags.get("label") or []):
+        labels[name.strip()] = description.strip()
+    return labels
+
+
+def _fields(flags: Record) -> Record:
+    fields = {}
+    for written in flags.get("field") or []:
+        name, kind, description = (x.strip() for x in [*written.split(":", 2), "", ""][:3])
+        if name in fields:
+            raise BureauError(f"--field {name} stands twice")
+        fields[name] = {"type": kind or "text", "description": description}
+    return fields
+
+
+def _job_keys(flags: Record, fields: int) -> Record:
+    keys = {name: flags.get(name) for name in (*_SAME_NAMES, "output", "work", "limit")}
+    keys |= {"models": _parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
+    if flags.get("target"):
+        keys["target"] = share(flags["target"])
+    if gold := flags.get("gold"):
+        columns = _parted([gold]) if fields > 1 else [gold]
+        keys |= {"sample": gold} if is_table_name(gold) else {"gold": columns}
+    return keys
+
+
+def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: bool = False) -> int:
+    limit = seconds(given.max_time) if given.max_time else None
+    if given.dry_run:
+        plan, intake = check_job(config, overlays)
+        assert plan.job
+        cores = thread_count(plan.settings["engine"]["threads"])
+        print(*estimate(plan.job.job, intake, plan.job.models, cores), sep="\n")
+        return 0
+    summary, interrupted = run_job(config, overlays, limit, keep)
+    print(*summary["lines"], sep="\n")
+    return 128 + signal.SIGINT if interrupted else 0
+
+
+def answer(given: Namespace) -> int:
+    flags = vars(given)
+    if not given.output and not given.dry_run:
+        raise BureauError("name the file to write with -o")
+    job = {"command": given.command, "input": given.file}
+    job |= _job_keys(flags, len(flags.get("field") or []))
+    job["output"] = given.output or f"{Path(given.file).absolute()}.answers.jsonl"
+    return _carry_out(*compose(job, given.config or []), given)
+
+
+def run(given: Namespace) -> int:
+    path = Path(given.file).expanduser()
+    stored = read_overlay(path)
+    if not (section := load_settings(stored, [path])["job"]):
+        raise BureauError(f"{path}: has no `job`")
+    with located(str(path)):
+        job = make_job(section)
+    changes, overlays = compose(_job_keys(vars(given), len(job.fields)), given.config or [])
+    section = job.to_record()
+    if given.input or given.gold:
+        section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
+    if given.input:
+        section |= _applied(job, given)
+    config = merge(stored | {"job": section}, changes)
+    own_file = Path(config["job"]["work"], NAME)
+    return _carry_out(config, [path, *overlays], given, own_file.resolve() == path.resolve())
+
+
+def _applied(job: Job, given: Namespace) -> Record:
+    """The job's labels become examples for another file, in a work folder of its own."""
+    if not given.output:
+        raise BureauError("--input needs -o, so that the job's own answers are kept")
+    work = Path(given.work or f"{given.output}.bureau").expanduser()
+    keys = {"input": given.input, "work": str(work)}
+    if not (job.gold or job.sample or job.examples):
+        return keys
+    labelled = rows_folder(job.work) / "labelled.jsonl"
+    if not labelled.exists():
+        raise BureauError(f"{given.file}: has not been run, so its labels are not in {job.work}")
+    if work.resolve() == Path(job.work).resolve():
+        raise BureauError(f"{work}: is the job's own work folder; name another output")
+    if not given.dry_run:
+        rows_folder(work).mkdir(parents=True, exist_ok=True)
+        # The other file may be this one with more rows, and with the same column of labels.
+        ours, theirs = (rows_folder(each) / POPULATION for each in (job.work, work))
+        if ours.exists() and not theirs.exists():
+            shutil.copyfile(ours, theirs)
+        labelled = Path(shutil.copyfile(labelled, work / "examples.jsonl"))
+    return keys | {"examples": [str(labelled)]}
+
+
+def sample(given: Namespace) -> int:
+    source, output = Path(given.file).expanduser(), Path(given.output).expanduser()
+    if given.n < 1:
+        raise BureauError("-n must be at least 1")
+    sheet = read_sheet(source, given.text or "text", given.sheet or "")
+    blanks = [each.partition(":")[0].strip() for each in given.field or []]
+    drawn = draw(sheet, given.n, given.seed, blanks)
+    require_writable(drawn, output, [source])
+    if output.exists():
+        raise BureauError(f"{output}: exists, and may hold your labels; name another file")
+    notes = write_sheet(drawn, output)
+    columns = ", ".join(map(repr, drawn.columns[len(sheet.columns) + 1 :]))
+    print(f"Wrote {len(drawn.rows):,} of {len(sheet.rows):,} rows to {output}, in random order.")
+    print(f"Fill {columns} from the top, skipping none, then give the file to --gold.")
+    print(*sheet.notes, *notes, sep="\n", end="\n" * bool(sheet.notes or notes))
+    return 0
+
+
+def reproduce(given: Namespace) -> int:
+    overlays = list(map(overlay_path, given.config or []))
+    config: Record = {}
+    for overlay in overlays:
+        config = merge(config, read_overlay(overlay))
+    results = Path(load_settings(config, overlays)["results"]).expanduser()
+    flags = ["--configfile", *map(str, overlays)] if overlays else []
+    return subprocess.call([*SNAKEMAKE, str(results / f"{given.table}.csv"), *flags])

@@ -1,0 +1,72 @@
+"""A job file: the job, and any other settings, with every path made absolute."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+
+import yaml
+
+from bureau.errors import BureauError
+from bureau.files.records import Record, replacing
+from bureau.files.text import read_yaml
+from bureau.userjobs.job import FORMAT
+from bureau.workflow.settings import merge
+from bureau.workflow.shipped import CONFIG
+
+NAME = "job.yaml"
+
+
+def overlay_path(name: str) -> Path:
+    """A file, or else one of Bureau's own by its name, as in `tiny`."""
+    ours = CONFIG / f"{Path(name).stem}.yaml"
+    is_ours = Path(name).parent.name in ("", "config") and not Path(name).is_file()
+    return ours if is_ours and ours.is_file() else Path(name).expanduser()
+
+
+def read_overlay(path: Path) -> Record:
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise BureauError(f"{path}: must be a mapping of keys to settings")
+    return content
+
+
+def _gguf(name: str) -> tuple[str, Record]:
+    """A file on this machine, or else OWNER/REPOSITORY/FILE on the hub."""
+    path, parts = Path(name).expanduser(), name.split("/", 2)
+    on_hub = len(parts) == 3 and parts[0][:1].isalnum() and not Path(parts[0]).exists()
+    source = {"repo": "/".join(parts[:2]), "file": parts[2]} if on_hub else {"path": str(path)}
+    return re.sub(r"[^a-z0-9.]+", "-", path.stem.lower()).strip("-.")[:100] or "model", source
+
+
+def compose(job: Record, overlays: Sequence[str]) -> tuple[Record, list[Path]]:
+    """The config in which `job` lies over the overlays, and their paths."""
+    paths = list(map(overlay_path, overlays))
+    job = {key: value for key, value in job.items() if value not in (None, "", [], {})}
+    layers = [*map(read_overlay, paths), {"job": job}]
+    if names := job.get("models"):
+        names = [names] if isinstance(names, str) else names
+        files = {name: _gguf(name) for name in names if str(name).lower().endswith(".gguf")}
+        if len(dict(files.values())) < len(files):
+            raise BureauError("two GGUF files have one name; name them under `models` in --config")
+        job["models"] = [files[name][0] if name in files else name for name in names]
+        layers += [{"models": dict(files.values())}] * bool(files)
+    return reduce(merge, layers), paths
+
+
+def write_job_file(path: Path, config: Record) -> None:
+    """`config` has passed the schema."""
+    config = merge({"job": {"format": FORMAT}}, config)
+
+    def absolute(name: object) -> str:
+        return str(Path(str(name)).expanduser().absolute())
+
+    config |= {
+        key: absolute(config[key]) for key in ("policy_folder", "prompt_folder") if config.get(key)
+    }
+    for source in config.get("models", {}).values():
+        if "path" in source:
+            source["path"] = absolute(source["path"])
+    with replacing(path) as draft:
+        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000)
+        draft.write_text(text, encoding="utf-8")

@@ -1,0 +1,113 @@
+"""The commands as functions on data frames. Each gives a copy with the answers' columns added."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypedDict, Unpack
+
+import pandas as pd
+
+from bureau.cli.job_file import compose
+from bureau.cli.running import run_job
+from bureau.errors import BureauError
+from bureau.files.records import Record
+from bureau.sheets.formats import write_sheet
+from bureau.sheets.sheet import Sheet
+from bureau.userjobs.output import answer_columns
+
+
+class Running(TypedDict, total=False):
+    models: str | Sequence[str]
+    work: str | Path
+    max_seconds: float
+    config: str | Path
+
+
+class Labelled(Running, total=False):
+    gold: str | Sequence[str]
+    examples: pd.DataFrame
+    target: float
+
+
+def classify(
+    frame: pd.DataFrame,
+    text: str,
+    labels: Sequence[str] | Mapping[str, str] = (),
+    *,
+    question: str = "",
+    **options: Unpack[Labelled],
+) -> pd.DataFrame:
+    job = {"command": "classify", "text": text, "labels": labels, "question": question}
+    return _answer(frame, job, **options)
+
+
+def filter(
+    frame: pd.DataFrame, text: str, where: str | Sequence[str], **options: Unpack[Labelled]
+) -> pd.DataFrame:
+    return _answer(frame, {"command": "filter", "text": text, "where": where}, **options)
+
+
+def extract(
+    frame: pd.DataFrame,
+    text: str,
+    fields: Mapping[str, str | Mapping[str, str]],
+    *,
+    locale: str = "",
+    **options: Unpack[Labelled],
+) -> pd.DataFrame:
+    job = {"command": "extract", "text": text, "fields": fields, "locale": locale}
+    return _answer(frame, job, **options)
+
+
+def code(
+    frame: pd.DataFrame, text: str = "text", tests: str = "tests", **options: Unpack[Running]
+) -> pd.DataFrame:
+    return _answer(frame, {"command": "code", "text": text, "tests": tests}, **options)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's own."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if pd.api.types.is_list_like(value):
+        return list(map(_plain, value))
+    return None if pd.isna(value) else value.item() if hasattr(value, "item") else value
+
+
+def _save(frame: pd.DataFrame, path: Path) -> str:
+    rows = [list(map(_plain, row)) for row in frame.itertuples(index=False, name=None)]
+    write_sheet(Sheet(str(path), list(map(str, frame.columns)), rows), path)
+    return str(path)
+
+
+def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
+    known = (Running if job["command"] == "code" else Labelled).__optional_keys__
+    for name in options.keys() - known:
+        raise TypeError(f"{job['command']}() got an unexpected keyword argument {name!r}")
+    work, examples = options.pop("work", None), options.pop("examples", None)
+    config, max_seconds = options.pop("config", None), options.pop("max_seconds", None)
+    with nullcontext(work) if work else TemporaryDirectory() as name:
+        folder = Path(name).expanduser().absolute()
+        job = _plain(job | options)
+        job |= {"input": _save(frame, folder / "frame.jsonl"), "work": str(folder)}
+        job["output"] = str(output := folder / "answers.jsonl")
+        if examples is not None:
+            job["examples"] = [_save(examples, folder / "examples.jsonl")]
+        try:
+            overlays = [str(config)] if config else []
+            summary, _ = run_job(*compose(job, overlays), max_seconds=max_seconds)
+        except BureauError as error:
+            raise BureauError(str(error).replace(job["input"], "the data frame")) from None
+        with output.open("rb") as lines:
+            rows = list(map(json.loads, lines))
+    answered = frame.copy()
+    taken = Sheet("", list(map(str, frame.columns)), [])
+    for plain, written in zip(
+        answer_columns(job.get("fields", {})), summary["columns"], strict=True
+    ):
+        answered[taken.add_column(plain, [])] = [row[written] for row in rows]
+    kept = ("accepted", "review", "given", "pending", "accepted_by", "promised")
+    answered.attrs["bureau"] = {k: summary[k] for k in kept} | {"summary": summary["lines"][1:]}
+    return answered

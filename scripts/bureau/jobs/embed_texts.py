@@ -1,0 +1,29 @@
+"""Embed a job's texts, if its learned tier gives labels. Only a cache miss loads the embedder."""
+
+from pathlib import Path
+
+from bureau.errors import located
+from bureau.files.folders import cache_folder
+from bureau.files.records import Record, read_record, read_records, write_records
+
+
+def run(tasks: Path, brief: Path, settings: Record, vectors: Path) -> None:
+    job = read_record(brief)
+    is_needed = job["learned"] != "none" and job["shared"]["options"]
+    write_records(vectors, _embed(tasks, job, settings) if is_needed else [])
+
+
+def _embed(tasks: Path, brief: Record, settings: Record) -> list[Record]:
+    # Imported late, so that a job with no learned tier does not wait for them.
+    from bureau.engine.machine import thread_count
+    from bureau.engine.vectors import embed
+    from bureau.models.embedders import obtain_embedder
+    from bureau.userjobs.rows import text_of
+
+    name, asked = brief["embedder"], read_records(tasks)
+    source = settings["embedders"][name]
+    folder = None if settings["cached_only"] else lambda: obtain_embedder(source)
+    with located(f"embedder {name}"):
+        threads = thread_count(settings["threads"])
+        replies = embed(list(map(text_of, asked)), source, folder, threads, cache_folder())
+    return [{"id": task["id"], **reply} for task, reply in zip(asked, replies, strict=True)]

@@ -1,0 +1,35 @@
+"""Part a user's file into shards of tasks, the rows that fit, and labels that no step reads."""
+
+from collections import Counter
+from pathlib import Path
+
+from bureau.files.records import Record, read_record, write_records
+from bureau.jobs.split_tasks import write_shards
+from bureau.userjobs.intake import take_in
+from bureau.userjobs.job import Job
+from bureau.userjobs.names import POPULATION
+
+
+def run(
+    settings: Record,
+    shards: list[Path],
+    rows: Path,
+    given: Path,
+    brief: Path,
+    fitting: Path,
+    gold: Path,
+    labelled: Path,
+) -> None:
+    # No declared output: it must outlive a rerun.
+    memory = rows.with_name(POPULATION)
+    before = Counter[str](read_record(memory)["rows"]) if memory.exists() else None
+    intake = take_in(Job(**settings["job"]), bool(settings["models"]), before)
+    write_shards(shards, intake.tasks)
+    write_records(rows, intake.rows)
+    write_records(given, intake.given)
+    write_records(brief, [intake.brief | {"content": settings["content"][0]}])
+    write_records(fitting, intake.fitting_tasks)
+    write_records(gold, intake.fitting_gold)
+    write_records(labelled, intake.labelled)
+    if intake.population:
+        write_records(memory, [{"rows": intake.population}])

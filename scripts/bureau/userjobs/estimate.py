@@ -1,0 +1,53 @@
+"""How long a job may take, from the length of its texts. No model is fetched or loaded."""
+
+import re
+
+from bureau.userjobs.intake import Intake
+from bureau.userjobs.job import Job
+from bureau.userjobs.rows import text_of
+
+# For each core, on the machine of docs/job-results.md.
+_TOKENS_A_SECOND = 50  # Read by a model of a billion parameters. Writing one takes thrice as long.
+_EMBEDDED_CHARACTERS_A_SECOND = 8000
+_CHARACTERS_A_TOKEN = 3
+_STARTUP_SECONDS = 15
+_USUAL_BILLIONS = 1.7
+# Besides the text: for each label, condition, field or function.
+_EXTRA_TOKENS = {"classify": 20, "filter": 30, "extract": 60, "code": 1000}
+
+
+def _billions(model: str) -> float:
+    size = re.search(r"(\d+(?:\.\d+)?)([mb])\b", model.lower())
+    return float(size[1]) / (1000 if size[2] == "m" else 1) if size else _USUAL_BILLIONS
+
+
+def _duration(seconds: float) -> str:
+    unit, size = next(
+        each
+        for each in (("hours", 3600), ("minutes", 60), ("seconds", 0.5))
+        if seconds >= 2 * each[1]
+    )
+    return f"{round(seconds / max(size, 1)):,} {unit}"
+
+
+def estimate(job: Job, intake: Intake, models: list[str], cores: int) -> list[str]:
+    characters = sum(len(text_of(task)) for task in intake.tasks)
+    learned = intake.brief["learned"]
+    parts = max(1, len(job.where), len(job.fields)) * (
+        5 if learned != "none" and job.command == "classify" else 1
+    )
+    tokens = (
+        characters / _CHARACTERS_A_TOKEN + len(intake.tasks) * parts * _EXTRA_TOKENS[job.command]
+    )
+    tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
+    least = (
+        _STARTUP_SECONDS + (learned != "none") * characters / _EMBEDDED_CHARACTERS_A_SECOND / cores
+    )
+    most = least + sum(tiers)
+    least += 0 if learned == "answers" else tiers[0]
+    upper = f", and up to {_duration(most)} if every tier is asked about every row"
+    return [
+        f"{len(intake.rows):,} rows, of which {len(intake.tasks):,} different ones need an answer.",
+        f"Estimated time on {cores} cores: about {_duration(least)}{upper * (most > least)}.",
+        "This is rough, and leaves out downloads and the cache. --limit measures your own machine.",
+    ]

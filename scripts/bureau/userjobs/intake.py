@@ -1,0 +1,180 @@
+"""All that a job takes from the user's files, checked before any model is fetched."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bureau.errors import BureauError
+from bureau.files.records import Record
+from bureau.kinds.label_words import spoken
+from bureau.kinds.yes_no import NO, YES
+from bureau.learned.language import is_english
+from bureau.sheets.formats import read_sheet, require_writable
+from bureau.sheets.sheet import Sheet
+from bureau.userjobs.additions import added_rows
+from bureau.userjobs.job import MOST_LABELS, Job
+from bureau.userjobs.labels import Example, Labels, label_key, portable, read_labels, spellings
+from bureau.userjobs.roles import TRIAL_ROWS, certifying_rows, labels_needed
+from bureau.userjobs.rows import make_task, tasks_of, text_of
+from bureau.values.conventions import LOCALES, settle
+
+LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
+MANY_LABELS = 12  # With more, a model sees a shortlist.
+BLANK = "N/A"  # What a model says of this shows which labels it leans to.
+_EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
+
+
+@dataclass(frozen=True)
+class Intake:
+    sheet: Sheet
+    rows: list[Record]  # For each: its task's `id`, and whether it fits, certifies or was added.
+    tasks: list[Record]
+    given: list[Record]  # The labels of the input's rows.
+    fitting_tasks: list[Record]
+    fitting_gold: list[Record]
+    labelled: list[Record]  # Every label with its text, as examples for another job.
+    brief: Record  # What the tasks share, and how the job is to be run.
+    population: Counter[str]
+
+
+def read_input(job: Job) -> Sheet:
+    return read_sheet(Path(job.input), job.text or "text", job.sheet)
+
+
+def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> Intake:
+    """`before` is the `population` of an earlier run in the same work folder."""
+    sheet = read_input(job)
+    require_writable(sheet, Path(job.output), job.sources())
+    tasks = tasks_of(job, sheet)
+    ids = [task["id"] if task else None for task in tasks]
+    distinct = {task["id"]: task for task in tasks if task}
+    conventions = LOCALES.get(job.locale, [])
+    if job.command == "extract" and not job.locale:
+        conventions = settle(map(text_of, distinct.values()))
+    labels = read_labels(job, sheet, conventions)
+    usable = [row for row in labels.own if ids[row]]
+    # An example with a labelled row's text may be that very row, which then could not certify.
+    own_texts = {ids[row] for row in usable}
+    labels = replace(labels, examples=[e for e in labels.examples if e.task["id"] not in own_texts])
+    is_whole = not 0 < job.limit < len(tasks)
+    certifying = set()
+    if job.target and is_whole:
+        certifying = certifying_rows(job.target, usable, len(labels.examples))
+    fitting = labels.examples + [
+        Example(distinct[ids[row] or ""], labels.own[row]) for row in sorted({*usable} - certifying)
+    ]
+    if job.command == "classify":
+        spelt = spellings([example.gold for example in fitting])
+        fitting = [Example(each.task, spelt[label_key(each.gold)]) for each in fitting]
+
+    added = set(range(labels.drawn_from or len(ids), len(ids)))
+    if job.gold and usable and before:
+        added = added_rows(ids, usable, before)
+    roles = dict.fromkeys(added, "added") | dict.fromkeys(labels.own, "fits")
+    roles |= dict.fromkeys(certifying, "certifies")
+    rows = [{"id": each, "role": roles.get(row, "")} for row, each in enumerate(ids)]
+    rows = rows[: job.limit or None]
+    asked = {row["id"]: distinct[row["id"]] for row in rows if row["id"] and row["role"] != "fits"}
+
+    brief = _brief(job, fitting, conventions, has_models, list(distinct.values()))
+    brief |= _standing(job, labels, len(usable), len(certifying))
+    brief |= {"added": len(added), "is_whole": is_whole}
+    fitting_tasks, fitting_gold = _fitting(job, fitting, brief, list(asked.values()))
+    everything = labels.examples + [Example(distinct[ids[r] or ""], labels.own[r]) for r in usable]
+    return Intake(
+        sheet,
+        rows,
+        list(asked.values()),
+        [{"row": row, "gold": gold} for row, gold in sorted(labels.own.items())],
+        fitting_tasks,
+        fitting_gold,
+        [{"text": text_of(each.task), "label": portable(job, each.gold)} for each in everything],
+        brief,
+        Counter(each for row, each in enumerate(ids) if each and row not in added and usable),
+    )
+
+
+def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Record:
+    return {
+        "own_labels": own,
+        "other_labels": len(labels.examples),
+        "certifying": certifying,
+        "labels_needed": labels_needed(job.target, len(labels.examples)) if job.target else None,
+        "sample_skipped": labels.skipped,
+        "sample_foreign": labels.foreign,
+    }
+
+
+def _options(job: Job, fitting: list[Example]) -> list[str]:
+    """A label that only a certifying row has must not become one."""
+    if job.command != "classify":
+        return [YES, NO] if job.has_options else []
+    options = list(job.labels) or sorted({str(example.gold) for example in fitting})
+    if not 2 <= len(options) <= MOST_LABELS:
+        raise BureauError(
+            f"{job.input}: the rows that fit have {len(options):,} different labels, and 2 to "
+            f"{MOST_LABELS:,} are needed; check --gold, or name them with --labels"
+        )
+    return options
+
+
+def _brief(
+    job: Job, fitting: list[Example], conventions: list[str], has_models: bool, tasks: list[Record]
+) -> Record:
+    options = _options(job, fitting)
+    count = len({example.task["id"] for example in fitting})
+    learned = "none"
+    if count >= LEAST_TO_LEARN or (count > 1 and not has_models):
+        learned = "answers"
+    elif len(options) > MANY_LABELS and has_models:
+        learned = "shortlists"
+    if not has_models and learned == "none":
+        raise BureauError("--model none needs labelled rows to learn from")
+    texts = [example.task for example in fitting] if learned == "answers" else tasks[:500]
+    language = "english" if is_english(map(text_of, texts)) else "multilingual"
+    shared = {
+        "question": job.question,
+        "options": options,
+        "conditions": job.where,
+        "fields": {name: field["type"] for name, field in job.fields.items()},
+        "descriptions": job.labels | {n: f.get("description", "") for n, f in job.fields.items()},
+        "conventions": conventions,
+        "examples": _shown(job, fitting, len(options)),
+    }
+    return {"shared": shared, "steps": {}, "learned": learned, "embedder": job.embedder or language}
+
+
+def _shown(job: Job, fitting: list[Example], options: int) -> list[Record]:
+    """The examples for the prompts: short rows of middling length, and the labels in turn."""
+    groups: dict[str, dict[str, Example]] = defaultdict(dict)
+    for example in fitting:
+        if len(text_of(example.task)) <= _EXAMPLE_CHARACTERS.get(job.command, 0):
+            groups[str(example.gold) if options else ""][example.task["id"]] = example
+    each = 2 if 0 < options <= 4 else 1
+    chosen = [
+        (turn, example.task["id"], example)
+        for group in groups.values()
+        for ranked in [sorted(group.values(), key=lambda e: len(text_of(e.task)))]
+        for turn, example in enumerate(ranked[(len(ranked) - 1) // 2 :][:each])
+    ]
+    return [{**e.task, "gold": e.gold} for *_, e in sorted(chosen, key=lambda each: each[:2])]
+
+
+def _fitting(
+    job: Job, fitting: list[Example], brief: Record, asked: list[Record]
+) -> tuple[list[Record], list[Record]]:
+    """The labelled texts; the labels' own names; and texts that show a model's leaning."""
+    tasks = [example.task for example in fitting]
+    gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in fitting]
+    if job.command == "classify" and brief["learned"] != "none":
+        for option in brief["shared"]["options"]:
+            tasks.append(make_task(job, f"{spoken(option)} {job.labels.get(option, '')}"))
+            gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
+    if job.command == "classify" and brief["learned"] != "answers":
+        # Sorted by id, which is a hash: a random sample that added rows seldom change.
+        tasks += sorted(asked, key=lambda task: str(task["id"]))[:TRIAL_ROWS]
+        tasks += [make_task(job, BLANK)] * (brief["learned"] == "none")
+    distinct = {task["id"]: task for task in tasks}
+    gold.sort(key=lambda record: json.dumps(record, sort_keys=True))
+    return [distinct[each] for each in sorted(distinct)], gold

@@ -1,0 +1,137 @@
+"""The config's `job` section, with its defaults."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bureau.errors import BureauError, suggest
+from bureau.files.records import Record
+from bureau.kinds.extract import MOST_FIELDS
+from bureau.values.conventions import LOCALES
+from bureau.values.fields import FIELD_TYPES
+
+FORMAT = 1
+KINDS = {"classify": "triage", "filter": "filter", "extract": "extract", "code": "code"}
+MOST_LABELS = 1000
+# The job is an argument of a command, which Linux limits to 128 KiB.
+_MOST_BYTES = 100_000
+_LABELLED = ("gold", "sample", "examples", "target")
+_OWN_KEYS = {
+    "classify": ("labels", "question", "embedder", *_LABELLED),
+    "filter": ("where", "embedder", *_LABELLED),
+    "extract": ("fields", "question", "locale", *_LABELLED),
+    "code": ("tests",),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    input: str
+    output: str
+    format: int = FORMAT
+    work: str = ""
+    sheet: str = ""
+    text: str = ""
+    tests: str = ""
+    question: str = ""
+    labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
+    where: list[str] = field(default_factory=list)
+    fields: dict[str, Record] = field(default_factory=dict)  # A type, and perhaps a description.
+    gold: list[str] = field(default_factory=list)  # Columns of the input.
+    sample: str = ""
+    examples: list[str] = field(default_factory=list)
+    target: float = 0
+    models: list[str] = field(default_factory=lambda: ["default"])
+    embedder: str = ""
+    locale: str = ""
+    limit: int = 0
+
+    @property
+    def kind(self) -> str:
+        return KINDS[self.command]
+
+    @property
+    def has_options(self) -> bool:
+        return self.command in ("classify", "filter")
+
+    def sources(self) -> list[Path]:
+        return [Path(each) for each in (self.input, self.sample, *self.examples) if each]
+
+    def to_record(self) -> Record:
+        return {name: value for name, value in vars(self).items() if value}
+
+
+def _absolute(name: str) -> str:
+    return str(Path(name).expanduser().absolute()) if name else ""
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def _field(name: str, given: str | Record) -> Record:
+    given = {"type": given} if isinstance(given, str) else given
+    if (kind := given["type"].strip().lower()) not in FIELD_TYPES:
+        raise BureauError(f"the field '{name}' has the type '{kind}'; {suggest(kind, FIELD_TYPES)}")
+    return given | {"type": kind}
+
+
+def _locale(name: str) -> str:
+    known = {each.lower(): each for each in LOCALES}
+    if name and (name := name.lower().replace("_", "-")) not in known:
+        raise BureauError(f"the locale '{name}' is not known; {suggest(name, LOCALES)}")
+    return known.get(name, "")
+
+
+def make_job(given: Record) -> Job:
+    """From a section that has passed the schema, to one with short forms and paths spelt out."""
+    job = Job(**given)
+    own = _OWN_KEYS[job.command]
+    for key in sorted({key for keys in _OWN_KEYS.values() for key in keys} - {*own}):
+        if given.get(key):
+            raise BureauError(f"'{key}' does not go with {job.command}")
+    labels = job.labels if isinstance(job.labels, dict) else dict.fromkeys(job.labels, "")
+    job = replace(
+        job,
+        input=_absolute(job.input),
+        output=_absolute(job.output),
+        work=_absolute(job.work or f"{job.output}.bureau"),
+        sample=_absolute(job.sample),
+        examples=list(map(_absolute, _listed(job.examples))),
+        labels={str(label).strip(): description or "" for label, description in labels.items()},
+        where=_listed(job.where),
+        gold=_listed(job.gold),
+        models=_listed(job.models),
+        fields={name: _field(name, each) for name, each in job.fields.items()},
+        locale=_locale(job.locale),
+    )
+    _check(job)
+    return job
+
+
+def _check(job: Job) -> None:
+    has_labels = bool(job.gold or job.sample or job.examples)
+    faults = {
+        "classify needs --labels, or labelled rows from --gold or --examples": (
+            job.command == "classify" and not job.labels and not has_labels
+        ),
+        f"give 2 to {MOST_LABELS:,} labels": len(job.labels) == 1 or len(job.labels) > MOST_LABELS,
+        "a label stands twice": len({each.casefold() for each in job.labels}) < len(job.labels),
+        "filter needs a --where": job.command == "filter" and not job.where,
+        f"extract needs 1 to {MOST_FIELDS} of --field": (
+            job.command == "extract" and not 1 <= len(job.fields) <= MOST_FIELDS
+        ),
+        "give labels in a column or in a sample, not in both": bool(job.gold and job.sample),
+        "--gold names one column, or for extract one for each field": (
+            len(job.gold) > 1 and len(job.gold) != len(job.fields)
+        ),
+        f"the labels, fields and conditions are past the limit of {_MOST_BYTES:,} bytes": (
+            len(json.dumps(job.to_record())) > _MOST_BYTES
+        ),
+        f"{job.work}: the work folder is inside the input; name another with --work": (
+            Path(job.work).resolve().is_relative_to(Path(job.input).resolve())
+        ),
+    }
+    for message in filter(faults.get, faults):
+        raise BureauError(message)

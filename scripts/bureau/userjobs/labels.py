@@ -1,0 +1,183 @@
+"""The user's labels, from a column, a sample or files of examples, in normal form."""
+
+import json
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+from bureau.errors import BureauError, located, suggest
+from bureau.files.records import Record
+from bureau.kinds.quoting import NUMERIC
+from bureau.kinds.yes_no import NO, YES
+from bureau.sheets.formats import read_sheet
+from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
+from bureau.userjobs import sample
+from bureau.userjobs.job import Job
+from bureau.userjobs.rows import make_task, text_column, tidy
+from bureau.values.conventions import read_span
+from bureau.values.spans import spans_in
+
+ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
+_YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "sim", "s", "verdadeiro"), YES)
+_YES_OR_NO |= dict.fromkeys(("no", "n", "false", "0", "nao", "falso"), NO)
+
+Gold = str | Record
+
+
+@dataclass(frozen=True)
+class Example:
+    task: Record
+    gold: Gold
+
+
+@dataclass(frozen=True)
+class Labels:
+    own: dict[int, Gold]  # Of the input's rows, by index.
+    examples: list[Example]
+    drawn_from: int = 0  # The rows that the file had when the sample was drawn.
+    skipped: int = 0  # Rows of the sample that were left unlabelled, above its last label.
+    foreign: bool = False  # The sample is of another file.
+
+
+def label_key(label: object) -> str:
+    """The same for each way of typing one label."""
+    return unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
+
+
+def _label(job: Job, cell: object) -> str:
+    # A column of whole numbers with gaps is saved as 1.0, 2.0 by many programs.
+    label = " ".join(tidy(as_text(cell)).split())
+    label = (
+        label.removesuffix(".0") if label[:-2].isdecimal() and label not in job.labels else label
+    )
+    if job.command == "filter":
+        if (key := folded(label_key(label))) not in _YES_OR_NO:
+            raise BureauError(f"the label is {label[:60]!r}; write yes or no")
+        return _YES_OR_NO[key]
+    if not job.labels or label in job.labels:
+        return label
+    known = {label_key(each): each for each in job.labels}
+    if label_key(label) not in known:
+        raise BureauError(f"{label[:60]!r} is not among --labels; {suggest(label, job.labels)}")
+    return known[label_key(label)]
+
+
+def _value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
+    text = as_text(cell).strip()
+    if text in ("", ABSENT_VALUE):
+        return None
+    if kind == "text":
+        return text
+    if kind == "date" and isinstance(cell, date):
+        return text[:10]
+    if kind in NUMERIC and type(cell) in (int, float, Decimal) and text[-1].isdigit():
+        return f"{Decimal(text):f}"
+    spans = spans_in(text, kind)
+    if len(spans) != 1:
+        raise BureauError(f"{text[:60]!r} cannot be read as one {kind} for '{name}'")
+    value, is_guess = read_span(spans[0], conventions)
+    if is_guess:
+        raise BureauError(f"{text!r} for '{name}' can be read in two ways; give --locale")
+    return value
+
+
+def _fields(job: Job, cells: list[object], conventions: list[str]) -> Record:
+    only = cells[0]
+    if len(cells) == 1 and (len(job.fields) > 1 or as_text(only).lstrip().startswith("{")):
+        try:
+            given = {folded(key): value for key, value in json.loads(as_text(only)).items()}
+        except (ValueError, AttributeError, RecursionError):
+            raise BureauError(
+                "the label is no JSON object; give --gold one column for each field"
+            ) from None
+        if not given.keys() & map(folded, job.fields):
+            raise BureauError(f"the label has none of the keys {', '.join(job.fields)}")
+        cells = [given.get(folded(name)) for name in job.fields]
+    return {
+        name: _value(name, field["type"], cell, conventions)
+        for (name, field), cell in zip(job.fields.items(), cells, strict=True)
+    }
+
+
+def _read(job: Job, sheet: Sheet, columns: list[str], conventions: list[str]) -> dict[int, Gold]:
+    found: dict[int, Gold] = {}
+    for row, cells in enumerate(zip(*map(sheet.column, columns), strict=True)):
+        if not all(map(is_blank, cells)):
+            with located(sheet.place(row)):
+                is_fields = job.command == "extract"
+                found[row] = (
+                    _fields(job, [*cells], conventions) if is_fields else _label(job, *cells)
+                )
+    return found
+
+
+def _other_file(
+    job: Job, name: str, conventions: list[str]
+) -> tuple[Sheet, list[str], dict[int, Gold]]:
+    sheet = read_sheet(Path(name), job.text or "text")
+    texts = text_column(sheet, job.text if sheet.matching(job.text) else "")
+    choices = [job.gold, list(job.fields), [sample.LABEL]]
+    columns = next((c for c in choices if c and all(map(sheet.matching, c))), choices[-1])
+    if sheet.matching(sample.ROW):
+        columns = [sample.filled_column(sheet, each) for each in columns]
+    if not (labels := _read(job, sheet, columns, conventions)):
+        raise BureauError(f"{name}: no row has a label in {', '.join(map(repr, columns))}")
+    return sheet, texts, labels
+
+
+def _examples(job: Job, texts: list[str], labels: dict[int, Gold]) -> list[Example]:
+    return [Example(make_task(job, texts[i]), g) for i, g in labels.items() if texts[i].strip()]
+
+
+def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
+    examples = [
+        example
+        for name in job.examples
+        for example in _examples(job, *_other_file(job, name, conventions)[1:])
+    ]
+    if not job.sample:
+        return Labels(_read(job, sheet, job.gold, conventions), examples)
+    drawn, texts, labels = _other_file(job, job.sample, conventions)
+    origins, total = sample.origins(drawn)
+    ours = text_column(sheet, job.text)
+    # A CSV sample may have guarded a cell with an apostrophe.
+    if total > len(ours) or any(
+        row >= len(ours) or tidy(ours[row]).lstrip("' ") != tidy(text).lstrip("' ")
+        for row, text in zip(origins, texts, strict=True)
+    ):
+        return Labels({}, examples + _examples(job, texts, labels), foreign=True)
+    skipped = sum(i not in labels and bool(texts[i].strip()) for i in range(max(labels)))
+    return Labels({origins[i]: gold for i, gold in labels.items()}, examples, total, skipped)
+
+
+def spellings(labels: list[Gold]) -> dict[str, str]:
+    """Each label's key, with its commonest spelling."""
+    counted = Counter(map(str, labels)).most_common()
+    return {label_key(label): label for label, _ in reversed(counted)}
+
+
+def portable(job: Job, gold: Gold) -> Gold:
+    """With numbers as numbers, which read the same in a job of another locale."""
+    if isinstance(gold, str):
+        return gold
+    numeric = {name for name, field in job.fields.items() if field["type"] in NUMERIC}
+    return {name: float(v) if v and name in numeric else v for name, v in gold.items()}
+
+
+def is_right(job: Job, answer: Gold | None, gold: Gold) -> bool:
+    """An extracted row is right only if all of its fields are."""
+    if not isinstance(answer, dict) or not isinstance(gold, dict):
+        return isinstance(answer, str) and label_key(answer) == label_key(gold)
+    return all(
+        comparable(field["type"], answer[name]) == comparable(field["type"], gold[name])
+        for name, field in job.fields.items()
+    )
+
+
+def comparable(kind: str, value: str | None) -> object:
+    if value is None:
+        return None
+    return Decimal(value) if kind in NUMERIC else " ".join(tidy(value).casefold().split())

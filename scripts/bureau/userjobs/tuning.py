@@ -1,0 +1,169 @@
+"""What the fitting rows decide: which tiers are asked, when, and how far to trust them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr, expit, logit
+
+from bureau.cascade.history import attempts, is_pending
+from bureau.files.records import Record
+from bureau.kinds.weighing import log, weigh
+from bureau.userjobs.intake import BLANK, LEAST_TO_LEARN
+from bureau.userjobs.job import Job
+from bureau.userjobs.labels import Gold, is_right
+from bureau.userjobs.roles import TRIAL_ROWS
+from bureau.userjobs.rows import make_task
+
+_CHANCE = 0.05  # A tier helps if it mends more rows than it breaks, beyond this chance.
+_LEAST_MENDED = 5  # With fewer errors to mend, no result could be beyond chance.
+_WEIGHTS = (0.125, 0.25, 0.5, 1.0, 2.0)
+_BLANK_ROWS = 16  # The blank text counts as this many rows, which steadies a small file.
+_LEAST_TO_SCALE = 10
+
+
+def answer_in(decision: Record) -> Gold | None:
+    """As a label is written: an option, or each field's value as text."""
+    facts = decision["facts"]
+    if "fields" in facts:
+        return {name: field["value"] for name, field in facts["fields"].items()}
+    return facts.get("label", decision["answer"])  # type: ignore[no-any-return]
+
+
+def labels_by_id(gold: list[Record]) -> dict[str, list[Gold]]:
+    grouped = defaultdict(list)
+    for record in gold:
+        if record["is_row"]:
+            grouped[record["id"]].append(record["gold"])
+    return dict(grouped)
+
+
+def trial_tasks(
+    job: Job, brief: Record, tasks: list[Record], gold: list[Record], learned: list[Record]
+) -> list[Record]:
+    """The fitting tasks on which each language model is tried."""
+    if job.command == "classify" and brief["learned"] != "answers":
+        known = {record["id"] for record in gold}
+        return [task for task in tasks if task["id"] not in known]
+    labels = labels_by_id(gold)
+    eligible = labels.keys() - {example["id"] for example in brief["shared"]["examples"]}
+    if brief["learned"] == "answers":
+        unsure = {d["id"]: d for d in learned if d["outcome"] == "rejected" and d["id"] in eligible}
+        tried = sorted(unsure)[:TRIAL_ROWS]
+        wrong = sum(not is_right(job, answer_in(unsure[i]), labels[i][0]) for i in tried)
+        eligible = {*tried} if wrong >= _LEAST_MENDED else set()
+    return [task for task in tasks if task["id"] in eligible][:TRIAL_ROWS]
+
+
+def scaled(confidences: NDArray[np.float64], scale: list[float]) -> NDArray[np.float64]:
+    slope, shift = scale
+    result: NDArray[np.float64] = expit(slope * logit(np.clip(confidences, 1e-6, 1 - 1e-6)) + shift)
+    return result
+
+
+def _fit_scale(confidences: list[float], right: list[bool]) -> list[float]:
+    """Platt's scaling, drawn a little towards no change."""
+    from scipy.optimize import minimize  # Late: slow to import, and needed only with labels.
+
+    raw = logit(np.clip(confidences, 1e-6, 1 - 1e-6))
+    signs = np.where(right, 1, -1)
+
+    def loss(scale: NDArray[np.float64]) -> float:
+        misfit = np.logaddexp(0, -signs * (scale[0] * raw + scale[1])).sum()
+        return float(misfit + (scale[0] - 1) ** 2 + scale[1] ** 2 / 4)
+
+    return [round(float(x), 3) for x in minimize(loss, [1, 0], bounds=[(0.1, 5), (-9, 9)]).x]
+
+
+def _leaning(job: Job, tried: list[Record]) -> dict[str, float]:
+    """Each label's mean logit, against the others of its row."""
+    blank = make_task(job, BLANK)["id"]
+    seen: dict[str, list[float]] = defaultdict(list)
+    for decision in tried:
+        logits = decision["facts"]["logits"]
+        mean = fmean(logits.values())
+        for label, each in logits.items():
+            seen[label] += [each - mean] * (_BLANK_ROWS if decision["id"] == blank else 1)
+    return {label: round(sum(its) / (len(its) + 2), 3) for label, its in seen.items()}
+
+
+def _weighed(decision: Record, tuning: Record) -> Record:
+    facts = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
+    return decision | {"facts": facts, "merit": facts["confidence"]}
+
+
+@dataclass
+class _Cascade:
+    """The tiers chosen so far, as their last word on each fitting task."""
+
+    job: Job
+    labels: dict[str, list[Gold]]
+    latest: dict[str, Record]
+
+    def marks(self, decision: Record) -> list[bool]:
+        return [is_right(self.job, answer_in(decision), g) for g in self.labels[decision["id"]]]
+
+    def best_weight(self, tried: list[Record], tuning: Record) -> float:
+        def loss(weight: float) -> float:
+            return -sum(
+                log(_weighed(each, tuning | {"weight": weight})["facts"]["scores"].get(gold, 0))
+                for each in tried
+                for gold in self.labels[each["id"]]
+            )
+
+        return min(_WEIGHTS, key=loss)
+
+    def compare(self, tried: list[Record]) -> Record:
+        """A tier's record on the rows that would reach it, and up to what confidence it gains."""
+        changes = sorted(
+            (before["merit"], self.marks(each)[0] - self.marks(before)[0])
+            for each in tried
+            if (before := self.latest.get(each["id"])) and before["outcome"] != "accepted"
+        )
+        mended, broken = (sum(change == sign for _, change in changes) for sign in (1, -1))
+        found = {"tried": len(changes), "mended": mended, "broken": broken}
+        if not mended or bdtr(broken, mended + broken, 0.5) > _CHANCE:
+            return found | {"asked_below": 0}
+        gains = list(accumulate(change for _, change in changes))
+        return found | {"asked_below": changes[gains.index(max(gains))][0] + 1e-6}
+
+
+def tune(
+    job: Job,
+    brief: Record,
+    gold: list[Record],
+    learned: list[Record],
+    tiers: dict[str, list[Record]],
+) -> Record:
+    """`tiers` has each step's decisions on the trial tasks, in the cascade's order."""
+    labels = labels_by_id(gold)
+    answers = attempts(learned) if brief["learned"] == "answers" else []
+    cascade = _Cascade(job, labels, {d["id"]: d for d in answers if d["id"] in labels})
+    can_compare = brief["learned"] == "answers" or len(labels) >= LEAST_TO_LEARN
+    steps, evidence = {}, {}
+    for number, (step, decisions) in enumerate(tiers.items()):
+        tried = [each for each in attempts(decisions) if each["facts"]]
+        tuning: Record = {}
+        if job.command == "classify" or (job.has_options and brief["learned"] == "answers"):
+            tuning["leaning"] = _leaning(job, tried)
+            if brief["learned"] == "answers":
+                tuning["weight"] = cascade.best_weight(tried, tuning)
+            tried = [_weighed(each, tuning) for each in tried]
+        tried = [each for each in tried if each["id"] in labels]
+        if can_compare and (number or brief["learned"] == "answers"):
+            is_stopped = is_pending(decisions) or not cascade.latest
+            evidence[step] = cascade.compare(tried) | {"is_stopped": is_stopped}
+            tuning["below_merit"] = evidence[step]["asked_below"]
+        for each in tried:
+            before = cascade.latest.get(each["id"], {"outcome": "rejected", "merit": 0})
+            if before["outcome"] != "accepted" and before["merit"] < tuning.get("below_merit", 2):
+                cascade.latest[each["id"]] = each
+        steps[step] = tuning
+    marked = [(d["merit"], mark) for d in cascade.latest.values() for mark in cascade.marks(d)]
+    scale = None
+    if len(marked) >= _LEAST_TO_SCALE:
+        scale = _fit_scale([merit for merit, _ in marked], [mark for _, mark in marked])
+    return brief | {"steps": steps, "evidence": evidence, "scale": scale}

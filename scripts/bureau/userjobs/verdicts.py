@@ -1,0 +1,121 @@
+"""Each row's final answer and status."""
+
+import math
+from collections import defaultdict
+from dataclasses import asdict
+
+import numpy as np
+
+from bureau.cascade.history import attempts, best_of, is_pending
+from bureau.files.records import Record
+from bureau.userjobs import guarantee
+from bureau.userjobs.job import Job
+from bureau.userjobs.labels import Gold, is_right
+from bureau.userjobs.tuning import answer_in, scaled
+
+LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
+_NO_ANSWER: Record = {"answer": None, "confidence": None, "model": "", "evidence": {}}
+
+
+def conclude(job: Job, tuning: Record, decisions: list[Record]) -> dict[str, Record]:
+    """The cascade's last word on each task. `eligible` is whether any threshold could accept it."""
+    by_task = defaultdict(list)
+    for decision in decisions:
+        by_task[decision["id"]].append(decision)
+    answers = {identifier: _last_word(job, its) for identifier, its in by_task.items()}
+    rated = [answer for answer in answers.values() if answer["confidence"] is not None]
+    confidences = np.array([answer["confidence"] for answer in rated], float)
+    if tuning["scale"]:
+        confidences = scaled(confidences, tuning["scale"])
+    for answer, confidence in zip(rated, confidences, strict=True):
+        answer["confidence"] = round(float(confidence), 4)
+    return answers
+
+
+def _last_word(job: Job, decisions: list[Record]) -> Record:
+    if is_pending(decisions):
+        return _NO_ANSWER | {"status": "pending", "eligible": False, "reason": ""}
+    answered = [each for each in attempts(decisions) if each["answer"] is not None]
+    if not answered:
+        reason = attempts(decisions)[-1]["reason"]
+        return _NO_ANSWER | {"status": "review", "eligible": False, "reason": reason}
+    last = (best_of(answered) if job.command == "code" else None) or answered[-1]
+    return {
+        "answer": answer_in(last),
+        "status": "accepted" if last["outcome"] == "accepted" else "review",
+        "confidence": last["merit"],
+        "model": last["model"],
+        "evidence": last["facts"].get("fields", {}),
+        "eligible": not last["doubt"],
+        "reason": last["doubt"],
+    }
+
+
+def choose_threshold(
+    job: Job, tuning: Record, rows: list[Record], answers: dict[str, Record], given: dict[int, Gold]
+) -> Record:
+    """The least confidence that is accepted, and its `basis`. None leaves it to the checks."""
+    judged = [
+        (number, row["role"], answers[row["id"]])
+        for number, row in enumerate(rows)
+        if row["id"] and row["role"] != "fits" and answers[row["id"]]["eligible"]
+    ]
+    if not job.target:
+        return {"basis": "no target", "threshold": LIKELY if tuning["scale"] else None}
+    if tuning["certifying"]:
+        return _certified(job, tuning, rows, [j for j in judged if j[1] != "added"], given)
+    is_applied = not tuning["is_whole"] or not tuning["own_labels"]
+    if is_applied and tuning["scale"]:
+        confidences = np.array([answer["confidence"] for *_, answer in judged])
+        threshold = guarantee.estimated_threshold(confidences, job.target)
+        return {"basis": "estimate", "threshold": None if math.isinf(threshold) else threshold}
+    return {"basis": "too few labels", "threshold": None}
+
+
+def _certified(
+    job: Job,
+    tuning: Record,
+    rows: list[Record],
+    judged: list[tuple[int, str, Record]],
+    given: dict[int, Gold],
+) -> Record:
+    confidences = np.array([answer["confidence"] for *_, answer in judged], float)
+    is_sampled = np.array([role == "certifies" for _, role, _ in judged], bool)
+    is_wrong = np.array(
+        [n in given and not is_right(job, answer["answer"], given[n]) for n, _, answer in judged],
+        bool,
+    )
+    drawn_from = sum(bool(row["id"]) and row["role"] in ("", "certifies") for row in rows)
+    order = guarantee.thresholds(confidences, tuning["certifying"] / drawn_from, job.target)
+    tests = guarantee.certify(confidences, is_sampled, is_wrong, order, job.target)
+    passed = guarantee.last_passed(tests)
+    return {
+        "basis": "certified" if passed else "not shown",
+        "threshold": passed and passed.threshold,
+        "tests": list(map(asdict, tests)),
+    }
+
+
+def row_verdicts(
+    rows: list[Record],
+    answers: dict[str, Record],
+    given: dict[int, Gold],
+    acceptance: Record,
+    unreadable: dict[int, str],
+) -> list[Record]:
+    threshold, verdicts = acceptance["threshold"], []
+    for number, row in enumerate(rows):
+        if number in given:
+            verdict = _NO_ANSWER | {"answer": given[number], "status": "given", "reason": ""}
+        elif not row["id"]:
+            reason = unreadable.get(number, "the text is empty")
+            verdict = _NO_ANSWER | {"status": "review", "reason": reason}
+        else:
+            verdict = answers[row["id"]]
+            if verdict["eligible"] and (
+                threshold is not None or acceptance["basis"] != "no target"
+            ):
+                is_sure = threshold is not None and verdict["confidence"] >= threshold
+                verdict = verdict | {"status": "accepted" if is_sure else "review"}
+        verdicts.append({"row": number + 1, "id": row["id"], **verdict})
+    return verdicts

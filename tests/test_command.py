@@ -1,0 +1,154 @@
+"""The command and the Python functions, through the workflow, on the real 135M model."""
+
+import shutil
+import signal
+import time
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+import bureau
+from bureau.benchmarks.invoices import make_invoices
+from bureau.workflow.shipped import ROOT
+from tickets import Desk, labelled, load, save, tickets
+
+EXAMPLES = ROOT / "data" / "examples"
+TINY = ("--config", "tiny")
+ADDED = ["answer", "status", "confidence", "model"]
+ROWS = tickets(400)
+CERTIFY = ("classify", "in.csv", "--gold", "label", "--target", "0.95", "-o", "out.csv", *TINY)
+
+
+@pytest.fixture(scope="module")
+def certified(tmp_path_factory):
+    desk = Desk(tmp_path_factory.mktemp("certified") / "it's {my} $pasta ação")
+    save(desk.path / "in.csv", labelled(ROWS, 200))
+    return desk, desk.run(*CERTIFY)
+
+
+def test_labels_give_a_promise_that_is_kept(certified):
+    desk, summary = certified
+    answers = load(desk.path / "out.csv")
+    assert [dict(list(row.items())[:3]) for row in answers] == labelled(ROWS, 200)
+    assert list(answers[0])[3:] == ADDED
+    assert [row["answer"] for row in answers] == [row["label"] for row in ROWS]
+    assert Counter((r["status"], r["model"]) for r in answers) == {
+        ("given", ""): 200,
+        ("accepted", "learned"): 200,
+    }
+    assert "Promised: with 95% confidence, at least 95%" in summary and "random sample" in summary
+    assert "smollm2-135m was not asked" in summary and "Warning" not in summary
+
+
+def test_the_job_file_runs_with_plain_snakemake(certified):
+    desk, _ = certified
+    before = (desk.path / "out.csv").read_bytes(), desk.cached()
+    (desk.path / "out.csv").unlink()
+    desk.run(
+        "-s", ROOT / "Snakefile", "--configfile", "out.csv.bureau/job.yaml", module="snakemake"
+    )
+    assert ((desk.path / "out.csv").read_bytes(), desk.cached()) == before
+
+
+def test_added_rows_are_computed_alone_and_end_the_promise(certified, tmp_path):
+    desk = Desk(shutil.copytree(certified[0].path, tmp_path / "copy"))
+    before = load(desk.path / "out.csv"), desk.cached()
+    save(desk.path / "in.csv", labelled(ROWS, 200) + labelled(tickets(10, seed=1), 0))
+    assert "Nothing is promised: 10 rows were added" in desk.run(*CERTIFY)
+    assert (load(desk.path / "out.csv")[:400], desk.cached() - 10) == before
+
+
+def test_a_fitted_job_serves_another_file_and_a_new_sample_certifies_it(certified, tmp_path):
+    desk, rows = Desk(tmp_path), tickets(200, seed=2)
+    save(tmp_path / "next.csv", [{"text": row["text"]} for row in rows])
+    apply = (
+        "run",
+        certified[0].path / "out.csv.bureau/job.yaml",
+        "--input",
+        "next.csv",
+        "-o",
+        "b.csv",
+    )
+    assert "Nothing is promised: no sample of this file" in desk.run(*apply)
+    assert [row["answer"] for row in load(tmp_path / "b.csv")] == [row["label"] for row in rows]
+    desk.run("sample", "next.csv", "-n", 80, "-o", "sample.xlsx")
+    sample = pd.read_excel(tmp_path / "sample.xlsx")
+    sample["label"] = sample.text.map({row["text"]: row["label"] for row in rows})
+    sample.to_excel(tmp_path / "sample.xlsx", index=False)
+    summary = desk.run(*apply, "--gold", "sample.xlsx")
+    assert "Promised" in summary and "80 given" in summary and "assumes" not in summary
+
+
+def test_without_labels_every_tier_is_heard_and_nothing_is_promised(tmp_path):
+    frame = pd.read_csv(EXAMPLES / "tickets.csv", dtype=str).set_axis(list("abcdef"))
+    frame.loc["g"], frame["status"] = ["0047", None], "open"
+    labels = {"billing": "payments", "outage": "the service fails", "other": ""}
+    answered = bureau.classify(frame, "message", labels, models="smollm2-135m")
+    assert answered[list(frame)].equals(frame)
+    assert list(answered)[3:] == ["answer", "bureau_status", "confidence", "model"]
+    assert (
+        answered.answer.dropna().isin(labels).sum() == 6 and answered.bureau_status["g"] == "review"
+    )
+    assert answered.attrs["bureau"]["promised"] is None
+    with pytest.raises(bureau.BureauError, match=r"^the data frame: has no column 'mesage'"):
+        bureau.classify(frame, "mesage", labels)
+
+
+def test_extraction_quotes_its_source_and_leaves_an_absent_field_empty(tmp_path):
+    fields = [w for f in ("total:money", "date:date", "company:text") for w in ("--field", f)]
+    Desk(tmp_path).run("extract", EXAMPLES / "receipts.jsonl", *fields, "-o", "out.jsonl", *TINY)
+    rows = load(tmp_path / "out.jsonl")
+    assert list(rows[0])[2:4] == ["total", "total_evidence"]
+    dates = ["2026-03-14", "2026-04-05", "2026-05-02", None]
+    assert all(row["date"] in (None, day) for row, day in zip(rows, dates, strict=True))
+    assert any(row["date"] for row in rows) and any(row["total"] for row in rows)
+    for row in filter(lambda row: row["total"], rows):
+        quote, _, place = row["total_evidence"].rpartition(" at ")
+        assert row["text"][slice(*map(int, place.split(":")))] == quote.strip('"')
+        assert row["total"] == float(quote.strip('"').replace(",", ""))
+
+
+def test_extraction_learns_from_labels_and_is_certified():
+    frame = pd.DataFrame(make_invoices("dev", 200))
+    right = frame.pop("issuer")
+    frame["known"] = right.sample(140, random_state=0)
+    fields = {"issuer": "tax_id"}
+    answered = bureau.extract(frame, "text", fields, gold="known", target=0.95, models="none")
+    assert answered.issuer.equals(right) and answered.attrs["bureau"]["promised"] == 0.95
+    assert answered.attrs["bureau"]["accepted_by"] == {"learned": 60}
+
+
+def test_code_is_accepted_only_if_it_passes(tmp_path):
+    impossible = '{"text": "Return one.", "tests": ["assert one() == 1", "assert one() == 2"]}\n'
+    first = (EXAMPLES / "functions.jsonl").read_text().splitlines(keepends=True)[0]
+    (tmp_path / "in.jsonl").write_text(first + impossible)
+    Desk(tmp_path).run("code", "in.jsonl", "-o", "out.jsonl", *TINY)
+    good, bad = load(tmp_path / "out.jsonl")
+    assert (good["status"], bad["status"]) == ("accepted", "review") and "def one" in bad["answer"]
+
+
+def test_a_stopped_job_writes_what_is_finished_and_goes_on_later(tmp_path):
+    desk = Desk(tmp_path)
+    save(tmp_path / "in.csv", tickets(70))
+    job = ("filter", "in.csv", "--where", "is about money", "-o", "out.csv", *TINY)
+    assert "70 rows, of which 70" in desk.run(*job, "--dry-run")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+    assert "70 pending" in desk.run(*job, "--max-time", "0s")
+    with desk.start(*job) as running:
+        while not desk.cached() and running.poll() is None:
+            time.sleep(0.02)
+        running.send_signal(signal.SIGINT)
+        assert "Traceback" not in running.communicate()[1] and running.returncode == 130
+    stopped = load(tmp_path / "out.csv")
+    assert 0 < sum(row["status"] != "pending" for row in stopped) == desk.cached() < 70
+    desk.run("run", "out.csv.bureau/job.yaml")
+    finished = load(tmp_path / "out.csv")
+    assert {row["answer"] for row in finished} <= {"yes", "no"} and desk.cached() == 70
+    assert all(a == b for a, b in zip(stopped, finished, strict=True) if a["status"] != "pending")
+
+
+def test_a_study_is_reproduced_from_any_folder(tmp_path):
+    (tmp_path / "mine.yaml").write_text("sweep: {sizes: [18], tasks: 1}\nresults: out")
+    Desk(tmp_path).run("reproduce", "sections_sweep", *TINY, "--config", "mine.yaml")
+    assert list(pd.read_csv(tmp_path / "out/sections_sweep.csv").block) == [18]

@@ -1,0 +1,87 @@
+"""The choice of tiers and of accepted rows, on scripted decisions."""
+
+import math
+
+import pytest
+
+from bureau.kinds.weighing import weigh
+from bureau.userjobs.job import Job
+from bureau.userjobs.summary import summarise
+from bureau.userjobs.tuning import tune
+from bureau.userjobs.verdicts import choose_threshold, row_verdicts
+from samples import FILTER, TRIAGE, yes
+
+JOB = Job("classify", "", "", target=0.95, gold=["label"])
+GOLD = [{"id": str(n), "gold": "ab"[n % 2], "is_row": True} for n in range(40)]
+
+
+def decision(identifier, facts):
+    named = {"id": identifier, "outcome": "rejected", "answer": facts["label"]}
+    return named | {"facts": facts, "merit": facts["confidence"]}
+
+
+def tuned(logit_of_a):
+    """The learned tier always says b, and is right half of the time."""
+    prior = {"b": 0.6, "a": 0.4}
+    learned = [decision(g["id"], {"label": "b", "confidence": 0.6}) for g in GOLD]
+    tried = [decision(g["id"], weigh({"a": logit_of_a(g), "b": 0}, prior, {})) for g in GOLD]
+    return tune(JOB, {"learned": "answers"}, GOLD, learned, {"1-classify": tried})
+
+
+def test_a_model_is_asked_if_it_mends_rows_even_behind_a_leaning():
+    found = tuned(lambda gold: 9 + (gold["gold"] == "a"))
+    assert {"tried": 40, "mended": 20, "broken": 0}.items() < found["evidence"][
+        "1-classify"
+    ].items()
+    assert 0.6 < found["steps"]["1-classify"]["below_merit"] < 0.61
+
+
+def test_a_model_that_guesses_is_not_asked():
+    found = tuned(lambda gold: 9 * (int(gold["id"]) % 4 < 2))
+    assert found["steps"]["1-classify"]["below_merit"] == 0
+
+
+def test_a_model_sees_the_labels_words_and_every_section(follow):
+    task = TRIAGE | {"options": ["card_lost", "other"], "text": "word " * 1000}
+    first, second = ({"logprobs": {"card lost": -a, "other": -b}} for a, b in ((2, 1), (0, 9)))
+    answer, [decided], requests = follow("job_classify", task, first, second)
+    assert (answer["answer"], answer["status"], len(requests)) == ("card_lost", "accepted", 2)
+    assert decided["merit"] == pytest.approx(1 / (1 + math.exp(-4)), abs=1e-5)
+
+
+def test_each_condition_may_hold_in_another_section(follow):
+    task = FILTER | {"records": {"R1": "word " * 1000}}
+    assert follow("job_filter", task, *map(yes, (0.99, 0.1, 0.1, 0.99)))[0]["answer"] == ["R1"]
+    assert follow("job_filter", task, *map(yes, (0.99, 0.99, 0.1, 0.1)))[0]["answer"] == []
+
+
+def conclusion(answer_of, ids, **standing):
+    """Every fifth row certifies, and every label is a."""
+    rows = [{"id": each, "role": "" if n % 5 else "certifies"} for n, each in enumerate(ids)]
+    given = {n: "a" for n, row in enumerate(rows) if row["role"]}
+    base = {"status": "review", "model": "learned", "eligible": True, "reason": ""}
+    answers = {each: base | answer_of(each) for each in ids}
+    tuning = {"certifying": len(given), "own_labels": len(given), "added": 0, "is_whole": True}
+    tuning |= {"scale": [1, 0], "evidence": {}, "sample_skipped": 0, "sample_foreign": False}
+    tuning |= {"labels_needed": 118} | standing
+    acceptance = choose_threshold(JOB, tuning, rows, answers, given)
+    return summarise(
+        JOB, tuning, acceptance, row_verdicts(rows, answers, given, acceptance, {}), {}
+    )
+
+
+def sure_unless_bad(identifier):
+    return {"answer": "b" if identifier == "bad" else "a", "confidence": 0.99}
+
+
+def test_a_wrong_text_counts_as_often_as_it_stands():
+    good = list(map(str, range(1000)))
+    assert conclusion(sure_unless_bad, ["bad", *good])["promised"] == 0.95
+    repeated = conclusion(sure_unless_bad, ["bad"] * 200 + good)
+    assert (repeated["promised"], repeated["accepted"]) == (None, 0)
+    assert "do not show 95% (40 wrong of 240)" in repeated["lines"][-1]
+
+
+def test_too_few_labels_accept_nothing_and_say_how_many_are_needed():
+    found = conclusion(sure_unless_bad, list("abcdefghij"), certifying=0)
+    assert not found["accepted"] and "at least 118 labelled rows" in found["lines"][-1]
