@@ -4,7 +4,7 @@ Its leave-one-out predictions have a closed form. So every fitting row also test
 sets the temperature and shows where the tier is weak, at no cost in rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -60,14 +60,10 @@ class Classifier:
     def choose(self, scored: Matrix) -> Settings:
         """The settings that best predict the `scored` rows of the first group, each left out."""
         group = self._groups[0]
-        kernels, targets = self._own_kernels(group), self._targets[group]
-
-        def trial(settings: Settings) -> tuple[float, Settings]:
-            left_out = _solve(kernels, targets, settings)[1]
-            loss, sharpness = _sharpen(left_out[scored[group]], targets[scored[group]])
-            return loss, Settings(settings.ngram_share, settings.ridge, sharpness)
-
-        return min(map(trial, _CHOICES), key=lambda tried: tried[0])[1]
+        kernels, targets, rows = self._own_kernels(group), self._targets[group], scored[group]
+        left_out = {each: _solve(kernels, targets, each)[1][rows] for each in _CHOICES}
+        best = min(_CHOICES, key=lambda each: np.square(left_out[each] - targets[rows]).sum())
+        return replace(best, sharpness=_sharpness(left_out[best], targets[rows]))
 
     def fit(self, settings: Settings) -> None:
         solved = [_solve(self._own_kernels(g), self._targets[g], settings) for g in self._groups]
@@ -118,8 +114,8 @@ def _solve(
     return duals, targets - duals / inverse.diagonal()[:, None]
 
 
-def _sharpen(outputs: Matrix, targets: Matrix) -> tuple[float, float]:
-    """The least log loss of a softmax of the outputs, and the factor that gives it."""
+def _sharpness(outputs: Matrix, targets: Matrix) -> float:
+    """The factor on the outputs that gives their softmax the least log loss."""
     # Half a wrong row, spread over all, keeps a few easy rows from claiming certainty.
     doubt = 0.5 / len(targets)
     softened = (1 - doubt) * targets + doubt / targets.shape[1]
@@ -128,4 +124,4 @@ def _sharpen(outputs: Matrix, targets: Matrix) -> tuple[float, float]:
         bounds=(0.1, 100),
         method="bounded",
     )
-    return float(best.fun), round(float(best.x), 2)
+    return round(float(best.x), 2)
