@@ -8,7 +8,7 @@ from bureau.userjobs.rows import text_of
 
 # For each core, on the machine of docs/job-results.md.
 _TOKENS_A_SECOND = 50  # Read by a model of a billion parameters. Writing one takes thrice as long.
-_EMBEDDED_CHARACTERS_A_SECOND = 8000
+_EMBEDDED_CHARACTERS_A_SECOND = 6500
 _CHARACTERS_A_TOKEN = 3
 _STARTUP_SECONDS = 15
 _USUAL_BILLIONS = 1.7
