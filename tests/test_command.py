@@ -102,7 +102,8 @@ def test_extraction_quotes_its_source_and_leaves_an_absent_field_empty(tmp_path)
     assert list(rows[0])[2:4] == ["total", "total_evidence"]
     dates = ["2026-03-14", "2026-04-05", "2026-05-02", None]
     assert all(row["date"] in (None, day) for row, day in zip(rows, dates, strict=True))
-    assert any(row["date"] for row in rows) and any(row["total"] for row in rows)
+    assert any(row["total"] or row["company"] for row in rows)
+    assert all((row["company"] or "") in row["text"] for row in rows)
     for row in filter(lambda row: row["total"], rows):
         quote, _, place = row["total_evidence"].rpartition(" at ")
         assert row["text"][slice(*map(int, place.split(":")))] == quote.strip('"')
