@@ -2,11 +2,13 @@
 
 import codecs
 import re
+from collections import Counter
 from pathlib import Path
 
 import yaml
 
 from bureau.errors import BureauError
+from bureau.files.records import Record
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -19,6 +21,19 @@ _UTF8_LETTER = re.compile(rb"\xc3[\x80-\xbf]")
 MOST_MIB = 256
 
 
+def require_size_limit(path: Path) -> None:
+    if path.stat().st_size > MOST_MIB << 20:
+        raise BureauError(f"{path}: larger than the limit of {MOST_MIB} MiB; split it")
+
+
+def without_repeats(pairs: list[tuple[str, object]]) -> Record:
+    """Plain JSON keeps the last of two equal keys, and says nothing."""
+    if len(joined := dict(pairs)) < len(pairs):
+        key = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        raise BureauError(f"the key '{key}' stands twice")
+    return joined
+
+
 def read_text(path: Path) -> str:
     return re.sub("\r{0,2}\n|\r", "\n", read_exact_text(path))
 
@@ -26,8 +41,7 @@ def read_text(path: Path) -> str:
 def read_exact_text(path: Path) -> str:
     """With its line endings as they are."""
     try:
-        if path.stat().st_size > MOST_MIB << 20:
-            raise BureauError(f"{path}: larger than the limit of {MOST_MIB} MiB; split it")
+        require_size_limit(path)
         data = path.read_bytes()
     except OSError as error:
         raise BureauError(f"{path}: {error.strerror}") from None

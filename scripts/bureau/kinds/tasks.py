@@ -2,13 +2,12 @@
 
 import json
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bureau.errors import BureauError, located, suggest
 from bureau.files.records import Record
-from bureau.files.text import read_text
+from bureau.files.text import read_text, without_repeats
 from bureau.kinds import all_kinds
 from bureau.kinds.base import require_text
 
@@ -49,13 +48,6 @@ def read_tasks(path: Path) -> TaskSet:
     return found
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> Record:
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise BureauError(f"the key '{key}' stands twice")
-    return dict(pairs)
-
-
 def _composed(value: object) -> object:
     """Accents and spaces as a model writes them, so that a quotation can match its source."""
     if isinstance(value, str):
@@ -71,11 +63,11 @@ def _parse(line: str) -> Record:
     if len(line) > MOST_LINE_CHARACTERS:
         raise BureauError(f"longer than the limit of {MOST_LINE_CHARACTERS:,} characters")
     try:
-        parsed = json.loads(line, object_pairs_hook=_without_repeats, strict=False)
+        parsed = json.loads(line, object_pairs_hook=without_repeats, strict=False)
         json.dumps(parsed, ensure_ascii=False).encode()
         if not isinstance(parsed, dict):
             raise BureauError("not a JSON object; write one task on each line")
-        written = _without_repeats([(key.strip().lower(), each) for key, each in parsed.items()])
+        written = without_repeats([(key.strip().lower(), each) for key, each in parsed.items()])
         # Tests are code: other characters in them would be other tests.
         is_code = "tests" in written
         return {

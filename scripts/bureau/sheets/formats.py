@@ -9,7 +9,7 @@ from types import ModuleType
 
 from bureau.errors import BureauError
 from bureau.files.records import Record, digest, file_digest, replacing
-from bureau.files.text import MOST_MIB
+from bureau.files.text import require_size_limit
 from bureau.sheets.sheet import Sheet, require_row_limit
 
 _WRITTEN: dict[str, tuple[str, Record]] = {
@@ -41,8 +41,7 @@ def read_sheet(path: Path, wanted: str = "", sheet_name: str = "") -> Sheet:
         raise BureauError(f"{path}: cannot be read; give a folder, or one of {', '.join(_READ)}")
     if sheet_name and name != "workbook":
         raise BureauError(f"{path}: is no workbook, and so has no sheet {sheet_name!r}")
-    if path.stat().st_size > MOST_MIB << 20:
-        raise BureauError(f"{path}: larger than the limit of {MOST_MIB} MiB; split it")
+    require_size_limit(path)
     hints = {"delimited": [wanted], "objects": [wanted], "workbook": [wanted, sheet_name]}
     sheet: Sheet = _module(name).read(path, *hints.get(name, []))
     require_row_limit(path, len(sheet.rows))

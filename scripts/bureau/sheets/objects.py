@@ -2,25 +2,15 @@
 
 import json
 import math
-from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from bureau.errors import BureauError
-from bureau.files.records import Record
-from bureau.files.text import read_text
+from bureau.files.text import read_text, without_repeats
 from bureau.sheets.sheet import ABSENT, Sheet, as_text, folded, require_row_limit
 
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> Record:
-    if len(joined := dict(pairs)) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {key!r} stands twice")
-    return joined
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
 
 
 def _values(path: Path, text: str) -> list[tuple[str, Any]]:
@@ -41,7 +31,7 @@ def _values(path: Path, text: str) -> list[tuple[str, Any]]:
             raise BureauError(f"{path}, line {at}: not JSON ({error.msg})") from None
         except UnicodeEncodeError:
             raise BureauError(f"{path}, line {line}: has an escape for half a character") from None
-        except (ValueError, RecursionError) as error:
+        except (BureauError, ValueError, RecursionError) as error:
             raise BureauError(f"{path}, line {line}: cannot be read: {error}") from None
         values.append((f"line {line}", value))
         require_row_limit(path, len(values))

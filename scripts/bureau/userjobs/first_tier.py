@@ -145,7 +145,7 @@ class _Extractor(FirstTier):
 
     def _decide(self, task: Record, pickers: dict[str, Picker]) -> Record:
         task, fields = self._shared | task, {}
-        for field, found in self._find(task).items():
+        for field, found in (self._candidates.get(task["id"]) or self._find(task)).items():
             best, confidence = pickers[field].pick(found)
             fields[field] = reading_of(task, field, best.span, confidence)
         confidence = round(prod(each["confidence"] for each in fields.values()), 6)

@@ -31,9 +31,7 @@ def text_column(sheet: Sheet, name: str) -> list[str]:
 
 def tidy(text: str) -> str:
     """Without what differs between two savings of the same text."""
-    return re.sub(
-        r"[^\S\n]+", " ", re.sub("\r\n?", "\n", unicodedata.normalize("NFC", text))
-    ).strip()
+    return re.sub(r"[^\S\n]+", " ", _unix_lines(unicodedata.normalize("NFC", text)))
 
 
 def make_task(job: Job, text: str, **keys: object) -> Record:

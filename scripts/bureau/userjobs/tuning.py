@@ -12,7 +12,7 @@ from scipy.special import bdtr, expit, logit
 from bureau.cascade.history import attempts, is_pending
 from bureau.files.records import Record
 from bureau.kinds.weighing import log, weigh
-from bureau.userjobs.intake import BLANK, LEAST_TO_LEARN
+from bureau.userjobs.intake import BLANK
 from bureau.userjobs.job import Job
 from bureau.userjobs.labels import Gold, is_right
 from bureau.userjobs.roles import TRIAL_ROWS
@@ -140,20 +140,20 @@ def tune(
 ) -> Record:
     """`tiers` has each step's decisions on the trial tasks, in the cascade's order."""
     labels = labels_by_id(gold)
-    answers = attempts(learned) if brief["learned"] == "answers" else []
+    has_learned = brief["learned"] == "answers"
+    answers = attempts(learned) if has_learned else []
     cascade = _Cascade(job, labels, {d["id"]: d for d in answers if d["id"] in labels})
-    can_compare = brief["learned"] == "answers" or len(labels) >= LEAST_TO_LEARN
     steps, evidence = {}, {}
-    for number, (step, decisions) in enumerate(tiers.items()):
+    for step, decisions in tiers.items():
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}
-        if job.command == "classify" or (job.has_options and brief["learned"] == "answers"):
+        if job.command == "classify" or (job.has_options and has_learned):
             tuning["leaning"] = _leaning(job, tried)
-            if brief["learned"] == "answers":
+            if has_learned:
                 tuning["weight"] = cascade.best_weight(tried, tuning)
             tried = [_weighed(each, tuning) for each in tried]
         tried = [each for each in tried if each["id"] in labels]
-        if can_compare and (number or brief["learned"] == "answers"):
+        if has_learned:
             is_stopped = is_pending(decisions) or not cascade.latest
             evidence[step] = cascade.compare(tried) | {"is_stopped": is_stopped}
             tuning["below_merit"] = evidence[step]["asked_below"]
