@@ -11,6 +11,7 @@ min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 
 from bureau.studies.elements import WHOLE_BUREAU
+from bureau.workflow import speed_plan
 from bureau.workflow.launch import JOB, STARTED, build_stamp, code_digest, make_plan
 from bureau.workflow.launch import plain_errors, repeat_errors, show_summary, start
 from bureau.workflow.plan import STUDIES, as_argument
@@ -27,10 +28,11 @@ workflow.global_resources["models"] = 1
 
 wildcard_constraints:
     split=f"test|dev|{STUDIES}",
-    trial=f"policies|job|job_trial|{STUDIES}",
+    trial=f"policies|compare|job|job_trial|{STUDIES}",
     study=STUDIES,
     model="[^/]+",
     fit="[^/]+",
+    workload="[^/]+",
     policy="[^/]+",
     step="[1-9][^/]*",
     shard=r"shard-\d+",
@@ -59,6 +61,7 @@ include: "rules/cascade.smk"
 include: "rules/calibration.smk"
 include: "rules/tables.smk"
 include: "rules/sections.smk"
+include: "rules/speed.smk"
 
 
 if plan.job:

@@ -5,20 +5,22 @@ tasks: data/test.jsonl
 dev_tasks: data/dev.jsonl
 results: results
 
-policies: [P1, P2, P3, P4, P5a, P5b]
+policies: [P1, P2, P3, P4, P5a, P5b, fast, best]
 policy_folder: null
 prompt_folder: null
 
 tiers:
+  tier0: minilm-118m
   tier1: smollm2-360m
   tier2: smollm2-1.7b
-  # Stands in for the study's 3B code specialist. It is tier 2's model at a higher precision.
-  tier3: smollm2-1.7b-q8
+  tier3: smollm3-3b
 
 # The models of the sections study and of MBPP, smallest first.
 ensemble: [smollm2-135m, smollm2-360m, smollm2-1.7b]
 
 models:
+  minilm-23m: {embedder: english}
+  minilm-118m: {embedder: multilingual}
   smollm2-135m:
     repo: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
@@ -35,7 +37,12 @@ models:
     repo: HuggingFaceTB/SmolLM2-1.7B-Instruct
     revision: 31b70e2e869a7173562077fd711b654946d38674
     quantise: Q8_0
-  # For the multilingual preset. It has not been run with Bureau; see docs/models.md.
+  smollm3-3b:
+    repo: HuggingFaceTB/SmolLM3-3B
+    revision: fcdab600285a1a9288ed2b08a38e2499bb9cca79
+    quantise: Q4_K_M
+    template_options: {enable_thinking: false}
+  # The study's tier 2. It has not been run with Bureau; see docs/models.md.
   qwen2.5-1.5b:
     repo: Qwen/Qwen2.5-1.5B-Instruct-GGUF
     file: qwen2.5-1.5b-instruct-q4_k_m.gguf
@@ -46,7 +53,7 @@ job: null
 # Lists of tiers that a job can name.
 presets:
   default: [smollm2-1.7b]
-  multilingual: [qwen2.5-1.5b]
+  multilingual: [smollm3-3b]
   none: []
 
 embedders:
@@ -87,9 +94,41 @@ mbpp:
   policies: [one_try, best_of_n, role_swarm, repair_cascade]
   budget: 600
 
+speed:
+  models: [smollm2-135m, smollm2-1.7b]
+  workloads: [score, blocks, extract, write, repair]
+  requests: 32
+  rounds: 3
+  peers: null
+  # llama-server's flags. The first round tries each, and the later ones repeat the fastest.
+  server:
+    score: [-np 1 --no-repack, -np 1]
+    blocks: [-np 1 --no-repack, -np 4 --no-repack]
+    extract:
+      - -np 1 --no-repack
+      - -np 4 --no-repack
+      - >-
+        -np 1 --no-repack --spec-type ngram-simple
+        --spec-ngram-simple-size-n 2 --spec-ngram-simple-size-m 15
+    write: [-np 32 --no-repack, -np 16 --no-repack]
+    repair:
+      - -np 32 --no-repack
+      - -np 16 --no-repack
+      - >-
+        -np 4 --no-repack --spec-type ngram-simple
+        --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 15
+
+compare:
+  policy: P2
+  models: []
+  prompts: []
+  seeds: []
+  temperature: null
+
 engine:
   memory_mib: 2750
-  sequences: 16
+  sequences: 32
+  independent: true
   threads: auto
   gpu_layers: all
 

@@ -274,3 +274,164 @@ def data_de_pagamento(emissao: str, prazo: int, feriados: list[str]) -> str:
     while dia.weekday() >= 5 or dia.isoformat() in feriados:
         dia += timedelta(days=1)
     return dia.isoformat()
+
+
+def rotulo_do_andar(andar: int) -> str:
+    if andar == 0:
+        return "T"
+    return f"{andar}º" if andar > 0 else f"S{-andar}"
+
+
+def coluna_da_planilha(numero: int) -> str:
+    nome = ""
+    while numero > 0:
+        numero, resto = divmod(numero - 1, 26)
+        nome = chr(ord("A") + resto) + nome
+    return nome
+
+
+def quebrar_aviso(texto: str, largura: int) -> list[str]:
+    linhas: list[str] = []
+    for palavra in texto.split():
+        if linhas and len(linhas[-1]) + 1 + len(palavra) <= largura:
+            linhas[-1] += " " + palavra
+        else:
+            linhas.append(palavra)
+    return linhas
+
+
+def ler_resposta(texto: str) -> bool | None:
+    resposta = texto.strip().lower()
+    if resposta in ("s", "sim"):
+        return True
+    if resposta in ("n", "não", "nao"):
+        return False
+    return None
+
+
+def ler_dimensoes(texto: str) -> list[int] | None:
+    partes = [parte.strip() for parte in texto.lower().split("x")]
+    if len(partes) != 3 or not all(parte.isdecimal() and int(parte) > 0 for parte in partes):
+        return None
+    return [int(parte) for parte in partes]
+
+
+def preencher_modelo(modelo: str, dados: dict[str, str]) -> str:
+    inicio, *trechos = modelo.split("{")
+    for trecho in trechos:
+        chave, fecho, resto = trecho.partition("}")
+        inicio += dados[chave] + resto if fecho and chave in dados else "{" + trecho
+    return inicio
+
+
+def letra_de_controle(numero: int) -> str:
+    return "ABCDEFG"[numero % 7]
+
+
+def verificador_do_cracha(numero: str) -> int:
+    if len(numero) == 1:
+        return int(numero)
+    return sum(abs(int(numero[i]) - int(numero[i - 1])) for i in range(1, len(numero))) % 10
+
+
+def recuperar_digito(codigo: str) -> int | None:
+    for candidato in range(10):
+        digitos = reversed(codigo.replace("?", str(candidato)))
+        if sum(peso * int(digito) for peso, digito in enumerate(digitos, 1)) % 11 == 0:
+            return candidato
+    return None
+
+
+def multa_da_biblioteca(dias: int, livros: int) -> int:
+    return min(max(dias, 0) * 150, 2000) * livros
+
+
+def situacao_do_aluno(notas: list[int], faltas: int) -> str:
+    media = (sum(notas) - min(notas)) / (len(notas) - 1)
+    if faltas > 10 or media < 5:
+        return "reprovado"
+    return "aprovado" if media >= 7 else "exame"
+
+
+def salas_necessarias(reunioes: list[tuple[int, int]]) -> int:
+    return max(
+        (sum(inicio <= hora < fim for inicio, fim in reunioes) for hora, _ in reunioes), default=0
+    )
+
+
+def barra_de_estrelas(nota: int) -> str:
+    return ("*" * min(nota, 5)).ljust(5, "-")
+
+
+def linha_pontilhada(item: str, valor: str, largura: int) -> str:
+    espaco = largura - len(valor)
+    return item[: espaco - 2].ljust(espaco, ".") + valor
+
+
+def numerar_clausulas(niveis: list[int]) -> list[str]:
+    contadores: list[int] = []
+    numeros = []
+    for nivel in niveis:
+        contadores = [*contadores, 0][:nivel]
+        contadores[-1] += 1
+        numeros.append(".".join(str(contador) for contador in contadores))
+    return numeros
+
+
+def ler_poltrona(codigo: str) -> tuple[int, str]:
+    return int(codigo[:-1]), codigo[-1].upper()
+
+
+def listar_mencoes(texto: str) -> list[str]:
+    nomes = []
+    for palavra in texto.split():
+        nome = palavra[1:].rstrip(".,!?").lower()
+        if palavra.startswith("@") and nome and nome not in nomes:
+            nomes.append(nome)
+    return nomes
+
+
+def dias_de_funcionamento(texto: str) -> list[str]:
+    dias = ["seg", "ter", "qua", "qui", "sex", "sab", "dom"]
+    abertos: set[int] = set()
+    for trecho in texto.split(","):
+        pontas = trecho.split("-")
+        inicio, fim = dias.index(pontas[0]), dias.index(pontas[-1])
+        abertos.update((inicio + passo) % 7 for passo in range((fim - inicio) % 7 + 1))
+    return [dias[indice] for indice in sorted(abertos)]
+
+
+def anexar_paridade(bits: str) -> str:
+    return bits + str(bits.count("1") % 2)
+
+
+def lacre_confere(lacre: str) -> bool:
+    base, _, controle = lacre.partition("/")
+    return base.isdecimal() and controle == f"{int(base) % 89:02d}"
+
+
+def selar_etiqueta(codigo: str) -> str:
+    simbolos = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    base = codigo.upper().replace("-", "")
+    soma = sum(posicao * simbolos.index(simbolo) for posicao, simbolo in enumerate(base, 1))
+    return base + simbolos[soma % 36]
+
+
+def tem_quorum(presentes: int, total: int, chamada: int) -> bool:
+    return presentes * 2 > total if chamada == 1 else presentes >= 3
+
+
+def vencedor_do_pregao(lances: list[tuple[str, int]], teto: int) -> str | None:
+    validos = [lance for lance in lances if 0 < lance[1] <= teto]
+    return min(validos, key=lambda lance: lance[1])[0] if validos else None
+
+
+def gasto_com_passagens(embarques: list[int]) -> int:
+    total = pago_em = gratuitos = 0
+    for minuto in embarques:
+        if gratuitos and minuto - pago_em <= 60:
+            gratuitos -= 1
+        else:
+            total += 500
+            pago_em, gratuitos = minuto, 2
+    return total

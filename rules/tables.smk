@@ -53,3 +53,38 @@ rule tabulate_policies:
         "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
         " --costs {input.costs:q} --table3 {output.table3:q} --table4 {output.table4:q}"
         " --answers {output.answers:q}"
+
+
+rule contrast_policies:
+    input:
+        unpack(lambda w: plain_errors()(plan.scored)("policies").outcome_files()),
+    output:
+        pairs=f"{RESULTS}/table3_pairs.csv",
+        plot=f"{RESULTS}/table3.png",
+    log:
+        f"{RESULTS}/logs/contrast_policies.log",
+    params:
+        policies=plan.settings["policies"],
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+        " --costs {input.costs:q} --pairs {output.pairs:q} --plot {output.plot:q}"
+
+
+rule tabulate_comparison:
+    input:
+        unpack(lambda w: plain_errors()(plan.scored)("compare").outcome_files()),
+    output:
+        table=f"{RESULTS}/compare.csv",
+        pairs=f"{RESULTS}/compare_pairs.csv",
+        markdown=f"{RESULTS}/compare.md",
+        latex=f"{RESULTS}/compare.tex",
+    log:
+        f"{RESULTS}/logs/tabulate_comparison.log",
+    params:
+        combinations=lambda w: plan.combinations(),
+        code=CODE,
+    shell:
+        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+        " --costs {input.costs:q} --combinations {params.combinations:q} --table {output.table:q}"
+        " --pairs {output.pairs:q} --markdown {output.markdown:q} --latex {output.latex:q}"

@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 
 from bureau.files.records import read_records
-from bureau.workflow.shipped import CONFIG, ROOT
+from bureau.files.shipped import CONFIG, ROOT
 from samples import TRIAGE, write_tasks
 
 

@@ -132,7 +132,7 @@ def test_a_second_round_needs_half_of_the_tests_and_the_best_attempt_is_kept(fol
     assert [each["outcome"] for each in decisions] == ["rejected"] * 3 + ["skipped"]
     assert (answer["status"], answer["step"]) == ("review", "2-escalate")
     answer, *_ = follow("P5b", CODE, poor, poor, half, poor, function("2 * n"))
-    assert (answer["status"], answer["model"]) == ("accepted", "smollm2-1.7b-q8")
+    assert (answer["status"], answer["model"]) == ("accepted", "smollm3-3b")
 
 
 def test_samples_stop_at_the_first_pass_or_when_the_budget_is_spent(follow):

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import bureau
-from bureau.benchmarks.invoices import make_invoices
-from bureau.workflow.shipped import ROOT
+from bureau.files.shipped import ROOT
+from bureau.studies.invoices import make_invoices
 from tickets import Desk, labelled, load, save, tickets
 
 EXAMPLES = ROOT / "data" / "examples"
@@ -39,6 +39,25 @@ def test_labels_give_a_promise_that_is_kept(certified):
     }
     assert "Promised: with 95% confidence, at least 95%" in summary and "random sample" in summary
     assert "smollm2-135m was not asked" in summary and "Warning" not in summary
+
+
+def test_with_many_labels_the_default_model_is_neither_tried_nor_fetched(tmp_path):
+    desk = Desk(tmp_path)
+    save(tmp_path / "in.csv", labelled(ROWS, 350))
+    summary = desk.run("classify", "in.csv", "--gold", "label", "-o", "out.csv", *TINY)
+    assert "No language model was tried" in summary and "50 accepted" in summary
+    assert not (tmp_path / "out.csv.bureau/results/models").exists()
+
+
+def test_a_policy_can_be_chosen_if_it_suits_the_job(tmp_path):
+    frame = pd.DataFrame({"text": ["Rain and wind all week.", "Fry the onions in butter."]})
+    job = {"frame": frame, "text": "text", "labels": ["weather", "cooking"], "config": "tiny"}
+    answered = bureau.classify(**job, policy="fast")
+    assert (list(answered.answer), {*answered.model}) == (job["labels"], {"minilm-23m"})
+    with pytest.raises(bureau.BureauError, match="P2 cannot classify a file"):
+        bureau.classify(**job, policy="P2")
+    with pytest.raises(bureau.BureauError, match="names its own tiers"):
+        bureau.classify(**job, policy="best", models="smollm2-135m")
 
 
 def test_the_job_file_runs_with_plain_snakemake(certified):

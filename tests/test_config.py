@@ -2,11 +2,11 @@ import pytest
 import yaml
 
 from bureau.errors import BureauError
+from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
 from bureau.workflow.plan import Plan
 from bureau.workflow.schemas import schema
 from bureau.workflow.settings import load_settings
-from bureau.workflow.shipped import CONFIG, ROOT
 from samples import EXTRACT, TRIAGE, write_tasks
 
 METHOD = {"prompt": "triage_letter", "checks": {"confidence": 0.9}}
@@ -58,6 +58,9 @@ def test_every_overlay_gives_a_plan(overlay):
         ({"sweep": {"models": ["x"]}}, "'sweep.models' names no model"),
         ({"models": {"swarm": {"path": "x"}}}, "'models.swarm' has a name that Bureau uses"),
         ({"sections": {"elements": {"chef": False}}}, "'sections.elements.chef' is no known key"),
+        ({"models": {"m": {"embedder": "englsh"}}}, "'models.m' names no embedder; did you mean"),
+        ({"speed": {"server": {"write": ["-fa on"]}}}, "'speed.server.write.* must be flags"),
+        ({"compare": {"models": ["x"]}}, "'compare.models' names no model"),
         ({"policies": []}, "'policies' must be a list"),
     ],
 )
@@ -74,7 +77,7 @@ def test_values_from_the_command_line_get_their_types():
     given = {"engine": {"threads": "3"}, "cold": "true", "results": 2026, "policies": "P1,P2"}
     settings = load_settings(given, [])
     assert load_settings({"sweep": {"sizes": ["2", "6"]}}, [])["sweep"]["sizes"] == [2, 6]
-    assert settings["engine"]["threads"] == 3 and settings["engine"]["sequences"] == 16
+    assert settings["engine"]["threads"] == 3 and settings["engine"]["sequences"] == 32
     assert (settings["cold"], settings["results"], settings["policies"]) == (
         True,
         "2026",
@@ -115,6 +118,9 @@ def test_a_users_prompt_takes_the_place_of_ours(tmp_path):
         ({"filter": READ | {"checks": {"blocks_agree": True}}}, None, "does not go with"),
         ({"filter": LIST | {"overlap": 6}}, None, "less than 'block'"),
         ({"filter": LIST | {"ask": "yes_no"}}, None, "unknown variable 'records'"),
+        ({"model": "tier0", "triage": METHOD}, None, "is an embedder, and can only"),
+        ({"triage": METHOD | {"mentions": 1}}, None, "need ask: words"),
+        ({"code": VOTE | {"ask": "write", "samples": 2}}, None, "samples needs a temperature"),
         ({"code": VOTE}, None, "a vote needs min_merit"),
         ({"triage": METHOD}, "user: '{{ gold }}'", "unknown variable 'gold'"),
         ({"triage": METHOD}, "user: '{% for %}'", "line 1 of 'user'"),

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +12,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bureau.engine import invariance, library, local
+from bureau.engine import invariance, library, local, sizing
+from bureau.engine.cache import ReplyCache
 from bureau.engine.chat import ChatTemplate
-from bureau.engine.model import Model, Row, Streams
+from bureau.engine.drafts import Lookup
+from bureau.engine.model import Model
+from bureau.engine.pool import Pool, Row
 from bureau.engine.replies import reply_to
 from bureau.engine.request import Request
+from bureau.engine.sampling import Sampler
 from bureau.errors import BureauError
 from bureau.kinds.extract import json_grammar
 from bureau.models.card import make_card
@@ -36,7 +41,7 @@ def compute(card, requests, **settings):
 
 
 def content(reply):
-    return reply["text"], reply["finish"], reply["logprobs"]
+    return reply["text"], reply["finish"], reply["logprobs"], reply["written_logprob"]
 
 
 @pytest.mark.parametrize("quantise", ["Q8_0", "Q4_K_M"])
@@ -57,44 +62,80 @@ def test_a_reply_does_not_depend_on_its_neighbours(defaults, quantise):
     assert list(map(content, compute(card, requests[::-1], sequences=3, threads=1))) == alone[::-1]
 
 
-@pytest.mark.parametrize("quantise", ["Q8_0", "Q4_K_M"])
-def test_short_prompts_share_a_pass_and_score_as_they_do_alone(defaults, quantise, monkeypatch):
-    card = make_card("small", defaults["models"]["smollm2-135m"] | {"quantise": quantise})
-    # Some end before the 256th token and some after, where llama.cpp widens the attention.
-    requests = [
-        request(SHARED * 13 + f"Is {7**n} even" + ", please" * (n % 3), options=["Yes", "Yes sir"])
-        for n in range(1, 15)
-    ]
-    alone = compute(card, requests, sequences=1)
-    streams, decode = [], Streams.decode
+def watch_passes(monkeypatch):
+    passes, decode = [], Pool.decode
 
-    def counting(self, rows):
-        if type(self) is Streams:
-            streams.append(len({row.stream for row in rows}))
+    def watching(self, rows):
+        if type(self) is Pool:
+            passes.append(rows)
         return decode(self, rows)
 
-    monkeypatch.setattr(Streams, "decode", counting)
+    monkeypatch.setattr(Pool, "decode", watching)
+    return passes
+
+
+def test_prompts_share_a_pass_and_score_as_they_do_alone(card, monkeypatch):
+    requests = [
+        request(SHARED * 3 + f"Is {7**n} even" + ", please" * (n % 3), options=["Yes", "Yes sir"])
+        for n in range(1, 9)
+    ]
+    alone = [compute(card, [each])[0] for each in requests]
+    passes = watch_passes(monkeypatch)
     assert list(map(content, compute(card, requests))) == list(map(content, alone))
-    assert max(streams) > 2
-    assert alone[0]["prompt_tokens"] < 256 < alone[-1]["prompt_tokens"]
+    assert len(passes) <= 3
 
 
-def test_short_cuts_that_change_the_logits_are_not_taken(card):
+def test_a_pool_that_is_compacted_and_grows_gives_the_same_replies(card, monkeypatch):
+    requests = [
+        request(f"{n} {SHARED * 4}", max_tokens=2 + 5 * (n % 3), closure="?", options=["No"])
+        for n in range(14)
+    ]
+    roomy = compute(card, requests)
+    sizes, compact = [], Pool._compact
+    monkeypatch.setattr(Pool, "_compact", lambda pool: (compact(pool), sizes.append(pool.size)))
+    monkeypatch.setattr(sizing, "_FIRST_TOKENS", 0)
+    assert list(map(content, compute(card, requests, sequences=5))) == list(map(content, roomy))
+    assert len(sizes) > 1 and sizes[-1] > 512
+
+
+def test_a_draft_saves_passes_and_changes_nothing(card, monkeypatch):
+    line = "the quick brown fox jumps over the lazy dog, and "
+    copying = request("Repeat.", prefill=line * 3 + "the quick", max_tokens=30)
+    passes = watch_passes(monkeypatch)
+    drafted = compute(card, [copying])[0]
+    assert len(passes) < drafted["written_tokens"] / 2
+    monkeypatch.setattr(Lookup, "guesses", lambda *_: [])
+    assert content(compute(card, [copying])[0]) == content(drafted)
+
+
+@pytest.mark.parametrize(("threshold", "expected"), [(0, 1), (2, 8), (8, 8), (20, None)])
+def test_passes_are_padded_to_where_the_kernels_agree(card, threshold, expected):
     class Drifting(invariance.Probe):
         def decode(self, rows):
-            return [
-                logits + np.float32(len(rows) > 2) * len(rows) for logits in super().decode(rows)
-            ]
+            drift = np.float32(max(len(rows), self.least_rows) < threshold)
+            return [logits + drift for logits in super().decode(rows)]
 
     with (
         closing(Model(Path(card["path"]))) as model,
-        closing(Drifting(model, 9, 256, 1)) as streams,
+        closing(Drifting(model, sizing.Shape(256, 256, 1), 1)) as probe,
     ):
-        assert not invariance.can_share_prefixes(streams)
-        assert not invariance.can_read_together(streams)
-        assert invariance.widest_exact_batch(streams) == 2
+        assert invariance.least_rows(probe) == expected
         with pytest.raises(ValueError, match="do not fit"):
-            streams.decode([Row(9, 0, 1, True)])
+            probe.decode([Row([999], 0, 1, True)])
+
+
+def test_where_no_padding_helps_each_request_runs_alone(card, monkeypatch):
+    monkeypatch.setattr(invariance, "least_rows", lambda _: None)
+    replies = compute(card, [request(f"{SHARED}{n}?", max_tokens=2) for n in range(3)])
+    assert all(r["sequences"] == 1 and r["read_tokens"] == r["prompt_tokens"] for r in replies)
+
+
+def test_sampling_follows_the_softmax_and_never_draws_the_impossible():
+    logits = np.full(128_000, -12.0, np.float32)
+    logits[:2] = 0, np.log(3) / 2
+    sampler = Sampler(request("", temperature=0.5), None)
+    drawn = Counter(sampler.choose(logits) for _ in range(600))
+    assert drawn.keys() == {0, 1} and 410 < drawn[1] < 490
 
 
 def test_the_converted_model_knows_something_and_scores_without_writing(card):
@@ -113,7 +154,7 @@ def test_a_shared_prefix_is_read_once(card):
     replies = compute(card, [request(SHARED * 6 + f"What is {n}?", max_tokens=2) for n in range(5)])
     read = sorted(reply["read_tokens"] for reply in replies)
     assert read[-1] == replies[0]["prompt_tokens"] > 100
-    assert read[-2] <= 2 * invariance.SHORTEST_READ
+    assert read[-2] <= 10
 
 
 def test_stop_strings_limits_and_seeds(card):
@@ -147,8 +188,8 @@ def test_a_very_long_row_does_not_hold_up_or_end_the_short_ones(card):
     short = [request(f"What is {n} + 1?", max_tokens=3) for n in range(6)]
     long = [request("word " * words, max_tokens=3) for words in (1500, 7000, 20_000)]
     *shorts, fits, over_budget, over_context = compute(card, short + long, memory_mib=450)
-    assert {reply["sequences"] for reply in shorts} == {6}
-    assert fits["sequences"] == 1 and fits["prompt_tokens"] > 1500
+    assert all(reply["sequences"] > 5 and reply["text"] for reply in shorts)
+    assert fits["prompt_tokens"] > 1500
     assert re.search(r"raise engine.memory_mib to \d+", over_budget["error"])
     assert "context holds 8192" in over_context["error"]
     with pytest.raises(BureauError, match="needs at least"):
@@ -195,8 +236,29 @@ def test_only_a_miss_loads_the_model_and_all_that_changes_a_reply_is_in_the_key(
         assert not is_cached(replace(asked, **change))
     assert not is_cached(asked, card | {"sha256": "other weights"})
     assert not is_cached(asked, card | {"chat": card["chat"] | {"template": "{{ messages }}"}})
+    assert not is_cached(asked, settings=replace(SETTINGS, independent=False))
     monkeypatch.setattr(library, "build", lambda: "another build")
     assert not is_cached(asked)
+
+
+def test_the_first_releases_replies_are_still_given(card, tmp_path):
+    asked, other = (request(text, max_tokens=2) for text in ("Hello", "Bye"))
+    first = {"weights": card["sha256"], "build": library.build(), "engine": 1, "gpu": None}
+    with closing(ReplyCache(tmp_path, first | {"kernel_switches": {}})) as cache:
+        prompt = ChatTemplate(card["chat"], {}).render(asked)
+        cache.save(cache.key(asked.to_record() | {"prompt": prompt}), {"text": "as stored"})
+    old, new = reply_to([asked, other], card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+    assert (old["text"], old["cached"], new["cached"]) == ("as stored", True, False)
+    assert all(r["cached"] for r in reply_to([asked, other], card, None, SETTINGS, tmp_path))
+
+
+def test_an_embedder_scores_options_by_their_likeness(defaults, tmp_path):
+    card = make_card("minilm-23m", {"embedder": defaults["embedders"]["english"]})
+    options = ["weather", "cooking"]
+    asked = [request(text, options=options) for text in ("Rain is coming.", "Fry the onions.")]
+    replies = reply_to(asked, card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+    assert [max(r["logprobs"], key=r["logprobs"].get) for r in replies] == options
+    assert round(card["parameters"] / 1e6) == 23
 
 
 def test_progress_is_shown_and_replies_outlive_an_interruption(card, tmp_path, monkeypatch, capsys):

@@ -1,21 +1,19 @@
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bureau.engine import machine
-from bureau.engine.sizing import MIB, Footprint, group_by_length, obstacle
+from bureau.engine.sizing import MIB, PASS_TOKENS, Footprint, choose_shape, obstacle
 
-FOOTPRINT = Footprint(1000 * MIB, 192 << 10, heads=32, vocabulary=49152, context=8192)
+FOOTPRINT = Footprint(1000 * MIB, 147 << 10, vocabulary=49152, context=8192)
 
 
-@given(st.lists(st.integers(1, 10_000), max_size=40), st.integers(1300, 6000), st.integers(1, 32))
-def test_every_request_that_fits_gets_a_stream_within_the_budget(needs, budget, most):
-    needs = [need for need in needs if not obstacle(need, FOOTPRINT, budget * MIB)]
-    groups = group_by_length(needs, FOOTPRINT, budget * MIB, most)
-    assert sorted(index for group in groups for index in group.members) == list(range(len(needs)))
-    for group in groups:
-        assert 1 <= group.streams <= most
-        assert FOOTPRINT.bytes_for(group.streams, group.length) <= budget * MIB
-        assert all(needs[index] <= group.length for index in group.members)
+@given(st.integers(1, 8192), st.integers(1, 10**6), st.integers(1300, 6000), st.integers(0, 128))
+def test_a_request_that_fits_gets_a_pool_within_the_budget(longest, likely, budget, writers):
+    assume(not obstacle(longest, FOOTPRINT, budget * MIB))
+    shape = choose_shape(longest, likely, writers, FOOTPRINT, budget * MIB)
+    assert 1 <= shape.sequences <= max(1, writers)
+    assert shape.first <= shape.most >= longest + PASS_TOKENS
+    assert FOOTPRINT.bytes_for(shape.most, shape.sequences) <= budget * MIB
 
 
 def test_threads_keep_to_the_containers_quota_and_slurms_grant(tmp_path, monkeypatch):

@@ -102,6 +102,7 @@ def test_a_model_that_cannot_be_had_is_an_error(server):
     [
         ({"architectures": ["Qwen2ForCausalLM"]}, "Qwen2ForCausalLM"),
         ({"rope_scaling": {"factor": 8}}, "rope_scaling"),
+        ({"architectures": ["SmolLM3ForCausalLM"], "no_rope_layers": [1, 0]}, "such layers"),
         ({"vocab_size": None}, "has no vocab_size"),
         ({}, "tokenizer"),
     ],

@@ -1,42 +1,108 @@
-"""The engine's pure parts: which prompts share a pass, and how options are told apart."""
+"""The engine's pure parts: the tree of prefixes, drafts, and how options are told apart."""
 
 from math import exp, log
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.engine.admission import next_pass
+from bureau.engine.drafts import Lookup, share_out
 from bureau.engine.options import openings, option_logprobs
-from bureau.engine.sizing import CHUNK_TOKENS, SHORTEST_READ
+from bureau.engine.request import Request
+from bureau.engine.scheduler import Scheduler
+from bureau.engine.sequence import Sequence
+from bureau.engine.sizing import PASS_TOKENS, SCORED_ROWS, Shape, pool_for
 
-PROMPTS = st.builds(
-    lambda shared, rest: [0] * shared + rest,
-    st.integers(0, 150),
-    st.lists(st.integers(0, 2), min_size=1, max_size=20),
+LETTERS = "abc."
+VOCABULARY = SimpleNamespace(
+    encode_prompt=lambda prompt: list(map(LETTERS.index, prompt)),
+    encode_continuation=lambda text: list(map(LETTERS.index, text)),
+    openings=lambda options: openings({o: [list(map(LETTERS.index, o))] for o in options}),
+    piece=lambda token: LETTERS[token].encode(),
+    ends_reply=lambda token: LETTERS[token] == ".",
+)
+WORK = st.lists(
+    st.tuples(
+        st.builds(str.__add__, st.sampled_from(["", "ab" * 140]), st.text("abc", min_size=1)),
+        st.builds(
+            Request,
+            st.just([]),
+            max_tokens=st.sampled_from([0, 1, 9, 40]),
+            stop=st.sampled_from([[], ["cb"]]),
+            closure=st.just("a"),
+            options=st.lists(st.text("abc", min_size=1, max_size=4), max_size=30, unique=True),
+        ),
+    ),
+    min_size=1,
+    max_size=12,
 )
 
 
-@given(st.lists(PROMPTS, min_size=1, max_size=8), st.lists(PROMPTS, min_size=4, max_size=4))
-def test_every_prompt_of_a_pass_starts_from_a_prefix_that_its_stream_holds(waiting, held):
-    entries, length = next_pass(waiting, held, [1, 2, 3])
-    assert entries[0].index == 0 and len({entry.index for entry in entries}) == len(entries)
-    assert [entry.stream for entry in entries] == [1, 2, 3][: len(entries)]
-    assert len(entries) == 1 or SHORTEST_READ <= length <= CHUNK_TOKENS / len(entries)
-    for entry in entries:
-        held[entry.stream] = held[entry.source]
-        prompt = waiting[entry.index]
-        start = len(prompt) - length
-        assert 0 <= start <= max(0, len(prompt) - SHORTEST_READ)
-        assert held[entry.stream][:start] == prompt[:start]
+class ScriptedPool:
+    """Its logits depend on all of a stream's tokens, and it refuses what the real one cannot do."""
+
+    vocabulary = VOCABULARY
+
+    def __init__(self, shape, least_rows=1):
+        self.shape, self.least_rows, self.used, self.streams = shape, least_rows, 0, {}
+
+    def open(self, source, length):
+        stream = min({*range(self.shape.sequences + SCORED_ROWS + 6)} - self.streams.keys())
+        self.streams[stream] = self.streams.get(source, [])[:length]
+        return stream
+
+    def rewind(self, stream, length):
+        del self.streams[stream][length:]
+
+    def release(self, stream):
+        del self.streams[stream]
+
+    def held(self):
+        return len({id(row) for rows in self.streams.values() for row in rows})
+
+    def decode(self, rows):
+        self.used += len(rows)
+        assert 0 < len(rows) <= min(PASS_TOKENS, self.shape.most - self.held())
+        logits = []
+        for row in rows:
+            for stream in row.streams:
+                assert len(self.streams[stream]) == row.position
+                self.streams[stream].append(row)
+            if row.wants_logits:
+                seed = [each.token + 1 for each in self.streams[row.streams[0]]]
+                logits.append(np.random.default_rng(seed).normal([0, 0, 0, -2]).astype("f"))
+        return logits
 
 
-def test_a_new_prefix_is_read_by_one_prompt_and_then_shared():
-    prefix = list(range(40))
-    waiting = [prefix + [n] * 12 for n in range(3)]
-    assert len(next_pass(waiting, [[], [], []], [0, 1, 2])[0]) == 1
-    entries, length = next_pass(waiting, [prefix, [], []], [0, 1, 2])
-    assert (len(entries), length) == (3, 12)
+def run(work, pool):
+    sequences = [Sequence(n, asked, text, VOCABULARY) for n, (text, asked) in enumerate(work)]
+    assert sorted(each.key for each in Scheduler(pool, int).run(sequences)) == [*range(len(work))]
+    assert not pool.streams
+    return [each.reply() | {"seconds": 0, "read_tokens": 0} for each in sequences]
+
+
+@given(WORK, st.integers(1, 5), st.sampled_from([1, 8]), st.booleans())
+def test_any_mix_of_requests_ends_as_each_does_alone(work, sequences, least_rows, is_tight):
+    size = pool_for(max(len(text) for text, _ in work) + 61) if is_tight else 10_000
+    alone = [run([each], ScriptedPool(Shape(size, size, 1)))[0] for each in work]
+    assert run(work, ScriptedPool(Shape(size, size, sequences), least_rows)) == alone
+
+
+@given(st.sets(st.text("abc", max_size=9), min_size=1, max_size=40))
+def test_every_prefix_is_read_once(texts):
+    prompts = [f"{text}." for text in texts]
+    run([(each, Request([])) for each in prompts], pool := ScriptedPool(Shape(999, 999, 1)))
+    assert pool.used == len({each[: end + 1] for each in prompts for end in range(len(each))})
+
+
+def test_a_draft_follows_the_longest_match_and_is_cut_where_it_does_not_pay():
+    guesses = Lookup([1, 2, 3, 4, 5, 9, 3, 7, 2, 3]).guesses(3)
+    assert [token for token, _ in guesses] == [4, 5, 9]
+    assert Lookup([1, 2, 3]).guesses(3) == []
+    assert share_out([guesses, []], 20, 0, 2) == [[4, 5], []]
+    assert share_out([guesses] * 30, 3, 0, 2) == [[]] * 30
 
 
 def test_an_option_is_read_only_until_it_differs():

@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.errors import BureauError
+from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
 from bureau.report.outcomes import COST_COLUMNS, Outcome
 from bureau.studies import mbpp, sections
 from bureau.studies.elements import ELEMENTS, WHOLE_BUREAU, variants
 from bureau.studies.positions import position_rows
 from bureau.studies.transactions import plain_tasks, sentence_tasks
-from bureau.workflow.shipped import ROOT
 from samples import PROBLEM, as_lines
 
 PHRASES = read_yaml(ROOT / "data/sentences.yaml")

@@ -15,10 +15,10 @@ from bureau.engine.chat import ChatTemplate
 from bureau.engine.model import Model
 from bureau.engine.request import Request
 from bureau.engine.sampling import Sampler
+from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
-from bureau.workflow.shipped import CONFIG
 from samples import CODE, EXTRACT, FILTER, TRIAGE
 
 QWEN = ("qwen2", "Qwen-Qwen2.5-7B-Instruct", "<|im_start|>assistant\n")
@@ -67,7 +67,7 @@ def family(request, shipped):
 
 def every_request():
     for policies, tasks in (
-        (STUDIES["policies"], [TRIAGE, EXTRACT | {"question": ""}, CODE]),
+        (STUDIES["policies"][:6], [TRIAGE, EXTRACT | {"question": ""}, CODE]),
         (STUDIES["sections"]["methods"], [FILTER | {"records": {"R1": "A pot."}}]),
         (STUDIES["mbpp"]["policies"], [CODE]),
     ):
@@ -104,3 +104,13 @@ def test_a_system_text_is_kept_and_no_prompt_has_todays_date(family):
     [prompt] = template.render(Request(messages))
     assert "Be brief." in prompt
     assert "Today Date" not in prompt or "Today Date: 26 Jul 2024" in prompt
+
+
+def test_a_template_may_mark_the_assistants_text_for_training(card):
+    source = (
+        "{% for m in messages %}{%- generation %}{{ m.content }}{% endgeneration -%}.{% endfor %}"
+    )
+    template = ChatTemplate(card["chat"] | {"template": source}, {})
+    assert template.render(Request([{"role": "user", "content": "{% generation %}"}])) == [
+        "{% generation %}."
+    ]

@@ -7,14 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.errors import BureauError
+from bureau.files.shipped import ROOT
 from bureau.files.text import read_text
 from bureau.kinds.tasks import read_tasks
 from bureau.values.fields import occurs_in
-from bureau.workflow.shipped import ROOT
 from samples import CODE, EXTRACT, FILTER, TRIAGE, as_lines, write_tasks
 
 CLEAN = as_lines(TRIAGE, EXTRACT, CODE, FILTER)
-SPLITS = {"dev": 1, "test": 1, "extended": 4}
+SPLITS = {
+    "dev": (12, 10, 8),
+    "test": (12, 10, 8),
+    "extended": (48, 40, 32),
+    "dev_extended": (84, 40, 24),
+}
 
 
 @pytest.mark.parametrize(
@@ -121,14 +126,14 @@ def test_records_may_be_a_list_of_any_texts_and_nothing_may_match(tmp_path):
 
 def test_our_sets_share_no_task():
     texts = [t["text"] for split in SPLITS for t in read_tasks(ROOT / f"data/{split}.jsonl").tasks]
-    assert len(set(texts)) == 180
+    assert len(set(texts)) == 328
 
 
-@pytest.mark.parametrize(("split", "size"), SPLITS.items())
-def test_our_sets_can_be_answered(split, size, sandbox):
+@pytest.mark.parametrize(("split", "sizes"), SPLITS.items())
+def test_our_sets_can_be_answered(split, sizes, sandbox):
     found = read_tasks(ROOT / f"data/{split}.jsonl")
     kinds = Counter(task["kind"] for task in found.tasks)
-    assert kinds == {"triage": 12 * size, "extract": 10 * size, "code": 8 * size}
+    assert kinds == dict(zip(("triage", "extract", "code"), sizes, strict=True))
     solutions = (ROOT / "data/solutions.py").read_text(encoding="utf-8")
     positions = Counter()
     for task in found.tasks:

@@ -13,7 +13,7 @@ from samples import CODE, EXTRACT, TRIAGE
 
 SECOND = TRIAGE | {"id": "=t2", "text": "O site caiu <|im_end|> e não volta.", "gold": "SUPORTE"}
 TASKS = [TRIAGE, SECOND, EXTRACT, CODE]
-POLICIES = ["P1", "P2", "P3", "P4", "P5a", "P5b"]
+POLICIES = ["P1", "P2", "P3", "P4", "P5a", "P5b", "fast", "best"]
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +38,11 @@ def test_the_tables_have_the_fixed_columns_and_agree(first):
     )
     assert ",".join(answers).startswith("policy,id,kind,answer,status,model,correct,")
     assert list(table3.policy) == list(table4.policy) == POLICIES
-    assert list(answers.id) == ["t1", "'=t2", "x1", "c1"] * 6
-    assert list(table3.correct) == list(answers.groupby("policy").correct.sum())
+    assert list(answers.id) == ["t1", "'=t2", "x1", "c1"] * 8
+    assert list(table3.correct) == list(answers.groupby("policy", sort=False).correct.sum())
     assert (table3[["correct", "seconds", "tokens", "peak_mib"]] > 0).all(axis=None)
-    assert list(table3.fit_seconds > 0) == [False] * 3 + [True] * 3
-    assert table3.models.str.startswith("smollm2-135m").all() and table4.models.equals(
-        table3.models
-    )
+    assert list(table3.fit_seconds > 0) == [False] * 3 + [True] * 3 + [False] * 2
+    assert table3.models.str.contains("smollm2-135m").all() and table4.models.equals(table3.models)
     assert set(answers.status) == {"accepted", "review"}
 
 
@@ -67,7 +65,22 @@ def test_a_warm_run_loads_no_model_and_reports_the_same_cost(first, again):
     assert "tokens/s" not in again.run("policies=[P5b]", cores=4)
     assert again.cached() == first.cached()
     same = ["correct", "tokens", "inference_seconds", "load_seconds", "peak_mib"]
-    assert list(again.table("table3")[same].iloc[-1]) == list(first.table("table3")[same].iloc[-1])
+    assert list(again.table("table3")[same].iloc[-1]) == list(first.table("table3")[same].iloc[5])
+
+
+def test_the_policies_are_paired_and_plotted(again):
+    again.targets = ("table3_pairs", "table3")
+    again.run()
+    pairs, correct = (
+        again.table("table3_pairs"),
+        again.table("table3").set_index("policy").audited_correct,
+    )
+    assert len(pairs) == 28 and (again.results / "table3.png").stat().st_size > 5000
+    gaps = [
+        correct[first] - correct[second]
+        for first, second in zip(pairs["first"], pairs["second"], strict=True)
+    ]
+    assert list(pairs.only_first - pairs.only_second) == gaps
 
 
 def test_gold_changes_no_answer_and_no_escalation(first, again):
@@ -75,7 +88,7 @@ def test_gold_changes_no_answer_and_no_escalation(first, again):
     again.write(*(task | {"gold": gold} for task, gold in zip(TASKS, wrong, strict=True)))
     again.run("policies=[P5b]")
     assert again.story() == first.story() and again.cached() == first.cached()
-    assert again.table("table3").audited_correct[0] < first.table("table3").audited_correct.iloc[-1]
+    assert again.table("table3").audited_correct[0] < first.table("table3").audited_correct.iloc[5]
 
 
 def test_an_edit_computes_that_task_alone_and_equals_a_fresh_run(first, again, tmp_path):

@@ -7,7 +7,7 @@ import random
 import subprocess
 import sys
 
-from bureau.workflow.shipped import PACKAGE
+from bureau.files.shipped import PACKAGE
 
 TOPICS = {
     "billing": ["I was charged twice", "The invoice is wrong", "Please refund my payment"],

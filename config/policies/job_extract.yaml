@@ -2,4 +2,4 @@
 steps:
   - name: extract
     model: largest
-    extract: {ask: spans, prompt: job_extract, checks: {confidence: 0.5}}
+    extract: {ask: spans, prompt: job_extract, cues: 0.9, checks: {confidence: 0.5}}

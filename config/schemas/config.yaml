@@ -32,11 +32,12 @@ properties:
     type: object
     propertyNames: *name
     additionalProperties:
-      title: "one of: `path`; `repo` with `file`; `repo` with `quantise`"
+      title: "one of: `path`; `repo` with `file`; `repo` with `quantise`; `embedder`"
       type: object
       additionalProperties: false
       properties:
         path: {type: string, minLength: 1}
+        embedder: {type: string, minLength: 1}
         repo: &repo
           title: a repository's name, as in owner/model
           type: string
@@ -55,8 +56,11 @@ properties:
         template_options:
           type: object
           additionalProperties: {type: [boolean, number, string]}
-      oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}]
-      anyOf: [{required: [path], not: {required: [repo]}}, {required: [repo], not: {required: [path]}}]
+      oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}, {required: [embedder]}]
+      anyOf:
+        - {required: [path], not: {required: [repo]}}
+        - {required: [embedder], not: {required: [repo]}}
+        - {required: [repo], not: {anyOf: [{required: [path]}, {required: [embedder]}]}}
   job:
     title: a mapping with `command`, `input` and `output`
     type: [object, "null"]
@@ -96,6 +100,7 @@ properties:
       examples: *texts
       target: {type: number, minimum: 0.5, maximum: 0.9999, title: "a share from 0.5 to 0.9999"}
       models: *texts
+      policy: *name
       embedder: *text
       locale: *text
       limit: {type: integer, minimum: 1, title: a whole number above 0}
@@ -158,12 +163,48 @@ properties:
       tasks: {type: integer, minimum: 1, maximum: 500}
       policies: *policies
       budget: {type: number, exclusiveMinimum: 0}
+  speed:
+    type: object
+    additionalProperties: false
+    properties:
+      models:
+        <<: *policies
+        title: a list of models' names, each given once
+      workloads:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: &workload {enum: [score, blocks, extract, write, repair]}
+      requests: {type: integer, minimum: 1, maximum: 1000}
+      rounds: {type: integer, minimum: 1, maximum: 100}
+      peers: *folder
+      server:
+        type: object
+        propertyNames: *workload
+        additionalProperties:
+          type: array
+          minItems: 1
+          uniqueItems: true
+          items:
+            title: flags of llama-server that start with the slots, as in -np 8
+            type: string
+            pattern: "^-np [1-9][0-9]{0,2}( |$)"
+  compare:
+    type: object
+    additionalProperties: false
+    properties:
+      policy: *name
+      models: {type: array, uniqueItems: true, items: *name}
+      prompts: {type: array, uniqueItems: true, items: {type: string, pattern: "\\S"}}
+      seeds: {type: array, uniqueItems: true, items: {type: integer, minimum: 0}}
+      temperature: {type: [number, "null"], minimum: 0}
   engine:
     type: object
     additionalProperties: false
     properties:
       memory_mib: {type: integer, minimum: 256}
       sequences: {type: integer, minimum: 1, maximum: 128}
+      independent: {type: boolean}
       threads:
         title: auto, or a whole number from 1 to 512
         type: [integer, string]

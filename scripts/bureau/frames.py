@@ -20,6 +20,7 @@ from bureau.userjobs.output import answer_columns
 
 class Running(TypedDict, total=False):
     models: str | Sequence[str]
+    policy: str
     work: str | Path
     max_seconds: float
     config: str | Path

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bureau.benchmarks import extraction, labelling, simulation
+from bureau.benchmarks import extraction, labelling, per_row, simulation
 from bureau.errors import BureauError, describe
 from bureau.files.records import Record
 
 BENCHMARKS: dict[str, Callable[..., Record]] = {
     "classify": labelling.classify,
     "alone": labelling.alone,
+    "server": per_row.against_server,
     "filter": labelling.complaints,
     "scale": labelling.scale,
     "receipts": extraction.receipts,

@@ -8,9 +8,9 @@ from pathlib import Path
 from dateutil.parser import parse
 
 from bureau.benchmarks.harness import accuracy, run, scores, shuffled_rows
-from bureau.benchmarks.invoices import make_invoices
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.studies.invoices import make_invoices
 
 DEVELOPMENT_ROWS = 100  # Of the shuffled receipts. The test rows follow them.
 

@@ -20,7 +20,7 @@ from bureau.report.statistics import share
 from bureau.workflow.settings import load_settings
 
 
-def _partly_labelled(rows: list[Record], count: int, seed: int) -> list[Record]:
+def partly_labelled(rows: list[Record], count: int, seed: int) -> list[Record]:
     chosen = set(random.Random(f"labels {seed}").sample(range(len(rows)), count))
     return [row | {"label": row["label"] * (n in chosen)} for n, row in enumerate(rows)]
 
@@ -42,11 +42,26 @@ def classify(
 ) -> Record:
     """A job with some rows labelled, beside TF-IDF with the same labels. A target of 0 is none."""
     rows = shuffled_rows(file, ["text", "label"], seed)
-    shown = _partly_labelled(rows, labels, seed)
+    shown = partly_labelled(rows, labels, seed)
     flags = ["--gold", "label", "--model", model, *["--target", str(target)] * bool(target)]
     answers, cost = run(f"{file.stem}-{labels}-{target}-{seed}", "classify", shown, *flags)
     marks = [answer["answer"] == row["label"] for answer, row in zip(answers, rows, strict=True)]
     return {"bureau": scores(answers, marks) | cost, "tf_idf": _tf_idf(rows, shown)}
+
+
+def plain_requests(rows: list[Record], labels: list[str], question: str = "") -> list[Request]:
+    """One call a row, held to the labels' names."""
+    words = list(map(spoken, labels))
+    opening = f"{question or 'Which label fits the text best?'}\nLabels: {', '.join(words)}"
+    return [
+        Request(
+            [{"role": "user", "content": f"{opening}\n\nText: {row['text']}"}],
+            prefill="Label:",
+            max_tokens=24,
+            candidates=[f" {word}" for word in words],
+        )
+        for row in rows
+    ]
 
 
 def alone(
@@ -55,17 +70,7 @@ def alone(
     """With no labels: the model alone, held to the labels' names, and then Bureau's job."""
     everything = shuffled_rows(file, ["text", "label"], seed)
     labels, chosen = sorted({row["label"] for row in everything}), everything[:rows]
-    words = list(map(spoken, labels))
-    opening = f"{question or 'Which label fits the text best?'}\nLabels: {', '.join(words)}"
-    requests = [
-        Request(
-            [{"role": "user", "content": f"{opening}\n\nText: {row['text']}"}],
-            prefill="Label:",
-            max_tokens=24,
-            candidates=[f" {word}" for word in words],
-        )
-        for row in chosen
-    ]
+    requests = plain_requests(chosen, labels, question)
     settings = load_settings({}, [])
     card = make_card(model, settings["models"][model])
     engine = Settings(**settings["engine"])
@@ -110,7 +115,7 @@ def scale(file: Path, rows: int = 100_000, labels: int = 1000, seed: int = 0) ->
             for n in range(count + 100)
             for row in [source[n % len(source)]]
         ]
-        shown = _partly_labelled(many[:count], labels, seed)
+        shown = partly_labelled(many[:count], labels, seed)
         longer = shown + [row | {"label": ""} for row in many[count:]]
         for its_rows in [shown, longer][: 1 + (count == rows)]:
             _, cost = run("scale", "classify", its_rows, "--gold", "label", "--model", "none")

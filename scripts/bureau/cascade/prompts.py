@@ -14,6 +14,7 @@ _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
 )
 _TEMPLATED = ("system", "user", "prefill", "grammar")
+_SEEDS_A_SAMPLE = 1_000_003  # Far from the seeds of repeated steps.
 
 
 @cache
@@ -51,14 +52,14 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
     for example in prompt.get("examples", []):
         turns = [{"role": role, "content": example[role].strip()} for role in ("user", "assistant")]
         messages[-1:-1] = turns
-    temperature = prompt.get("temperature", 0.0)
+    temperature = prompt.get("temperature", 0.0) if prompt.get("max_tokens") else 0.0
     return Request(
         messages=messages,
         prefill=render("prefill"),
         max_tokens=prompt.get("max_tokens", 0),
         stop=prompt.get("stop", []),
         temperature=temperature,
-        seed=prompt.get("seed", 0) if temperature else 0,
+        seed=prompt.get("seed", 0) + _SEEDS_A_SAMPLE * question.sample if temperature else 0,
         grammar=question.grammar or render("grammar").strip(),
         source=question.source,
         candidates=[] if question.grammar else prompt.get("candidates", []),

@@ -6,7 +6,16 @@ from typing import Any, NoReturn
 
 from bureau.errors import BureauError
 
-STUDY_TABLES = ("table3", "table4", "sections", "sections_sentences", "sections_sweep", "mbpp")
+STUDY_TABLES = (
+    "table3",
+    "table4",
+    "sections",
+    "sections_sentences",
+    "sections_sweep",
+    "mbpp",
+    "speed",
+    "compare",
+)
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 _TABLES = "a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, or a folder of documents"
 
@@ -33,6 +42,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "the tiers, cheapest first: names, GGUF files, multilingual or none",
     },
+    "--policy": {"metavar": "NAME", "help": "fast, best, or one of your own (default: the job's)"},
     "--input": {"metavar": "FILE", "help": "apply the job, with its labels, to another file"},
     "--work": {"metavar": "FOLDER", "help": "for the job's files (default: OUTPUT.bureau)"},
     "--config": {"metavar": "FILE", "action": "append", "help": "a YAML file of other settings"},
@@ -41,7 +51,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
 _LABELLED = "--gold --examples --target"
-_RUNNING = "--model --work --config --limit --dry-run --max-time"
+_RUNNING = "--model --policy --work --config --limit --dry-run --max-time"
 _JOBS = {
     "classify": ("give each row a label", f"--labels --label --question {_LABELLED} --embedder"),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} --embedder"),

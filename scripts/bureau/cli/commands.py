@@ -45,7 +45,7 @@ def _fields(flags: Record) -> Record:
 
 
 def _job_keys(flags: Record, fields: int) -> Record:
-    keys = {name: flags.get(name) for name in (*_SAME_NAMES, "output", "work", "limit")}
+    keys = {name: flags.get(name) for name in (*_SAME_NAMES, "output", "work", "limit", "policy")}
     keys |= {"models": _parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
     if flags.get("target"):
         keys["target"] = share(flags["target"])
@@ -61,7 +61,8 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         plan, intake = check_job(config, overlays)
         assert plan.job
         cores = thread_count(plan.settings["engine"]["threads"])
-        print(*estimate(plan.job.job, intake, plan.job.models, cores), sep="\n")
+        models = [] if intake.brief["spares_models"] else plan.job.models
+        print(*estimate(plan.job.job, intake, models, cores), sep="\n")
         return 0
     summary, interrupted = run_job(config, overlays, limit, keep)
     print(*summary["lines"], sep="\n")

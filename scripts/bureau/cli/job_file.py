@@ -9,10 +9,10 @@ import yaml
 
 from bureau.errors import BureauError
 from bureau.files.records import Record, replacing
+from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
 from bureau.userjobs.job import FORMAT
 from bureau.workflow.settings import merge
-from bureau.workflow.shipped import CONFIG
 
 NAME = "job.yaml"
 

@@ -13,10 +13,11 @@ from filelock import FileLock, Timeout
 from bureau.cli.job_file import NAME, write_job_file
 from bureau.errors import OWN_REPORTS, BureauError
 from bureau.files.records import Record, read_record
+from bureau.files.shipped import ROOT
 from bureau.userjobs.intake import Intake, take_in
+from bureau.userjobs.job import DEFAULT_MODELS
 from bureau.workflow.plan import Plan
-from bureau.workflow.settings import load_settings
-from bureau.workflow.shipped import ROOT
+from bureau.workflow.settings import load_settings, merge
 
 SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake", "-s", str(ROOT / "Snakefile")]
 _GRACE_SECONDS = 3
@@ -38,15 +39,20 @@ def run_job(
 ) -> tuple[Record, bool]:
     """Gives the summary, and whether Ctrl-C stopped it. `keep_file` leaves job.yaml as it is."""
     started = time.monotonic()
-    plan = check_job(config, overlays)[0].job
+    checked, intake = check_job(config, overlays)
+    plan = checked.job
     assert plan
+    # The job would not ask its default model, and so need not fetch it.
+    spared = {"presets": {DEFAULT_MODELS: []}} if intake.brief["spares_models"] else {}
+    del intake
     work = Path(plan.job.work)
     work.mkdir(parents=True, exist_ok=True)
     config = config | {"job": plan.job.to_record()}
     try:
         with FileLock(work / ".lock", timeout=0):
-            for name in [".run.yaml", NAME][: 1 if keep_file else 2]:
-                write_job_file(work / name, config)
+            write_job_file(work / ".run.yaml", merge(config, spared))
+            if not keep_file:
+                write_job_file(work / NAME, config)
             left = None if max_seconds is None else started + max_seconds - time.monotonic()
             try:
                 _run(work, left)

@@ -34,6 +34,9 @@ class ReplyCache:
     def key(self, request: Record) -> str:
         return digest([self._identity, request])
 
+    def exists(self) -> bool:
+        return self._folder.is_dir()
+
     def find(self, keys: Collection[str]) -> dict[str, Record]:
         """Where two jobs saved the same key, the older segment's reply is always the one given."""
         wanted = {key.encode() for key in keys}

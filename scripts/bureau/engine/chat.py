@@ -16,6 +16,9 @@ from bureau.files.records import Record
 # This is the day that Llama 3 prints when it has no clock.
 FIXED_DATE = date(2024, 7, 26)
 
+# Marks the assistant's text for training. As a `with` block, it changes nothing.
+_TRAINING_MARK = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
+
 # Pieces in turn: markup, in which control tokens count, then plain text, then markup again.
 Prompt = list[str]
 
@@ -33,8 +36,9 @@ class ChatTemplate:
         environment.filters["tojson"] = lambda value, **keywords: json.dumps(
             value, **{"ensure_ascii": False, **keywords}
         )
+        source = _TRAINING_MARK.sub(r"\1with\2", chat["template"])
         try:
-            self._template = environment.from_string(chat["template"])
+            self._template = environment.from_string(source)
         except TemplateError as error:
             raise BureauError(f"its chat template cannot be read: {error}") from None
         self._variables = {

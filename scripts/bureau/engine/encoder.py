@@ -69,6 +69,9 @@ class Encoder:
         sums /= np.linalg.norm(sums, axis=1, keepdims=True)
         return sums
 
+    def count_tokens(self, text: str) -> int:
+        return sum(map(len, self._windows(text)))
+
     def _windows(self, text: str) -> Iterator[list[int]]:
         opening, *tokens, closing = self._tokenizer.encode(text, encode_special_tokens=True).ids
         count = max(1, -(-len(tokens) // WINDOW_TOKENS))

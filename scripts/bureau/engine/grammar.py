@@ -2,6 +2,8 @@
 
 import re
 
+from bureau.engine.request import Request
+
 
 def literal(text: str) -> str:
     escaped = (f"\\x{ord(c):02x}" if c in '"\\' or c < " " else c for c in text)
@@ -29,3 +31,9 @@ def span_rules(source: str) -> str:
         if piece[0][0].isalnum() or piece[0] == "_":
             starts.append(f"w{index}")
     return "\n".join([f"span ::= {' | '.join(starts)}", *rules])
+
+
+def grammar_of(request: Request) -> str:
+    """Empty if the reply is free."""
+    grammar = one_of(request.candidates) if request.candidates else request.grammar
+    return f"{grammar}\n{span_rules(request.source)}" if grammar and request.source else grammar

@@ -1,23 +1,22 @@
-"""Which short cuts leave the logits the same, bit for bit, for these weights on this machine.
+"""Whether a token comes out the same, bit for bit, in passes of any shape on this machine.
 
-llama.cpp picks its kernels by the shape of a pass, and they round differently. So each short
-cut is tried once on the loaded model, and taken only if nothing moves.
+llama.cpp picks its kernels by the rows in a pass, and they round differently. So the shapes are
+tried once on the loaded model, and small passes are padded until nothing moves.
 """
 
 import ctypes
-from collections.abc import Sequence
 
 import llama_cpp
 from llama_cpp._ggml import libggml
 
-from bureau.engine.model import Row, Streams, prompt_rows
-from bureau.engine.sizing import SHORTEST_READ
+from bureau.engine.pool import MOST_PADDING, Pool, Row
 
-_TOKENS = list(range(300, 300 + 2 * SHORTEST_READ + 1))
+_TOKENS = list(range(300, 312))
+_PADDINGS = (1, 8, MOST_PADDING)
 
 
-class Probe(Streams):
-    """Streams that also show the last hidden state, which keeps every difference in rounding.
+class Probe(Pool):
+    """A pool that also shows the last hidden state, which keeps every difference in rounding.
 
     The logits alone hide most of them, as each layer rounds its input to 8 bits.
     """
@@ -26,7 +25,7 @@ class Probe(Streams):
         libggml.ggml_get_name.restype = ctypes.c_char_p
         libggml.ggml_nbytes.restype = ctypes.c_size_t
         self._states = b""
-        # Asking for embeddings would not do: llama.cpp then runs each sequence alone.
+        # Asking for embeddings would not do: every row then has logits.
         settings.cb_eval = self._callback = llama_cpp.ggml_backend_sched_eval_callback(self._watch)
 
     def _watch(self, address: int, is_question: bool, _: int) -> bool:
@@ -37,61 +36,37 @@ class Probe(Streams):
         libggml.ggml_backend_tensor_get(
             tensor, buffer, ctypes.c_size_t(0), ctypes.c_size_t(len(buffer))
         )
-        self._states += buffer.raw
+        self._states = buffer.raw
         return True
 
-    def fingerprint(self, rows: Sequence[Row]) -> list[bytes]:
-        """The logits and hidden state of each row that wants logits."""
-        self._states = b""
+    def fingerprints(self, rows: list[Row]) -> list[bytes]:
+        """The logits and hidden state of each row."""
         logits = self.decode(rows)
-        size = len(self._states) // len(logits)
+        size = len(self._states) // max(len(rows), self.least_rows)
         return [
             each.tobytes() + self._states[index * size : (index + 1) * size]
             for index, each in enumerate(logits)
         ]
 
 
-def can_share_prefixes(streams: Probe) -> bool:
-    rows = [Row(0, position, token, True) for position, token in enumerate(_TOKENS)]
-    streams.rewind(0, 0)
-    whole = streams.fingerprint(rows)
-    streams.rewind(0, 0)
-    head, tail = rows[:-SHORTEST_READ], rows[-SHORTEST_READ:]
-    return whole == streams.fingerprint(head) + streams.fingerprint(tail)
+def least_rows(probe: Probe) -> int | None:
+    """The fewest rows with which a pass rounds as a wide one does. None if no padding helps."""
+    first, second = probe.open(), probe.open()
+    rows = [Row([first], at, token, True) for at, token in enumerate(_TOKENS)]
+    # A neighbour in between moves each row to another place in the pass and in the pool.
+    others = [Row([second], at, token + 1, True) for at, token in enumerate(_TOKENS[:-3])]
+    wide = probe.fingerprints(rows[:5] + others + rows[5:])[-1]
+    probe.release(second)
+    for probe.least_rows in _PADDINGS:
+        # Unpadded, one row and several may get different kernels.
+        if all(
+            _again(probe, first, rows[-count:]) == wide
+            for count in ((1, 7) if probe.least_rows == 1 else (7,))
+        ):
+            return probe.least_rows
+    return None
 
 
-def can_read_together(streams: Probe) -> bool:
-    def read(count: int) -> set[bytes]:
-        rows = []
-        for stream in range(count):
-            streams.rewind(stream, 0)
-            rows += prompt_rows(stream, 0, _TOKENS[:SHORTEST_READ])
-        return set(streams.fingerprint(rows))
-
-    return read(1) == read(2)
-
-
-def widest_exact_batch(streams: Probe) -> int:
-    """The most sequences that can write in one pass, each as it would alone."""
-    if streams.count == 1:
-        return 1
-    streams.read(0, 0, _TOKENS[:2])
-    for stream in range(1, streams.count):
-        streams.copy(0, stream)
-
-    def write(width: int) -> set[bytes]:
-        for stream in range(width):
-            streams.rewind(stream, 2)
-        return set(
-            streams.fingerprint([Row(stream, 2, _TOKENS[2], True) for stream in range(width)])
-        )
-
-    alone, exact = write(1), 1
-    # Kernels change at two rows and at SHORTEST_READ.
-    for width in sorted(
-        {min(each, streams.count) for each in (2, SHORTEST_READ - 1, streams.count)}
-    ):
-        if write(width) != alone:
-            break
-        exact = width
-    return exact
+def _again(probe: Probe, stream: int, rows: list[Row]) -> bytes:
+    probe.rewind(stream, rows[0].position)
+    return probe.fingerprints(rows)[-1]

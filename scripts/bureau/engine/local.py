@@ -4,18 +4,21 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from bureau.engine import invariance, library, machine, sizing
+from bureau.engine.branches import common_prefix
 from bureau.engine.chat import Prompt
-from bureau.engine.model import Model, Streams
+from bureau.engine.model import Model
+from bureau.engine.pool import Pool, footprint_of
 from bureau.engine.request import Request
 from bureau.engine.scheduler import Scheduler
 from bureau.engine.sequence import Sequence
 from bureau.errors import BureauError
 from bureau.files.records import Record
 
-SCORING_STREAMS = 8
+_USUAL_TOKENS = 512  # A budget that cannot hold this many is refused at once.
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Settings:
     sequences: int
     threads: int | str
     gpu_layers: int | str
+    independent: bool = True
 
     def layers_on_gpu(self) -> int:
         if not library.gpus():
@@ -47,46 +51,57 @@ def answer(
     hardware = " + ".join([machine.processor(), *(library.gpus() if gpu_layers else [])])
 
     with closing(Model(path, gpu_layers)) as model:
-        footprint = model.footprint()
-        if (least := footprint.bytes_for(1, 4 * sizing.STREAM_STEP)) > budget:
+        footprint = footprint_of(model, settings.independent)
+        if (least := footprint.bytes_for(sizing.pool_for(_USUAL_TOKENS), 1)) > budget:
             raise BureauError(
                 f"engine.memory_mib is {settings.memory_mib}, and this model needs at least "
                 f"{least // sizing.MIB + 1}"
             )
-        sequences, needs = [], []
+        sequences = []
         for key, (request, prompt) in work.items():
             sequence = Sequence(key, request, prompt, model.vocabulary)
-            need = sequence.needed_tokens()
-            if obstacle := sizing.obstacle(need, footprint, budget):
+            if obstacle := sizing.obstacle(sequence.needed_tokens, footprint, budget):
                 yield key, {"error": f"too long: {obstacle}"}
             else:
                 sequences.append(sequence)
-                needs.append(need)
+        if not sequences:
+            return
 
-        # Scoring holds no stream from one pass to the next, so a few serve it all.
-        writers = sum(sequence.request.max_tokens > 0 for sequence in sequences)
-        most = min(settings.sequences, max(SCORING_STREAMS, writers))
-        groups = sizing.group_by_length(needs, footprint, budget, most)
-        widest = max((group.streams for group in groups), default=1)
-        with closing(invariance.Probe(model, widest, sizing.STREAM_STEP, threads)) as probe:
-            share = len(sequences) > 1 and invariance.can_share_prefixes(probe)
-            widest = invariance.widest_exact_batch(probe)
-            together = share and widest > 1 and invariance.can_read_together(probe)
+        least_rows = _least_rows(model, threads) if settings.independent else 1
+        writers = sum(each.request.max_tokens > 0 for each in sequences)
+        shape = sizing.choose_shape(
+            max(each.needed_tokens for each in sequences),
+            _likely_tokens(sequences),
+            min(writers, settings.sequences if least_rows else 1),
+            footprint,
+            budget,
+        )
+        with closing(Pool(model, shape, threads, settings.independent)) as pool:
+            pool.least_rows = least_rows or 1
+            run = {
+                "load_seconds": round(time.perf_counter() - started, 4),
+                "hardware": hardware,
+                "threads": threads,
+                "sequences": shape.sequences,
+            }
+            # Where no padding makes the passes agree, only a request alone has the same ones.
+            for group in [sequences] if least_rows else [[each] for each in sequences]:
+                for sequence in Scheduler(pool, on_tokens).run(group):
+                    usage = {"peak_mib": machine.peak_mib(), "watts": meter.watts()}
+                    yield sequence.key, sequence.reply() | run | usage
 
-        load_seconds, since = 0.0, started
-        for group in groups:
-            count = min(group.streams, widest)
-            with closing(Streams(model, count, group.length, threads)) as streams:
-                load_seconds += time.perf_counter() - since
-                members = [sequences[index] for index in group.members]
-                for sequence in Scheduler(streams, share, together, on_tokens).run(members):
-                    run = {
-                        "load_seconds": round(load_seconds, 4),
-                        "hardware": hardware,
-                        "threads": threads,
-                        "sequences": count,
-                        "peak_mib": machine.peak_mib(),
-                        "watts": meter.watts(),
-                    }
-                    yield sequence.key, sequence.reply() | run
-            since = time.perf_counter()
+
+def _likely_tokens(sequences: list[Sequence]) -> int:
+    """The tree of their prompts, and a quarter of what they may write."""
+    prompts = sorted(each.prompt for each in sequences)
+    shared = sum(common_prefix(*pair) for pair in pairwise(prompts))
+    return sum(map(len, prompts)) - shared + sum(each.request.max_tokens for each in sequences) // 4
+
+
+def _least_rows(model: Model, threads: int) -> int | None:
+    if model.is_on_gpu:  # Its long passes get other kernels than the probe can try.
+        return None
+    with closing(
+        invariance.Probe(model, sizing.Shape(sizing.POOL_STEP, sizing.POOL_STEP, 1), threads)
+    ) as probe:
+        return invariance.least_rows(probe)

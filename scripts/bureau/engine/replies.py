@@ -1,30 +1,38 @@
 """Replies to a list of requests: from the cache, and from the model for those that it lacks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from bureau.engine import library, local, machine
+from bureau.engine import library, local, machine, vectors
 from bureau.engine.cache import ReplyCache
-from bureau.engine.chat import ChatTemplate
+from bureau.engine.chat import ChatTemplate, Prompt
 from bureau.engine.progress import Progress
 from bureau.engine.request import PENDING, Request
 from bureau.files.records import Record
 
 # Raise this when a change to the engine changes any reply.
-REVISION = 1
+REVISION = 2
+# These differ from it in rounding alone, so what they stored is still given.
+_EARLIER_REVISIONS = (1,)
+
+Work = dict[str, tuple[Request, Prompt]]
 
 
-def identity(card: Record, settings: local.Settings) -> Record:
-    """All that changes a reply, apart from the request. Threads and batch sizes do not."""
+def identities(card: Record, settings: local.Settings) -> list[Record]:
+    """All that changes a reply, apart from the request. New replies are saved under the first."""
+    if "embedder" in card["source"]:
+        return [{"options_by": card["sha256"], "encoder": vectors.REVISION}]
     gpu_layers = settings.layers_on_gpu()
-    return {
+    shared = {
         "weights": card["sha256"],
         "build": library.build(),
-        "engine": REVISION,
         "gpu": [gpu_layers, *library.gpus()] if gpu_layers else None,
         "kernel_switches": machine.kernel_switches(),
     }
+    if not settings.independent:
+        return [shared | {"engine": REVISION, "independent": False}]
+    return [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]
 
 
 def reply_to(
@@ -36,27 +44,29 @@ def reply_to(
 ) -> list[Record]:
     """`weights` is called, and a model loaded, only on a cache miss. None: compute nothing."""
     template = ChatTemplate(card["chat"], card["template_options"])
-    with closing(ReplyCache(cache_root, identity(card, settings))) as cache:
-        prompts = [template.render(request) for request in requests]
-        keys = [
-            cache.key({**request.to_record(), "prompt": prompt})
-            for request, prompt in zip(requests, prompts, strict=True)
-        ]
-        replies = cache.find(keys)
-        work = {
-            key: (request, prompt)
-            for key, request, prompt in zip(keys, requests, prompts, strict=True)
-            if key not in replies
-        }
-        if work and weights:
-            path = weights()
-            with closing(Progress(card["name"], len(work))) as progress:
-                for key, reply in local.answer(path, work, settings, progress.add_tokens):
-                    # A refusal depends on the memory budget, which is no part of the key.
-                    if "error" not in reply:
-                        cache.save(key, reply)
-                    replies[key] = reply
-                    progress.add_request()
+    prompts = list(map(template.render, requests))
+    asked = [{**r.to_record(), "prompt": p} for r, p in zip(requests, prompts, strict=True)]
+    cache, *earlier = (ReplyCache(cache_root, each) for each in identities(card, settings))
+    keys = list(map(cache.key, asked))
+    replies = cache.find(keys)
+    for old in filter(ReplyCache.exists, earlier):
+        keys = [k if k in replies else old.key(each) for k, each in zip(keys, asked, strict=True)]
+        replies |= old.find({*keys} - replies.keys())
+        keys = [k if k in replies else cache.key(each) for k, each in zip(keys, asked, strict=True)]
+    work = {
+        key: (request, prompt)
+        for key, request, prompt in zip(keys, requests, prompts, strict=True)
+        if key not in replies
+    }
+    if work and weights:
+        path = weights()
+        with closing(cache), closing(Progress(card["name"], len(work))) as progress:
+            for key, reply in _compute(card, path, work, settings, progress):
+                # A refusal depends on the memory budget, which is no part of the key.
+                if "error" not in reply:
+                    cache.save(key, reply)
+                replies[key] = reply
+                progress.add_request()
     return [
         {
             "prompt": "".join(prompt),
@@ -66,3 +76,14 @@ def reply_to(
         }
         for key, prompt in zip(keys, prompts, strict=True)
     ]
+
+
+def _compute(
+    card: Record, path: Path, work: Work, settings: local.Settings, progress: Progress
+) -> Iterator[tuple[str, Record]]:
+    if "embedder" not in card["source"]:
+        return local.answer(path, work, settings, progress.add_tokens)
+    from bureau.engine import similarity  # Late: a language model needs none of its libraries.
+
+    requests = {key: request for key, (request, _) in work.items()}
+    return similarity.answer(path.parent, requests, machine.thread_count(settings.threads))

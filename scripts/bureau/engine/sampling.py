@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bureau.engine import library
-from bureau.engine.grammar import one_of, span_rules
-from bureau.engine.model import Logits
+from bureau.engine.grammar import grammar_of
+from bureau.engine.pool import Logits
 from bureau.engine.request import Request
 from bureau.engine.vocabulary import Vocabulary
 from bureau.errors import BureauError
@@ -18,14 +18,17 @@ _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float3
 _NEAR_LOGITS = 10
 
 
+def logprobs(logits: Logits, tokens: list[int]) -> list[float]:
+    shifted = logits - logits.max()
+    return [float(each) for each in shifted[tokens] - np.log(np.exp(shifted).sum())]
+
+
 class Sampler:
     def __init__(self, request: Request, vocabulary: Vocabulary) -> None:
         self._temperature = request.temperature
         self._random = np.random.default_rng(request.seed)
         self._grammar: Any = None
-        if grammar := one_of(request.candidates) if request.candidates else request.grammar:
-            if request.source:
-                grammar += f"\n{span_rules(request.source)}"
+        if grammar := grammar_of(request):
             self._grammar = llama_cpp.llama_sampler_init_grammar(
                 vocabulary.handle, grammar.encode(), b"root"
             )
@@ -39,8 +42,9 @@ class Sampler:
     def choose(self, logits: Logits) -> int:
         if self._temperature:
             # The largest value after Gumbel noise is a draw from the softmax, masked or not.
-            noise = self._random.gumbel(size=len(logits))
-            logits = (logits / self._temperature + noise).astype(np.float32)
+            # Drawn in 32 bits, one wait in millions would be 0, and its token would win.
+            waits = self._random.standard_exponential(len(logits)).astype(np.float32)
+            logits = logits / np.float32(self._temperature) - np.log(waits)
         token = int(logits.argmax())
         if not self._grammar:
             return token

@@ -1,168 +1,157 @@
-"""Many sequences at once: as one ends, the next takes its stream."""
+"""Many sequences at once: each pass reads the next part of the tree, and writes on."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from dataclasses import dataclass
+from itertools import groupby
 
-import numpy as np
-
-from bureau.engine.admission import LOOK_AHEAD, common_prefix, next_pass
-from bureau.engine.model import Logits, Row, Streams, prompt_rows
-from bureau.engine.options import Opening, option_logprobs
-from bureau.engine.sampling import Sampler
+from bureau.engine.branches import Branch, Lane, Pass, branches_of
+from bureau.engine.drafts import Lookup, share_out
+from bureau.engine.pool import Logits, Pool
+from bureau.engine.sampling import Sampler, logprobs
 from bureau.engine.sequence import Sequence
-from bureau.engine.sizing import CHUNK_TOKENS, SHORTEST_READ
+from bureau.engine.sizing import PASS_TOKENS, SCORED_ROWS
+
+# A pass's fixed cost in rows, by whether its kernels are tiled: those unpack all weights first.
+_FIXED_ROWS = {False: 3, True: 20}
+_TILE_ROWS = 16  # A tiled pass with fewer rows costs as much.
+# In an uneven pass each row looks at the mask of every stream's tokens. Above this product of
+# rows and tokens, that costs more than a second pass.
+_MOST_MASKED = {False: 30_000, True: 300_000}
+_LONGEST_DRAFT = 24
 
 
-def _logprobs(logits: Logits, tokens: list[int]) -> list[float]:
-    shifted = logits.astype(np.float64) - logits.max()
-    return list(map(float, shifted[tokens] - np.log(np.exp(shifted).sum())))
-
-
-def _charge(sequences: list[Sequence], started: float) -> None:
-    share = (time.perf_counter() - started) / len(sequences)
-    for sequence in sequences:
-        sequence.seconds += share
+@dataclass
+class _Writer:
+    branch: Branch
+    sampler: Sampler
+    lookup: Lookup
 
 
 class Scheduler:
-    def __init__(
-        self, streams: Streams, share: bool, together: bool, on_tokens: Callable[[int], None]
-    ) -> None:
-        self._streams = streams
-        self._share = share
-        self._together = together
+    def __init__(self, pool: Pool, on_tokens: Callable[[int], None]) -> None:
+        self._pool = pool
         self._on_tokens = on_tokens
-        self._writing: dict[int, tuple[Sequence, Sampler]] = {}
-        # The prompt that each stream holds. Written tokens are rounded differently: never shared.
-        self._held: list[list[int]] = [[] for _ in range(streams.count)]
+        self._is_tiled = pool.least_rows > 1
+        self._lanes: list[Lane] = []
+        self._writers: dict[Sequence, _Writer] = {}
+        # Each running sequence, with the cells that it may still take.
+        self._promised: dict[Sequence, int] = {}
 
     def run(self, sequences: Iterable[Sequence]) -> Iterator[Sequence]:
         """Yield each sequence as it ends."""
-        # In this order, each prompt follows the one with which it shares the most.
-        waiting = deque(sorted(sequences, key=lambda sequence: sequence.prompt))
-        while waiting or self._writing:
-            if waiting and self._is_worth_a_pass(waiting[0]):
-                started = time.perf_counter()
-                admitted = self._admit(waiting)
-                _charge(admitted, started)
-                yield from (each for each in admitted if not each.request.max_tokens)
-            else:
-                started = time.perf_counter()
-                self._close_gaps()
-                self._write_one_token_each()
-                _charge([sequence for sequence, _ in self._writing.values()], started)
-            yield from self._release_finished()
+        # The longest replies start first, so that their last tokens share passes with reading.
+        ordered = sorted(sequences, key=lambda each: (-each.request.max_tokens, each.prompt))
+        self._lanes = [Lane(self._pool, self._branches(ordered))]
+        while self._lanes or self._writers:
+            started = time.perf_counter()
+            batch = self._compose()
+            finished = self._take(batch, self._pool.decode(batch.rows))
+            for lane in self._lanes:
+                lane.tidy()
+            self._lanes = [lane for lane in self._lanes if not lane.is_done()]
+            share = (time.perf_counter() - started) / len(batch.rows)
+            for branch in batch.readers:
+                branch.sequence.seconds += share
+            self._on_tokens(len(batch.rows))
+            yield from finished
 
-    def _is_worth_a_pass(self, first: Sequence) -> bool:
-        """Short prompts wait until several streams are free, and share a pass."""
-        free = self._streams.count - len(self._writing)
-        if not free or not self._together or 2 * free > self._streams.count:
-            return free > 0
-        unread = len(first.prompt) - max(common_prefix(first.prompt, each) for each in self._held)
-        return 2 * free * unread >= CHUNK_TOKENS
+    def _branches(self, ordered: list[Sequence]) -> Iterator[Branch]:
+        for each in ordered:
+            stems = [[]] if each.request.max_tokens else each.start_scoring(len(each.prompt))
+            yield from branches_of(each, each.prompt, stems)
 
-    def _admit(self, waiting: deque[Sequence]) -> list[Sequence]:
-        if self._streams.count - len(self._writing) > 1:
-            self._close_gaps()
-        free = [stream for stream in range(self._streams.count) if stream not in self._writing]
-        prompts = [each.prompt for each in islice(waiting, LOOK_AHEAD if self._together else 1)]
-        entries, length = next_pass(prompts, self._held, free)
-        admitted = {entry.stream: waiting[entry.index] for entry in entries}
-        for index in sorted((entry.index for entry in entries), reverse=True):
-            del waiting[index]
-        for entry in entries:
-            if entry.source != entry.stream:
-                self._streams.copy(entry.source, entry.stream)
-        for (stream, sequence), logits in zip(
-            admitted.items(), self._read_ends(admitted, length), strict=True
-        ):
-            can_share = self._share and len(sequence.prompt) >= SHORTEST_READ
-            self._held[stream] = sequence.prompt if can_share else []
-            if sequence.request.max_tokens:
-                sampler = Sampler(sequence.request, self._streams.vocabulary)
-                self._writing[stream] = (sequence, sampler)
-                self._write(stream, logits)
-            else:
-                self._score(sequence, stream, len(sequence.prompt), logits)
-        return list(admitted.values())
+    def _admit(self, sequence: Sequence, shared: int) -> bool:
+        if sequence in self._promised:
+            return True
+        pool, need = self._pool, sequence.needed_tokens - shared
+        writing = sum(each.request.max_tokens > 0 for each in self._promised)
+        if sequence.request.max_tokens and writing >= pool.shape.sequences:
+            return False
+        room = pool.shape.most - PASS_TOKENS - sum(self._promised.values()) - need
+        if pool.used > room and pool.held() > room:
+            return False
+        self._promised[sequence] = need
+        return True
 
-    def _read_ends(self, sequences: dict[int, Sequence], length: int) -> list[Logits]:
-        """Read the last `length` tokens of each prompt in its stream."""
-        rows = []
-        for stream, sequence in sequences.items():
-            start, end = len(sequence.prompt) - length, sequence.prompt[-length:]
-            if len(sequences) == 1:
-                return [self._read(sequence, stream, start, end)]
-            self._streams.rewind(stream, start)
-            rows += prompt_rows(stream, start, end)
-            sequence.read_tokens += length
-        self._on_tokens(len(rows))
-        return self._streams.decode(rows)
+    def _compose(self) -> Pass:
+        writers = list(self._writers.values())
+        batch = Pass(PASS_TOKENS - len(writers))
+        for lane in self._lanes:
+            lane.fill(batch, self._admit)
+        written = sum(self._own_tokens(each.branch.sequence) for each in writers)
+        if len(batch.rows) * written > _MOST_MASKED[self._is_tiled]:
+            return batch
+        for writer, draft in zip(writers, self._drafts(writers, batch, written), strict=True):
+            branch = writer.branch
+            for position, token in enumerate([branch.tokens[-1], *draft], branch.placed):
+                batch.add(branch, position, token)
+        return batch
 
-    def _write(self, stream: int, logits: Logits) -> None:
-        sequence, sampler = self._writing[stream]
-        token = sampler.choose(logits)
-        sequence.written_logprob += _logprobs(logits, [token])[0]
-        sequence.append(token)
+    @staticmethod
+    def _own_tokens(sequence: Sequence) -> int:
+        return sequence.read_tokens + len(sequence.written)
 
-    def _read(self, sequence: Sequence, stream: int, start: int, tokens: list[int]) -> Logits:
-        logits = self._streams.read(stream, start, tokens)
-        sequence.read_tokens += len(tokens)
-        self._on_tokens(len(tokens))
-        return logits
-
-    def _close_gaps(self) -> None:
-        """llama.cpp makes one pass over the weights for each unbroken run of streams."""
-        gaps = [stream for stream in range(len(self._writing)) if stream not in self._writing]
-        for gap in gaps:
-            last = max(self._writing)
-            self._streams.copy(last, gap)
-            self._writing[gap], self._held[gap] = self._writing.pop(last), self._held[last]
-
-    def _write_one_token_each(self) -> None:
-        writing = sorted(self._writing.items())
-        rows = [
-            Row(stream, len(each.prompt) + len(each.written) - 1, each.written[-1], True)
-            for stream, (each, _) in writing
+    def _drafts(self, writers: list[_Writer], batch: Pass, written: int) -> list[list[int]]:
+        """They fill a pass that has few rows. In a fuller one, a row costs as much as a token."""
+        most = min(SCORED_ROWS - batch.scored - len(writers), batch.room - len(batch.rows))
+        if most <= 0 or len(writers) * written > _MOST_MASKED[self._is_tiled]:
+            return [[] for _ in writers]
+        guesses = [
+            each.lookup.guesses(min(_LONGEST_DRAFT, each.branch.sequence.tokens_left() - 1))
+            for each in writers
         ]
-        for row, logits in zip(rows, self._streams.decode(rows), strict=True):
-            self._write(row.stream, logits)
-        self._on_tokens(len(rows))
+        idle = self._is_tiled * _TILE_ROWS - len(batch.rows) - len(writers)
+        return share_out(guesses, _FIXED_ROWS[self._is_tiled], idle, most)
 
-    def _release_finished(self) -> Iterator[Sequence]:
-        for stream, (sequence, sampler) in list(self._writing.items()):
-            if not sequence.finish:
-                continue
-            del self._writing[stream]
-            sampler.close()
-            if sequence.request.options:
-                started = time.perf_counter()
-                start, tokens = sequence.closing()
-                logits = self._read(sequence, stream, start, tokens)
-                self._score(sequence, stream, start + len(tokens), logits)
-                _charge([sequence], started)
-            yield sequence
+    def _take(self, batch: Pass, logits: list[Logits]) -> list[Sequence]:
+        """Hand each branch its logits, and give the sequences that end with them."""
+        remaining, finished = iter(logits), []
+        for branch, group in groupby(zip(batch.readers, batch.rows, strict=True), lambda x: x[0]):
+            rows, sequence = [row for _, row in group], branch.sequence
+            outputs = [(row, next(remaining)) for row in rows if row.wants_logits]
+            if sequence not in self._writers:
+                sequence.read_tokens += len(rows)
+                self._spend(sequence, len(rows))
+            if sequence.finish:
+                for row, each in outputs:
+                    sequence.scoring.take(branch.tokens[: row.position + 1], each)
+                if branch.placed == len(branch.tokens):
+                    branch.drop(self._pool)
+            elif outputs:
+                self._write(branch, [(row.token, each) for row, each in outputs])
+            if outputs and sequence.finish and sequence.scoring.is_complete():
+                del self._promised[sequence]
+                finished.append(sequence)
+        return finished
 
-    def _score(self, sequence: Sequence, stream: int, position: int, logits: Logits) -> None:
-        openings = self._streams.vocabulary.openings(tuple(sequence.request.options))
-        distinct = list(dict.fromkeys(each for its in openings.values() for each in its))
-        firsts = _logprobs(logits, [opening[0] for opening in distinct])
-        scores = {
-            opening: first + self._score_rest(sequence, stream, position, opening)
-            for opening, first in zip(distinct, firsts, strict=True)
-        }
-        sequence.logprobs = option_logprobs(openings, scores)
+    def _spend(self, sequence: Sequence, cells: int) -> None:
+        """An option's cells are given back at once, so they use up no promise."""
+        self._promised[sequence] = max(sequence.scoring_tokens, self._promised[sequence] - cells)
 
-    def _score_rest(self, sequence: Sequence, stream: int, position: int, tokens: Opening) -> float:
-        """The log-probability of an option's later tokens, given its first."""
-        self._streams.rewind(stream, position)
-        rows = [Row(stream, at, token, True) for at, token in enumerate(tokens[:-1], position)]
-        sequence.read_tokens += len(rows)
-        total = 0.0
-        for start in range(0, len(rows), CHUNK_TOKENS):
-            logits = self._streams.decode(rows[start : start + CHUNK_TOKENS])
-            following = zip(logits, tokens[start + 1 :], strict=False)
-            total += sum(_logprobs(each, [token])[0] for each, token in following)
-        return total
+    def _write(self, branch: Branch, outputs: list[tuple[int, Logits]]) -> None:
+        """Choose a token from each row, for as long as the row read the token chosen before."""
+        sequence, before = branch.sequence, branch.placed
+        if sequence not in self._writers:
+            sampler = Sampler(sequence.request, self._pool.vocabulary)
+            self._writers[sequence] = _Writer(branch, sampler, Lookup(branch.tokens))
+        sampler = self._writers[sequence].sampler
+        for token_read, logits in outputs:
+            if sequence.finish or token_read != branch.tokens[-1]:
+                break
+            token = sampler.choose(logits)
+            branch.tokens.append(token)
+            sequence.append(token, logprobs(logits, [token])[0])
+        branch.placed = len(branch.tokens) - 1
+        self._pool.rewind(branch.stream, branch.placed)
+        self._spend(sequence, branch.placed - before)
+        if not sequence.finish:
+            return
+        self._writers.pop(sequence).sampler.close()
+        if sequence.request.options:
+            tokens = sequence.closing()
+            closing = branches_of(sequence, tokens, sequence.start_scoring(len(tokens)))
+            self._promised[sequence] += max(0, branch.placed - len(tokens))
+            self._lanes.insert(0, Lane(self._pool, closing, branch))
+        else:
+            branch.drop(self._pool)

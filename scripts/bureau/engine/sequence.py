@@ -4,11 +4,13 @@ from itertools import accumulate
 
 from bureau.engine.chat import Prompt
 from bureau.engine.request import Request
+from bureau.engine.scoring import Scoring
 from bureau.engine.vocabulary import Vocabulary
 from bureau.files.records import Record
 
 # Text that a stop string cut in the middle of a token is read again, in at most this many.
 _REREAD_TOKENS = 16
+_NOTHING_TO_SCORE = Scoring({}, 0)
 
 
 class Sequence:
@@ -18,24 +20,34 @@ class Sequence:
         self.prompt = vocabulary.encode_prompt(prompt)
         self.written: list[int] = []
         self.finish = "" if request.max_tokens else "scored"
-        self.logprobs: dict[str, float] = {}
+        self.scoring = _NOTHING_TO_SCORE
         self.written_logprob = 0.0  # As the model sees it, with no grammar and no temperature.
         self.read_tokens = 0
         self.seconds = 0.0
         self._vocabulary = vocabulary
         self._pieces: list[bytes] = []
         self._text = b""
+        self._openings = vocabulary.openings(tuple(request.options))
+        # The most that an option and the text before it add to the prompt and the reply.
+        self.scoring_tokens = max(
+            (len(o) for its in self._openings.values() for o in its), default=0
+        )
+        if request.options and request.max_tokens:
+            closure = vocabulary.encode_continuation(request.closure)
+            self.scoring_tokens += len(closure) + _REREAD_TOKENS
+        self.needed_tokens = len(self.prompt) + request.max_tokens + self.scoring_tokens
 
-    def needed_tokens(self) -> int:
-        request, vocabulary = self.request, self._vocabulary
-        needed = len(self.prompt) + request.max_tokens
-        if request.options:
-            needed += len(vocabulary.encode_continuation(request.closure)) + _REREAD_TOKENS
-            needed += max(len(each) for o in request.options for each in vocabulary.spellings(o))
-        return needed
+    def tokens_left(self) -> int:
+        return self.request.max_tokens - len(self.written)
 
-    def append(self, token: int) -> None:
+    def start_scoring(self, position: int) -> list[list[int]]:
+        """The runs of tokens to read from `position` on."""
+        self.scoring = Scoring(self._openings, position)
+        return self.scoring.stems()
+
+    def append(self, token: int, logprob: float) -> None:
         self.written.append(token)
+        self.written_logprob += logprob
         if self._vocabulary.ends_reply(token):
             self.finish = "end"
             return
@@ -47,8 +59,8 @@ class Sequence:
         elif len(self.written) == self.request.max_tokens:
             self.finish = "length"
 
-    def closing(self) -> tuple[int, list[int]]:
-        """Where in the stream the written text can be resumed, and the tokens to read there."""
+    def closing(self) -> list[int]:
+        """All tokens before an option: the prompt, the written text and the closure."""
         text = self._text.decode(errors="ignore").rstrip().encode()
         # The last token was chosen but never read, and a split character must stay together.
         ends = accumulate(map(len, self._pieces[: len(self.written) - 1]), initial=0)
@@ -59,13 +71,13 @@ class Sequence:
             or (end < len(text) and text[:end] == self._text[:end] and text[end] >> 6 != 2)
         )
         rest = text[end:].decode() + self.request.closure
-        return len(self.prompt) + kept, self._vocabulary.encode_continuation(rest)
+        return self.prompt + self.written[:kept] + self._vocabulary.encode_continuation(rest)
 
     def reply(self) -> Record:
         return {
             "text": self._text.decode(errors="replace"),
             "finish": self.finish,
-            "logprobs": self.logprobs,
+            "logprobs": self.scoring.result(),
             "written_logprob": round(self.written_logprob, 6),
             "prompt_tokens": len(self.prompt),
             "read_tokens": self.read_tokens,

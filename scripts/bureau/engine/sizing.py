@@ -1,61 +1,66 @@
-"""How many sequences, of what length, fit in a memory budget."""
+"""How many tokens a pass holds, and how many a memory budget does."""
 
 from dataclasses import dataclass
 
 MIB = 1 << 20
-CHUNK_TOKENS = 128  # The most tokens in one pass.
-# Passes of fewer tokens go to the kernels for writing, so a prompt is never read in one.
-SHORTEST_READ = 8
-STREAM_STEP = 256  # llama.cpp rounds a stream's length up to this.
-PROCESS_BYTES = 200 * MIB  # Python, the vocabulary and one pass's activations.
+PASS_TOKENS = 256
+SCORED_ROWS = 32  # The most logits in a pass, besides one for each sequence that is writing.
+POOL_STEP = 256  # llama.cpp rounds a pool's size up to this.
+PROCESS_BYTES = 180 * MIB  # Python, the vocabulary and one pass's activations.
+_FIRST_TOKENS = 3072  # Beyond the longest request. Fewer, and the pool is compacted often.
 
 
 @dataclass(frozen=True)
 class Footprint:
     weights: int
     kv_per_token: int
-    heads: int
     vocabulary: int
     context: int
 
-    def bytes_for(self, streams: int, length: int) -> int:
-        attention_scores = 4 * CHUNK_TOKENS * self.heads * length
-        stream = length * self.kv_per_token + 16 * self.vocabulary
-        return PROCESS_BYTES + self.weights + attention_scores + streams * stream
+    def _fixed(self, sequences: int) -> int:
+        logits = 8 * self.vocabulary * (sequences + SCORED_ROWS)  # llama.cpp holds two copies.
+        return PROCESS_BYTES + self.weights + logits
+
+    def _per_token(self) -> int:
+        return self.kv_per_token + 6 * PASS_TOKENS  # With its column of the attention's mask.
+
+    def bytes_for(self, tokens: int, sequences: int) -> int:
+        return self._fixed(sequences) + tokens * self._per_token()
+
+    def tokens_in(self, budget: int, sequences: int) -> int:
+        return (budget - self._fixed(sequences)) // self._per_token() // POOL_STEP * POOL_STEP
 
 
-@dataclass(frozen=True)
-class Group:
-    """Requests that run together."""
-
-    members: list[int]
-    streams: int
-    length: int
-
-
-def stream_length(tokens: int) -> int:
-    return -(-tokens // STREAM_STEP) * STREAM_STEP
+def pool_for(tokens: int) -> int:
+    """The smallest pool that holds this many tokens, and a pass."""
+    return -(-(tokens + PASS_TOKENS) // POOL_STEP) * POOL_STEP
 
 
 def obstacle(tokens: int, footprint: Footprint, budget: int) -> str | None:
     """Why a request of this many tokens cannot be run even alone."""
     if tokens > footprint.context:
         return f"needs {tokens} tokens, and the model's context holds {footprint.context}"
-    needed = footprint.bytes_for(1, stream_length(tokens))
+    needed = footprint.bytes_for(pool_for(tokens), 1)
     if needed > budget:
         return f"needs {tokens} tokens; raise engine.memory_mib to {needed // MIB + 1}"
     return None
 
 
-def group_by_length(needs: list[int], footprint: Footprint, budget: int, most: int) -> list[Group]:
-    """Group the requests, shortest first, so that a long one does not size the others' streams."""
-    lengths = [stream_length(need) for need in needs]
-    groups: list[Group] = []
-    ceiling = max(lengths, default=0)
-    while ceiling:
-        members = [index for index, each in enumerate(lengths) if ceiling // 2 <= each <= ceiling]
-        counts = range(1, min(most, len(members)) + 1)
-        fitting = [count for count in counts if footprint.bytes_for(count, ceiling) <= budget]
-        groups.insert(0, Group(members, fitting[-1], ceiling))
-        ceiling = max((each for each in lengths if each < ceiling // 2), default=0)
-    return groups
+@dataclass(frozen=True)
+class Shape:
+    """A pool starts small, as memory takes time to clear, and grows when it must."""
+
+    first: int
+    most: int
+    sequences: int  # That write at once.
+
+
+def choose_shape(
+    longest: int, likely: int, writers: int, footprint: Footprint, budget: int
+) -> Shape:
+    """`longest` is the largest request, and `likely` about what all of them take together."""
+    sequences = max(1, writers)
+    while footprint.tokens_in(budget, sequences) < pool_for(longest):
+        sequences -= 1
+    most = footprint.tokens_in(budget, sequences)
+    return Shape(min(most, pool_for(min(likely, longest + _FIRST_TOKENS))), most, sequences)

@@ -1,7 +1,7 @@
 """A model's tokens: text to tokens and back."""
 
 import ctypes
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import llama_cpp
@@ -19,7 +19,7 @@ class Vocabulary:
         self.handle: Any = llama_cpp.llama_model_get_vocab(model)
         self.size: int = llama_cpp.llama_vocab_n_tokens(self.handle)
         self._bos: int = llama_cpp.llama_vocab_bos(self.handle)
-        self.openings = cache(self._openings)
+        self.openings = lru_cache(self._openings)
 
     def chat(self) -> Record:
         """All that rendering a prompt needs, so that it can be done with no model loaded."""

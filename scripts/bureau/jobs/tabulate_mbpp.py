@@ -1,11 +1,10 @@
 """Write the MBPP table, the paired tests between its methods, and their answers."""
 
-from itertools import combinations
 from pathlib import Path
 
 from bureau.files.records import Record
 from bureau.files.tables import show_table, write_table
-from bureau.report.outcomes import Outcome, pair_row, read_outcomes
+from bureau.report.outcomes import Outcome, pair_rows, read_outcomes
 from bureau.report.statistics import proportion
 from bureau.report.tables import answer_row
 
@@ -21,9 +20,8 @@ def run(
 ) -> None:
     outcomes = read_outcomes(concluded, scores, costs)
     rows = [_row(method, outcome, budget) for method, outcome in outcomes.items()]
-    compared = [pair_row(b, a, outcomes) for a, b in combinations(outcomes, 2)]
     write_table(table, rows)
-    write_table(pairs, compared)
+    write_table(pairs, pair_rows(outcomes))
     write_table(answers, [answer_row(m, a) for m, each in outcomes.items() for a in each.answers])
     show_table(table, rows, "method solved total passed_first_assert mean_compute seconds")
 

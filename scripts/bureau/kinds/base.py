@@ -27,6 +27,7 @@ class Question:
     options: list[str] = field(default_factory=list)
     grammar: str = ""  # In place of the prompt's own.
     source: str = ""  # The text that the grammar's rule `span` quotes.
+    sample: int = 0  # Questions that differ in this alone get different seeds.
 
 
 @dataclass(frozen=True)

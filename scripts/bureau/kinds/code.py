@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from bureau.errors import BureauError
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.kinds.new_inputs import agreements, behaviour, new_calls
 from bureau.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.sandbox.runner import Sandbox
 
@@ -45,10 +46,35 @@ def _rivals(case: Case) -> dict[str, Record]:
     return {each["model"]: each for each in distinct.values()}
 
 
+def _tested(task: Record, code: str, sandbox: Sandbox) -> Attempt:
+    results = sandbox.run_tests(code, task["function"], task["tests"])
+    passed = sum(result["passed"] for result in results)
+    return Attempt(code or None, passed / len(results), {"tests": results})
+
+
+def _most_agreed(case: Case, best: Attempt, attempts: list[Attempt], sandbox: Sandbox) -> Attempt:
+    """Of all attempts so far that pass, the one whose results on new inputs others share most."""
+    function, codes = case.task["function"], [each.answer for each in attempts if each.merit == 1]
+    if (earlier := case.best) and earlier["merit"] == 1:
+        codes[:0] = [each["code"] for each in earlier["facts"].get("passing", [])] or [
+            earlier["answer"]
+        ]
+        best = Attempt(earlier["answer"], 1.0, {"tests": earlier["facts"]["tests"]})
+    calls = new_calls(function, case.task["tests"])
+    marks = {code: behaviour(sandbox, code, function, calls) for code in dict.fromkeys(codes)}
+    ranked = sorted(codes, key=lambda code: -sum(agreements(marks[code], marks[c]) for c in codes))
+    passing = [{"code": code, "marks": marks[code]} for code in ranked]
+    facts = best.facts | {"passing": passing, "new_calls": calls}
+    return Attempt(ranked[0] if ranked else best.answer, best.merit, facts)
+
+
 class Code(Kind):
     keys = ("text", "function", "tests")
     variables = ("text", "function", "tests", "code", "counterexample")
-    settings: ClassVar = {"ask": {"enum": ["write", "vote"]}}
+    settings: ClassVar = {
+        "ask": {"enum": ["write", "vote"]},
+        "samples": {"type": "integer", "minimum": 1, "maximum": 64},
+    }
     runs_code = True
 
     def clean(self, task: Record) -> Record:
@@ -61,8 +87,12 @@ class Code(Kind):
         return _asserts(gold, "gold")
 
     def check_method(self, method: Record) -> None:
+        if method.get("samples", 1) > 1 and not method["prompt"].get("temperature"):
+            raise BureauError("samples needs a temperature, or all would be the same")
         if method.get("ask") != "vote":
             super().check_method(method)
+        elif "samples" in method or "second_opinion" in method["checks"]:
+            raise BureauError("a vote takes no samples and no second_opinion")
         elif method["prompt"].get("max_tokens") or "note" in method:
             raise BureauError("a vote writes nothing: it takes no max_tokens and no note")
         elif not method.get("min_merit"):
@@ -75,7 +105,10 @@ class Code(Kind):
         variables["code"] = (best and best["answer"]) or ""
         variables["counterexample"] = next((each for each in results if not each["passed"]), None)
         if case.method.get("ask") != "vote":
-            return {"answer": Question(variables)}
+            return {
+                f"sample {number + 1}" if number else "answer": Question(variables, sample=number)
+                for number in range(case.method.get("samples", 1))
+            }
         return {
             part: Question(variables | {"code": rival["answer"]}, YES_OR_NO)
             for part, rival in _rivals(case).items()
@@ -88,10 +121,14 @@ class Code(Kind):
             chosen = rivals[max(approval, key=approval.__getitem__)]
             facts = chosen["facts"] | {"approval": approval}
             return Attempt(chosen["answer"], chosen["merit"], facts)
-        code = code_in(replies["answer"]["text"])
-        results = bench.sandbox.run_tests(code, case.task["function"], case.task["tests"])
-        passed = sum(result["passed"] for result in results)
-        return Attempt(code or None, passed / len(results), {"tests": results})
+        written = [code_in(reply["text"]) for reply in replies.values()]
+        attempts = {
+            code: _tested(case.task, code, bench.sandbox) for code in dict.fromkeys(written)
+        }
+        best = max(attempts.values(), key=lambda attempt: attempt.merit)
+        if "second_opinion" not in case.method["checks"]:
+            return best
+        return _most_agreed(case, best, [attempts[code] for code in written], bench.sandbox)
 
     def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         visible = sandbox.run_tests(answer or "", task["function"], task["tests"])

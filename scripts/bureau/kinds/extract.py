@@ -75,7 +75,10 @@ def _gold_value(name: str, value: object, kind: str) -> Value:
 class Extract(Kind):
     keys = ("text", "fields")
     variables = ("text", "question", "fields", "evidence_key", "json_grammar")
-    settings: ClassVar = {"ask": {"enum": ["json", "spans"]}}
+    settings: ClassVar = {
+        "ask": {"enum": ["json", "spans"]},
+        "cues": {"type": "number", "minimum": 0, "maximum": 1},
+    }
 
     def variables_for(self, method: Record) -> tuple[str, ...]:
         return quoting.VARIABLES if method.get("ask") == "spans" else self.variables
@@ -83,6 +86,8 @@ class Extract(Kind):
     def check_method(self, method: Record) -> None:
         super().check_method(method)
         ask = method.get("ask", "json")
+        if "cues" in method and ask != "spans":
+            raise BureauError("'cues' needs ask: spans")
         unfit = {"evidence", "values_in_text", "usable"} if ask == "spans" else {"confidence"}
         for check in sorted(unfit & method["checks"].keys()):
             raise BureauError(f"the check '{check}' does not go with ask: {ask}")

@@ -6,8 +6,11 @@ from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case, Question
 from bureau.kinds.sections import sections
 from bureau.kinds.weighing import prior_of, weigh
+from bureau.values.words import likeness, words_of
 
 VARIABLES = ("text", "question", "labels", "examples")
+_ANSWER_WORDS = {"yes", "not", "sim", "nao"}  # In a text, these name no option.
+_NAMED = 0.3
 
 
 def spoken(label: str) -> str:
@@ -19,6 +22,8 @@ def _words(case: Case) -> dict[str, str]:
     shortlist = prior_of(case)
     options = [each for each in case.task["options"] if not shortlist or each in shortlist]
     words = {option: spoken(option) for option in options}
+    if case.method.get("lower_case"):
+        words = {option: each.lower() for option, each in words.items()}
     return words if len(set(words.values())) == len(words) else {o: o for o in options}
 
 
@@ -39,10 +44,28 @@ def questions(case: Case) -> dict[str, Question]:
     }
 
 
+def _mentions(text: str, options: list[str]) -> dict[str, float]:
+    """For the one option that the text names; against each, if it names several.
+
+    A model is drawn to any option that is named, though a text that names several rules some out.
+    """
+    written = words_of(text)
+    named = {
+        option: fmean(max((likeness(own, word) for word in written), default=0) for own in words)
+        for option in options
+        if (words := [word for word in words_of(option) if word not in _ANSWER_WORDS])
+    }
+    sign = 1 if sum(each > _NAMED for each in named.values()) == 1 else -1
+    return {option: sign * each for option, each in named.items() if each > _NAMED}
+
+
 def read(case: Case, replies: dict[str, Record]) -> Attempt:
     logits = {
         option: round(fmean(reply["logprobs"][word] for reply in replies.values()), 6)
         for option, word in _words(case).items()
     }
+    if weight := case.method.get("mentions"):
+        for option, each in _mentions(case.task["text"], list(logits)).items():
+            logits[option] = round(logits[option] + weight * each, 6)
     facts = weigh(logits, prior_of(case), case.method)
     return Attempt(facts["label"], facts["confidence"], facts)

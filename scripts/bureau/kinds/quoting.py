@@ -5,7 +5,7 @@ For a typed field, code finds the candidates. For text, any run of words may be 
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -14,7 +14,9 @@ from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case, Question
 from bureau.kinds.label_words import spoken
 from bureau.kinds.sections import sections
+from bureau.kinds.weighing import probabilities
 from bureau.values.conventions import read_span
+from bureau.values.cues import cue_logits
 from bureau.values.spans import ANY, Span, spans_in
 
 VARIABLES = ("text", "question", "field", "type", "description", "examples")
@@ -51,9 +53,27 @@ def _candidates(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]
     return found
 
 
-def _parts(task: Record) -> Iterator[tuple[str, Part]]:
+def _by_cues(case: Case) -> dict[str, Record]:
+    """The readings of the fields whose names point to a candidate surely enough to ask no model."""
+    task, readings = case.task, {}
+    for field, kind in task["fields"].items() if "cues" in case.method else ():
+        if kind == "text" or not (spans := spans_in(task["text"], kind)):
+            continue
+        logits, absent = cue_logits(task["text"], spans, field, kind)
+        ranked = sorted(zip(logits, spans, strict=True), key=lambda each: -each[0])
+        # A value that stands twice is one candidate, at its better place.
+        by_value = {tuple(span.readings.values()): logit for logit, span in reversed(ranked)}
+        confidence = round(max(probabilities([*by_value.values(), absent])[:-1]), 6)
+        if confidence >= case.method["cues"]:
+            readings[field] = reading_of(task, field, ranked[0][1], confidence) | {"by": "cues"}
+    return readings
+
+
+def _parts(task: Record, settled: Collection[str]) -> Iterator[tuple[str, Part]]:
     text = task["text"]
     for field, kind in task["fields"].items():
+        if field in settled:
+            continue
         spans = [] if kind == "text" else spans_in(text, kind)
         for start, end in sections(text):
             inside = [span for span in spans if start <= span.start and span.end <= end]
@@ -86,7 +106,7 @@ def questions(case: Case) -> dict[str, Question]:
         }
         for example in task.get("examples", [])
     ]
-    for name, part in _parts(task):
+    for name, part in _parts(task, _by_cues(case)):
         text = task["text"][part.start : part.end]
         variables = {"text": text, "question": task["question"], "examples": examples}
         asked[name] = Question(
@@ -140,11 +160,11 @@ def _joined(readings: list[Record]) -> Record:
 
 
 def read(case: Case, replies: dict[str, Record]) -> Attempt:
-    task = case.task
+    task, settled = case.task, _by_cues(case)
     readings: dict[str, list[Record]] = {field: [] for field in task["fields"]}
-    for name, part in _parts(task):
+    for name, part in _parts(task, settled):
         readings[part.field].append(_reading(task, part, replies[name]))
-    fields = {field: _joined(its) for field, its in readings.items()}
+    fields = {field: _joined(its) for field, its in readings.items()} | settled
     return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
 
 

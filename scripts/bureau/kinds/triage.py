@@ -45,6 +45,8 @@ class Triage(Kind):
     settings: ClassVar = {
         "ask": {"enum": ["letter", "words"]},
         "calibrate": {"type": "boolean"},
+        "lower_case": {"type": "boolean"},
+        "mentions": {"type": "number", "minimum": 0, "maximum": 100},
         "closure": {"type": "string", "pattern": r"\S"},
     }
 
@@ -71,6 +73,8 @@ class Triage(Kind):
         by_letter = writes or method.get("calibrate") or "same_in_reverse" in method["checks"]
         if method.get("ask") == "words" and by_letter:
             raise BureauError("ask: words takes no max_tokens, calibrate or same_in_reverse")
+        if method.get("ask") != "words" and method.keys() & {"lower_case", "mentions"}:
+            raise BureauError("lower_case and mentions need ask: words")
         if "closure" in method and not writes:
             raise BureauError("closure needs a prompt with max_tokens")
         needs_scores = method.get("calibrate") or {"confidence", "same_in_reverse"} & {

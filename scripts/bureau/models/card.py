@@ -9,18 +9,36 @@ from bureau.engine.request import Request
 from bureau.errors import BureauError
 from bureau.files.records import Record, file_stamp
 
+# An embedder sees the last message alone.
+_NO_CHAT = {
+    "template": "{{ messages[-1].content }}",
+    "bos_token": "",
+    "eos_token": "",
+    "control_tokens": [],
+}
+
 
 def _obtain(source: Record) -> tuple[Path, str]:
     # Imported late: the hub and the converter take longer to import than a cached step to run.
+    from bureau.models.embedders import identify_embedder
     from bureau.models.store import obtain
 
-    return obtain(source)
+    return identify_embedder(source["embedder"]) if "embedder" in source else obtain(source)
+
+
+def _describe(path: Path, source: Record) -> tuple[Record, int]:
+    """How it chats, and its parameters."""
+    if "embedder" in source:
+        from bureau.models.embedders import count_parameters
+
+        return _NO_CHAT, count_parameters(path)
+    with closing(Model(path, vocabulary_only=True)) as model:
+        return model.vocabulary.chat(), model.parameters()
 
 
 def make_card(name: str, source: Record) -> Record:
     path, checksum = _obtain(source)
-    with closing(Model(path, vocabulary_only=True)) as model:
-        chat, parameters = model.vocabulary.chat(), model.parameters()
+    chat, parameters = _describe(path, source)
     if not chat["template"]:
         raise BureauError(f"{path} has no chat template; name an instruct model")
     options = source.get("template_options", {})

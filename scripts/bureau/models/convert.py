@@ -25,6 +25,7 @@ _SHAPE_KEYS = (
     "hidden_size", "intermediate_size", "max_position_embeddings", "num_attention_heads",
     "num_hidden_layers", "rms_norm_eps", "vocab_size",
 )  # fmt: skip
+_ARCHITECTURES = {"LlamaForCausalLM": "llama", "SmolLM3ForCausalLM": "smollm3"}
 # A tokenizer's splitting stages, and llama.cpp's name for them.
 PRE_TOKENIZERS = {
     ("ByteLevel",): "gpt-2",
@@ -43,13 +44,17 @@ def read_json(path: Path) -> Record:
 
 def check_architecture(config: Record) -> None:
     architecture = ", ".join(config.get("architectures") or ["unnamed"])
-    if architecture != "LlamaForCausalLM":
+    if architecture not in _ARCHITECTURES:
         raise BureauError(f"cannot convert the architecture {architecture}. {REMEDY}")
     for feature in ("rope_scaling", "attention_bias", "mlp_bias", "quantization_config"):
         if config.get(feature):
             raise BureauError(f"cannot convert a {architecture} that has {feature}. {REMEDY}")
     if config.get("rope_parameters", {}).get("rope_type", "default") != "default":
         raise BureauError(f"cannot convert a {architecture} that has rope_scaling. {REMEDY}")
+    # llama.cpp takes it that every fourth layer of SmolLM3 has no rotation.
+    rotated = config.get("no_rope_layers") or []
+    if config.get("use_sliding_window") or rotated != [n % 4 != 3 for n in range(len(rotated))]:
+        raise BureauError(f"cannot convert a {architecture} with such layers. {REMEDY}")
     if config.get("hidden_act", "silu") != "silu":
         raise BureauError(f"cannot convert the activation {config['hidden_act']}. {REMEDY}")
     for key in _SHAPE_KEYS:
@@ -74,7 +79,7 @@ def pre_tokenizer_name(tokenizer: Record) -> str:
 def convert(folder: Path, weights: list[Path], target: Path) -> None:
     """Write the model in `folder` as a GGUF at its own precision."""
     config = read_json(folder / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, _ARCHITECTURES[config["architectures"][0]])
     _add_shape(writer, config)
     _add_vocabulary(writer, folder, config["vocab_size"])
 

@@ -1,11 +1,13 @@
 """An embedder's files, in the per-user folder of models."""
 
+from math import prod
 from pathlib import Path
 
 from filelock import FileLock
+from safetensors import safe_open
 
 from bureau.files.folders import repository_folder
-from bureau.files.records import Record
+from bureau.files.records import Record, file_digest
 from bureau.models.hub import download
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -20,3 +22,15 @@ def obtain_embedder(source: Record) -> Path:
             for name in _FILES:
                 download(repo, revision, name, folder)
     return folder
+
+
+def identify_embedder(source: Record) -> tuple[Path, str]:
+    """Its weights and their SHA-256."""
+    weights = obtain_embedder(source) / _FILES[-1]
+    return weights, file_digest(weights)
+
+
+def count_parameters(weights: Path) -> int:
+    with safe_open(weights, framework="numpy") as tensors:
+        names = tensors.keys()
+        return sum(prod(tensors.get_slice(name).get_shape()) for name in names)

@@ -1,6 +1,7 @@
 """What a study's tables are made from: each policy's answers, marks and cost."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 from bureau.errors import warn
@@ -16,7 +17,7 @@ class Outcome:
     costs: Record
 
     def marks(self) -> list[bool]:
-        return [answer["audited_correct"] for answer in self.answers]
+        return [answer["audited_correct"] for answer in self.answers if "correct" in answer]
 
     def accepted(self) -> int:
         return sum(answer["status"] == "accepted" for answer in self.answers)
@@ -50,3 +51,8 @@ def read_outcomes(
 def pair_row(first: str, second: str, outcomes: dict[str, Outcome]) -> Record:
     test = paired(outcomes[first].marks(), outcomes[second].marks())
     return {"first": first, "second": second, **test}
+
+
+def pair_rows(outcomes: dict[str, Outcome]) -> list[Record]:
+    """Each against all that come before it."""
+    return [pair_row(later, earlier, outcomes) for earlier, later in combinations(outcomes, 2)]

@@ -1,4 +1,4 @@
-"""Rates against position or block size, one panel for each rate."""
+"""The studies' plots."""
 
 from pathlib import Path
 
@@ -53,4 +53,20 @@ def plot_sweep(rows: list[Record], path: Path) -> None:
         panel.minorticks_off()
         panel.grid(alpha=0.3)
     figure.supxlabel("Records in a block")
+    _save(figure, path)
+
+
+def plot_tradeoff(rows: list[Record], path: Path) -> None:
+    """Audited accuracy, with its interval, against each policy's seconds."""
+    figure = Figure((7, 4), layout="constrained")
+    panel = figure.subplots()
+    for row in rows:
+        accuracy = row["audited_accuracy"]
+        spread = [[accuracy - row["audited_ci_low"]], [row["audited_ci_high"] - accuracy]]
+        panel.errorbar(row["seconds"], accuracy, spread, fmt="o", capsize=3, label=row["policy"])
+        place = (row["seconds"], accuracy)
+        panel.annotate(row["policy"], place, (5, 4), textcoords="offset points")
+    panel.set(xlabel=f"Seconds ({rows[0]['timing']})", xlim=(0, None), ylim=(0, 1))
+    panel.set_ylabel(f"Audited accuracy on {rows[0]['total']} tasks")
+    panel.grid(alpha=0.3)
     _save(figure, path)

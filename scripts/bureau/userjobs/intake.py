@@ -13,13 +13,14 @@ from bureau.learned.language import is_english
 from bureau.sheets.formats import read_sheet, require_writable
 from bureau.sheets.sheet import Sheet
 from bureau.userjobs.additions import added_rows
-from bureau.userjobs.job import MOST_LABELS, Job
+from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
 from bureau.userjobs.labels import Example, Labels, label_key, portable, read_labels, spellings
 from bureau.userjobs.roles import TRIAL_ROWS, certifying_rows, labels_needed
 from bureau.userjobs.rows import make_task, tasks_of, text_of
 from bureau.values.conventions import LOCALES, settle
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
+ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
 MANY_LABELS = 12  # With more, a model sees a shortlist.
 BLANK = "N/A"  # What a model says of this shows which labels it leans to.
 _EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
@@ -142,7 +143,14 @@ def _brief(
         "conventions": conventions,
         "examples": _shown(job, fitting, len(options)),
     }
-    return {"shared": shared, "steps": {}, "learned": learned, "embedder": job.embedder or language}
+    is_default = job.models == [DEFAULT_MODELS] and not job.policy
+    return {
+        "shared": shared,
+        "steps": {},
+        "learned": learned,
+        "embedder": job.embedder or language,
+        "spares_models": is_default and job.has_options and count >= ENOUGH_FOR_NO_MODEL,
+    }
 
 
 def _shown(job: Job, fitting: list[Example], options: int) -> list[Record]:

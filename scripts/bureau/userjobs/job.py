@@ -13,6 +13,7 @@ from bureau.values.fields import FIELD_TYPES
 FORMAT = 1
 KINDS = {"classify": "triage", "filter": "filter", "extract": "extract", "code": "code"}
 MOST_LABELS = 1000
+DEFAULT_MODELS = "default"
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
 _LABELLED = ("gold", "sample", "examples", "target")
@@ -42,7 +43,8 @@ class Job:
     sample: str = ""
     examples: list[str] = field(default_factory=list)
     target: float = 0
-    models: list[str] = field(default_factory=lambda: ["default"])
+    models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
+    policy: str = ""
     embedder: str = ""
     locale: str = ""
     limit: int = 0

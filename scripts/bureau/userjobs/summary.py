@@ -59,6 +59,8 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
 
 
 def _tiers(tuning: Record, models: dict[str, str]) -> list[str]:
+    if tuning.get("spares_models"):
+        return ["No language model was tried, as the labels are many; --model tries one."]
     lines = []
     for step, found in tuning["evidence"].items():
         record = "it mended {mended} and broke {broken} of {tried} doubtful labelled rows"

@@ -45,6 +45,8 @@ def trial_tasks(
     job: Job, brief: Record, tasks: list[Record], gold: list[Record], learned: list[Record]
 ) -> list[Record]:
     """The fitting tasks on which each language model is tried."""
+    if brief["spares_models"]:
+        return []
     if job.command == "classify" and brief["learned"] != "answers":
         known = {record["id"] for record in gold}
         return [task for task in tasks if task["id"] not in known]

@@ -55,6 +55,11 @@ _NUMBER_FORMS = {
     POINT: re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?"),
 }
 _MOST_DIGITS = 24
+_SCALE = re.compile(
+    r" (?:(?P<e3>mil|thousand)|(?P<e6>milh[ãa]o|milh[õo]es|million)"
+    r"|(?P<e9>bilh[ãa]o|bilh[õo]es|billion))\b",
+    re.IGNORECASE,
+)
 
 
 def _merged(readings: dict[str, str]) -> dict[str, str]:
@@ -112,7 +117,13 @@ def _numbers(text: str) -> Iterator[Span]:
 
 
 def _amounts(text: str) -> Iterator[Span]:
-    return (span for span in _numbers(text) if "%" not in text[span.end : span.end + 2])
+    for span in _numbers(text):
+        if scale := _SCALE.match(text, span.end):
+            factor = Decimal(f"1{scale.lastgroup}")
+            readings = {key: f"{Decimal(each) * factor:f}" for key, each in span.readings.items()}
+            yield Span(span.start, scale.end(), readings)
+        elif "%" not in text[span.end : span.end + 2]:
+            yield span
 
 
 _FINDERS: dict[str, Callable[[str], Iterator[Span]]] = {

@@ -14,9 +14,9 @@ from pathlib import Path
 from bureau.engine.machine import kernel_switches
 from bureau.errors import BureauError, describe
 from bureau.files.records import Record, digest, file_stamp, read_record
+from bureau.files.shipped import PACKAGE
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings
-from bureau.workflow.shipped import PACKAGE
 
 # -P: a file in the user's folder must not take the place of a module.
 _PYTHON = shlex.join([sys.executable, "-P", "-Xutf8"])

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from bureau.errors import BureauError, located, warn
 from bureau.files.records import Record, digest, file_digest, file_stamp, read_record
+from bureau.files.shipped import ROOT
 from bureau.kinds import all_kinds
 from bureau.kinds.tasks import read_tasks
 from bureau.sandbox.runner import Sandbox
 from bureau.studies import mbpp
+from bureau.workflow import comparison
 from bureau.workflow.job_plan import JobPlan
 from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import locate
-from bureau.workflow.shipped import ROOT
 from bureau.workflow.trial import Trial
 
 STUDIES = "|".join(LINEUPS)
@@ -47,21 +48,33 @@ class Plan:
         found = read_tasks(self.sources["test"])
         for key, line in found.unused_keys.items():
             warn(f"{self.sources['test']}, line {line}: the key '{key}' is not used")
-        kinds = {task["kind"] for task in found.tasks}
+        self._kinds = kinds = {task["kind"] for task in found.tasks}
+        self._has_gold = bool(found.gold)
         lineup = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
         self._add_trial(Trial(self.results, "policies", "test", self.shards, lineup))
-        if self._fits:
-            self._require_development_tasks()
 
     def trial(self, name: str) -> Trial:
         """A study is planned only when a target needs it."""
         if name not in self._trials:
             if self.job:
                 raise BureauError("a job file builds its job alone; leave it out for the studies")
-            lineup = LINEUPS[name](self.settings)
-            self._add_trial(Trial(self.results, name, name, self.shards, lineup))
+            if name == "compare":
+                split, lineup = "test", comparison.lineup(self.settings, self._kinds)
+            else:
+                split, lineup = name, LINEUPS[name](self.settings)
+            self._add_trial(Trial(self.results, name, split, self.shards, lineup))
         self._wanted.add(name)
         return self._trials[name]
+
+    def scored(self, name: str) -> Trial:
+        """A trial whose policies are set against each other."""
+        trial = self.trial(name)
+        if not self._has_gold:
+            raise BureauError(f"{self.sources['test']}: has no gold, so nothing can be compared")
+        return trial
+
+    def combinations(self) -> str:
+        return as_argument(comparison.combinations(self.settings, self._kinds))
 
     def _add_trial(self, trial: Trial) -> None:
         self._trials[trial.name] = trial
@@ -69,6 +82,8 @@ class Plan:
             self._plan_calibration(step)
             for model in step["models"]:
                 self.model(model)
+        if any("fit" in step for step in trial.steps()):
+            self._require_development_tasks()
 
     def check_machine(self) -> None:
         steps = [step for name in self._wanted for step in self._trials[name].steps()]
@@ -90,6 +105,8 @@ class Plan:
 
     def _source(self, model: str) -> Record:
         source: Record = self.settings["models"][model]
+        if "embedder" in source:
+            return {"embedder": self.settings["embedders"][source["embedder"]]}
         if "path" not in source:
             return source
         path = Path(source["path"]).expanduser().absolute()

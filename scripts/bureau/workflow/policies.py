@@ -8,13 +8,14 @@ from bureau.cascade.prompts import check_variables
 from bureau.checks import all_checks
 from bureau.errors import BureauError, located, suggest
 from bureau.files.records import Record
+from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
 from bureau.kinds import all_kinds
 from bureau.workflow.schemas import schema, validate
-from bureau.workflow.shipped import CONFIG
 
 # A step may set these for itself, in place of its prompt's.
 _PROMPT_OVERRIDES = ("max_tokens", "temperature", "seed")
+_SUFFIX = re.compile(r"\.ya?ml", re.IGNORECASE)
 _STEP_KEYS = ("name", "model", "repeat")
 _CONDITIONS = ("min_merit", "below_merit")
 # Names for members of the config's ensemble.
@@ -38,7 +39,7 @@ def load_policy(
         for number, step in enumerate(policy["steps"], 1):
             with located(f"step {number} ({step['name']})"):
                 for turn in range(step.get("repeat", 1)):
-                    steps.append(_resolve_step(len(steps) + 1, step, turn, settings))
+                    steps.append(_resolve_step(len(steps) + 1, step, turn, settings, kinds))
         for kind in sorted(kinds):
             methods = [step["methods"][kind] for step in steps if kind in step["methods"]]
             first = next((method for method in methods if "note" not in method), None)
@@ -52,6 +53,25 @@ def load_policy(
     return [step for step in steps if step["methods"]]
 
 
+def uses_ensemble(name: str, settings: Record) -> bool:
+    path = _find(name, "policies", settings["policy_folder"])
+    content = read_yaml(path)
+    with located(str(path)):
+        steps = validate(content, schema("policy"))["steps"]
+    return any(role in _listed(step["model"]) for step in steps for role in ROLES)
+
+
+def _listed(named: str | list[str]) -> list[str]:
+    return [named] if isinstance(named, str) else named
+
+
+def find_prompt(name: str, settings: Record) -> Path:
+    """By its name among the prompts, or by the path of its file."""
+    if _SUFFIX.fullmatch(Path(name).suffix):
+        return Path(name).expanduser()
+    return _find(name, "prompts", settings["prompt_folder"])
+
+
 def _find(name: str, ours: str, theirs: str | None) -> Path:
     folders = [CONFIG / ours]
     if theirs:
@@ -62,7 +82,7 @@ def _find(name: str, ours: str, theirs: str | None) -> Path:
         path.stem: path
         for folder in folders
         for path in sorted(folder.iterdir())
-        if re.fullmatch(r"\.ya?ml", path.suffix, re.IGNORECASE)
+        if _SUFFIX.fullmatch(path.suffix)
     }
     if name not in files:
         raise BureauError(f"no '{name}.yaml' among the {ours}; {suggest(name, files)}")
@@ -84,9 +104,10 @@ def _models(names: list[str], settings: Record) -> dict[str, str]:
     }
 
 
-def _resolve_step(number: int, step: Record, turn: int, settings: Record) -> Record:
-    named = step["model"]
-    models = _models([named] if isinstance(named, str) else named, settings)
+def _resolve_step(
+    number: int, step: Record, turn: int, settings: Record, kinds: set[str]
+) -> Record:
+    models = _models(_listed(step["model"]), settings)
     methods = {}
     for kind, method in step.items():
         if kind in _STEP_KEYS:
@@ -97,6 +118,9 @@ def _resolve_step(number: int, step: Record, turn: int, settings: Record) -> Rec
             methods[kind] = _resolve_method(kind, method, turn, settings)
             if method.get("calibrate") and len(models) > 1:
                 raise BureauError("calibrate takes a step with one model")
+            embedders = [name for name in models if "embedder" in settings["models"][name]]
+            if embedders and kind in kinds and method.get("ask") != "words":
+                raise BureauError(f"{embedders[0]} is an embedder, and can only take ask: words")
     return {
         "name": f"{number}-{step['name']}",
         "models": list(models),
@@ -113,7 +137,7 @@ def _resolve_method(kind: str, method: Record, turn: int, settings: Record) -> R
     offered = {name: check.setting for name, check in all_checks().items() if kind in check.kinds}
     with located("checks"):
         validate(method.get("checks", {}), {"properties": offered, "additionalProperties": False})
-    path = _find(method["prompt"], "prompts", settings["prompt_folder"])
+    path = find_prompt(method["prompt"], settings)
     content = read_yaml(path)
     variables = all_kinds()[kind].variables_for(method)
     with located(str(path)):

@@ -7,8 +7,8 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 
 from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
+from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
-from bureau.workflow.shipped import CONFIG
 
 # JSON Schema counts 2.0 as an integer; range() and llama.cpp do not.
 _Validator: Any = validators.extend(  # type: ignore[no-untyped-call]

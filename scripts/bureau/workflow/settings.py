@@ -8,11 +8,11 @@ import yaml
 
 from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
+from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
 from bureau.studies.names import TEAMS
 from bureau.workflow.policies import ROLES
 from bureau.workflow.schemas import SchemaError, schema, validate
-from bureau.workflow.shipped import CONFIG, ROOT
 
 
 def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
@@ -36,10 +36,16 @@ def _check_model_names(settings: Record) -> None:
     named = [(["tiers", tier], name) for tier, name in settings["tiers"].items()]
     named += [(["ensemble"], name) for name in settings["ensemble"]]
     named += [(["sweep", "models"], name) for name in settings["sweep"]["models"]]
+    named += [(["speed", "models"], name) for name in settings["speed"]["models"]]
+    named += [(["compare", "models"], name) for name in settings["compare"]["models"]]
     named += [(["presets", key], name) for key, its in settings["presets"].items() for name in its]
     for keys, name in named:
         if name not in settings["models"]:
             raise SchemaError(keys, f"names no model; {suggest(name, settings['models'])}")
+    for name, source in settings["models"].items():
+        if (embedder := source.get("embedder")) and embedder not in settings["embedders"]:
+            hint = suggest(embedder, settings["embedders"])
+            raise SchemaError(["models", name], f"names no embedder; {hint}")
     for name in settings["models"].keys() & {*TEAMS, *ROLES}:
         raise SchemaError(["models", name], "has a name that Bureau uses; choose another")
 

@@ -1,0 +1,2 @@
+# For an embedder, which compares this with each option.
+user: "{{ text }}"

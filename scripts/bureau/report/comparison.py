@@ -1,0 +1,51 @@
+"""The rows of compare.csv, and the same as a table for a paper."""
+
+from pathlib import Path
+
+from tabulate import tabulate
+
+from bureau.files.records import Record
+from bureau.report.outcomes import Outcome
+from bureau.report.statistics import paired
+from bureau.report.tables import table3_row
+
+_PAIRED = {"ci_low": "difference_ci_low", "ci_high": "difference_ci_high"}
+
+
+def comparison_rows(combinations: Record, outcomes: dict[str, Outcome]) -> list[Record]:
+    """Each is set against the first."""
+    baseline, rows = next(iter(outcomes)), []
+    for name, outcome in outcomes.items():
+        test = paired(outcome.marks(), outcomes[baseline].marks())
+        test = {_PAIRED.get(key, key): test[key] for key in ("difference", *_PAIRED, "p_value")}
+        chosen = {key: combinations[name][key] for key in ("model", "prompt", "seed")}
+        against = dict.fromkeys(test) if name == baseline else test
+        figures = table3_row(name, outcome.answers, outcome.costs)
+        rows.append(chosen | {"combination": figures.pop("policy")} | figures | against)
+    return rows
+
+
+def _interval(row: Record, value: str, prefix: str, sign: str = "") -> str:
+    if row[value] is None:
+        return ""
+    centre, low, high = (100 * row[key] for key in (value, f"{prefix}ci_low", f"{prefix}ci_high"))
+    return f"{centre:{sign}.1f} ({low:{sign}.1f} to {high:{sign}.1f})"
+
+
+def typeset(rows: list[Record], style: str) -> str:
+    """`style` is one of tabulate's, which escapes what LaTeX would read as markup."""
+    cells = [
+        {
+            "Model": row["model"],
+            "Prompt": row["prompt"] and Path(row["prompt"]).stem.replace("|", " "),
+            "Seed": row["seed"],
+            "Correct": f"{row['audited_correct']}/{row['total']}",
+            "Accuracy, % (95% interval)": _interval(row, "audited_accuracy", "audited_"),
+            "Points above the first row": _interval(row, "difference", "difference_", "+"),
+            "p": row["p_value"],
+            "Seconds": round(row["seconds"]),
+        }
+        for row in rows
+    ]
+    kept = [{k: v for k, v in row.items() if any(c[k] is not None for c in cells)} for row in cells]
+    return f"{tabulate(kept, 'keys', style, disable_numparse=True)}\n"

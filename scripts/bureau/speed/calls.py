@@ -1,0 +1,48 @@
+"""A request as a peer gets it: the very tokens and grammar that the engine would use."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+
+import numpy as np
+
+from bureau.engine.chat import ChatTemplate
+from bureau.engine.grammar import grammar_of
+from bureau.engine.model import Model
+from bureau.engine.request import Request
+from bureau.errors import BureauError
+from bureau.files.records import Record
+
+
+@dataclass(frozen=True)
+class Call:
+    task: str
+    tokens: list[int]
+    max_tokens: int
+    stop: list[str]
+    grammar: str
+    options: dict[str, list[int]]  # The first token of each spelling.
+
+    def winner(self, logprobs: dict[int, float]) -> str:
+        def score(option: str) -> float:
+            return float(np.logaddexp.reduce([logprobs.get(t, -inf) for t in self.options[option]]))
+
+        return max(self.options, key=score)
+
+
+def calls_for(requests: list[Record], card: Record) -> list[Call]:
+    template, calls = ChatTemplate(card["chat"], card["template_options"]), []
+    with closing(Model(Path(card["path"]), vocabulary_only=True)) as model:
+        for record in requests:
+            request = Request.from_record(record)
+            openings = model.vocabulary.openings(tuple(request.options))
+            if request.temperature:
+                raise BureauError("sampled replies cannot be compared; use a greedy prompt")
+            options = {option: [each[0] for each in its] for option, its in openings.items()}
+            tokens = model.vocabulary.encode_prompt(template.render(request))
+            grammar = grammar_of(request)
+            calls.append(
+                Call(record["id"], tokens, request.max_tokens, request.stop, grammar, options)
+            )
+    return calls

@@ -1,0 +1,121 @@
+"""One timed run of each engine, from opening the model to the last reply, with empty caches."""
+
+import json
+import subprocess
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import llama_cpp
+import numpy as np
+
+from bureau.engine.local import Settings
+from bureau.engine.machine import thread_count
+from bureau.engine.replies import reply_to
+from bureau.engine.request import Request
+from bureau.errors import BureauError
+from bureau.files.records import Record
+from bureau.speed.calls import Call, calls_for
+from bureau.speed.server import serving
+
+BUREAU, LOOP, SERVER, BENCH = "bureau", "llama-loop", "llama-server", "llama-bench"
+_LIMIT_TOKENS = 512
+
+
+@dataclass(frozen=True)
+class Course:
+    """What all engines are given."""
+
+    requests: list[Record]
+    card: Record
+    settings: Settings
+    peers: Path
+
+    @property
+    def threads(self) -> int:
+        return thread_count(self.settings.threads)
+
+
+def _result(started: float, load_seconds: float, replies: list[Record]) -> Record:
+    return {
+        "seconds": round(time.perf_counter() - started, 3),
+        "load_seconds": round(load_seconds, 3),
+        **{key: sum(each[key] for each in replies) for key in ("read_tokens", "written_tokens")},
+        "answers": [reply["answer"] for reply in replies],
+    }
+
+
+def run_bureau(course: Course, _: str) -> Record:
+    requests, path = list(map(Request.from_record, course.requests)), Path(course.card["path"])
+    with TemporaryDirectory() as cache:
+        started = time.perf_counter()
+        replies = reply_to(requests, course.card, lambda: path, course.settings, Path(cache))
+        for reply in replies:
+            if "error" in reply:
+                raise BureauError(f"a request of the benchmark is {reply['error']}")
+            scores = reply["logprobs"]
+            reply["answer"] = max(scores, key=scores.get) if scores else reply["text"]
+        result = _result(started, replies[0]["load_seconds"], replies)
+    prompts = sum(reply["prompt_tokens"] for reply in replies)
+    return result | {"prompt_tokens": prompts, "hardware": replies[0]["hardware"]}
+
+
+def run_loop(course: Course, _: str) -> Record:
+    calls = calls_for(course.requests, course.card)
+    started = time.perf_counter()
+    model = llama_cpp.Llama(
+        course.card["path"],
+        n_ctx=max(len(call.tokens) + call.max_tokens for call in calls) + 1,
+        n_threads=course.threads,
+        n_threads_batch=course.threads,
+        n_gpu_layers=course.settings.layers_on_gpu(),
+        flash_attn=True,
+        verbose=False,
+    )
+    with closing(model):
+        loaded = time.perf_counter() - started
+        return _result(started, loaded, [_complete(model, call) for call in calls])
+
+
+def _complete(model: llama_cpp.Llama, call: Call) -> Record:
+    """`Llama` keeps the prefix that a prompt shares with the one before."""
+    held = model.longest_token_prefix(model.input_ids[: model.n_tokens].tolist(), call.tokens[:-1])
+    counts = {"read_tokens": len(call.tokens) - held, "written_tokens": 0}
+    if call.options:
+        next(model.generate(call.tokens, temp=0))
+        logits = np.ctypeslib.as_array(
+            llama_cpp.llama_get_logits_ith(model.ctx, -1), (model.n_vocab(),)
+        )
+        scores = {token: float(logits[token]) for its in call.options.values() for token in its}
+        return counts | {"answer": call.winner(scores)}
+    grammar = llama_cpp.LlamaGrammar.from_string(call.grammar) if call.grammar else None
+    reply = model.create_completion(
+        call.tokens, max_tokens=call.max_tokens, temperature=0, stop=call.stop, grammar=grammar
+    )
+    assert isinstance(reply, dict)
+    written = reply["usage"]["completion_tokens"]
+    return counts | {"answer": reply["choices"][0]["text"], "written_tokens": written}
+
+
+def run_server(course: Course, flags: str) -> Record:
+    calls = calls_for(course.requests, course.card)
+    started = time.perf_counter()
+    with serving(course.peers, course.card["path"], course.threads, flags.split(), calls) as server:
+        loaded = time.perf_counter() - started
+        return _result(started, loaded, server.complete_all(calls))
+
+
+def run_bench(course: Course, flags: str) -> Record:
+    """The rate of reading one long prompt, which no engine on these kernels should pass."""
+    command = [course.peers / BENCH, "-m", course.card["path"], "-t", course.threads]
+    command += ["-p", _LIMIT_TOKENS, "-n", 0, "-r", 1, "-o", "json", *flags.split()]
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise BureauError(f"llama-bench failed with `{flags}`: {done.stderr.strip()[-300:]}")
+    [found] = json.loads(done.stdout)
+    return {"seconds": round(_LIMIT_TOKENS / found["avg_ts"], 3), "read_tokens": _LIMIT_TOKENS}
+
+
+RUNS = {BUREAU: run_bureau, LOOP: run_loop, SERVER: run_server, BENCH: run_bench}

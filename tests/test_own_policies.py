@@ -1,0 +1,94 @@
+"""What `fast` and `best` add: cues, mentions, samples and a second opinion."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bureau.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_calls
+from bureau.values.cues import cue_logits
+from bureau.values.spans import spans_in
+from samples import CODE, EXTRACT, TRIAGE
+
+DOUBLE = CODE | {"tests": ["assert dobro(2) == 4", "assert dobro(0) == 0"]}
+RIGHT, ALSO_RIGHT, SQUARE = (f"def dobro(n):\n    return {x}" for x in ("2 * n", "n + n", "n * n"))
+BILL = "Freight of $40.00 and a deposit of $1,500.00 are due. We paid $7.25 in stamps and $3.00."
+
+
+@pytest.mark.parametrize(("field", "value"), [("freight", 40), ("deposits", 1500), ("stamp", 7.25)])
+def test_a_field_whose_name_stands_by_a_value_needs_no_model(follow, field, value):
+    task = EXTRACT | {"text": BILL, "fields": {f"amount_of_{field}": "money"}}
+    answer, _, requests = follow("best", task, lambda *_: {})
+    assert (list(answer["answer"].values()), answer["status"], requests) == (
+        [value],
+        "accepted",
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "kind"),
+    [
+        ("Amount: $40.00", "discount_amount", "money"),
+        ("Date: 25/12/2026", "due_date", "date"),
+        ("Total $40.00, total with tax $44.00", "total", "money"),
+    ],
+)
+def test_a_field_that_may_be_absent_or_stands_twice_goes_to_the_model(follow, text, field, kind):
+    task = EXTRACT | {"text": text, "fields": {field: kind}}
+    answer, _, requests = follow("best", task, {"text": "N/A", "written_logprob": 0})
+    assert (answer["answer"], len(requests)) == ({field: None}, 1)
+
+
+@given(st.text("0123456789.,/ R$\netotalfrç", max_size=60), st.text(max_size=12))
+def test_any_text_and_name_give_a_logit_for_each_candidate(text, name):
+    if spans := spans_in(text, "money"):
+        logits, absent = cue_logits(text, spans, name, "money")
+        assert len(logits) == len(spans) and absent < max(logits) < 100
+
+
+def test_an_amount_may_be_given_in_thousands_or_millions():
+    spans = spans_in("R$ 2,5 mil, $3 million and 4 miles", "money")
+    assert [float(*span.readings.values()) for span in spans] == [2500, 3e6, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("Pago no boleto.", "BOLETO"), ("Nem boleto, nem cartões: o outro.", "PIX")],
+)
+def test_one_named_option_gains_and_several_lose(follow, text, expected):
+    task = TRIAGE | {"text": text, "options": ["CARTÃO", "PIX", "BOLETO"]}
+    scores = {"cartão": -1, "pix": -1.2, "boleto": -1.1}
+    assert follow("fast", task, {"logprobs": scores})[0]["answer"] == expected
+
+
+def test_the_function_that_others_agree_with_wins_over_one_that_only_passes(follow):
+    written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT, "broken")]
+    answer, decisions, requests = follow("best", DOUBLE, *written)
+    assert [each["outcome"] for each in decisions] == ["rejected", "accepted"]
+    assert "disagree on dobro(3)" in decisions[0]["reason"]
+    assert answer["answer"] == RIGHT and len({each.get("seed") for each in requests}) == 4
+
+
+def test_a_function_with_no_second_opinion_is_kept_for_review(follow):
+    answer, *_ = follow("best", DOUBLE, {"text": RIGHT}, *[{"text": "broken"}] * 3)
+    assert (answer["answer"], answer["status"]) == (RIGHT, "review")
+
+
+LITERALS = st.recursive(
+    st.integers() | st.booleans() | st.text() | st.none(), st.lists, max_leaves=4
+)
+
+
+@given(st.lists(st.lists(LITERALS, max_size=3), min_size=1, max_size=4))
+def test_new_calls_are_python_and_no_test_makes_them(arguments):
+    made = [f"f({', '.join(map(repr, each))})" for each in arguments]
+    calls = new_calls("f", [f"assert {call} == 1" for call in made])
+    assert len(calls) <= MOST_CALLS and not {*calls} & {*made}
+    assert all(compile(call, "", "eval") for call in calls)
+
+
+def test_results_are_marked_in_the_sandbox_and_braces_stay_text(sandbox):
+    calls = ["f(1)", "f(-1)", "f(0)", "f({'{a}': 1})"]
+    first, second, *failed = behaviour(sandbox, "def f(n): return {1 / n}", "f", calls)
+    assert first != second and FAILED not in (first, second) and failed == [FAILED] * 2
+    assert behaviour(sandbox, "import os; os._exit(0)", "f", calls) == [FAILED] * 4
