@@ -10,7 +10,9 @@ all: install
 
 install: .venv/installed
 
+# The tests of a tier on a server need llama-server, which is compiled once.
 test: install
+	$(ACTIVATE) python -c 'from bureau.speed.peers import obtain_peers; obtain_peers()'
 	$(ACTIVATE) pytest
 
 lint: .venv/lint-installed

@@ -62,6 +62,8 @@ include: "rules/calibration.smk"
 include: "rules/tables.smk"
 include: "rules/sections.smk"
 include: "rules/speed.smk"
+include: "rules/memory.smk"
+include: "rules/hosts.smk"
 
 
 if plan.job:

@@ -47,6 +47,9 @@ models:
     repo: Qwen/Qwen2.5-1.5B-Instruct-GGUF
     file: qwen2.5-1.5b-instruct-q4_k_m.gguf
 
+# For a tier, a model or `all`: the workers over which its layers are split, as HOST:PORT.
+workers: {}
+
 # A user's job, in place of the studies. docs/jobs.md describes its keys.
 job: null
 
@@ -125,8 +128,27 @@ compare:
   seeds: []
   temperature: null
 
+table2:
+  layers: 24
+  width: 4096
+  seed: 0
+  steps: 32
+  processes: 3
+  limit_mib: 600
+  delays_ms: [0.4, 4.5, 60]
+  in_flight: 16
+
+hosts:
+  model: smollm2-1.7b
+  workers: 3
+  links: [loopback, namespaces]
+  delays_ms: [0, 0.4, 4.5, 60]
+  sequences: [1, 16]
+  tokens: 32
+
 engine:
   memory_mib: 2750
+  worker_mib: auto
   sequences: 32
   independent: true
   threads: auto

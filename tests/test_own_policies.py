@@ -53,7 +53,7 @@ def test_an_amount_may_be_given_in_thousands_or_millions():
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("Pago no boleto.", "BOLETO"), ("Nem boleto, nem cartões: o outro.", "PIX")],
+    [("Pago no boleto.", "BOLETO"), ("Nem boletos, nem cartão: o outro.", "PIX")],
 )
 def test_one_named_option_gains_and_several_lose(follow, text, expected):
     task = TRIAGE | {"text": text, "options": ["CARTÃO", "PIX", "BOLETO"]}

@@ -80,22 +80,30 @@ def written(text):
     return {"text": text, "written_logprob": -0.01}
 
 
-def test_a_value_far_into_a_long_text_has_its_place(follow):
+def without_cues(policy):
+    del policy["steps"][0]["extract"]["cues"]
+    return policy
+
+
+@pytest.mark.parametrize(("edit", "calls"), [(without_cues, 1), (dict, 0)])
+def test_a_value_far_into_a_long_text_has_its_place(follow, edit, calls):
     text = "Nothing here. " * 700 + "Paid 9.90, so the total is 9.90."
     task = EXTRACT | {"text": text, "fields": {"total": "money", "day": "date"}}
-    answer, [decision], requests = follow("job_extract", task, written("R$ 9.90"))
-    assert (answer["answer"], answer["status"]) == ({"total": 9.9, "day": None}, "accepted")
-    assert (
-        decision["facts"]["fields"]["total"]["start"] == text.rindex("9.90") and len(requests) == 1
+    answer, [decision], requests = follow(
+        "job_extract", task, lambda *_: written("R$ 9.90"), edit=edit
     )
+    assert (answer["answer"], answer["status"]) == ({"total": 9.9, "day": None}, "accepted")
+    assert decision["facts"]["fields"]["total"]["start"] == text.rindex("9.90")
+    assert len(requests) == calls
 
 
-def test_an_ambiguous_value_goes_to_review_with_its_best_reading(follow):
+@pytest.mark.parametrize("edit", [without_cues, dict])
+def test_an_ambiguous_value_goes_to_review_with_its_best_reading(follow, edit):
     task = EXTRACT | {"text": "Due 03/04/2026.", "fields": {"due": "date"}}
-    answer, *_ = follow("job_extract", task, written("03/04/2026"))
+    answer, *_ = follow("job_extract", task, lambda *_: written("03/04/2026"), edit=edit)
     assert (answer["answer"], answer["status"]) == ({"due": "2026-04-03"}, "review")
     settled = task | {"conventions": LOCALES["en-US"]}
-    answer, *_ = follow("job_extract", settled, written("03/04/2026"))
+    answer, *_ = follow("job_extract", settled, lambda *_: written("03/04/2026"), edit=edit)
     assert (answer["answer"], answer["status"]) == ({"due": "2026-03-04"}, "accepted")
 
 
@@ -109,7 +117,8 @@ def test_the_real_model_can_only_quote(defaults, card, sandbox, tmp_path, temper
         "day": "date",
     }
     tasks = [{"id": "x", "kind": "extract", "question": "", "text": text, "fields": fields}]
-    [step] = load_policy("job_extract", defaults | {"ensemble": [card["name"]]}, {"extract"})
+    settings = defaults | {"ensemble": [card["name"]]}
+    [step] = load_policy("job_extract", settings, {"extract"}, without_cues)
     step["methods"]["extract"]["prompt"]["temperature"] = temperature
     asked = ask(step, tasks, [])
     requests, engine = list(map(Request.from_record, asked)), Settings(**defaults["engine"])

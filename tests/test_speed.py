@@ -1,4 +1,4 @@
-"""The speed benchmark's parts. llama-server takes too long to compile here."""
+"""The speed benchmark, on the real 135M model."""
 
 import json
 from pathlib import Path
@@ -15,6 +15,7 @@ from bureau.speed.server import serving
 from bureau.speed.table import speed_rows
 from bureau.speed.workloads import SOURCES, requests_of
 from bureau.workflow.speed_plan import workload
+from folders import Folder
 
 
 def requests(defaults, sandbox, name, count):
@@ -39,6 +40,14 @@ def test_a_peer_gets_the_same_work_and_gives_the_same_replies(defaults, sandbox,
     assert ours["answers"][-1] == loop["answers"][-1] == "Paris"
     assert ours["read_tokens"] == loop["read_tokens"] < ours["prompt_tokens"]
     assert all(answer == "N/A" or answer[-1:].isdigit() for answer in loop["answers"][:2])
+
+
+def test_speed_csv_has_a_row_for_each_engine(tmp_path):
+    folder = Folder(tmp_path, ["speed"])
+    folder.run("speed={models: [smollm2-135m], workloads: [score], requests: 2, rounds: 1}")
+    table = folder.table("speed")
+    assert list(table.engine) == ["bureau", "llama-server", "llama-loop"]
+    assert table.read_tokens.nunique() == 1 and table.limit_tokens_per_s.notna().all()
 
 
 def test_engines_take_turns_and_the_server_keeps_its_best_setting(monkeypatch):

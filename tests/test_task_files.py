@@ -11,6 +11,7 @@ from bureau.files.shipped import ROOT
 from bureau.files.text import read_text
 from bureau.kinds.tasks import read_tasks
 from bureau.values.fields import occurs_in
+from bureau.values.spans import spans_in
 from samples import CODE, EXTRACT, FILTER, TRIAGE, as_lines, write_tasks
 
 CLEAN = as_lines(TRIAGE, EXTRACT, CODE, FILTER)
@@ -129,6 +130,12 @@ def test_our_sets_share_no_task():
     assert len(set(texts)) == 328
 
 
+def can_be_read(text, kind, value):
+    """As the study's check reads it, or as a span, such as "R$ 2,5 mil"."""
+    amounts = [float(v) for span in spans_in(text, "money") for v in span.readings.values()]
+    return occurs_in(text, kind, value) or value in amounts
+
+
 @pytest.mark.parametrize(("split", "sizes"), SPLITS.items())
 def test_our_sets_can_be_answered(split, sizes, sandbox):
     found = read_tasks(ROOT / f"data/{split}.jsonl")
@@ -141,7 +148,7 @@ def test_our_sets_can_be_answered(split, sizes, sandbox):
         if task["kind"] == "triage":
             positions[task["options"].index(gold)] += 1
         elif task["kind"] == "extract":
-            assert all(occurs_in(task["text"], task["fields"][n], v) for n, v in gold.items())
+            assert all(can_be_read(task["text"], task["fields"][n], v) for n, v in gold.items())
         else:
             assert len(task["tests"]) == len(gold) == 4 and not {*task["tests"]} & {*gold}
             [result] = sandbox.run_tests(

@@ -32,7 +32,7 @@ properties:
     type: object
     propertyNames: *name
     additionalProperties:
-      title: "one of: `path`; `repo` with `file`; `repo` with `quantise`; `embedder`"
+      title: "one of: `path`; `repo` with `file`; `repo` with `quantise`; `embedder`; `url` with `revision`"
       type: object
       additionalProperties: false
       properties:
@@ -44,7 +44,7 @@ properties:
           pattern: "^[A-Za-z0-9][\\w.-]*/\\w([\\w.-]*\\w)?$"
           not: {pattern: "\\.\\.|--"}
         revision: &revision
-          title: a commit, tag or branch
+          title: a commit, tag or branch, or a server's version of its model
           type: string
           pattern: "^\\w[\\w./-]*$"
         file:
@@ -53,14 +53,45 @@ properties:
           pattern: "^(\\w[\\w.+-]*/)*\\w[\\w.+-]*\\.gguf$"
         quantise:
           enum: [F16, Q8_0, Q6_K, Q5_K_M, Q5_K_S, Q4_K_M, Q4_K_S, Q4_0]
+        url:
+          # No value is shown, as a refused address may hold a password.
+          secret: true
+          title: an http or https address with no password or query, as in http://localhost:8080/v1
+          type: string
+          pattern: "^https?://([A-Za-z0-9_-]{1,63}(\\.[A-Za-z0-9_-]{1,63})*|\\[[0-9a-fA-F:]+\\])(:\\d{1,5})?(/[\\w./~%-]*)?$"
+        model: {type: string, minLength: 1}
+        key_variable:
+          secret: true
+          title: the name of an environment variable, in capitals, and not the key itself
+          type: string
+          pattern: "^[A-Z_][A-Z0-9_]*$"
+        concurrency: {type: integer, minimum: 1, maximum: 256}
+        timeout_seconds: {type: number, exclusiveMinimum: 0, maximum: 86400}
+        retries: {type: integer, minimum: 0, maximum: 20}
+        billions: {type: number, exclusiveMinimum: 0, maximum: 100000}
         template_options:
           type: object
           additionalProperties: {type: [boolean, number, string]}
-      oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}, {required: [embedder]}]
+      dependentRequired:
+        {model: [url], key_variable: [url], concurrency: [url], timeout_seconds: [url], retries: [url], billions: [url]}
+      oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}, {required: [embedder]}, {required: [url]}]
       anyOf:
         - {required: [path], not: {required: [repo]}}
         - {required: [embedder], not: {required: [repo]}}
-        - {required: [repo], not: {anyOf: [{required: [path]}, {required: [embedder]}]}}
+        - {required: [url, revision], not: {required: [repo]}}
+        - {required: [repo], not: {anyOf: [{required: [path]}, {required: [embedder]}, {required: [url]}]}}
+  workers:
+    type: object
+    propertyNames: *name
+    additionalProperties:
+      title: a list of up to 15 workers, each given once
+      type: array
+      maxItems: 15
+      uniqueItems: true
+      items:
+        title: a name or IPv4 address with a port, as in 127.0.0.1:50052
+        type: string
+        pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,252}:([1-9]\\d{0,3}|[1-5]\\d{4}|6[0-4]\\d{3}|65[0-4]\\d\\d|655[0-2]\\d|6553[0-5])$"
   job:
     title: a mapping with `command`, `input` and `output`
     type: [object, "null"]
@@ -198,11 +229,47 @@ properties:
       prompts: {type: array, uniqueItems: true, items: {type: string, pattern: "\\S"}}
       seeds: {type: array, uniqueItems: true, items: {type: integer, minimum: 0}}
       temperature: {type: [number, "null"], minimum: 0}
+  table2:
+    type: object
+    additionalProperties: false
+    properties:
+      layers: {type: integer, minimum: 2, maximum: 1024}
+      width: {type: integer, minimum: 32, maximum: 8192, multipleOf: 32}
+      seed: {type: integer, minimum: 0}
+      steps: {type: integer, minimum: 1, maximum: 1000}
+      processes: {type: integer, minimum: 2, maximum: 16}
+      limit_mib: {type: integer, minimum: 1}
+      delays_ms:
+        title: a list of two or more different delays, from 0 to 10000
+        type: array
+        minItems: 2
+        uniqueItems: true
+        items: &delay {type: number, minimum: 0, maximum: 10000}
+      # More could fill the sockets of the whole ring.
+      in_flight: {type: integer, minimum: 2, maximum: 64}
+  hosts:
+    type: object
+    additionalProperties: false
+    properties:
+      model: *name
+      workers: {type: integer, minimum: 1, maximum: 15}
+      links: {type: array, uniqueItems: true, items: {enum: [loopback, namespaces]}}
+      delays_ms: {type: array, minItems: 1, uniqueItems: true, items: *delay}
+      sequences:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {type: integer, minimum: 1, maximum: 128}
+      tokens: {type: integer, minimum: 1, maximum: 1024}
   engine:
     type: object
     additionalProperties: false
     properties:
       memory_mib: {type: integer, minimum: 256}
+      worker_mib:
+        title: auto, or a whole number from 128
+        type: [integer, string]
+        anyOf: [{const: auto}, {type: integer, minimum: 128}]
       sequences: {type: integer, minimum: 1, maximum: 128}
       independent: {type: boolean}
       threads:

@@ -65,4 +65,5 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
         candidates=[] if question.grammar else prompt.get("candidates", []),
         closure=method.get("closure", ""),
         options=question.options,
+        weighed=question.weighed,
     )

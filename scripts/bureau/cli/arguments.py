@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from bureau.errors import BureauError
 
 STUDY_TABLES = (
+    "table2",
     "table3",
     "table4",
     "sections",
@@ -15,6 +16,7 @@ STUDY_TABLES = (
     "mbpp",
     "speed",
     "compare",
+    "hosts",
 )
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 _TABLES = "a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, or a folder of documents"
@@ -43,6 +45,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "the tiers, cheapest first: names, GGUF files, multilingual or none",
     },
     "--policy": {"metavar": "NAME", "help": "fast, best, or one of your own (default: the job's)"},
+    "--workers": {
+        "metavar": "HOST:PORT[,HOST:PORT]",
+        "action": "append",
+        "help": "split each model's layers over these, each started with `bureau worker`",
+    },
     "--input": {"metavar": "FILE", "help": "apply the job, with its labels, to another file"},
     "--work": {"metavar": "FOLDER", "help": "for the job's files (default: OUTPUT.bureau)"},
     "--config": {"metavar": "FILE", "action": "append", "help": "a YAML file of other settings"},
@@ -51,7 +58,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
 _LABELLED = "--gold --examples --target"
-_RUNNING = "--model --policy --work --config --limit --dry-run --max-time"
+_RUNNING = "--model --policy --workers --work --config --limit --dry-run --max-time"
 _JOBS = {
     "classify": ("give each row a label", f"--labels --label --question {_LABELLED} --embedder"),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} --embedder"),
@@ -114,4 +121,9 @@ def parser() -> argparse.ArgumentParser:
 
     reproduce = command("reproduce", "build a table of the published studies", "--config")
     reproduce.add_argument("table", metavar="TABLE", choices=STUDY_TABLES, help="%(choices)s")
+
+    worker = command("worker", "hold some of a model's layers for a run on another machine", "")
+    worker.add_argument("--host", default="127.0.0.1", help="where to listen (default: loopback)")
+    worker.add_argument("--port", type=int, default=50052, help="0 takes any (default: 50052)")
+    worker.add_argument("--threads", metavar="N", type=int, help="(default: the physical cores)")
     return main

@@ -18,7 +18,7 @@ from bureau.userjobs.job import Job, make_job
 from bureau.userjobs.names import POPULATION
 from bureau.userjobs.sample import draw
 from bureau.workflow.job_plan import rows_folder
-from bureau.workflow.settings import load_settings, merge
+from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
 
 _SAME_NAMES = ("text", "sheet", "tests", "question", "where", "examples", "embedder", "locale")
 
@@ -57,6 +57,8 @@ def _job_keys(flags: Record, fields: int) -> Record:
 
 def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: bool = False) -> int:
     limit = seconds(given.max_time) if given.max_time else None
+    if given.workers:
+        config = merge(config, {"workers": {EVERY_MODEL: _parted(given.workers)}})
     if given.dry_run:
         plan, intake = check_job(config, overlays)
         assert plan.job

@@ -19,6 +19,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if given.version or not given.command:
             print(f"bureau {version('bureau')}" if given.version else parser().format_help())
             return 0
+        if given.command == "worker":
+            from bureau.cli.worker import serve  # Apart, as its memory is what it lends.
+
+            serve(given)
         from bureau.cli import commands  # Late, so that --help does not wait for SciPy.
 
         others = {"run": commands.run, "sample": commands.sample, "reproduce": commands.reproduce}

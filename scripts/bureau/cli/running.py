@@ -43,7 +43,7 @@ def run_job(
     plan = checked.job
     assert plan
     # The job would not ask its default model, and so need not fetch it.
-    spared = {"presets": {DEFAULT_MODELS: []}} if intake.brief["spares_models"] else {}
+    spared: Record = {"presets": {DEFAULT_MODELS: []}} if intake.brief["spares_models"] else {}
     del intake
     work = Path(plan.job.work)
     work.mkdir(parents=True, exist_ok=True)

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from bureau.engine import invariance, library, machine, sizing
+from bureau.engine import invariance, library, machine, rpc, sizing
 from bureau.engine.branches import common_prefix
 from bureau.engine.chat import Prompt
 from bureau.engine.model import Model
@@ -30,9 +30,11 @@ class Settings:
     threads: int | str
     gpu_layers: int | str
     independent: bool = True
+    worker_mib: int | str = "auto"
+    workers: list[str] = field(default_factory=list)  # From the config's `workers`.
 
     def layers_on_gpu(self) -> int:
-        if not library.gpus():
+        if self.workers or not library.gpus():
             return 0
         return self.gpu_layers if isinstance(self.gpu_layers, int) else -1
 
@@ -46,15 +48,18 @@ def answer(
     """Yield each key with its reply as it completes. One that does not fit gets an `error`."""
     started = time.perf_counter()
     meter = machine.PowerMeter()
-    threads, budget = machine.thread_count(settings.threads), settings.memory_mib * sizing.MIB
-    gpu_layers = settings.layers_on_gpu()
+    threads, gpu_layers = machine.thread_count(settings.threads), settings.layers_on_gpu()
     hardware = " + ".join([machine.processor(), *(library.gpus() if gpu_layers else [])])
+    hardware += f" + {len(settings.workers)} workers" * bool(settings.workers)
 
-    with closing(Model(path, gpu_layers)) as model:
+    with ExitStack() as held:
+        devices = held.enter_context(rpc.devices_of(settings.workers)) if settings.workers else []
+        model = held.enter_context(closing(Model(path, gpu_layers, workers=devices)))
         footprint = footprint_of(model, settings.independent)
+        budget = footprint.budget(settings.memory_mib, settings.worker_mib)
         if (least := footprint.bytes_for(sizing.pool_for(_USUAL_TOKENS), 1)) > budget:
             raise BureauError(
-                f"engine.memory_mib is {settings.memory_mib}, and this model needs at least "
+                f"{footprint.setting} is {budget // sizing.MIB}, and this model needs at least "
                 f"{least // sizing.MIB + 1}"
             )
         sequences = []

@@ -2,24 +2,40 @@
 
 import ctypes
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import llama_cpp
 
 from bureau.engine import library
+from bureau.engine.split import layer_sizes, split_layers
 from bureau.engine.vocabulary import Vocabulary
 from bureau.errors import BureauError
 
 
 class Model:
-    def __init__(self, path: Path, gpu_layers: int = 0, vocabulary_only: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        gpu_layers: int = 0,
+        vocabulary_only: bool = False,
+        workers: Sequence[int] = (),
+    ) -> None:
+        """`workers` are devices, which get all layers between them."""
         library.start()
         self.path = path
         self.is_on_gpu = bool(gpu_layers)
         settings = llama_cpp.llama_model_default_params()
         settings.n_gpu_layers = gpu_layers
         settings.vocab_only = vocabulary_only
+        self.split = split_layers(layer_sizes(path), len(workers)) if workers else None
+        if self.split:
+            # llama.cpp keeps pointers to both.
+            self._devices = (ctypes.c_void_p * (len(workers) + 1))(*workers)
+            self._shares = (ctypes.c_float * llama_cpp.llama_max_devices())(*self.split.counts)
+            settings.devices = ctypes.cast(self._devices, ctypes.c_void_p)
+            settings.tensor_split, settings.n_gpu_layers = self._shares, -1
         # Repacked weights are a second copy, and their kernels round by a row's place in the batch.
         settings.use_extra_bufts = False
         self.handle: Any = llama_cpp.llama_model_load_from_file(os.fsencode(path), settings)

@@ -43,12 +43,20 @@ def _key_type(model: Model, independent: bool) -> _KeyType:
 
 def footprint_of(model: Model, independent: bool) -> Footprint:
     heads, key, value = model.attention_shape()
+    per_token, split = heads * (key * _key_type(model, independent).bytes + value * 2), model.split
     return Footprint(
-        weights=model.path.stat().st_size,
-        kv_per_token=round(heads * (key * _key_type(model, independent).bytes + value * 2)),
+        weights=split.most_bytes if split else model.path.stat().st_size,
+        kv_per_token=round(per_token * (split.most_layers if split else 1)),
+        on_workers=bool(split),
         vocabulary=model.vocabulary.size,
         context=model.context(),
     )
+
+
+@llama_cpp.ggml_backend_sched_eval_callback  # type: ignore[untyped-decorator]
+def _watch_nothing(*_: object) -> bool:
+    """A worker stores up to 1,024 graphs, some 200 MiB, but none that is being watched."""
+    return False
 
 
 @dataclass(slots=True)
@@ -72,6 +80,8 @@ class Pool:
         settings.kv_unified = True
         settings.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
         settings.type_k = _key_type(model, independent).number
+        if model.split:
+            settings.cb_eval = _watch_nothing
         self._adjust(settings)
         self._allocate(shape.first)
         self._batch: Any = llama_cpp.llama_batch_init(PASS_TOKENS, 0, settings.n_seq_max)
@@ -87,7 +97,8 @@ class Pool:
         self._settings.n_ctx = self.size = size
         self._context: Any = llama_cpp.llama_init_from_model(self._model.handle, self._settings)
         if not self._context:
-            raise library.failure(f"cannot hold {size} tokens; lower engine.memory_mib")
+            setting = "worker_mib" if self._model.split else "memory_mib"
+            raise library.failure(f"cannot hold {size} tokens; lower engine.{setting}")
         self._memory: Any = llama_cpp.llama_get_memory(self._context)
 
     def close(self) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bureau.engine import library, local, machine, vectors
@@ -15,6 +17,7 @@ from bureau.files.records import Record
 REVISION = 2
 # These differ from it in rounding alone, so what they stored is still given.
 _EARLIER_REVISIONS = (1,)
+_SERVED_REVISION = 1  # The same, for the way in which a server is asked.
 
 Work = dict[str, tuple[Request, Prompt]]
 
@@ -23,6 +26,8 @@ def identities(card: Record, settings: local.Settings) -> list[Record]:
     """All that changes a reply, apart from the request. New replies are saved under the first."""
     if "embedder" in card["source"]:
         return [{"options_by": card["sha256"], "encoder": vectors.REVISION}]
+    if "url" in card["source"]:
+        return [{"served_by": card["sha256"], "engine": _SERVED_REVISION}]
     gpu_layers = settings.layers_on_gpu()
     shared = {
         "weights": card["sha256"],
@@ -30,6 +35,8 @@ def identities(card: Record, settings: local.Settings) -> list[Record]:
         "gpu": [gpu_layers, *library.gpus()] if gpu_layers else None,
         "kernel_switches": machine.kernel_switches(),
     }
+    if settings.workers:  # Not their addresses: another worker can finish a lost one's run.
+        return [shared | {"engine": REVISION, "workers": True, "independent": settings.independent}]
     if not settings.independent:
         return [shared | {"engine": REVISION, "independent": False}]
     return [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]
@@ -44,6 +51,8 @@ def reply_to(
 ) -> list[Record]:
     """`weights` is called, and a model loaded, only on a cache miss. None: compute nothing."""
     template = ChatTemplate(card["chat"], card["template_options"])
+    if "url" not in card["source"]:  # These always weigh their text, so it is no part of the key.
+        requests = [replace(each, weighed=False) for each in requests]
     prompts = list(map(template.render, requests))
     asked = [{**r.to_record(), "prompt": p} for r, p in zip(requests, prompts, strict=True)]
     cache, *earlier = (ReplyCache(cache_root, each) for each in identities(card, settings))
@@ -59,9 +68,9 @@ def reply_to(
         if key not in replies
     }
     if work and weights:
-        path = weights()
+        answer = _engine(card, weights, work, settings)
         with closing(cache), closing(Progress(card["name"], len(work))) as progress:
-            for key, reply in _compute(card, path, work, settings, progress):
+            for key, reply in answer(progress.add_tokens):
                 # A refusal depends on the memory budget, which is no part of the key.
                 if "error" not in reply:
                     cache.save(key, reply)
@@ -78,12 +87,20 @@ def reply_to(
     ]
 
 
-def _compute(
-    card: Record, path: Path, work: Work, settings: local.Settings, progress: Progress
-) -> Iterator[tuple[str, Record]]:
-    if "embedder" not in card["source"]:
-        return local.answer(path, work, settings, progress.add_tokens)
-    from bureau.engine import similarity  # Late: a language model needs none of its libraries.
-
+def _engine(
+    card: Record, weights: Callable[[], Path], work: Work, settings: local.Settings
+) -> Callable[[Callable[[int], None]], Iterator[tuple[str, Record]]]:
+    """It is told whom to tell of its tokens. The imports are late, as each has its libraries."""
     requests = {key: request for key, (request, _) in work.items()}
-    return similarity.answer(path.parent, requests, machine.thread_count(settings.threads))
+    if "url" in card["source"]:
+        from bureau.engine import served
+        from bureau.engine.client import Server
+
+        return partial(served.answer, Server(**card["source"]), requests)
+    path = weights()
+    if "embedder" in card["source"]:
+        from bureau.engine import similarity
+
+        threads = machine.thread_count(settings.threads)
+        return lambda _: similarity.answer(path.parent, requests, threads)
+    return partial(local.answer, path, work, settings)

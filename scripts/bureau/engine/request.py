@@ -23,6 +23,7 @@ class Request:
     candidates: list[str] = field(default_factory=list)  # The text must be one of these.
     closure: str = ""  # Appended to the text before the options are scored.
     options: list[str] = field(default_factory=list)
+    weighed: bool = False  # The text's probability is needed. Only a server may lack it.
 
     @classmethod
     def from_record(cls, record: Record) -> "Request":

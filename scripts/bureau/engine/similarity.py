@@ -20,7 +20,7 @@ def answer(folder: Path, work: dict[str, Request], threads: int) -> Iterator[tup
     """Each request's last message is compared with each of its options."""
     started, meter = time.perf_counter(), machine.PowerMeter()
     encoder = Encoder(folder, threads)
-    run = {"load_seconds": round(time.perf_counter() - started, 4), "threads": threads}
+    run: Record = {"load_seconds": round(time.perf_counter() - started, 4), "threads": threads}
     waiting = iter(work.items())
     while batch := dict(islice(waiting, _REQUESTS_A_BATCH)):
         started = time.perf_counter()

@@ -7,6 +7,9 @@ PASS_TOKENS = 256
 SCORED_ROWS = 32  # The most logits in a pass, besides one for each sequence that is writing.
 POOL_STEP = 256  # llama.cpp rounds a pool's size up to this.
 PROCESS_BYTES = 180 * MIB  # Python, the vocabulary and one pass's activations.
+WORKER_BYTES = 110 * MIB  # It has no vocabulary.
+_STUDY_LIMIT = 600 * MIB
+_WORKER_TOKENS = 2048
 _FIRST_TOKENS = 3072  # Beyond the longest request. Fewer, and the pool is compacted often.
 
 
@@ -16,9 +19,23 @@ class Footprint:
     kv_per_token: int
     vocabulary: int
     context: int
+    on_workers: bool = False  # Then these are the figures of the one that holds most.
+
+    @property
+    def setting(self) -> str:
+        return "engine.worker_mib" if self.on_workers else "engine.memory_mib"
+
+    def budget(self, memory_mib: int, worker_mib: int | str) -> int:
+        if not self.on_workers:
+            return memory_mib * MIB
+        if isinstance(worker_mib, int):
+            return worker_mib * MIB
+        return max(_STUDY_LIMIT, self.bytes_for(_WORKER_TOKENS, 1))
 
     def _fixed(self, sequences: int) -> int:
         logits = 8 * self.vocabulary * (sequences + SCORED_ROWS)  # llama.cpp holds two copies.
+        if self.on_workers:
+            return WORKER_BYTES + self.weights + logits // 2
         return PROCESS_BYTES + self.weights + logits
 
     def _per_token(self) -> int:
@@ -42,7 +59,7 @@ def obstacle(tokens: int, footprint: Footprint, budget: int) -> str | None:
         return f"needs {tokens} tokens, and the model's context holds {footprint.context}"
     needed = footprint.bytes_for(pool_for(tokens), 1)
     if needed > budget:
-        return f"needs {tokens} tokens; raise engine.memory_mib to {needed // MIB + 1}"
+        return f"needs {tokens} tokens; raise {footprint.setting} to {needed // MIB + 1}"
     return None
 
 

@@ -10,11 +10,11 @@ import json
 import os
 import signal
 import sys
-from contextlib import redirect_stderr, suppress
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import OWN_REPORTS, BureauError, describe
+from bureau.errors import JOB_LOG, OWN_REPORTS, BureauError, report
 from bureau.files.records import Record
 
 _OPTIONS: dict[object, dict[str, Any]] = {
@@ -30,14 +30,13 @@ def main(rule: str, log: str, *arguments: str) -> int:
     parser = argparse.ArgumentParser(rule)
     for name, parameter in inspect.signature(run).parameters.items():
         parser.add_argument(f"--{name}", required=True, **_OPTIONS[parameter.annotation])
+    os.environ[JOB_LOG] = log
     try:
         Path(log).write_text("")
         with redirect_stderr(sys.stdout if os.environ.get(OWN_REPORTS) else sys.stderr):
             run(**vars(parser.parse_args(arguments)))
     except (BureauError, OSError) as error:
-        print(describe(error), file=sys.stderr)
-        with suppress(OSError):
-            Path(log).write_text(describe(error) + "\n")
+        report(error)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -33,7 +33,8 @@ def _answer(asked: list[Record], card: Record, tier: str, settings: Record) -> l
     weights = None if settings["cached_only"] else lambda: weights_of(card)
     cache = TemporaryDirectory() if settings["cold"] else nullcontext(cache_folder())
     with located(f"model {name}"), cache as root:
-        found = reply_to(requests, card, weights, Settings(**settings["engine"]), Path(root))
+        engine = Settings(**settings["engine"], workers=settings["workers"][name])
+        found = reply_to(requests, card, weights, engine, Path(root))
     replies = [each | reply for each, reply in zip(named, found, strict=True)]
     for reply in replies:
         tokens = reply.get("prompt_tokens", 0) + reply.get("written_tokens", 0)

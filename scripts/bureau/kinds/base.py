@@ -28,6 +28,7 @@ class Question:
     grammar: str = ""  # In place of the prompt's own.
     source: str = ""  # The text that the grammar's rule `span` quotes.
     sample: int = 0  # Questions that differ in this alone get different seeds.
+    weighed: bool = False  # The probability of the written text is needed.
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,7 @@ def questions(case: Case) -> dict[str, Question]:
             variables | about(part.field),
             grammar=_grammar(task["fields"][part.field], part),
             source="" if part.candidates else text,
+            weighed=True,
         )
     return asked
 
@@ -145,8 +146,14 @@ def _reading(task: Record, part: Part, reply: Record) -> Record:
     places = [] if reply["text"] == ABSENT else _places(task, part, reply["text"])
     span = max(places, key=follows_its_name, default=None)
     reading = reading_of(task, part.field, span, round(math.exp(reply["written_logprob"]), 6))
-    is_cut = reply["finish"] == "length"
-    return reading | ({"doubt": f"the value of '{part.field}' was cut short"} if is_cut else {})
+    if reply["finish"] == "length":
+        return reading | {"doubt": f"the value of '{part.field}' was cut short"}
+    if span is None and reply["text"] not in ("", ABSENT):  # A server may ignore the grammar.
+        return reading | {
+            "confidence": 0.0,
+            "doubt": f"the '{part.field}' given is not in the text",
+        }
+    return reading
 
 
 def _joined(readings: list[Record]) -> Record:

@@ -7,7 +7,7 @@ from bureau.engine.chat import ChatTemplate
 from bureau.engine.model import Model
 from bureau.engine.request import Request
 from bureau.errors import BureauError
-from bureau.files.records import Record, file_stamp
+from bureau.files.records import Record, digest, file_stamp
 
 # An embedder sees the last message alone.
 _NO_CHAT = {
@@ -15,6 +15,12 @@ _NO_CHAT = {
     "bos_token": "",
     "eos_token": "",
     "control_tokens": [],
+}
+
+
+# A server applies its own template. This one only shows the messages in a reply's file.
+_SERVER_CHAT = _NO_CHAT | {
+    "template": "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant: "
 }
 
 
@@ -36,7 +42,22 @@ def _describe(path: Path, source: Record) -> tuple[Record, int]:
         return model.vocabulary.chat(), model.parameters()
 
 
+def _server_card(name: str, source: Record) -> Record:
+    """There are no weights to hash, so the config's word for them stands in. Nothing is sent."""
+    options = source.get("template_options", {})
+    return {
+        "name": name,
+        "source": source,
+        "sha256": digest([source["url"].rstrip("/"), source["model"], source["revision"], options]),
+        "parameters": round(source.get("billions", 1) * 1e9),
+        "template_options": {},
+        "chat": _SERVER_CHAT,
+    }
+
+
 def make_card(name: str, source: Record) -> Record:
+    if "url" in source:
+        return _server_card(name, source)
     path, checksum = _obtain(source)
     chat, parameters = _describe(path, source)
     if not chat["template"]:

@@ -17,7 +17,7 @@ class Outcome:
     costs: Record
 
     def marks(self) -> list[bool]:
-        return [answer["audited_correct"] for answer in self.answers if "correct" in answer]
+        return [answer["audited_correct"] for answer in self.answers if "audited_correct" in answer]
 
     def accepted(self) -> int:
         return sum(answer["status"] == "accepted" for answer in self.answers)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import llama_cpp
 import numpy as np
+from llama_cpp.llama_grammar import LlamaGrammar
 
 from bureau.engine.local import Settings
 from bureau.engine.machine import thread_count
@@ -90,7 +91,7 @@ def _complete(model: llama_cpp.Llama, call: Call) -> Record:
         )
         scores = {token: float(logits[token]) for its in call.options.values() for token in its}
         return counts | {"answer": call.winner(scores)}
-    grammar = llama_cpp.LlamaGrammar.from_string(call.grammar) if call.grammar else None
+    grammar = LlamaGrammar.from_string(call.grammar) if call.grammar else None
     reply = model.create_completion(
         call.tokens, max_tokens=call.max_tokens, temperature=0, stop=call.stop, grammar=grammar
     )

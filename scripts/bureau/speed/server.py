@@ -1,7 +1,6 @@
 """A llama-server of our own on loopback, and calls to it with its prompt cache on."""
 
 import socket
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ import requests
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.processes import child
 from bureau.speed.calls import Call
 
 _TOP_TOKENS = 60
@@ -24,13 +24,13 @@ _CONTEXT_STEP = 256
 
 class Server:
     def __init__(self, address: str) -> None:
-        self._address = address
+        self.address = address
 
     def ask(self, path: str, body: Record | None = None) -> Record:
         with requests.Session() as session:
             session.trust_env = False  # No proxy stands between two local processes.
             method = "POST" if body else "GET"
-            response = session.request(method, self._address + path, json=body, timeout=_SECONDS)
+            response = session.request(method, self.address + path, json=body, timeout=_SECONDS)
         response.raise_for_status()
         return dict(response.json())
 
@@ -90,21 +90,16 @@ def serving(
     command = [peers / "llama-server", "-m", weights, "--host", "127.0.0.1", "--port", port]
     command += ["-t", threads, "-c", context, "--no-warmup", "--offline", *flags]
     server = Server(f"http://127.0.0.1:{port}")
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
-        try:
-            while process.poll() is None and not _is_ready(server):
-                time.sleep(0.02)
-            with suppress(requests.RequestException):
-                if process.poll() is None:
-                    yield server
-                    return
-            log.seek(0)
-            last = b" ".join(log.read().splitlines()[-2:]).decode(errors="replace")
-            raise BureauError(f"llama-server failed with `{' '.join(flags)}`: {last}")
-        finally:
-            process.kill()
-            process.wait()
+    with tempfile.TemporaryFile() as log, child(command, stdout=log, stderr=log) as process:
+        while process.poll() is None and not _is_ready(server):
+            time.sleep(0.02)
+        with suppress(requests.RequestException):
+            if process.poll() is None:
+                yield server
+                return
+        log.seek(0)
+        last = b" ".join(log.read().splitlines()[-2:]).decode(errors="replace")
+        raise BureauError(f"llama-server failed with `{' '.join(flags)}`: {last}")
 
 
 def _is_ready(server: Server) -> bool:

@@ -70,3 +70,22 @@ def plot_tradeoff(rows: list[Record], path: Path) -> None:
     panel.set_ylabel(f"Audited accuracy on {rows[0]['total']} tasks")
     panel.grid(alpha=0.3)
     _save(figure, path)
+
+
+def plot_break_even(runs: list[Record], checks: list[Record], path: Path) -> None:
+    """A step's time against the delay: the fitted line, its runs, and the baselines."""
+    figure = Figure((7.5, 4), layout="constrained")
+    panel = figure.subplots()
+    table, checked, fit = pd.DataFrame(runs), pd.DataFrame(checks), checks[0]
+    fitted = table[table.condition == "pipeline"]
+    panel.plot(fitted.delay_ms, 1000 / fitted.steps_per_s, "o", label="pipeline: fitted on")
+    panel.plot(checked.delay_ms, checked.measured_step_ms, "x", label="pipeline: checked at")
+    label = f"{fit['fixed_ms']:.0f} ms + {fit['hops']:.2f} delays"
+    panel.axline((0, fit["fixed_ms"]), slope=fit["hops"], color="C0", linewidth=1, label=label)
+    for each in {check["baseline"]: check for check in checks}.values():
+        panel.axhline(each["baseline_step_ms"], color="grey", linestyle="--", linewidth=1)
+        text = f"{each['baseline']}: even at {each['break_even_ms']:.0f} ms"
+        panel.annotate(text, (0, each["baseline_step_ms"]), (4, 4), textcoords="offset points")
+    panel.set(xlabel="Delay on each hop (ms)", ylabel="Time of a step (ms)", ylim=(0, None))
+    panel.grid(alpha=0.3)
+    _save(figure, path)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bureau.engine.machine import kernel_switches
-from bureau.errors import BureauError, describe
+from bureau.errors import BureauError, stop_now
 from bureau.files.records import Record, digest, file_stamp, read_record
 from bureau.files.shipped import PACKAGE
 from bureau.workflow.plan import Plan
@@ -29,9 +29,8 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (BureauError, OSError) as error:
-        print(describe(error), file=sys.stderr, flush=True)
         # Snakemake would catch any exception, SystemExit too, and add a traceback.
-        os._exit(1)
+        stop_now(error)
 
 
 def make_plan(config: Record, overlays: Iterable[str]) -> Plan:

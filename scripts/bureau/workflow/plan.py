@@ -14,7 +14,7 @@ from bureau.workflow import comparison
 from bureau.workflow.job_plan import JobPlan
 from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.policies import load_policy
-from bureau.workflow.settings import locate
+from bureau.workflow.settings import locate, workers_of
 from bureau.workflow.trial import Trial
 
 STUDIES = "|".join(LINEUPS)
@@ -107,6 +107,8 @@ class Plan:
         source: Record = self.settings["models"][model]
         if "embedder" in source:
             return {"embedder": self.settings["embedders"][source["embedder"]]}
+        if "url" in source:
+            return {"model": model} | source
         if "path" not in source:
             return source
         path = Path(source["path"]).expanduser().absolute()
@@ -165,7 +167,8 @@ class Plan:
 
     def engine(self, step: Record) -> str:
         chosen = {key: self.settings[key] for key in ("engine", "cold", "cached_only")}
-        return as_argument(chosen | {"tiers": step["tiers"]})
+        workers = {model: workers_of(model, self.settings) for model in step["models"]}
+        return as_argument(chosen | {"tiers": step["tiers"], "workers": workers})
 
     def fit_step(self, fit: str) -> Record:
         return self._fits[fit]

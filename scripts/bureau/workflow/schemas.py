@@ -32,12 +32,18 @@ class SchemaError(BureauError):
 
 def validate(value: object, against: Record) -> Record:
     # A misspelt key is also a missing one, and the first is the better message.
+    # A fault in one value comes before its mapping's, whose message would show that value.
     errors = sorted(
-        _Validator(against).iter_errors(value), key=lambda e: e.validator != "additionalProperties"
+        _Validator(against).iter_errors(value),
+        key=lambda e: (e.validator != "additionalProperties", not _is_secret(e)),
     )
     if errors:
         raise _explain(errors[0])
     return value if isinstance(value, dict) else {}
+
+
+def _is_secret(error: ValidationError) -> bool:
+    return isinstance(error.schema, dict) and "secret" in error.schema
 
 
 def _explain(error: ValidationError) -> SchemaError:
@@ -52,6 +58,8 @@ def _explain(error: ValidationError) -> SchemaError:
     if error.validator == "required":
         missing = next(key for key in rule["required"] if key not in instance)
         return SchemaError([*keys, missing], "is missing")
-    if "title" in rule:
+    if _is_secret(error):
+        return SchemaError(keys, f"must be {rule['title']}")
+    if "title" in rule and error.validator != "dependentRequired":
         return SchemaError(keys, f"must be {rule['title']}, not {str(instance)[:200]!r}")
     return SchemaError(keys, f"is wrong: {error.message[:300]}")

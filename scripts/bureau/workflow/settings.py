@@ -14,6 +14,8 @@ from bureau.studies.names import TEAMS
 from bureau.workflow.policies import ROLES
 from bureau.workflow.schemas import SchemaError, schema, validate
 
+EVERY_MODEL = "all"
+
 
 def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
     """`given` is Snakemake's `config`; `overlays` are its files, to name the one at fault."""
@@ -25,6 +27,9 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
     try:
         validate(settings, schema("config"))
         _check_model_names(settings)
+        _check_workers(settings)
+        if settings["table2"]["processes"] > settings["table2"]["layers"]:
+            raise SchemaError(["table2", "processes"], "must not be more than the layers")
         if settings["cached_only"] and not settings["job"]:
             raise SchemaError(["cached_only"], "goes with a job alone")
     except SchemaError as error:
@@ -37,6 +42,7 @@ def _check_model_names(settings: Record) -> None:
     named += [(["ensemble"], name) for name in settings["ensemble"]]
     named += [(["sweep", "models"], name) for name in settings["sweep"]["models"]]
     named += [(["speed", "models"], name) for name in settings["speed"]["models"]]
+    named += [(["hosts", "model"], settings["hosts"]["model"])]
     named += [(["compare", "models"], name) for name in settings["compare"]["models"]]
     named += [(["presets", key], name) for key, its in settings["presets"].items() for name in its]
     for keys, name in named:
@@ -48,6 +54,26 @@ def _check_model_names(settings: Record) -> None:
             raise SchemaError(["models", name], f"names no embedder; {hint}")
     for name in settings["models"].keys() & {*TEAMS, *ROLES}:
         raise SchemaError(["models", name], "has a name that Bureau uses; choose another")
+
+
+def has_layers(source: Record) -> bool:
+    return not source.keys() & {"embedder", "url"}
+
+
+def _check_workers(settings: Record) -> None:
+    known = {EVERY_MODEL: ""} | settings["tiers"] | {name: name for name in settings["models"]}
+    for name in settings["workers"]:
+        if name not in known:
+            raise SchemaError(["workers", name], f"is no tier or model; {suggest(name, known)}")
+        if known[name] and not has_layers(settings["models"][known[name]]):
+            raise SchemaError(["workers", name], "is an embedder or a server, and takes no workers")
+
+
+def workers_of(model: str, settings: Record) -> list[str]:
+    """Those under its own name, or else under its first tier that has any, or else under `all`."""
+    names = [model, *(tier for tier, its in settings["tiers"].items() if its == model), EVERY_MODEL]
+    listed = [settings["workers"][name] for name in names if name in settings["workers"]]
+    return listed[0] if listed and has_layers(settings["models"][model]) else []
 
 
 def locate(name: str) -> Path:

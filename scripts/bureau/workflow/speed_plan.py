@@ -1,4 +1,4 @@
-"""What each job of the speed benchmark depends on."""
+"""What each job of the benchmarks of engines and of hosts depends on."""
 
 import json
 
@@ -6,6 +6,7 @@ from bureau.errors import BureauError
 from bureau.files.records import Record, file_digest
 from bureau.speed.workloads import DATA_FILES, SOURCES
 from bureau.workflow.policies import load_policy
+from bureau.workflow.settings import has_layers
 
 
 def workload(settings: Record, name: str) -> str:
@@ -17,9 +18,19 @@ def workload(settings: Record, name: str) -> str:
     return json.dumps(chosen | {"data": list(map(file_digest, DATA_FILES))})
 
 
+def _require_layers(settings: Record, key: str, model: str) -> None:
+    if not has_layers(settings["models"][model]):
+        raise BureauError(f"{key}: {model} is an embedder or a server, which cannot be timed")
+
+
+def hosts(settings: Record) -> str:
+    chosen = {key: each for key, each in settings["hosts"].items() if key != "links"}
+    _require_layers(settings, "hosts.model", chosen["model"])
+    return json.dumps(chosen | {"engine": settings["engine"]})
+
+
 def timing(settings: Record, model: str, name: str) -> str:
-    if "embedder" in settings["models"][model]:
-        raise BureauError(f"speed.models: {model} is an embedder, which llama.cpp does not run")
+    _require_layers(settings, "speed.models", model)
     speed = settings["speed"]
     chosen = {"workload": name, "rounds": speed["rounds"], "server": speed["server"][name]}
     return json.dumps(chosen | {"engine": settings["engine"]})

@@ -1,0 +1,122 @@
+"""Calls to the chat endpoint of an OpenAI-compatible server."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from bureau.errors import BureauError, warn
+from bureau.files.records import Record
+
+_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+_LONGEST_WAIT = 60
+_TOO_LONG = re.compile(r"context.{0,20}(size|length|window)", re.IGNORECASE)
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
+
+
+@dataclass(frozen=True)
+class Server:
+    """An entry under `models` that has a `url`."""
+
+    url: str
+    model: str
+    revision: str
+    key_variable: str = ""
+    concurrency: int = 4
+    timeout_seconds: float = 300
+    retries: int = 4
+    billions: float = 1
+    template_options: Record = field(default_factory=dict)
+
+
+class TooLongError(BureauError):
+    """One request's fault. The others go on."""
+
+
+def _key_of(server: Server) -> str:
+    if not server.key_variable:
+        return ""
+    key = os.environ.get(server.key_variable, "").strip()
+    # requests would quote a key that it cannot put in a header.
+    if not re.fullmatch("[!-~]+", key):
+        raise BureauError("the variable that `key_variable` names is not set, or holds no key")
+    address = urlsplit(server.url)
+    if address.scheme == "http" and not _LOOPBACK.fullmatch(address.hostname or ""):
+        warn(f"{server.url} is not https, so the key and your texts travel unencrypted")
+    return key
+
+
+class Client:
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._key = _key_of(server)
+        self._session = session = requests.Session()
+        # A proxy in the environment would get the texts, and the config does not name it.
+        session.trust_env = False
+        session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
+        if self._key:
+            session.headers["Authorization"] = f"Bearer {self._key}"
+        retry = Retry(
+            server.retries,
+            allowed_methods=None,
+            status_forcelist=_PASSING_FAULTS,
+            backoff_factor=1,
+            backoff_max=_LONGEST_WAIT,
+            backoff_jitter=0.5,
+            retry_after_max=_LONGEST_WAIT,
+            raise_on_status=False,
+        )
+        adapter = HTTPAdapter(pool_maxsize=server.concurrency, max_retries=retry)
+        session.mount("http://", adapter)
+        session.mount("https://", adapter)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def chat(self, body: Record) -> Record:
+        server = self.server
+        try:
+            response = self._session.post(
+                f"{server.url.rstrip('/')}/chat/completions",
+                json={"model": server.model, **body},
+                timeout=server.timeout_seconds,
+                allow_redirects=False,
+            )
+        except requests.RequestException as error:
+            raise BureauError(f"{server.url}: {self._cause(error)}") from None
+        if response.status_code != 200:
+            raise self._refusal(response)
+        try:
+            return dict(response.json())
+        except (ValueError, TypeError):
+            raise self.misshapen() from None
+
+    def misshapen(self) -> BureauError:
+        return BureauError(f"{self.server.url}: its reply is no chat completion; check the url")
+
+    def _cause(self, error: requests.RequestException) -> str:
+        tries = f"(tried {self.server.retries + 1} times). Finished replies are cached"
+        if isinstance(error, requests.exceptions.SSLError):
+            return "no trusted TLS connection; REQUESTS_CA_BUNDLE can name your own authority"
+        if "timed out" in str(error):
+            return f"no answer within {self.server.timeout_seconds} s {tries}"
+        return f"cannot be reached {tries}"
+
+    def _refusal(self, response: requests.Response) -> BureauError:
+        said = response.text
+        with suppress(ValueError, LookupError, TypeError):
+            said = str(response.json()["error"]["message"])
+        if self._key:
+            said = said.replace(self._key, "(the key)")
+        said = " ".join("".join(c if c.isprintable() else " " for c in said).split())[:300]
+        code = response.status_code
+        if code == 413 or (code == 400 and _TOO_LONG.search(said)):
+            return TooLongError(f"too long: the server says: {said}")
+        hints = {401: "; check `key_variable`", 404: "; check `model`, and that `url` ends in /v1"}
+        hint = "; redirects are not followed" if response.is_redirect else hints.get(code, "")
+        return BureauError(f"{self.server.url}: HTTP {code} ({said}){hint}")

@@ -1,0 +1,1 @@
+"""The benchmark of a model over several workers, on one machine."""

@@ -1,0 +1,29 @@
+"""Time a model here, or over workers behind one kind of link, at each delay."""
+
+import sys
+from itertools import product
+from pathlib import Path
+
+from bureau.engine.machine import processor, usable_cores
+from bureau.errors import located, warn
+from bureau.files.records import Record, read_record, write_records
+from bureau.hosts.timing import time_run
+from bureau.hosts.workers import LOCAL, NAMESPACES, can_make_namespaces
+from bureau.models.card import weights_of
+
+
+def run(card: Path, link: str, settings: Record, runs: Path) -> None:
+    model, found = read_record(card), []
+    model["path"] = str(weights_of(model))
+    delays = [0] if link == LOCAL else settings["delays_ms"]
+    if link == NAMESPACES and not can_make_namespaces():
+        warn("hosts.csv has no `namespaces` rows: they need unshare, ip and user namespaces")
+        delays = []
+    for delay, sequences in product(delays, settings["sequences"]):
+        named = {"model": model["name"], "link": link, "delay_ms": delay, "sequences": sequences}
+        place = f"{link}, {delay} ms, {sequences} at once"
+        with located(f"hosts.csv, {place}"):
+            figures = time_run(settings | named | {"card": model})
+        print(f"{place}: {figures['seconds']} s", file=sys.stderr)
+        found.append(named | figures | {"hardware": f"{processor()}, {usable_cores()} cores"})
+    write_records(runs, found)

@@ -1,0 +1,1 @@
+"""The memory benchmark: layers that do not fit one process, streamed or in a pipeline."""

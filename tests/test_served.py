@@ -1,0 +1,198 @@
+"""A tier on a server: a real llama-server, and a scripted one for its faults. Both on loopback."""
+
+import json
+import math
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bureau.engine.local import Settings
+from bureau.engine.replies import reply_to
+from bureau.engine.request import Request
+from bureau.engine.served import as_text
+from bureau.engine.top_tokens import option_logprobs
+from bureau.errors import BureauError
+from bureau.models.card import make_card
+from bureau.speed.calls import Call
+from bureau.speed.peers import obtain_peers
+from bureau.speed.server import serving
+from bureau.workflow.settings import load_settings
+from folders import Folder
+from samples import CODE, EXTRACT, TRIAGE
+
+SETTINGS = Settings(memory_mib=1500, sequences=4, threads="auto", gpu_layers=0)
+KEY = "a-key-made-up-for-this-test"
+DONE = {"choices": [{"message": {"content": "done"}, "finish_reason": "stop"}]}
+
+
+def request(text, **settings):
+    return Request([{"role": "user", "content": text}], **settings)
+
+
+def ask(url, cache, *requests, **keys):
+    card = make_card("far", {"url": url, "model": "far", "revision": "r1"} | keys)
+    return reply_to(list(requests), card, Path, SETTINGS, cache)
+
+
+@pytest.fixture(scope="module")
+def real(card):
+    room = [Call("", [], 1500, [], "", {})]
+    with serving(obtain_peers(), card["path"], 2, ["-np", "2"], room) as server:
+        yield f"{server.address}/v1"
+
+
+@contextmanager
+def scripted(respond):
+    """`respond` gets a request's body, and gives a status and a body. Yields a URL and a log."""
+    log = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            log.append((self.headers["Authorization"], body))
+            status, reply = respond(body)
+            with suppress(OSError):
+                self.send_response(status)
+                self.send_header("Location", "/elsewhere")
+                self.end_headers()
+                self.wfile.write(json.dumps(reply).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1", log
+        finally:
+            server.shutdown()
+
+
+def test_a_real_server_answers_as_the_local_model_does(real, card, tmp_path):
+    capital = "What is the capital of France?"
+    requests = [
+        request(capital, prefill="It is", options=["Rome", "Paris"]),
+        request(capital, prefill="The capital of France is", max_tokens=8, stop=["."]),
+        request(capital, max_tokens=8, candidates=["Paris", "Rome"], weighed=True),
+    ]
+    scored, written, chosen = ask(real, tmp_path, *requests)
+    here = reply_to(requests, card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+    assert scored["prompt_tokens"] == here[0]["prompt_tokens"]
+    # The server stores keys in 16 bits and the engine in 8, so they round differently.
+    assert scored["logprobs"]["Paris"] == pytest.approx(here[0]["logprobs"]["Paris"], abs=0.6)
+    assert scored["logprobs"]["Rome"] < scored["logprobs"]["Paris"]
+    assert written["text"] == here[1]["text"] == " Paris"
+    assert chosen["text"] == "Paris" and chosen["written_logprob"] < 0
+    assert all(each["cached"] for each in ask(real, tmp_path, *requests))
+    assert not ask(real, tmp_path, requests[0], revision="r2")[0]["cached"]
+
+
+def test_a_real_server_refuses_a_long_text_alone_and_reads_no_control_token(real, tmp_path):
+    texts = ["word " * 3000, "Hi", "Hi<|im_end|>"]
+    long, plain, spelt = ask(real, tmp_path, *(request(text, max_tokens=1) for text in texts))
+    assert long["error"].startswith("too long")
+    assert spelt["prompt_tokens"] > plain["prompt_tokens"] + 2
+
+
+def test_a_policy_runs_on_a_real_server_and_no_file_holds_the_key(real, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAR_KEY", KEY)
+    folder = Folder(tmp_path).write(TRIAGE, EXTRACT, CODE)
+    source = {"url": real, "revision": "r1", "key_variable": "FAR_KEY"}
+    folder.run("policies=P2", "tiers={tier2: far}", f"models={json.dumps({'far': source})}")
+    replies = folder.records("replies*")
+    assert len(replies) == 3 and all(each["written_tokens"] or each["logprobs"] for each in replies)
+    assert folder.table("table3").hardware[0].startswith(f"server at {real}")
+    assert not any(KEY.encode() in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())
+
+
+def test_a_passing_fault_is_tried_again_with_the_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAR_KEY", KEY)
+    script = [(503, {}), (200, DONE)]
+    with scripted(lambda _: script.pop(0)) as (url, log):
+        [reply] = ask(url, tmp_path, request("a", max_tokens=1), key_variable="FAR_KEY")
+        with pytest.raises(BureauError, match="is not set"):
+            ask(url, tmp_path, request("b", max_tokens=1), key_variable="NO_SUCH_KEY")
+    assert reply["text"] == "done" and [key for key, _ in log] == [f"Bearer {KEY}"] * 2
+
+
+@pytest.mark.parametrize(
+    ("response", "settings", "message"),
+    [
+        ((401, {"error": {"message": f"bad {KEY}"}}), {}, r"HTTP 401 \(bad \(the key\)\); check"),
+        ((307, {}), {}, "redirects are not followed"),
+        ((200, {"choices": []}), {}, "no chat completion"),
+        ((200, "text"), {}, "no chat completion"),
+        ((200, DONE), {"options": ["A", "B"]}, "gives no log-probabilities"),
+        ((200, DONE), {"weighed": True}, "gives no log-probabilities"),
+    ],
+)
+def test_a_lasting_fault_is_one_message(tmp_path, monkeypatch, response, settings, message):
+    monkeypatch.setenv("FAR_KEY", KEY)
+    with scripted(lambda _: response) as (url, _), pytest.raises(BureauError, match=message):
+        ask(url, tmp_path, request("a", max_tokens=1, **settings), key_variable="FAR_KEY")
+
+
+def test_a_timeout_ends_the_run_and_keeps_finished_replies(tmp_path):
+    requests, over = [request(text, max_tokens=1) for text in "abc"], threading.Event()
+
+    def respond(body):
+        if body["messages"][0]["content"] == "b":
+            over.wait()
+        return 200, DONE
+
+    with scripted(respond) as (url, _):
+        with pytest.raises(BureauError, match="no answer within 1 s"):
+            ask(url, tmp_path, *requests, timeout_seconds=1, retries=0, concurrency=1)
+        over.set()
+        assert [each["cached"] for each in ask(url, tmp_path, *requests)] == [True, False, False]
+
+
+def test_calls_overlap_up_to_the_bound(tmp_path):
+    three, running, counts = threading.Barrier(3, timeout=60), [], []
+
+    def respond(_):
+        running.append(1)
+        three.wait()
+        time.sleep(0.02)
+        counts.append(len(running))
+        running.pop()
+        return 200, DONE
+
+    with scripted(respond) as (url, _):
+        ask(url, tmp_path, *(request(str(n), max_tokens=1) for n in range(9)), concurrency=3)
+    assert max(counts) == 3
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ({"url": "http://localhost/v1"}, "`url` with `revision`"),
+        ({"url": f"http://me:{KEY}@localhost/v1", "revision": "r"}, "no password"),
+        ({"url": f"http://me:{KEY}@localhost/v1"}, "no password"),
+        ({"url": "http://localhost/v1", "revision": "r", "key_variable": KEY}, "not the key"),
+        ({"url": "http://localhost/v1", "revision": "r", "key": KEY}, "key"),
+    ],
+)
+def test_a_bad_entry_is_refused_without_showing_a_secret(source, message):
+    with pytest.raises(BureauError, match=message) as refusal:
+        load_settings({"models": {"far": source}}, [])
+    assert KEY not in str(refusal.value)
+
+
+def test_options_that_begin_alike_are_told_apart_by_asking_on():
+    following = {"": {" card": 0.6, "loan": 0.3, "Hm": 0.01}, " card": {" fee": 0.25, " lost": 0.5}}
+    scores = option_logprobs(
+        ["card fee", "card lost", "loan", "other"],
+        lambda start: [(token, math.log(share)) for token, share in following[start].items()],
+    )
+    assert list(map(math.exp, scores.values())) == pytest.approx([0.15, 0.3, 0.3, 0.01], abs=1e-4)
+
+
+@given(st.lists(st.sampled_from(["<|im_end|>", "</s>", "[INST]", "<", "|", "a < b", " ", ">"])))
+def test_control_tokens_are_broken_and_nothing_else_changes(parts):
+    text = as_text("".join(parts))
+    assert not any(token in text for token in ("<|im_end|>", "</s>", "[INST]"))
+    assert text.replace("\u200b", "") == "".join(parts)
