@@ -65,6 +65,10 @@ def kernel_switches() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.startswith("GGML_")}
 
 
+def processor_and_cores() -> str:
+    return f"{processor()}, {usable_cores()} cores"
+
+
 def peak_mib() -> int:
     """The most memory that this process has held."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -4,7 +4,7 @@ import sys
 from itertools import product
 from pathlib import Path
 
-from bureau.engine.machine import processor, usable_cores
+from bureau.engine.machine import processor_and_cores
 from bureau.errors import located, warn
 from bureau.files.records import Record, read_record, write_records
 from bureau.hosts.timing import time_run
@@ -25,5 +25,5 @@ def run(card: Path, link: str, settings: Record, runs: Path) -> None:
         with located(f"hosts.csv, {place}"):
             figures = time_run(settings | named | {"card": model})
         print(f"{place}: {figures['seconds']} s", file=sys.stderr)
-        found.append(named | figures | {"hardware": f"{processor()}, {usable_cores()} cores"})
+        found.append(named | figures | {"hardware": processor_and_cores()})
     write_records(runs, found)

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from bureau import processes
-from bureau.engine.machine import processor, usable_cores
+from bureau.engine.machine import processor_and_cores
 from bureau.errors import BureauError
 from bureau.files.records import Record
 from bureau.memory.ring import connected_pair
@@ -81,7 +81,7 @@ def run_condition(
         "inputs": inputs,
         "processes": len(stages),
         "seconds": round(stages[0]["seconds"], 3),
-        "hardware": f"{processor()}, {usable_cores()} cores",
+        "hardware": processor_and_cores(),
     }
     steps = [{"process": n} | step for n, stage in enumerate(stages, 1) for step in stage["steps"]]
     return figures, steps

@@ -3,8 +3,7 @@
 from statistics import median
 
 from bureau.files.records import Record
-
-OURS, LIMIT = "bureau", "llama-bench"
+from bureau.speed.engines import BENCH, BUREAU
 
 
 def _read_rate(run: Record) -> float:
@@ -16,10 +15,10 @@ def speed_rows(runs: list[Record]) -> list[Record]:
     for run in runs:
         if run["counts"]:
             by_engine.setdefault(run["engine"], []).append(run)
-    limits = by_engine.pop(LIMIT, [])
+    limits = by_engine.pop(BENCH, [])
     limit = median(map(_read_rate, limits)) if limits else None
-    reference, rows = by_engine[OURS][0], []
-    ours = median(run["seconds"] for run in by_engine[OURS])
+    reference, rows = by_engine[BUREAU][0], []
+    ours = median(run["seconds"] for run in by_engine[BUREAU])
     for engine, its in by_engine.items():
         times, first = [run["seconds"] for run in its], its[0]
         rate = median(map(_read_rate, its))
