@@ -1,22 +1,38 @@
 PYTHON ?= python3
 # Extra flags for llama.cpp's build, such as -DGGML_CUDA=ON.
 CMAKE_ARGS ?=
+# Flags for the campaign of faults, such as --short or --seed 7.
+FAULTS ?=
 
 ACTIVATE = . .venv/bin/activate &&
 
-.PHONY: all install test lint
+.PHONY: all install peers test lint test-cluster faults fuzz
 all: install
-	$(ACTIVATE) snakemake --cores 1 results/table3.csv
+	$(ACTIVATE) snakemake --cores 1 results/table3.csv results/report.html
 
 install: .venv/installed
 
 # The tests of a tier on a server need llama-server, which is compiled once.
-test: install
+peers: install
 	$(ACTIVATE) python -c 'from bureau.speed.peers import obtain_peers; obtain_peers()'
+
+test: peers
 	$(ACTIVATE) pytest
+
+# Needs root, and Debian's slurm-wlm and munge. That Slurm has no network, so the models come first.
+test-cluster: install
+	$(ACTIVATE) python tests/on_slurm.py
+	$(ACTIVATE) .ci/slurm pytest tests/on_slurm.py
+
+faults: install
+	$(ACTIVATE) python -m bureau.faults $(FAULTS)
+
+fuzz: install
+	$(ACTIVATE) pytest tests/test_fuzz.py --hypothesis-profile long
 
 lint: .venv/lint-installed
 	$(ACTIVATE) ruff check . && ruff format --check . && snakefmt --check Snakefile rules && mypy
+	$(ACTIVATE) snakemake --lint
 
 # pip would reuse a build that it made with other flags, so extra flags turn its cache off.
 .venv/installed: envs/requirements.txt pyproject.toml

@@ -11,19 +11,28 @@ min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 
 from bureau.studies.elements import WHOLE_BUREAU
-from bureau.workflow import speed_plan
-from bureau.workflow.launch import JOB, STARTED, build_stamp, code_digest, make_plan
-from bureau.workflow.launch import plain_errors, repeat_errors, show_summary, start
+from bureau.workflow import launch, speed_plan, targets
+from bureau.workflow.launch import STARTED, plain_errors
 from bureau.workflow.plan import STUDIES, as_argument
+from bureau.workflow.provenance import Provenance
 
-plan = make_plan(config, workflow.configfiles)
+plan = launch.make_plan(config, workflow)
 trial = plain_errors()(plan.trial)
+demands = plan.demands
+every_core = lambda w: launch.model_threads(plan, workflow)
 RESULTS = plan.results
-CODE = code_digest()
-BUILD = build_stamp()
+CODE = launch.code_digest()
+BUILD = launch.build_stamp()
+ENVIRONMENT = launch.environment(workflow)
+as_job = launch.job_command(plan, CODE)
+provenance = Provenance(plan, CODE)
 
-# One model in memory at a time, whatever --cores is.
+# One model in memory at a time, whatever --cores is. Jobs on a cluster's nodes do not count.
 workflow.global_resources["models"] = 1
+
+
+resource_scopes:
+    models="local",
 
 
 wildcard_constraints:
@@ -39,21 +48,50 @@ wildcard_constraints:
 
 
 onstart:
-    start(plan)
+    launch.start(plan, provenance, workflow)
 
 
 onsuccess:
-    show_summary(plan)
+    launch.finish(plan, provenance, workflow, succeeded=True)
 
 
 onerror:
-    repeat_errors(plan)
+    launch.finish(plan, provenance, workflow, succeeded=False)
+
+
+rule default:
+    default_target: True
+    input:
+        targets.default_tables(plan),
+        f"{RESULTS}/report.html",
 
 
 rule all:
-    default_target: True
     input:
-        f"{RESULTS}/job/summary.json" if plan.job else f"{RESULTS}/table3.csv",
+        targets.study_tables(plan),
+        f"{RESULTS}/report.html",
+
+
+# On a cluster, these run where Snakemake does: some need the network, and the rest take seconds.
+localrules:
+    make_tasks,
+    fetch_model,
+    build_peers,
+    split_tasks,
+    ask_calibration,
+    fit_calibration,
+    conclude_policy,
+    cost_policy,
+    contrast_policies,
+    tabulate_policies,
+    tabulate_comparison,
+    tabulate_sections,
+    tabulate_elements,
+    tabulate_sweep,
+    tabulate_mbpp,
+    tabulate_speed,
+    tabulate_memory,
+    tabulate_hosts,
 
 
 include: "rules/inputs.smk"
@@ -71,3 +109,7 @@ if plan.job:
     workdir: plan.job.job.work
 
     include: "rules/job.smk"
+
+else:
+
+    include: "rules/report.smk"

@@ -161,4 +161,9 @@ sandbox:
 
 cold: false
 cached_only: false
-shards: 1
+shards: auto
+
+cluster:
+  cores: 4
+  minutes: 240
+  memory_factor: 1

@@ -8,12 +8,18 @@ rule ask_calibration:
         f"{RESULTS}/fits/{{fit}}/requests.jsonl",
     log:
         f"{RESULTS}/logs/ask_calibration/{{fit}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         step=lambda w: as_argument(plan.fit_step(w.fit)),
         code=CODE,
     shell:
-        "{JOB} ask_step {log:q} --step {params.step:q} --tasks {input:q} --tuning --earlier"
-        " --requests {output:q}"
+        as_job(
+            "ask_step {log:q} --step {params.step:q} --tasks {input:q} --tuning --earlier"
+            " --requests {output:q}"
+        )
 
 
 use rule generate_replies as generate_calibration with:
@@ -39,8 +45,14 @@ rule fit_calibration:
         f"{RESULTS}/fits/{{fit}}/calibration.json",
     log:
         f"{RESULTS}/logs/fit_calibration/{{fit}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --tasks {input.tasks:q} --gold {input.gold:q}"
-        " --replies {input.replies:q} --fitted {output:q}"
+        as_job(
+            "fit_calibration {log:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+            " --replies {input.replies:q} --fitted {output:q}"
+        )

@@ -1,7 +1,7 @@
 # Needs tasks and cards. Makes each step's requests, replies and decisions, then the answers.
 
 POLICY = "{trial}/{policy}"
-STEP = POLICY + "/{step}/{shard}"
+STEP = "{trial}/{policy}/{step}/{shard}"
 step_of = lambda w: trial(w.trial).step(w.policy, w.step)
 
 
@@ -14,12 +14,18 @@ rule ask_step:
         f"{RESULTS}/{STEP}/requests.jsonl",
     log:
         f"{RESULTS}/logs/ask_step/{STEP}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         step=lambda w: as_argument(step_of(w)),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
-        " --tuning {input.tuning:q} --earlier {input.earlier:q} --requests {output:q}"
+        as_job(
+            "ask_step {log:q} --step {params.step:q} --tasks {input.tasks:q}"
+            " --tuning {input.tuning:q} --earlier {input.earlier:q} --requests {output:q}"
+        )
 
 
 # The cache is no output either: it must outlive a rerun and a failure.
@@ -31,17 +37,20 @@ rule generate_replies:
         f"{RESULTS}/{STEP}/replies.jsonl",
     log:
         f"{RESULTS}/logs/generate_replies/{STEP}.log",
-    # The model uses every core, and its time is measured: nothing runs beside it.
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
     resources:
-        models=1,
+        **demands.model(),
     params:
         settings=lambda w: plan.engine(step_of(w)),
         build=BUILD,
         code=CODE,
     shell:
-        "{JOB} generate_replies {log:q} --requests {input.requests:q} --cards {input.cards:q}"
-        " --settings {params.settings:q} --replies {output:q}"
+        as_job(
+            "generate_replies {log:q} --requests {input.requests:q} --cards {input.cards:q}"
+            " --settings {params.settings:q} --replies {output:q}"
+        )
 
 
 rule judge_step:
@@ -55,14 +64,20 @@ rule judge_step:
         f"{RESULTS}/{STEP}/decisions.jsonl",
     log:
         f"{RESULTS}/logs/judge_step/{STEP}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         step=lambda w: as_argument(step_of(w)),
         sandbox=lambda w: plan.sandbox,
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --step {params.step:q} --tasks {input.tasks:q}"
-        " --earlier {input.earlier:q} --replies {input.replies:q} --fitted {input.fitted:q}"
-        " --tuning {input.tuning:q} --sandbox {params.sandbox:q} --decisions {output:q}"
+        as_job(
+            "judge_step {log:q} --step {params.step:q} --tasks {input.tasks:q}"
+            " --earlier {input.earlier:q} --replies {input.replies:q} --fitted {input.fitted:q}"
+            " --tuning {input.tuning:q} --sandbox {params.sandbox:q} --decisions {output:q}"
+        )
 
 
 rule conclude_policy:
@@ -73,8 +88,14 @@ rule conclude_policy:
         f"{RESULTS}/{POLICY}/answers.jsonl",
     log:
         f"{RESULTS}/logs/conclude_policy/{POLICY}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.whole_file(),
     params:
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --tasks {input.tasks:q} --decisions {input.decisions:q}"
-        " --answers {output:q}"
+        as_job(
+            "conclude_policy {log:q} --tasks {input.tasks:q} --decisions {input.decisions:q}"
+            " --answers {output:q}"
+        )

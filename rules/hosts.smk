@@ -12,16 +12,19 @@ rule time_hosts:
         f"{RESULTS}/logs/time_hosts/{{link}}.log",
     wildcard_constraints:
         link="local|loopback|namespaces",
-    # Nothing runs beside it, whatever --cores is.
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
     resources:
-        models=1,
+        **demands.timed(),
     params:
         settings=lambda w: plain_errors()(speed_plan.hosts)(plan.settings),
         build=BUILD,
     shell:
-        "{JOB} {rule} {log:q} --card {input:q} --link {wildcards.link}"
-        " --settings {params.settings:q} --runs {output:q}"
+        as_job(
+            "time_hosts {log:q} --card {input:q} --link {wildcards.link}"
+            " --settings {params.settings:q} --runs {output:q}"
+        )
 
 
 rule tabulate_hosts:
@@ -31,7 +34,11 @@ rule tabulate_hosts:
         f"{RESULTS}/hosts.csv",
     log:
         f"{RESULTS}/logs/tabulate_hosts.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --runs {input:q} --table {output:q}"
+        as_job("tabulate_hosts {log:q} --runs {input:q} --table {output:q}")

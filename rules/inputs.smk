@@ -6,11 +6,15 @@ rule make_tasks:
         f"{RESULTS}/tasks/{{study}}.jsonl",
     log:
         f"{RESULTS}/logs/make_tasks/{{study}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         recipe=lambda w: plain_errors()(plan.recipe)(w.study),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --recipe {params.recipe:q} --tasks {output:q}"
+        as_job("make_tasks {log:q} --recipe {params.recipe:q} --tasks {output:q}")
 
 
 rule split_tasks:
@@ -21,12 +25,19 @@ rule split_tasks:
         gold=f"{RESULTS}/tasks/{{split}}/gold.jsonl",
     log:
         f"{RESULTS}/logs/split_tasks/{{split}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.whole_file(),
     params:
         content=lambda w: plan.source_digest(w.split),
         shards=len(plan.shards),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --source {input:q} --shards {output.shards:q} --gold {output.gold:q}"
+        as_job(
+            "split_tasks {log:q} --source {input:q} --shards {output.shards:q}"
+            " --gold {output.gold:q}"
+        )
 
 
 # The weights are no output: other runs share them, and Snakemake deletes outputs.
@@ -37,10 +48,12 @@ rule fetch_model:
         f"{RESULTS}/logs/fetch_model/{{model}}.log",
     # A model that cannot be had should stop the run before the others have worked.
     priority: 1
+    conda:
+        ENVIRONMENT
     resources:
-        models=1,
+        **demands.model(),
     params:
         model=lambda w: plan.fetching(w.model),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --model {params.model:q} --card {output:q}"
+        as_job("fetch_model {log:q} --model {params.model:q} --card {output:q}")

@@ -6,6 +6,11 @@ LEARNED = "job/learned/0-learned/{shard}"
 job_settings = lambda w: as_argument(plan.job.settings())
 
 
+localrules:
+    fetch_embedder,
+    tune_job,
+
+
 rule read_job:
     output:
         shards=[f"{ROWS}/{shard}.jsonl" for shard in plan.shards],
@@ -19,40 +24,74 @@ rule read_job:
         f"{RESULTS}/logs/read_job.log",
     # The user's file is checked, and the learned tier run, before a model is downloaded.
     priority: 2
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.whole_file(),
     params:
         settings=job_settings,
         shards=len(plan.shards),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --settings {params.settings:q} --shards {output.shards:q}"
-        " --rows {output.rows:q} --given {output.given:q} --brief {output.brief:q}"
-        " --fitting {output.fitting:q} --gold {output.gold:q} --labelled {output.labelled:q}"
+        as_job(
+            "read_job {log:q} --settings {params.settings:q} --shards {output.shards:q}"
+            " --rows {output.rows:q} --given {output.given:q} --brief {output.brief:q}"
+            " --fitting {output.fitting:q} --gold {output.gold:q} --labelled {output.labelled:q}"
+        )
+
+
+rule fetch_embedder:
+    input:
+        f"{ROWS}/brief.json",
+    output:
+        f"{FIT}/embedder.json",
+    log:
+        f"{RESULTS}/logs/fetch_embedder.log",
+    priority: 2
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
+    params:
+        settings=lambda w: plan.embedding(),
+        code=CODE,
+    shell:
+        as_job(
+            "fetch_embedder {log:q} --brief {input:q} --settings {params.settings:q}"
+            " --card {output:q}"
+        )
 
 
 rule embed_texts:
     input:
         tasks=f"{ROWS}/{{shard}}.jsonl",
         brief=f"{ROWS}/brief.json",
+        embedder=f"{FIT}/embedder.json",
     output:
         f"{RESULTS}/{LEARNED}/replies.jsonl",
     log:
         f"{RESULTS}/logs/embed_texts/{{shard}}.log",
     priority: 2
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
     resources:
-        models=1,
+        **demands.embedder(),
     params:
         settings=lambda w: plan.embedding(),
         code=CODE,
     shell:
-        "{JOB} embed_texts {log:q} --tasks {input.tasks:q} --brief {input.brief:q}"
-        " --settings {params.settings:q} --vectors {output:q}"
+        as_job(
+            "embed_texts {log:q} --tasks {input.tasks:q} --brief {input.brief:q}"
+            " --settings {params.settings:q} --vectors {output:q}"
+        )
 
 
 use rule embed_texts as embed_fitting with:
     input:
         tasks=f"{FIT}/tasks.jsonl",
         brief=f"{ROWS}/brief.json",
+        embedder=f"{FIT}/embedder.json",
     output:
         f"{FIT}/replies.jsonl",
     log:
@@ -73,13 +112,19 @@ rule fit_learned:
     log:
         f"{RESULTS}/logs/fit_learned.log",
     priority: 2
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.learned(),
     params:
         settings=job_settings,
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --settings {params.settings:q} --brief {input.brief:q}"
-        " --tasks {input.tasks:q} --vectors {input.vectors:q} --gold {input.gold:q}"
-        " --fitted {output.fitted:q} --decisions {output.decisions:q} --trial {output.trial:q}"
+        as_job(
+            "fit_learned {log:q} --settings {params.settings:q} --brief {input.brief:q}"
+            " --tasks {input.tasks:q} --vectors {input.vectors:q} --gold {input.gold:q}"
+            " --fitted {output.fitted:q} --decisions {output.decisions:q} --trial {output.trial:q}"
+        )
 
 
 rule judge_learned:
@@ -96,12 +141,18 @@ rule judge_learned:
     log:
         f"{RESULTS}/logs/judge_learned/{{shard}}.log",
     priority: 2
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.learned(),
     params:
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --brief {input.brief:q} --fitting {input.fitting:q}"
-        " --known {input.known:q} --gold {input.gold:q} --fitted {input.fitted:q}"
-        " --tasks {input.tasks:q} --vectors {input.vectors:q} --decisions {output:q}"
+        as_job(
+            "judge_learned {log:q} --brief {input.brief:q} --fitting {input.fitting:q}"
+            " --known {input.known:q} --gold {input.gold:q} --fitted {input.fitted:q}"
+            " --tasks {input.tasks:q} --vectors {input.vectors:q} --decisions {output:q}"
+        )
 
 
 rule tune_job:
@@ -114,13 +165,19 @@ rule tune_job:
         f"{FIT}/tuning.json",
     log:
         f"{RESULTS}/logs/tune_job.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         settings=job_settings,
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --settings {params.settings:q} --brief {input.brief:q}"
-        " --gold {input.gold:q} --learned {input.learned:q} --tried {input.tried:q}"
-        " --tuning {output:q}"
+        as_job(
+            "tune_job {log:q} --settings {params.settings:q} --brief {input.brief:q}"
+            " --gold {input.gold:q} --learned {input.learned:q} --tried {input.tried:q}"
+            " --tuning {output:q}"
+        )
 
 
 # The user's file is no output, as Snakemake deletes those. It is written anew by every run.
@@ -135,10 +192,33 @@ rule deliver_job:
         summary=f"{RESULTS}/job/summary.json",
     log:
         f"{RESULTS}/logs/deliver_job.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.whole_file(),
     params:
         settings=job_settings,
         started=STARTED,
     shell:
-        "{JOB} {rule} {log:q} --settings {params.settings:q} --rows {input.rows:q}"
-        " --given {input.given:q} --tuning {input.tuning:q} --decisions {input.decisions:q}"
-        " --answers {output.answers:q} --summary {output.summary:q}"
+        as_job(
+            "deliver_job {log:q} --settings {params.settings:q} --rows {input.rows:q}"
+            " --given {input.given:q} --tuning {input.tuning:q} --decisions {input.decisions:q}"
+            " --answers {output.answers:q} --summary {output.summary:q}"
+        )
+
+
+rule report_job:
+    input:
+        f"{RESULTS}/job/summary.json",
+    output:
+        f"{RESULTS}/report.html",
+    log:
+        f"{RESULTS}/logs/write_report.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.whole_file(),
+    params:
+        code=CODE,
+    shell:
+        as_job("write_report {log:q} --page {output:q}")

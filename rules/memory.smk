@@ -14,10 +14,14 @@ rule make_layers:
         f"{MEMORY}/layers.f32",
     log:
         f"{RESULTS}/logs/make_layers.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.learned(),
     params:
         network=as_argument(NETWORK),
     shell:
-        "{JOB} {rule} {log:q} --network {params.network:q} --weights {output:q}"
+        as_job("make_layers {log:q} --network {params.network:q} --weights {output:q}")
 
 
 rule compute_reference:
@@ -27,11 +31,17 @@ rule compute_reference:
         f"{MEMORY}/reference.npy",
     log:
         f"{RESULTS}/logs/compute_reference.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.learned(),
     params:
         settings=as_argument(STEPS),
     shell:
-        "{JOB} {rule} {log:q} --weights {input:q} --settings {params.settings:q}"
-        " --outputs {output:q}"
+        as_job(
+            "compute_reference {log:q} --weights {input:q} --settings {params.settings:q}"
+            " --outputs {output:q}"
+        )
 
 
 rule time_condition:
@@ -46,16 +56,19 @@ rule time_condition:
     wildcard_constraints:
         condition="streaming|read_ahead|pipeline|in_flight",
         delay=r"\d[\d.e-]*",
-    # Nothing runs beside it, whatever --cores is.
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
     resources:
-        models=1,
+        **demands.timed(),
     params:
         settings=TIMING,
     shell:
-        "{JOB} {rule} {log:q} --condition {wildcards.condition} --delay {wildcards.delay}"
-        " --settings {params.settings:q} --weights {input.weights:q}"
-        " --reference {input.reference:q} --figures {output.figures:q} --steps {output.steps:q}"
+        as_job(
+            "time_condition {log:q} --condition {wildcards.condition} --delay {wildcards.delay}"
+            " --settings {params.settings:q} --weights {input.weights:q}"
+            " --reference {input.reference:q} --figures {output.figures:q} --steps {output.steps:q}"
+        )
 
 
 rule check_break_even:
@@ -68,15 +81,19 @@ rule check_break_even:
         steps=f"{MEMORY}/break_even/steps.csv",
     log:
         f"{RESULTS}/logs/check_break_even.log",
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
     resources:
-        models=1,
+        **demands.timed(),
     params:
         settings=TIMING,
     shell:
-        "{JOB} {rule} {log:q} --runs {input.runs:q} --settings {params.settings:q}"
-        " --weights {input.weights:q} --reference {input.reference:q} --checks {output.checks:q}"
-        " --steps {output.steps:q}"
+        as_job(
+            "check_break_even {log:q} --runs {input.runs:q} --settings {params.settings:q}"
+            " --weights {input.weights:q} --reference {input.reference:q}"
+            " --checks {output.checks:q} --steps {output.steps:q}"
+        )
 
 
 rule tabulate_memory:
@@ -84,13 +101,19 @@ rule tabulate_memory:
         runs=figures_of("streaming-0", *delayed("pipeline"), "read_ahead-0", *delayed("in_flight")),
         checks=f"{MEMORY}/break_even/checks.jsonl",
     output:
-        table=f"{RESULTS}/table2.csv",
+        table=report(f"{RESULTS}/table2.csv", category="Memory"),
         even=f"{RESULTS}/table2_break_even.csv",
-        plot=f"{RESULTS}/table2.png",
+        plot=report(f"{RESULTS}/table2.png", category="Memory"),
     log:
         f"{RESULTS}/logs/tabulate_memory.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --runs {input.runs:q} --checks {input.checks:q}"
-        " --table {output.table:q} --even {output.even:q} --plot {output.plot:q}"
+        as_job(
+            "tabulate_memory {log:q} --runs {input.runs:q} --checks {input.checks:q}"
+            " --table {output.table:q} --even {output.even:q} --plot {output.plot:q}"
+        )

@@ -6,25 +6,31 @@ rule tabulate_sections:
         unpack(lambda w: trial(w.set).outcome_files()),
         elements=lambda w: [f"{RESULTS}/sections_elements.csv"] if w.set == "sections" else [],
     output:
-        table=f"{RESULTS}/{{set}}.csv",
+        table=report(f"{RESULTS}/{{set}}.csv", category="Sections"),
         swarm=f"{RESULTS}/{{set}}_swarm.csv",
         pairs=f"{RESULTS}/{{set}}_pairs.csv",
         positions=f"{RESULTS}/{{set}}_positions.csv",
-        plot=f"{RESULTS}/{{set}}_positions.png",
+        plot=report(f"{RESULTS}/{{set}}_positions.png", category="Sections"),
         answers=f"{RESULTS}/{{set}}_answers.csv",
     log:
         f"{RESULTS}/logs/tabulate_sections/{{set}}.log",
     wildcard_constraints:
         set="sections|sections_sentences",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         policies=lambda w: list(trial(w.set).policies),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
-        " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
-        " --table {output.table:q} --swarm {output.swarm:q}"
-        " --pairs {output.pairs:q} --positions {output.positions:q} --plot {output.plot:q}"
-        " --answers {output.answers:q}"
+        as_job(
+            "tabulate_sections {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+            " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+            " --table {output.table:q} --swarm {output.swarm:q}"
+            " --pairs {output.pairs:q} --positions {output.positions:q} --plot {output.plot:q}"
+            " --answers {output.answers:q}"
+        )
 
 
 rule tabulate_elements:
@@ -35,46 +41,64 @@ rule tabulate_elements:
         f"{RESULTS}/sections_elements.csv",
     log:
         f"{RESULTS}/logs/tabulate_elements.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         switches=as_argument(plan.settings["sections"]["elements"]),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
-        " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
-        " --decisions {input.decisions:q} --switches {params.switches:q} --table {output:q}"
+        as_job(
+            "tabulate_elements {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+            " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+            " --decisions {input.decisions:q} --switches {params.switches:q} --table {output:q}"
+        )
 
 
 rule tabulate_sweep:
     input:
         unpack(lambda w: trial("sections_sweep").outcome_files()),
     output:
-        table=f"{RESULTS}/sections_sweep.csv",
-        plot=f"{RESULTS}/sections_sweep.png",
+        table=report(f"{RESULTS}/sections_sweep.csv", category="Sections"),
+        plot=report(f"{RESULTS}/sections_sweep.png", category="Sections"),
     log:
         f"{RESULTS}/logs/tabulate_sweep.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         policies=lambda w: list(trial("sections_sweep").policies),
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
-        " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
-        " --table {output.table:q} --plot {output.plot:q}"
+        as_job(
+            "tabulate_sweep {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+            " --costs {input.costs:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+            " --table {output.table:q} --plot {output.plot:q}"
+        )
 
 
 rule tabulate_mbpp:
     input:
         unpack(lambda w: trial("mbpp").outcome_files()),
     output:
-        table=f"{RESULTS}/mbpp.csv",
+        table=report(f"{RESULTS}/mbpp.csv", category="Sections"),
         pairs=f"{RESULTS}/mbpp_pairs.csv",
         answers=f"{RESULTS}/mbpp_answers.csv",
     log:
         f"{RESULTS}/logs/tabulate_mbpp.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         budget=as_argument({"budget": plan.settings["mbpp"]["budget"]}),
         policies=plan.settings["mbpp"]["policies"],
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
-        " --costs {input.costs:q} --budget {params.budget:q} --table {output.table:q}"
-        " --pairs {output.pairs:q} --answers {output.answers:q}"
+        as_job(
+            "tabulate_mbpp {log:q} --concluded {input.concluded:q} --scores {input.scores:q}"
+            " --costs {input.costs:q} --budget {params.budget:q} --table {output.table:q}"
+            " --pairs {output.pairs:q} --answers {output.answers:q}"
+        )

@@ -8,12 +8,16 @@ rule build_peers:
         f"{RESULTS}/speed/peers.json",
     log:
         f"{RESULTS}/logs/build_peers.log",
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
+    resources:
+        **demands.model(),
     params:
         settings=as_argument({"peers": SPEED["peers"]}),
         build=BUILD,
     shell:
-        "{JOB} {rule} {log:q} --settings {params.settings:q} --peers {output:q}"
+        as_job("build_peers {log:q} --settings {params.settings:q} --peers {output:q}")
 
 
 rule ask_workload:
@@ -21,13 +25,19 @@ rule ask_workload:
         f"{RESULTS}/speed/{{workload}}/requests.jsonl",
     log:
         f"{RESULTS}/logs/ask_workload/{{workload}}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         workload=lambda w: plain_errors()(speed_plan.workload)(plan.settings, w.workload),
         sandbox=lambda w: plan.sandbox,
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --workload {params.workload:q} --sandbox {params.sandbox:q}"
-        " --requests {output:q}"
+        as_job(
+            "ask_workload {log:q} --workload {params.workload:q} --sandbox {params.sandbox:q}"
+            " --requests {output:q}"
+        )
 
 
 rule time_engines:
@@ -39,15 +49,18 @@ rule time_engines:
         f"{RESULTS}/speed/{{workload}}/{{model}}/runs.jsonl",
     log:
         f"{RESULTS}/logs/time_engines/{{workload}}/{{model}}.log",
-    # Nothing runs beside it, whatever --cores is.
-    threads: workflow.cores
+    conda:
+        ENVIRONMENT
+    threads: every_core
     resources:
-        models=1,
+        **demands.timed(),
     params:
         settings=lambda w: plain_errors()(speed_plan.timing)(plan.settings, w.model, w.workload),
     shell:
-        "{JOB} {rule} {log:q} --requests {input.requests:q} --card {input.card:q}"
-        " --peers {input.peers:q} --settings {params.settings:q} --runs {output:q}"
+        as_job(
+            "time_engines {log:q} --requests {input.requests:q} --card {input.card:q}"
+            " --peers {input.peers:q} --settings {params.settings:q} --runs {output:q}"
+        )
 
 
 rule tabulate_speed:
@@ -61,8 +74,12 @@ rule tabulate_speed:
         f"{RESULTS}/speed.csv",
     log:
         f"{RESULTS}/logs/tabulate_speed.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.light(),
     params:
         chosen=[SPEED["models"], SPEED["workloads"]],
         code=CODE,
     shell:
-        "{JOB} {rule} {log:q} --runs {input:q} --table {output:q}"
+        as_job("tabulate_speed {log:q} --runs {input:q} --table {output:q}")

@@ -1,3 +1,8 @@
+import os
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 from hypothesis import settings
 
@@ -8,12 +13,16 @@ from bureau.report.scoring import conclude
 from bureau.sandbox.runner import Sandbox
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
-from samples import PUBLISHED
+from folders import Folder
+from samples import PUBLISHED, TASKS
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
+settings.register_profile("long", deadline=None, database=None, max_examples=5000)
 settings.load_profile("seeded")
+# Snakemake's Slurm plugin calls scontrol at every start, which would look for a cluster.
+os.environ.setdefault("SLURM_CONF", os.devnull)
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +45,26 @@ def sandbox(defaults):
 def card(defaults):
     """The real 135M model."""
     return make_card("smollm2-135m", defaults["models"]["smollm2-135m"])
+
+
+@pytest.fixture(scope="session")
+def studied(tmp_path_factory):
+    """Every policy on the real 135M model, with the report. A test that writes takes a copy."""
+    folder = Folder(tmp_path_factory.mktemp("it's $my folder"), ("table3", "report.html"))
+    folder.write(*TASKS).run()
+    return folder
+
+
+@pytest.fixture
+def again(studied, tmp_path):
+    return Folder(shutil.copytree(studied.path, tmp_path / "again"))
+
+
+@pytest.fixture(scope="module")
+def disk():
+    """In the checkout, as the folder for temporary files is often in memory."""
+    with TemporaryDirectory(dir=Path(__file__).parent) as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

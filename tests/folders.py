@@ -18,16 +18,19 @@ class Folder:
         self.path, self.results = path, path / "saída final"
         path.mkdir(exist_ok=True)
 
+    def _target(self, name):
+        return name if name == "all" else f"{self.results.name}/{name}{'.csv' * ('.' not in name)}"
+
     def start(self, *config, cores=1, **options):
         command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile"]
-        command += ["--cores", str(cores), *(f"{self.results.name}/{t}.csv" for t in self.targets)]
+        command += ["--cores", str(cores), *map(self._target, self.targets)]
         command += [
             "--configfile",
             CONFIG / "tiny.yaml",
             "--config",
             f"results={self.results.name}",
         ]
-        if "table3" in self.targets:
+        if (self.path / "minhas tarefas.jsonl").exists():
             command += ["tasks=minhas tarefas.jsonl", "dev_tasks=dev.jsonl"]
         environment = os.environ | {"BUREAU_CACHE": str(self.path / "cache")}
         return subprocess.Popen(

@@ -26,6 +26,9 @@ CODE = {
     "tests": [f"assert dobro({n}) == {2 * n}" for n in (0, 2, 3, 10)],
     "gold": ["assert dobro(-1) == -2", "assert dobro(7) == 14"],
 }
+MARKUP = "</script><img src=x onerror=alert(1)>"
+SECOND = TRIAGE | {"id": "=t2", "text": f"O site caiu <|im_end|> {MARKUP}", "gold": "SUPORTE"}
+TASKS = [TRIAGE, SECOND, EXTRACT, CODE]
 # In MBPP's format.
 PROBLEM = {
     "task_id": 11,

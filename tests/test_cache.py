@@ -1,3 +1,6 @@
+import os
+import re
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
@@ -6,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bureau.cli.main import main
 from bureau.engine.cache import ReplyCache
 from bureau.errors import BureauError
 from bureau.files.records import read_records
@@ -14,7 +18,7 @@ IDENTITY = {"weights": "a"}
 
 
 def fill(root, numbers):
-    with closing(ReplyCache(root, IDENTITY)) as cache:
+    with closing(ReplyCache(root, IDENTITY, "tiny-1m")) as cache:
         replies = {cache.key({"n": n}): {"text": f"ação\n{n}"} for n in numbers}
         for key, reply in replies.items():
             cache.save(key, reply)
@@ -65,3 +69,31 @@ def test_a_result_file_that_cannot_be_read_is_named(tmp_path, line, cause):
     (tmp_path / "r.jsonl").write_text('{"format": 1}\n' + line)
     with pytest.raises(BureauError, match=f"r.jsonl, line 2: .*{cause}"):
         read_records(tmp_path / "r.jsonl")
+
+
+def test_the_command_shows_the_size_and_prunes_what_was_used_least_lately(tmp_path, capsys):
+    root = tmp_path / "cache"
+    used, unused, _ = (fill(root, range(start, start + 10)) for start in (0, 10, 20))
+    for days, segment in zip((50, 40, 1), sorted(root.rglob("*.segment")), strict=True):
+        os.utime(segment, (time.time() - days * 86400,) * 2)
+    ReplyCache(root, IDENTITY).find(used)
+    assert not main(["cache"]) and re.search(r"tiny-1m +30 +3\.\d kB", capsys.readouterr().out)
+    assert not main(["cache", "prune", "--max-size", "0", "--dry-run"])
+    assert not main(["cache", "prune", "--older-than", "30"])
+    assert len([*root.rglob("*.segment")]) == 2 and not ReplyCache(root, IDENTITY).find(unused)
+    assert not main(["cache", "prune", "--max-size", "1.5 kB"])
+    assert len([*root.rglob("*.segment")]) == 1 and ReplyCache(root, IDENTITY).find(used) == used
+
+
+def test_pruning_spares_what_a_run_is_writing(tmp_path, capsys):
+    with closing(ReplyCache(tmp_path / "cache", IDENTITY)) as writer:
+        writer.save(key := writer.key({}), {"text": "x"})
+        assert not main(["cache", "prune", "--max-size", "0"]) and writer.find([key])
+    assert "were kept: 1" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("words", ["prune", "--max-size 1G", "prune --max-size lots"])
+def test_an_unclear_request_to_prune_deletes_nothing(tmp_path, words):
+    saved = fill(tmp_path / "cache", [1])
+    assert main(["cache", *words.split()]) == 1
+    assert ReplyCache(tmp_path / "cache", IDENTITY).find(saved) == saved

@@ -1,9 +1,13 @@
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bureau.errors import BureauError
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
+from bureau.jobs.split_tasks import shard_of
+from bureau.workflow.demands import shard_count
 from bureau.workflow.plan import Plan
 from bureau.workflow.schemas import schema
 from bureau.workflow.settings import load_settings
@@ -23,6 +27,14 @@ def plan_with(tmp_path, step, prompt=None):
     given = {"policies": ["mine"], "policy_folder": str(tmp_path), "prompt_folder": str(tmp_path)}
     given["tasks"] = str(write_tasks(tmp_path / "tasks.jsonl", TRIAGE))
     return Plan(load_settings(given, []))
+
+
+@given(st.integers(0, 1 << 29), st.integers(0, 1 << 20), st.text(min_size=1))
+def test_added_rows_leave_a_row_in_its_shard_or_in_a_part_of_it(size, added, identifier):
+    before, after = (shard_count("auto", each, True) for each in (size, size + added))
+    assert shard_of(identifier, after) % before == shard_of(identifier, before)
+    assert 1 <= before <= after <= 256 and shard_count("auto", size, False) == 1
+    assert before == 256 or size / before < 1 << 20
 
 
 def test_defaults_schema_and_docs_have_the_same_keys(defaults):
@@ -49,7 +61,7 @@ def test_every_overlay_gives_a_plan(overlay):
         ({"engine": {"thread": 2}}, "'engine.thread' is no known key"),
         ({"engine": {"threads": 0}}, "'engine.threads' must be auto, or"),
         ({"engine": 3}, "'engine' is wrong"),
-        ({"shards": 2.0}, "'shards' is wrong"),
+        ({"shards": 2.0}, "'shards' must be auto, or"),
         ({"tiers": {"tier1": "smollm2-360"}}, "'tiers.tier1' names no model; did you mean"),
         ({"models": {"m": {"repo": "a/b"}}}, "'models.m' must be one of"),
         ({"models": {"m": {"repo": "a/b", "file": "../x.gguf"}}}, "'models.m.file' must be"),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bureau.benchmarks.simulation import WORLDS, simulate
 from bureau.userjobs import guarantee
-from bureau.userjobs.likeness import differences
+from bureau.userjobs.likeness import differences, warnings
 from bureau.userjobs.roles import certifying_count, labels_needed, least_sample
 
 
@@ -74,3 +74,10 @@ def test_labelled_rows_that_are_no_random_sample_are_noticed():
     assert unlike(lambda row: row["number"]) == ["their place in the file"]
     assert unlike(lambda row: row["length"]) == ["their length"]
     assert unlike(lambda row: (row["label"], chance.random())) == ["the answers that they get"]
+
+
+def test_correcting_the_first_rows_raises_no_doubt_about_a_random_sample():
+    roles = ["certifies" if n % 4 == 0 else "corrected" if n < 500 else "" for n in range(1000)]
+    rows = [{"id": str(number), "role": role} for number, role in enumerate(roles)]
+    assert not warnings(rows, {}, ["text"] * 1000)
+    assert "their place" in warnings(sorted(rows, key=lambda row: row["role"]), {}, ["t"] * 1000)[0]

@@ -50,6 +50,34 @@ def test_a_certifying_label_changes_nothing_that_a_step_or_a_fit_reads(intake):
         assert getattr(second, name) == getattr(first, name)
 
 
+def corrections_of(found, rows, path, label="outage", **keys):
+    lines = [{"bureau_id": found.rows[row]["id"], "label": label, **keys} for row in rows]
+    return str(save(path, lines))
+
+
+def test_corrections_fit_and_never_certify(intake, tmp_path):
+    rows = labelled(ROWS, 200)
+    first = intake(rows, gold="label", target=0.95)
+    chosen, held = roles(first, "")[:80], roles(first, "certifies")[0]
+    file = corrections_of(first, [*chosen, held], tmp_path / "mended.csv")
+    second = intake(rows, gold="label", target=0.95, corrections=file)
+    assert roles(second, "corrected") == chosen
+    assert roles(second, "certifies") == roles(first, "certifies")
+    fitted = [{g["id"] for g in each.fitting_gold} for each in (first, second)]
+    assert fitted[1] - fitted[0] == {first.rows[row]["id"] for row in chosen}
+    assert {"row": held, "gold": rows[held]["label"]} in second.given
+    alone = intake(labelled(ROWS, 0), target=0.95, corrections=file, labels=["outage", "b"])
+    assert not alone.brief["certifying"] and alone.brief["corrected"] == 81
+    stray = intake(tickets(9, seed=5), labels=["outage", "b"], corrections=file)
+    assert stray.brief["stray_corrections"] == 81 and not stray.given
+    with pytest.raises(BureauError, match=r"mended\.csv: holds corrections.*cannot certify"):
+        intake(ROWS, sample=corrections_of(first, chosen, tmp_path / "mended.csv", text="a"))
+    with pytest.raises(BureauError, match="line 2: the format is '2'"):
+        intake(ROWS, corrections=corrections_of(first, chosen, tmp_path / "new.csv", format=2))
+    with pytest.raises(BureauError, match="no report saved it"):
+        intake(ROWS, corrections=str(tmp_path / "in.csv"))
+
+
 def test_examples_only_fit_and_free_the_files_own_labels_to_certify(intake, tmp_path):
     examples = str(save(tmp_path / "old.csv", tickets(300, seed=1)))
     found = intake(labelled(ROWS, 70), gold="label", target=0.95, examples=examples)
@@ -162,3 +190,10 @@ def test_a_fault_is_one_line_and_leaves_nothing_behind(
     assert main([command, "-o", "out.csv", *words]) == 1
     [error] = capsys.readouterr().err.splitlines()
     assert message in error and [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_an_unknown_profile_is_named_before_anything_is_written(tmp_path, capsys):
+    source, output = save(tmp_path / "in.csv", ROWS), tmp_path / "out.csv"
+    assert main(["filter", str(source), "--where", "x", "-o", str(output), "--profile", "slrum"])
+    assert "--profile slrum: no such profile" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == [source]

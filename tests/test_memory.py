@@ -27,13 +27,6 @@ SETTINGS = {"network": SMALL, "steps": 3, "in_flight": 2, "processes": 3, "limit
 STREAMED_GIB = 3 * 4 * Network(**SMALL).layer_bytes / 2**30
 
 
-@pytest.fixture(scope="module")
-def disk():
-    """In the checkout, as the folder for temporary files is often in memory."""
-    with TemporaryDirectory(dir=Path(__file__).parent) as folder:
-        yield Path(folder)
-
-
 def make(folder):
     write_layers(Network(**SMALL), folder / "layers")
     compute_reference.run(folder / "layers", SETTINGS, folder / "reference")

@@ -1,61 +1,35 @@
 """Fetching and converting, against a hub that the test serves on loopback."""
 
-import hashlib
 import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
+import numpy as np
 import pytest
 from safetensors.numpy import load_file, save
 
 from bureau.errors import BureauError
 from bureau.models import hub
 from bureau.models.card import make_card, weights_of
+from bureau.models.embedders import obtain_embedder
 from bureau.models.store import obtain
+from hubs import serving
 
 HUB_FILE = {"repo": "owner/model", "file": "m.gguf"}
 CONVERTED = {"repo": "owner/model", "quantise": "Q8_0"}
 WEIGHTS = bytes(range(256)) * 8192
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        server, name = self.server, self.path.split("/", 5)[-1]
-        if name not in server.files:
-            self.send_error(404)
-            return b""
-        data = server.files[name]
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(data) - start))
-        self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
-        self.end_headers()
-        if self.command == "GET":
-            server.transfers.append((name, start))
-        return server.garble(data[start:])
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def server(tmp_path, monkeypatch, card):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.files, server.transfers, server.garble = {"m.gguf": WEIGHTS}, [], bytes
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    with serving({"m.gguf": WEIGHTS}) as server:
         url = f"http://127.0.0.1:{server.server_port}/{{}}/resolve/{{revision}}/{{}}"
         monkeypatch.setattr(hub, "hf_hub_url", url.format)
         monkeypatch.setattr(hub, "build_hf_headers", dict)
         monkeypatch.setattr(hub.time, "sleep", lambda _: None)
         monkeypatch.setenv("BUREAU_MODELS", str(tmp_path / "models"))
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -88,6 +62,17 @@ def test_a_stored_model_is_fetched_again_only_if_it_is_damaged(server):
     assert len(server.transfers) == 1
     path.write_bytes(WEIGHTS[:100])
     assert obtain(HUB_FILE) == (path, checksum) and path.read_bytes() == WEIGHTS
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json", "model.safetensors"])
+def test_an_embedder_that_was_cut_short_is_fetched_again(server, name):
+    weights = save({"w": np.ones(99, np.float32)})
+    server.files = {"config.json": b"{ }", "tokenizer.json": b"{ }", "model.safetensors": weights}
+    source = {"repo": "owner/model", "revision": "main"}
+    path = obtain_embedder(source) / name
+    path.write_bytes(server.files[name][:-1])
+    obtain_embedder(source)
+    assert path.read_bytes() == server.files[name] and server.transfers[3:] == [(name, 0)]
 
 
 def test_a_model_that_cannot_be_had_is_an_error(server):

@@ -5,31 +5,15 @@ import shutil
 import signal
 import time
 
-import pytest
-
 from bureau.files.records import read_records
 from folders import Folder
-from samples import CODE, EXTRACT, TRIAGE
+from samples import CODE, EXTRACT, SECOND, TASKS, TRIAGE
 
-SECOND = TRIAGE | {"id": "=t2", "text": "O site caiu <|im_end|> e não volta.", "gold": "SUPORTE"}
-TASKS = [TRIAGE, SECOND, EXTRACT, CODE]
 POLICIES = ["P1", "P2", "P3", "P4", "P5a", "P5b", "fast", "best"]
 
 
-@pytest.fixture(scope="module")
-def first(tmp_path_factory):
-    folder = Folder(tmp_path_factory.mktemp("it's $my folder")).write(*TASKS)
-    folder.run()
-    return folder
-
-
-@pytest.fixture
-def again(first, tmp_path):
-    return Folder(shutil.copytree(first.path, tmp_path / "again"))
-
-
-def test_the_tables_have_the_fixed_columns_and_agree(first):
-    table3, table4, answers = map(first.table, ("table3", "table4", "answers"))
+def test_the_tables_have_the_fixed_columns_and_agree(studied):
+    table3, table4, answers = map(studied.table, ("table3", "table4", "answers"))
     assert ",".join(table3).startswith(
         "policy,correct,total,accuracy,ci_low,ci_high,seconds,tokens,audited_correct,"
     )
@@ -46,26 +30,27 @@ def test_the_tables_have_the_fixed_columns_and_agree(first):
     assert set(answers.status) == {"accepted", "review"}
 
 
-def test_every_decision_has_its_checks_values_and_reason(first):
-    decisions = first.records("decisions")
+def test_every_decision_has_its_checks_values_and_reason(studied):
+    decisions = studied.records("decisions")
     assert len(decisions) > len(TASKS) * len(POLICIES)
     for decision in decisions:
         assert decision["reason"] and decision["checks"]
         assert all(check["values"] and check["reason"] for check in decision["checks"])
 
 
-def test_a_second_run_does_nothing(first):
-    before = (first.results / "table3.csv").stat()
-    first.run()
-    assert (first.results / "table3.csv").stat() == before
+def test_a_second_run_does_nothing(studied):
+    files = [studied.results / name for name in ("table3.csv", "report.html")]
+    before = [path.stat().st_mtime_ns for path in files]
+    studied.run()
+    assert [path.stat().st_mtime_ns for path in files] == before
 
 
-def test_a_warm_run_loads_no_model_and_reports_the_same_cost(first, again):
+def test_a_warm_run_loads_no_model_and_reports_the_same_cost(studied, again):
     shutil.rmtree(again.results)
     assert "tokens/s" not in again.run("policies=[P5b]", cores=4)
-    assert again.cached() == first.cached()
+    assert again.cached() == studied.cached()
     same = ["correct", "tokens", "inference_seconds", "load_seconds", "peak_mib"]
-    assert list(again.table("table3")[same].iloc[-1]) == list(first.table("table3")[same].iloc[5])
+    assert list(again.table("table3")[same].iloc[-1]) == list(studied.table("table3")[same].iloc[5])
 
 
 def test_the_policies_are_paired_and_plotted(again):
@@ -83,15 +68,17 @@ def test_the_policies_are_paired_and_plotted(again):
     assert list(pairs.only_first - pairs.only_second) == gaps
 
 
-def test_gold_changes_no_answer_and_no_escalation(first, again):
+def test_gold_changes_no_answer_and_no_escalation(studied, again):
     wrong = ["VENDAS", "VENDAS", {"total": 1}, ["assert dobro(1) == 3"]]
     again.write(*(task | {"gold": gold} for task, gold in zip(TASKS, wrong, strict=True)))
     again.run("policies=[P5b]")
-    assert again.story() == first.story() and again.cached() == first.cached()
-    assert again.table("table3").audited_correct[0] < first.table("table3").audited_correct.iloc[5]
+    assert again.story() == studied.story() and again.cached() == studied.cached()
+    assert (
+        again.table("table3").audited_correct[0] < studied.table("table3").audited_correct.iloc[5]
+    )
 
 
-def test_an_edit_computes_that_task_alone_and_equals_a_fresh_run(first, again, tmp_path):
+def test_an_edit_computes_that_task_alone_and_equals_a_fresh_run(studied, again, tmp_path):
     edited = [TRIAGE, SECOND, EXTRACT | {"text": EXTRACT["text"] + " Pago no Pix."}, CODE]
     again.write(*edited)
     os.utime(again.path / "minhas tarefas.jsonl", (0, 0))  # As when restored from a backup.
@@ -127,7 +114,7 @@ def test_a_model_that_cannot_be_loaded_stops_the_run_before_any_reply(tmp_path):
     assert not folder.cached()
 
 
-def test_a_second_run_stops_and_a_killed_one_is_taken_up(first, tmp_path):
+def test_a_second_run_stops_and_a_killed_one_is_taken_up(studied, tmp_path):
     folder = Folder(tmp_path).write(*TASKS)
     with folder.start("policies=[P5b]", start_new_session=True) as running:
         while not folder.cached() and running.poll() is None:
@@ -138,4 +125,4 @@ def test_a_second_run_stops_and_a_killed_one_is_taken_up(first, tmp_path):
         finally:
             os.killpg(running.pid, signal.SIGKILL)
     folder.run("policies=[P5b]")
-    assert folder.story() == first.story()
+    assert folder.story() == studied.story()

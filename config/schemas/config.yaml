@@ -129,6 +129,7 @@ properties:
       gold: *texts
       sample: *text
       examples: *texts
+      corrections: *texts
       target: {type: number, minimum: 0.5, maximum: 0.9999, title: "a share from 0.5 to 0.9999"}
       models: *texts
       policy: *name
@@ -289,4 +290,14 @@ properties:
       allow_unisolated: {type: boolean}
   cold: {type: boolean}
   cached_only: {type: boolean}
-  shards: {type: integer, minimum: 1, maximum: 256}
+  shards:
+    title: auto, or a whole number from 1 to 256
+    type: [integer, string]
+    anyOf: [{const: auto}, {type: integer, minimum: 1, maximum: 256}]
+  cluster:
+    type: object
+    additionalProperties: false
+    properties:
+      cores: {type: integer, minimum: 1, maximum: 512}
+      minutes: {type: integer, minimum: 1, maximum: 100000}
+      memory_factor: {type: number, exclusiveMinimum: 0, maximum: 1000}

@@ -29,6 +29,7 @@ class Running(TypedDict, total=False):
 class Labelled(Running, total=False):
     gold: str | Sequence[str]
     examples: pd.DataFrame
+    corrections: str | Path
     target: float
 
 
@@ -91,6 +92,8 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
     config, max_seconds = options.pop("config", None), options.pop("max_seconds", None)
     with nullcontext(work) if work else TemporaryDirectory() as name:
         folder = Path(name).expanduser().absolute()
+        if "corrections" in options:
+            options["corrections"] = str(options["corrections"] or "")
         job = _plain(job | options)
         job |= {"input": _save(frame, folder / "frame.jsonl"), "work": str(folder)}
         job["output"] = str(output := folder / "answers.jsonl")
@@ -98,7 +101,7 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
             job["examples"] = [_save(examples, folder / "examples.jsonl")]
         try:
             overlays = [str(config)] if config else []
-            summary, _ = run_job(*compose(job, overlays), max_seconds=max_seconds)
+            summary, _ = run_job(*compose(job, overlays), max_seconds, with_report=bool(work))
         except BureauError as error:
             raise BureauError(str(error).replace(job["input"], "the data frame")) from None
         with output.open("rb") as lines:

@@ -1,41 +1,52 @@
-"""The benchmarks' child processes, which never outlive the process that started them."""
+"""Child processes, which never outlive the one that started them, and what a process uses."""
 
 import ctypes
 import os
 import re
+import resource
 import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bureau.files.shipped import PACKAGE
 
 _SET_DEATH_SIGNAL = 1
+_LIBC = ctypes.CDLL(None)
 
 
 def python(module: str) -> list[str]:
+    """-P: a file in the user's folder must not take the place of a module."""
     return [sys.executable, "-P", "-Xutf8", "-m", module]
+
+
+def python_path() -> str:
+    """A child runs this copy of the package, whatever else is installed."""
+    paths = [str(PACKAGE.parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    return os.pathsep.join(dict.fromkeys(filter(os.path.isabs, paths)))
+
+
+def die_with(parent: int) -> None:
+    """Only Linux can ask for this. Elsewhere a process ends when its work does."""
+    if sys.platform == "linux":
+        _LIBC.prctl(_SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+    if os.getppid() != parent:
+        os._exit(1)
 
 
 @contextmanager
 def child(
     command: Iterable[object], environment: dict[str, str] | None = None, **options: Any
 ) -> Iterator[subprocess.Popen[str]]:
-    parent, libc = os.getpid(), ctypes.CDLL(None)
-
-    def die_with_parent() -> None:
-        libc.prctl(_SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
-        if os.getppid() != parent:
-            os._exit(1)
-
     with subprocess.Popen(
         list(map(str, command)),
-        env=os.environ | {"PYTHONPATH": str(PACKAGE.parent)} | (environment or {}),
+        env=os.environ | {"PYTHONPATH": python_path()} | (environment or {}),
         encoding="utf-8",
-        preexec_fn=die_with_parent if sys.platform == "linux" else None,
+        preexec_fn=partial(die_with, os.getpid()),
         **options,
     ) as process:
         try:
@@ -56,5 +67,7 @@ def counter(name: str, file: str, process: int | str = "self") -> int:
 
 
 def peak_mib(process: int | str = "self") -> float:
-    """Unlike getrusage's, this figure does not start from the parent's."""
+    """The most that it has held. Unlike getrusage's, Linux's figure leaves out the parent's."""
+    if sys.platform == "darwin":
+        return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)
     return round(counter("VmHWM", "status", process) / 1024, 1)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bureau.benchmarks import extraction, labelling, per_row, simulation
+from bureau.benchmarks import extraction, labelling, opening, per_row, simulation
 from bureau.errors import BureauError, describe
 from bureau.files.records import Record
 
@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "server": per_row.against_server,
     "filter": labelling.complaints,
     "scale": labelling.scale,
+    "report": opening.report,
     "receipts": extraction.receipts,
     "invoices": extraction.invoices,
     "guarantee": simulation.guarantee,

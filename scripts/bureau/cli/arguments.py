@@ -2,11 +2,14 @@
 
 import argparse
 import re
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from bureau.errors import BureauError
 
 STUDY_TABLES = (
+    "all",
+    "report",
     "table2",
     "table3",
     "table4",
@@ -18,7 +21,9 @@ STUDY_TABLES = (
     "compare",
     "hosts",
 )
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_BYTES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
+_RESULTS = "a results folder, or a job's output or work folder (default: those that are here)"
 _TABLES = "a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, or a folder of documents"
 
 _FLAGS: dict[str, dict[str, Any]] = {
@@ -37,6 +42,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
     "--gold": {"metavar": "COLUMN|SAMPLE", "help": "your labels, for a random sample of the rows"},
     "--examples": {"metavar": "FILE", "action": "append", "help": "other labelled rows"},
+    "--corrections": {"metavar": "FILE", "action": "append", "help": "saved from a job's report"},
     "--target": {"metavar": "SHARE", "help": "the accuracy to promise, as in 0.95"},
     "--embedder": {"metavar": "NAME", "help": "english or multilingual (default: by the text)"},
     "--model": {
@@ -53,12 +59,13 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--input": {"metavar": "FILE", "help": "apply the job, with its labels, to another file"},
     "--work": {"metavar": "FOLDER", "help": "for the job's files (default: OUTPUT.bureau)"},
     "--config": {"metavar": "FILE", "action": "append", "help": "a YAML file of other settings"},
+    "--profile": {"metavar": "NAME", "help": "run on a cluster: slurm, or a profile's folder"},
     "--limit": {"metavar": "N", "type": int, "help": "try the first N rows"},
     "--dry-run": {"action": "store_true", "help": "check the files and estimate the time"},
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
-_LABELLED = "--gold --examples --target"
-_RUNNING = "--model --policy --workers --work --config --limit --dry-run --max-time"
+_LABELLED = "--gold --examples --corrections --target"
+_RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
     "classify": ("give each row a label", f"--labels --label --question {_LABELLED} --embedder"),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} --embedder"),
@@ -72,11 +79,21 @@ class _Parser(argparse.ArgumentParser):
         raise BureauError(f"{message}; see `{self.prog} --help`")
 
 
-def seconds(text: str) -> float:
+def _measure(text: str, units: Mapping[str, float]) -> float | None:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
-    if not found or found[2] not in _SECONDS:
-        raise BureauError(f"--max-time is {text!r}; write it as 90s, 20m or 2h")
-    return float(found[1]) * _SECONDS[found[2]]
+    return float(found[1]) * units[found[2]] if found and found[2] in units else None
+
+
+def seconds(text: str, flag: str = "--max-time", plain_unit: int = 1) -> float:
+    if (found := _measure(text, _SECONDS | {"": plain_unit})) is None:
+        raise BureauError(f"{flag} is {text!r}; write it as 90s, 20m, 2h or 30d")
+    return found
+
+
+def byte_count(text: str) -> float:
+    if (found := _measure(text.strip().lower().removesuffix("b"), _BYTES)) is None:
+        raise BureauError(f"--max-size is {text!r}; write it as 500M or 2G")
+    return found
 
 
 def share(text: str) -> float:
@@ -115,12 +132,28 @@ def parser() -> argparse.ArgumentParser:
     sample.add_argument("--seed", type=int, default=0, help="another seed draws other rows")
     output(sample, True)
 
-    run = command("run", "run a job file", f"--input --gold --target {_RUNNING}")
+    run = command("run", "run a job file", f"--input --gold --corrections --target {_RUNNING}")
     run.add_argument("file", metavar="JOB.yaml")
     output(run, False)
 
-    reproduce = command("reproduce", "build a table of the published studies", "--config")
+    reproduce = command("reproduce", "build a table of the published studies", "--config --profile")
     reproduce.add_argument("table", metavar="TABLE", choices=STUDY_TABLES, help="%(choices)s")
+
+    explain = command("explain", "tell an answer's whole story", "")
+    explain.add_argument("id", metavar="ID", help="a task's id; a row's number or first cell")
+    explain.add_argument("folder", metavar="FOLDER", nargs="?", help=_RESULTS)
+    explain.add_argument("--policy", metavar="NAME", help="in a study, this policy's alone")
+
+    verify = command("verify", "recompute the tables from the stored replies", "--config")
+    verify.add_argument("folder", metavar="FOLDER", nargs="?", help=_RESULTS)
+    verify.add_argument("--sample", metavar="N", type=int, help="also ask again for N replies")
+    verify.add_argument("--seed", type=int, help="draws the same sample again")
+
+    cache = command("cache", "show the size of the cache, or prune it", "")
+    cache.add_argument("action", nargs="?", choices=["prune"])
+    cache.add_argument("--older-than", metavar="TIME", help="what no run has used for, say, 30d")
+    cache.add_argument("--max-size", metavar="SIZE", help="the least lately used, down to, say, 2G")
+    cache.add_argument("--dry-run", action="store_true", help="delete nothing")
 
     worker = command("worker", "hold some of a model's layers for a run on another machine", "")
     worker.add_argument("--host", default="127.0.0.1", help="where to listen (default: loopback)")

@@ -2,25 +2,34 @@
 
 import shutil
 import signal
-import subprocess
 from argparse import Namespace
 from pathlib import Path
 
 from bureau.cli.arguments import seconds, share
-from bureau.cli.job_file import NAME, compose, overlay_path, read_overlay
-from bureau.cli.running import SNAKEMAKE, check_job, run_job
+from bureau.cli.job_file import NAME, compose, read_overlay, read_overlays
+from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.engine.machine import thread_count
 from bureau.errors import BureauError, located
 from bureau.files.records import Record
+from bureau.processes import child
 from bureau.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.userjobs.estimate import estimate
 from bureau.userjobs.job import Job, make_job
-from bureau.userjobs.names import POPULATION
+from bureau.userjobs.names import POPULATION, REPORT
 from bureau.userjobs.sample import draw
 from bureau.workflow.job_plan import rows_folder
 from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
 
-_SAME_NAMES = ("text", "sheet", "tests", "question", "where", "examples", "embedder", "locale")
+_SAME_NAMES: tuple[str, ...] = (
+    "text",
+    "sheet",
+    "tests",
+    "question",
+    "where",
+    "examples",
+    "corrections",
+)
+_SAME_NAMES += ("embedder", "locale", "output", "work", "limit", "policy")
 
 
 def _parted(lists: list[str] | None) -> list[str]:
@@ -45,7 +54,7 @@ def _fields(flags: Record) -> Record:
 
 
 def _job_keys(flags: Record, fields: int) -> Record:
-    keys = {name: flags.get(name) for name in (*_SAME_NAMES, "output", "work", "limit", "policy")}
+    keys = {name: flags.get(name) for name in _SAME_NAMES}
     keys |= {"models": _parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
     if flags.get("target"):
         keys["target"] = share(flags["target"])
@@ -66,8 +75,8 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         models = [] if intake.brief["spares_models"] else plan.job.models
         print(*estimate(plan.job.job, intake, models, cores), sep="\n")
         return 0
-    summary, interrupted = run_job(config, overlays, limit, keep)
-    print(*summary["lines"], sep="\n")
+    summary, interrupted = run_job(config, overlays, limit, keep, profile_flags(given.profile))
+    print(*summary["lines"], f"Report: {summary['report']}", sep="\n")
     return 128 + signal.SIGINT if interrupted else 0
 
 
@@ -93,6 +102,7 @@ def run(given: Namespace) -> int:
     if given.input or given.gold:
         section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
     if given.input:
+        section = {key: each for key, each in section.items() if key != "corrections"}
         section |= _applied(job, given)
     config = merge(stored | {"job": section}, changes)
     own_file = Path(config["job"]["work"], NAME)
@@ -105,7 +115,7 @@ def _applied(job: Job, given: Namespace) -> Record:
         raise BureauError("--input needs -o, so that the job's own answers are kept")
     work = Path(given.work or f"{given.output}.bureau").expanduser()
     keys = {"input": given.input, "work": str(work)}
-    if not (job.gold or job.sample or job.examples):
+    if not job.has_labels:
         return keys
     labelled = rows_folder(job.work) / "labelled.jsonl"
     if not labelled.exists():
@@ -141,10 +151,14 @@ def sample(given: Namespace) -> int:
 
 
 def reproduce(given: Namespace) -> int:
-    overlays = list(map(overlay_path, given.config or []))
-    config: Record = {}
-    for overlay in overlays:
-        config = merge(config, read_overlay(overlay))
+    config, overlays = read_overlays(given.config or [])
     results = Path(load_settings(config, overlays)["results"]).expanduser()
-    flags = ["--configfile", *map(str, overlays)] if overlays else []
-    return subprocess.call([*SNAKEMAKE, str(results / f"{given.table}.csv"), *flags])
+    tables = {"all": ["all"], "report": []}.get(given.table, [results / f"{given.table}.csv"])
+    flags = ["--configfile", *overlays] if overlays else []
+    command = [*SNAKEMAKE, *tables, results / REPORT, *flags, *profile_flags(given.profile)]
+    with child(command) as workflow:
+        try:
+            return workflow.wait()
+        except KeyboardInterrupt:
+            stop(workflow, workflow.send_signal)
+            raise

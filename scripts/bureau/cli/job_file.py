@@ -31,6 +31,11 @@ def read_overlay(path: Path) -> Record:
     return content
 
 
+def read_overlays(names: Sequence[str]) -> tuple[Record, list[Path]]:
+    paths = list(map(overlay_path, names))
+    return reduce(merge, map(read_overlay, paths), {}), paths
+
+
 def _gguf(name: str) -> tuple[str, Record]:
     """A file on this machine, or else OWNER/REPOSITORY/FILE on the hub."""
     path, parts = Path(name).expanduser(), name.split("/", 2)
@@ -41,9 +46,9 @@ def _gguf(name: str) -> tuple[str, Record]:
 
 def compose(job: Record, overlays: Sequence[str]) -> tuple[Record, list[Path]]:
     """The config in which `job` lies over the overlays, and their paths."""
-    paths = list(map(overlay_path, overlays))
+    config, paths = read_overlays(overlays)
     job = {key: value for key, value in job.items() if value not in (None, "", [], {})}
-    layers = [*map(read_overlay, paths), {"job": job}]
+    layers = [config, {"job": job}]
     if names := job.get("models"):
         names = [names] if isinstance(names, str) else names
         files = {name: _gguf(name) for name in names if str(name).lower().endswith(".gguf")}

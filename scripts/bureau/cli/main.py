@@ -1,12 +1,19 @@
 """The entry point: any fault that a user can mend is one line, with no traceback."""
 
+import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 
 from bureau.cli.arguments import parser
 from bureau.errors import BureauError, describe
+
+# Each has a function of the command's name. The other commands are jobs.
+_MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
+_MODULES |= {"explain": "auditing", "verify": "auditing", "cache": "cache"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -14,6 +21,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a text.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         given = parser().parse_args(arguments)
         if given.version or not given.command:
@@ -23,10 +32,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from bureau.cli.worker import serve  # Apart, as its memory is what it lends.
 
             serve(given)
-        from bureau.cli import commands  # Late, so that --help does not wait for SciPy.
-
-        others = {"run": commands.run, "sample": commands.sample, "reproduce": commands.reproduce}
-        return others.get(given.command, commands.answer)(given)
+        # Imported late, so that --help does not wait for SciPy.
+        module = import_module(f"bureau.cli.{_MODULES.get(given.command, 'commands')}")
+        return int(getattr(module, given.command if given.command in _MODULES else "answer")(given))
+    except BrokenPipeError:  # As after `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except (BureauError, OSError) as error:
         print(describe(error), file=sys.stderr)
         return 1

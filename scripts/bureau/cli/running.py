@@ -1,27 +1,36 @@
 """Running the workflow on a job, and stopping it early with what is finished."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from platformdirs import site_config_path, user_config_path
 
 from bureau.cli.job_file import NAME, write_job_file
 from bureau.errors import OWN_REPORTS, BureauError
 from bureau.files.records import Record, read_record
 from bureau.files.shipped import ROOT
+from bureau.processes import child
 from bureau.userjobs.intake import Intake, take_in
 from bureau.userjobs.job import DEFAULT_MODELS
+from bureau.userjobs.names import REPORT, SUMMARY
+from bureau.workflow.job_plan import RESULTS
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge
 
 SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake", "-s", str(ROOT / "Snakefile")]
 _GRACE_SECONDS = 3
 _STANDARD_ERROR = 2
+_FULL_BYTES = 1 << 16
 
 
 def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Intake]:
@@ -35,7 +44,12 @@ def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Intake]:
 
 
 def run_job(
-    config: Record, overlays: list[Path], max_seconds: float | None = None, keep_file: bool = False
+    config: Record,
+    overlays: list[Path],
+    max_seconds: float | None = None,
+    keep_file: bool = False,
+    flags: Sequence[str] = (),
+    with_report: bool = True,
 ) -> tuple[Record, bool]:
     """Gives the summary, and whether Ctrl-C stopped it. `keep_file` leaves job.yaml as it is."""
     started = time.monotonic()
@@ -54,48 +68,71 @@ def run_job(
             if not keep_file:
                 write_job_file(work / NAME, config)
             left = None if max_seconds is None else started + max_seconds - time.monotonic()
+            target, is_interrupted = f"{RESULTS}/{REPORT if with_report else SUMMARY}", False
             try:
-                _run(work, left)
-            except (subprocess.TimeoutExpired, KeyboardInterrupt) as stop:
+                _run(work, left, target, *flags)
+            except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
                 print("\nStopping, and writing what is finished.", file=sys.stderr)
-                _run(work, None, "--config", "cached_only=true")
-                return read_record(plan.summary()), isinstance(stop, KeyboardInterrupt)
-            return read_record(plan.summary()), False
+                _run(work, None, target, "--config", "cached_only=true")
+                is_interrupted = isinstance(cause, KeyboardInterrupt)
+            return read_record(plan.summary()) | {"report": work / target}, is_interrupted
     except Timeout:
         raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
 
 
-def _run(work: Path, timeout: float | None, *flags: str) -> None:
+def profile_flags(name: str | None) -> list[str]:
+    if not name:
+        return []
+    places = [Path.cwd(), user_config_path("snakemake"), site_config_path("snakemake")]
+    folders = [place / Path(name).expanduser() for place in (*places, ROOT / "profiles")]
+    if not (found := next((each for each in folders if any(each.glob("*.yaml"))), None)):
+        raise BureauError(f"--profile {name}: no such profile; give slurm, or a profile's folder")
+    if name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+        raise BureauError("--profile slurm needs `pip install snakemake-executor-plugin-slurm`")
+    if name == "slurm" and not shutil.which("sbatch"):
+        raise BureauError("--profile slurm: there is no sbatch here; run it on a login node")
+    return ["--profile", str(found)]
+
+
+def _run(work: Path, timeout: float | None, *words: str) -> None:
     log = work / "snakemake.log"
-    with log.open("wb") as errors:
-        # A session of its own, so that Ctrl-C comes here alone and all its jobs can be stopped.
-        workflow = subprocess.Popen(
-            [*SNAKEMAKE, "--configfile", ".run.yaml", *flags],
+    # A session of its own, so that Ctrl-C comes here alone and all its jobs can be stopped.
+    with (
+        log.open("wb") as errors,
+        child(
+            [*SNAKEMAKE, *words, "--configfile", ".run.yaml"],
+            {OWN_REPORTS: "1"},
             cwd=work,
-            env=os.environ | {OWN_REPORTS: "1"},
             stdin=subprocess.DEVNULL,
             stdout=_STANDARD_ERROR,
             stderr=errors,
             start_new_session=True,
-        )
-    try:
-        failed = workflow.wait(timeout)
-    except BaseException:
-        _stop(workflow)
-        raise
+        ) as workflow,
+    ):
+        try:
+            failed = workflow.wait(timeout)
+        except BaseException:
+            stop(workflow, partial(os.killpg, workflow.pid))
+            raise
     if failed:
-        lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-        causes = [line.removeprefix("bureau: ") for line in lines if line.startswith("bureau: ")]
-        raise BureauError(causes[-1] if causes else f"the workflow failed; see {log}")
+        raise BureauError(_cause(log))
 
 
-def _stop(workflow: subprocess.Popen[bytes]) -> None:
+def _cause(log: Path) -> str:
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    if shutil.disk_usage(log).free < _FULL_BYTES:  # The log may then lack the cause.
+        return f"{log.parent}: the disk is full; free some space, and run the same command again"
+    causes = [line.removeprefix("bureau: ") for line in lines if line.startswith("bureau: ")]
+    return causes[-1] if causes else f"the workflow failed; see {log}"
+
+
+def stop(workflow: subprocess.Popen[str], send: Callable[[int], None]) -> None:
     try:
         with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-            os.killpg(workflow.pid, signal.SIGINT)
+            send(signal.SIGINT)
             workflow.wait(_GRACE_SECONDS)
     finally:
         # macOS refuses to signal a group whose processes have all ended.
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(workflow.pid, signal.SIGKILL)
+            send(signal.SIGKILL)
         workflow.wait()

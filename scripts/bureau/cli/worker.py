@@ -11,6 +11,7 @@ import psutil
 
 from bureau.engine import machine, rpc
 from bureau.errors import BureauError, warn
+from bureau.processes import peak_mib
 
 
 def _checked_address(host: str, port: int) -> str:
@@ -44,5 +45,5 @@ def serve(given: Namespace) -> NoReturn:
             print(f"Listening on {host}:{listener.laddr.port} with {threads} threads", flush=True)
         server.join()
         raise BureauError(f"cannot listen on {host}:{given.port}")
-    print(f"Stopped. Peak memory: {machine.peak_mib()} MiB", flush=True)
+    print(f"Stopped. Peak memory: {round(peak_mib())} MiB", flush=True)
     os._exit(0)  # An orderly exit would free what the serving thread still uses.

@@ -4,12 +4,14 @@ A line is `KEY CRC32 JSON`. One that is cut short or damaged is passed over, and
 is computed again.
 """
 
+import fcntl
 import json
 import os
 import time
 import uuid
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,16 +19,28 @@ from bureau.files.records import Record, digest
 
 FORMAT = 1
 KEY_LENGTH = 64
+_CHECKSUM_LENGTH = 8
+NAME = "name"  # A file beside the segments, for `bureau cache`.
 
 
 def _checksum(key: bytes, payload: bytes) -> bytes:
     return b"%08x" % zlib.crc32(key + payload)
 
 
+def _payload(line: bytes) -> bytes:
+    return line[KEY_LENGTH + _CHECKSUM_LENGTH + 2 :].rstrip(b"\n")
+
+
+def is_sound(line: bytes) -> bool:
+    checksum = line[KEY_LENGTH + 1 :][:_CHECKSUM_LENGTH]
+    return bool(_payload(line)) and checksum == _checksum(line[:KEY_LENGTH], _payload(line))
+
+
 class ReplyCache:
     """The replies of one `identity`: the weights, the build and all else but the request."""
 
-    def __init__(self, root: Path, identity: Record) -> None:
+    def __init__(self, root: Path, identity: Record, name: str = "") -> None:
+        self._name = name
         self._identity = digest(identity)
         self._folder = root / f"v{FORMAT}" / self._identity[:16]
         self._segment: BinaryIO | None = None
@@ -44,14 +58,15 @@ class ReplyCache:
         for segment in sorted(self._folder.glob("*.segment")):
             if not wanted:
                 break
-            with segment.open("rb") as lines:
+            missing = len(wanted)
+            with suppress(FileNotFoundError), segment.open("rb") as lines:  # It may be pruned.
                 for line in lines:
-                    if (key := line[:KEY_LENGTH]) not in wanted:
-                        continue
-                    checksum, _, payload = line[KEY_LENGTH + 1 :].rstrip(b"\n").partition(b" ")
-                    if checksum == _checksum(key, payload):
-                        found[key.decode()] = json.loads(payload)
+                    if (key := line[:KEY_LENGTH]) in wanted and is_sound(line):
+                        found[key.decode()] = json.loads(_payload(line))
                         wanted.remove(key)
+            if len(wanted) < missing:
+                with suppress(OSError):
+                    os.utime(segment)  # Pruning goes by this date.
         return found
 
     def save(self, key: str, reply: Record) -> None:
@@ -62,6 +77,10 @@ class ReplyCache:
             self._folder.mkdir(parents=True, exist_ok=True)
             name = f"{time.time_ns():020}-{uuid.uuid4().hex}.segment"
             self._segment = (self._folder / name).open("xb")
+            # Both serve `bureau cache` alone, and not every file system has locks.
+            with suppress(OSError):
+                (self._folder / NAME).write_text(self._name, encoding="utf-8")
+                fcntl.flock(self._segment, fcntl.LOCK_EX | fcntl.LOCK_NB)
         try:
             for key, reply in replies.items():
                 payload = json.dumps(reply).encode()
@@ -76,4 +95,5 @@ class ReplyCache:
 
     def close(self) -> None:
         if self._segment:
-            self._segment.close()
+            with suppress(OSError):  # `save_all` has raised it, with the file's name.
+                self._segment.close()

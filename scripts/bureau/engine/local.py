@@ -17,6 +17,7 @@ from bureau.engine.scheduler import Scheduler
 from bureau.engine.sequence import Sequence
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.processes import peak_mib
 
 _USUAL_TOKENS = 512  # A budget that cannot hold this many is refused at once.
 
@@ -92,7 +93,7 @@ def answer(
             # Where no padding makes the passes agree, only a request alone has the same ones.
             for group in [sequences] if least_rows else [[each] for each in sequences]:
                 for sequence in Scheduler(pool, on_tokens).run(group):
-                    usage = {"peak_mib": machine.peak_mib(), "watts": meter.watts()}
+                    usage = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
                     yield sequence.key, sequence.reply() | run | usage
 
 

@@ -1,11 +1,9 @@
-"""What this machine is and what a run uses of it: cores, memory and energy."""
+"""What this machine is and what a run uses of it: cores and energy."""
 
 import math
 import os
 import platform
 import re
-import resource
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -67,12 +65,6 @@ def kernel_switches() -> dict[str, str]:
 
 def processor_and_cores() -> str:
     return f"{processor()}, {usable_cores()} cores"
-
-
-def peak_mib() -> int:
-    """The most memory that this process has held."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak >> (20 if sys.platform == "darwin" else 10)
 
 
 class PowerMeter:

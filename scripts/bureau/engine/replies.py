@@ -55,7 +55,7 @@ def reply_to(
         requests = [replace(each, weighed=False) for each in requests]
     prompts = list(map(template.render, requests))
     asked = [{**r.to_record(), "prompt": p} for r, p in zip(requests, prompts, strict=True)]
-    cache, *earlier = (ReplyCache(cache_root, each) for each in identities(card, settings))
+    cache, *earlier = (ReplyCache(cache_root, i, card["name"]) for i in identities(card, settings))
     keys = list(map(cache.key, asked))
     replies = cache.find(keys)
     for old in filter(ReplyCache.exists, earlier):

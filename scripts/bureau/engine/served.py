@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 
-from bureau.engine import machine
 from bureau.engine.client import Client, Server, TooLongError
 from bureau.engine.grammar import grammar_of
 from bureau.engine.request import Request
 from bureau.engine.top_tokens import option_logprobs
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.processes import peak_mib
 
 _TOP_TOKENS = 20  # The most that Ollama and vLLM give.
 # A server reads a control token wherever it is spelt out, and its vocabulary is not known here.
@@ -121,7 +121,7 @@ def answer(
 ) -> Iterator[tuple[str, Record]]:
     """After a fault no call is started, and those under way are still yielded."""
     run = {"load_seconds": 0, "hardware": f"server at {server.url}", "watts": None}
-    run |= {"threads": server.concurrency, "peak_mib": machine.peak_mib()}
+    run |= {"threads": server.concurrency, "peak_mib": round(peak_mib())}
     faults: list[BureauError] = []
 
     def ask(request: Request) -> Record | None:

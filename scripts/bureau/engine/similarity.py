@@ -11,6 +11,7 @@ from bureau.engine import machine
 from bureau.engine.encoder import Encoder
 from bureau.engine.request import Request
 from bureau.files.records import Record
+from bureau.processes import peak_mib
 
 _LOGITS_A_COSINE = 4  # Fitted on the development tasks.
 _REQUESTS_A_BATCH = 256
@@ -27,7 +28,7 @@ def answer(folder: Path, work: dict[str, Request], threads: int) -> Iterator[tup
         texts = {key: [r.messages[-1]["content"], *r.options] for key, r in batch.items()}
         distinct = list(dict.fromkeys(text for its in texts.values() for text in its))
         vectors = dict(zip(distinct, encoder.encode(distinct).astype(float), strict=True))
-        run |= {"hardware": machine.processor(), "peak_mib": machine.peak_mib()}
+        run |= {"hardware": machine.processor(), "peak_mib": round(peak_mib())}
         run |= {"seconds": round((time.perf_counter() - started) / len(batch), 4)}
         for key, (text, *options) in texts.items():
             logits = _LOGITS_A_COSINE * np.array([vectors[text] @ vectors[o] for o in options])

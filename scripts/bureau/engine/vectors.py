@@ -33,12 +33,13 @@ def embed(
     cache_root: Path,
 ) -> list[Record]:
     """`folder` gives the model's files, and is called only on a cache miss. None: compute none."""
-    with closing(ReplyCache(cache_root, {"embedder": source, "encoder": REVISION})) as cache:
+    name = source["repo"].partition("/")[2]
+    with closing(ReplyCache(cache_root, {"embedder": source, "encoder": REVISION}, name)) as cache:
         keys = [cache.key({"text": text}) for text in texts]
         replies = cache.find(keys)
         work = {key: text for key, text in zip(keys, texts, strict=True) if key not in replies}
         if work and folder:
-            replies |= _compute(work, folder(), threads, cache, source["repo"].partition("/")[2])
+            replies |= _compute(work, folder(), threads, cache, name)
     return [replies.get(key, PENDING) | {"key": key, "cached": key not in work} for key in keys]
 
 

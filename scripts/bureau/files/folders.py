@@ -19,6 +19,12 @@ def cache_folder() -> Path:
     return _folder("BUREAU_CACHE", "replies")
 
 
+def size_of(path: Path) -> int:
+    """Of a file or a folder; 0 if there is none."""
+    files = path.rglob("*") if path.is_dir() else [path]
+    return sum(each.stat().st_size for each in files if each.is_file())
+
+
 def _folder(variable: str, name: str) -> Path:
     chosen = os.environ.get(variable)
     return Path(chosen).expanduser().absolute() if chosen else user_cache_path("bureau") / name

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +17,29 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
+def _remove_if_abandoned(draft: Path) -> None:
+    import psutil  # Late: only a killed run leaves a draft.
+
+    with suppress(psutil.Error, ValueError):
+        if psutil.Process(int(draft.name.split("-")[1])).status() != psutil.STATUS_ZOMBIE:
+            return
+    with suppress(OSError):
+        draft.unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    mark = f".{zlib.crc32(os.fsencode(path.name)):08x}"
+    for earlier in path.parent.glob(f"{mark}-*-*.part"):
+        _remove_if_abandoned(earlier)
+    draft = path.with_name(f"{mark}-{os.getpid()}-{uuid.uuid4().hex}.part")
     try:
         yield draft
         draft.replace(path)
     except OSError as error:
-        error.filename = error.filename or str(path)
+        error.filename = str(path) if error.filename in (None, str(draft)) else error.filename
         raise
     finally:
         draft.unlink(missing_ok=True)
@@ -44,7 +59,7 @@ def read_records(*paths: Path) -> list[Record]:
                 try:
                     record = json.loads(line)
                     version = record.pop("format")
-                except (ValueError, KeyError, AttributeError, TypeError):
+                except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
                     raise BureauError(
                         f"{path}, line {number}: damaged; delete the file and run again"
                     ) from None

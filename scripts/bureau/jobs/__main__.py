@@ -1,4 +1,4 @@
-"""Runs one rule's job: `python -m bureau.jobs RULE LOG --name VALUE...`.
+"""Runs one rule's job: `python -m bureau.jobs RESULTS CODE PARENT RULE LOG --name VALUE...`.
 
 The options are the parameters of `run` in the rule's module. A record is given as JSON.
 """
@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from bureau.errors import JOB_LOG, OWN_REPORTS, BureauError, report
-from bureau.files.records import Record
+from bureau.files import receipts
+from bureau.files.records import Record, file_stamp
+from bureau.processes import die_with
 
 _OPTIONS: dict[object, dict[str, Any]] = {
     str: {},
@@ -25,16 +27,42 @@ _OPTIONS: dict[object, dict[str, Any]] = {
 }
 
 
-def main(rule: str, log: str, *arguments: str) -> int:
+def _run(results: Path, code: str, rule: str, words: tuple[str, ...]) -> receipts.Receipt:
     run = importlib.import_module(f"bureau.jobs.{rule}").run
     parser = argparse.ArgumentParser(rule)
     for name, parameter in inspect.signature(run).parameters.items():
         parser.add_argument(f"--{name}", required=True, **_OPTIONS[parameter.annotation])
+    arguments = vars(parser.parse_args(words))
+    paths = receipts.paths_in(arguments)
+    before = {path: file_stamp(path) for path in paths if path.exists()}
+    read = receipts.digests(results, list(before))
+    users = run(**arguments) or receipts.UsersFiles({})
+    written = receipts.digests(results, [p for p in paths if _is_new(p, before, results)])
+    return receipts.Receipt(
+        rule,
+        {name: receipts.portable(results, value) for name, value in arguments.items()},
+        {name: each for name, each in read.items() if name not in written} | users.read,
+        written | users.written,
+        code,
+        receipts.now(),
+    )
+
+
+def _is_new(path: Path, before: dict[Path, list[int]], results: Path) -> bool:
+    """A user's file that is saved during the job does not become its output."""
+    is_ours = path.absolute().is_relative_to(results.absolute())
+    return path not in before or (is_ours and file_stamp(path)[:2] != before[path][:2])
+
+
+def main(results: str, code: str, parent: str, rule: str, log: str, *words: str) -> int:
+    # A job that outlived its run would write beside the jobs of the next one.
+    die_with(int(parent))
     os.environ[JOB_LOG] = log
     try:
         Path(log).write_text("")
         with redirect_stderr(sys.stdout if os.environ.get(OWN_REPORTS) else sys.stderr):
-            run(**vars(parser.parse_args(arguments)))
+            receipt = _run(Path(results), code, rule, words)
+        receipts.write_receipt(Path(results), Path(log), receipt)
     except (BureauError, OSError) as error:
         report(error)
         return 1

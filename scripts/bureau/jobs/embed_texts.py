@@ -9,21 +9,27 @@ from bureau.files.records import Record, read_record, read_records, write_record
 
 def run(tasks: Path, brief: Path, settings: Record, vectors: Path) -> None:
     job = read_record(brief)
-    is_needed = job["learned"] != "none" and job["shared"]["options"]
-    write_records(vectors, _embed(tasks, job, settings) if is_needed else [])
+    needed = needs_vectors(job)
+    write_records(vectors, embed_all(read_records(tasks), job, settings) if needed else [])
 
 
-def _embed(tasks: Path, brief: Record, settings: Record) -> list[Record]:
+def needs_vectors(brief: Record) -> bool:
+    return brief["learned"] != "none" and bool(brief["shared"]["options"])
+
+
+def embed_all(
+    asked: list[Record], brief: Record, settings: Record, cache: Path | None = None
+) -> list[Record]:
     # Imported late, so that a job with no learned tier does not wait for them.
     from bureau.engine.machine import thread_count
     from bureau.engine.vectors import embed
     from bureau.models.embedders import obtain_embedder
     from bureau.userjobs.rows import text_of
 
-    name, asked = brief["embedder"], read_records(tasks)
+    name = brief["embedder"]
     source = settings["embedders"][name]
     folder = None if settings["cached_only"] else lambda: obtain_embedder(source)
     with located(f"embedder {name}"):
         threads = thread_count(settings["threads"])
-        replies = embed(list(map(text_of, asked)), source, folder, threads, cache_folder())
+        replies = embed(list(map(text_of, asked)), source, folder, threads, cache or cache_folder())
     return [{"id": task["id"], **reply} for task, reply in zip(asked, replies, strict=True)]

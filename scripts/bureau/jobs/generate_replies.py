@@ -14,11 +14,11 @@ def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> N
     asked = read_records(requests)
     models = zip(read_records(*cards), settings["tiers"], strict=True) if asked else ()
     write_records(
-        replies, (r for card, tier in models for r in _answer(asked, card, tier, settings))
+        replies, (r for card, tier in models for r in answer(asked, card, tier, settings))
     )
 
 
-def _answer(asked: list[Record], card: Record, tier: str, settings: Record) -> list[Record]:
+def answer(asked: list[Record], card: Record, tier: str, settings: Record) -> list[Record]:
     name = card["name"]
     named = [{"id": r["id"], "part": r["part"], "tier": tier, "model": name} for r in asked]
     if card.get("pending"):

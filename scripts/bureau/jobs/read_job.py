@@ -3,6 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
+from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, read_record, write_records
 from bureau.jobs.split_tasks import write_shards
 from bureau.userjobs.intake import take_in
@@ -19,11 +20,12 @@ def run(
     fitting: Path,
     gold: Path,
     labelled: Path,
-) -> None:
+) -> UsersFiles:
     # No declared output: it must outlive a rerun.
     memory = rows.with_name(POPULATION)
     before = Counter[str](read_record(memory)["rows"]) if memory.exists() else None
-    intake = take_in(Job(**settings["job"]), bool(settings["models"]), before)
+    job = Job(**settings["job"])
+    intake = take_in(job, bool(settings["models"]), before)
     write_shards(shards, intake.tasks)
     write_records(rows, intake.rows)
     write_records(given, intake.given)
@@ -33,3 +35,4 @@ def run(
     write_records(labelled, intake.labelled)
     if intake.population:
         write_records(memory, [{"rows": intake.population}])
+    return UsersFiles(dict(zip(map(str, job.sources()), settings["content"], strict=True)))

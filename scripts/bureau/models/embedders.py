@@ -8,7 +8,7 @@ from safetensors import safe_open
 
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record, file_digest
-from bureau.models.hub import download
+from bureau.models.hub import download, is_whole
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -16,7 +16,7 @@ _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 def obtain_embedder(source: Record) -> Path:
     repo, revision = source["repo"], source["revision"]
     folder = repository_folder(repo, revision)
-    if not all((folder / name).exists() for name in _FILES):
+    if not all(is_whole(folder / name) for name in _FILES):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
             for name in _FILES:

@@ -3,15 +3,17 @@
 The hub's own client starts a file afresh in each process, so the transfer is done here.
 """
 
+import json
 import time
 from pathlib import Path
 
 import requests
 from huggingface_hub import constants, hf_hub_url
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
 
-from bureau.errors import BureauError
+from bureau.errors import BureauError, warn
 from bureau.files.records import file_digest
 
 ATTEMPTS = 4
@@ -22,11 +24,25 @@ class NotOnHubError(BureauError):
     """The hub answered, and will not give the file."""
 
 
+def is_whole(path: Path) -> bool:
+    """These two formats show when they are cut short. A GGUF file has a checksum beside it."""
+    try:
+        if path.suffix == ".json":
+            json.loads(path.read_bytes())
+        elif path.suffix == ".safetensors":
+            safe_open(path, framework="numpy")
+    except (FileNotFoundError, ValueError, SafetensorError):
+        return False
+    return path.exists()
+
+
 def download(repo: str, revision: str, name: str, folder: Path) -> Path:
     """The file's path under `folder`. A transfer that was cut goes on where it stopped."""
     target = folder / name
-    if target.exists():
+    if is_whole(target):
         return target
+    if target.exists():
+        warn(f"{target} is damaged, and is fetched again")
     place = f"{name} of {repo} at revision {revision}"
     if constants.HF_HUB_OFFLINE:
         raise BureauError(f"{place} is not in {folder}, and HF_HUB_OFFLINE is set")

@@ -26,11 +26,16 @@ def read(path: Path) -> Sheet:
     return Sheet(str(path), table.column_names, rows, places, arrow_types=types)
 
 
+def _holds_object(cell: object) -> bool:
+    """Parquet would give objects the keys of their neighbours, and cannot store an empty one."""
+    return isinstance(cell, dict) or (isinstance(cell, list) and any(map(_holds_object, cell)))
+
+
 def _array(cells: list[Any], kind: Any) -> Any:
     cells = [None if cell is ABSENT else cell for cell in cells]
     if kind is not None:
         return pa.array(cells, kind)
-    if not any(isinstance(cell, dict) for cell in cells):
+    if not any(map(_holds_object, cells)):
         try:
             return pa.array([float(c) if isinstance(c, Decimal) else c for c in cells])
         except (pa.ArrowException, OverflowError):

@@ -13,10 +13,11 @@ from bureau.learned.language import is_english
 from bureau.sheets.formats import read_sheet, require_writable
 from bureau.sheets.sheet import Sheet
 from bureau.userjobs.additions import added_rows
+from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
 from bureau.userjobs.labels import Example, Labels, label_key, portable, read_labels, spellings
-from bureau.userjobs.roles import TRIAL_ROWS, certifying_rows, labels_needed
-from bureau.userjobs.rows import make_task, tasks_of, text_of
+from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
+from bureau.userjobs.rows import make_task, row_names, tasks_of, text_of
 from bureau.values.conventions import LOCALES, settle
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
@@ -29,7 +30,7 @@ _EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
 @dataclass(frozen=True)
 class Intake:
     sheet: Sheet
-    rows: list[Record]  # For each: its task's `id`, and whether it fits, certifies or was added.
+    rows: list[Record]  # For each: its task's `id`, and its `role`, and perhaps its `name`.
     tasks: list[Record]
     given: list[Record]  # The labels of the input's rows.
     fitting_tasks: list[Record]
@@ -57,12 +58,20 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     usable = [row for row in labels.own if ids[row]]
     # An example with a labelled row's text may be that very row, which then could not certify.
     own_texts = {ids[row] for row in usable}
-    labels = replace(labels, examples=[e for e in labels.examples if e.task["id"] not in own_texts])
+    corrections = read_corrections(job, conventions)
+    newer = own_texts | corrections.keys()
+    labels = replace(labels, examples=[e for e in labels.examples if e.task["id"] not in newer])
+    corrected = {r: corrections[i] for r, i in enumerate(ids) if i in corrections}
+    mended = [
+        Example(distinct[i], gold)
+        for i, gold in sorted(corrections.items())
+        if i in distinct and i not in own_texts
+    ]
     is_whole = not 0 < job.limit < len(tasks)
     certifying = set()
     if job.target and is_whole:
         certifying = certifying_rows(job.target, usable, len(labels.examples))
-    fitting = labels.examples + [
+    fitting = [*labels.examples, *mended] + [
         Example(distinct[ids[row] or ""], labels.own[row]) for row in sorted({*usable} - certifying)
     ]
     if job.command == "classify":
@@ -72,22 +81,27 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     added = set(range(labels.drawn_from or len(ids), len(ids)))
     if job.gold and usable and before:
         added = added_rows(ids, usable, before)
-    roles = dict.fromkeys(added, "added") | dict.fromkeys(labels.own, "fits")
-    roles |= dict.fromkeys(certifying, "certifies")
+    roles = dict.fromkeys(added, "added") | dict.fromkeys(corrected, "corrected")
+    roles |= dict.fromkeys(labels.own, "fits") | dict.fromkeys(certifying, "certifies")
     rows = [{"id": each, "role": roles.get(row, "")} for row, each in enumerate(ids)]
+    for row, name in zip(rows, row_names(sheet, job), strict=False):
+        row["name"] = name
     rows = rows[: job.limit or None]
-    asked = {row["id"]: distinct[row["id"]] for row in rows if row["id"] and row["role"] != "fits"}
+    asked = {r["id"]: distinct[r["id"]] for r in rows if r["id"] and r["role"] not in UNASKED}
 
     brief = _brief(job, fitting, conventions, has_models, list(distinct.values()))
     brief |= _standing(job, labels, len(usable), len(certifying))
     brief |= {"added": len(added), "is_whole": is_whole}
+    brief["corrected"] = len(corrected.keys() - labels.own.keys())
+    brief["stray_corrections"] = len(corrections.keys() - distinct.keys())
     fitting_tasks, fitting_gold = _fitting(job, fitting, brief, list(asked.values()))
-    everything = labels.examples + [Example(distinct[ids[r] or ""], labels.own[r]) for r in usable]
+    everything = [*labels.examples, *mended]
+    everything += [Example(distinct[ids[row] or ""], labels.own[row]) for row in usable]
     return Intake(
         sheet,
         rows,
         list(asked.values()),
-        [{"row": row, "gold": gold} for row, gold in sorted(labels.own.items())],
+        [{"row": row, "gold": gold} for row, gold in sorted((corrected | labels.own).items())],
         fitting_tasks,
         fitting_gold,
         [{"text": text_of(each.task), "label": portable(job, each.gold)} for each in everything],

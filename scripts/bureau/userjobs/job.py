@@ -16,7 +16,7 @@ MOST_LABELS = 1000
 DEFAULT_MODELS = "default"
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
-_LABELLED = ("gold", "sample", "examples", "target")
+_LABELLED = ("gold", "sample", "examples", "corrections", "target")
 _OWN_KEYS = {
     "classify": ("labels", "question", "embedder", *_LABELLED),
     "filter": ("where", "embedder", *_LABELLED),
@@ -42,6 +42,7 @@ class Job:
     gold: list[str] = field(default_factory=list)  # Columns of the input.
     sample: str = ""
     examples: list[str] = field(default_factory=list)
+    corrections: list[str] = field(default_factory=list)
     target: float = 0
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
     policy: str = ""
@@ -57,8 +58,13 @@ class Job:
     def has_options(self) -> bool:
         return self.command in ("classify", "filter")
 
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.gold or self.sample or self.examples or self.corrections)
+
     def sources(self) -> list[Path]:
-        return [Path(each) for each in (self.input, self.sample, *self.examples) if each]
+        names = (self.input, self.sample, *self.examples, *self.corrections)
+        return [Path(each) for each in names if each]
 
     def to_record(self) -> Record:
         return {name: value for name, value in vars(self).items() if value}
@@ -101,6 +107,7 @@ def make_job(given: Record) -> Job:
         work=_absolute(job.work or f"{job.output}.bureau"),
         sample=_absolute(job.sample),
         examples=list(map(_absolute, _listed(job.examples))),
+        corrections=list(map(_absolute, _listed(job.corrections))),
         labels={str(label).strip(): description or "" for label, description in labels.items()},
         where=_listed(job.where),
         gold=_listed(job.gold),
@@ -113,10 +120,9 @@ def make_job(given: Record) -> Job:
 
 
 def _check(job: Job) -> None:
-    has_labels = bool(job.gold or job.sample or job.examples)
     faults = {
         "classify needs --labels, or labelled rows from --gold or --examples": (
-            job.command == "classify" and not job.labels and not has_labels
+            job.command == "classify" and not job.labels and not job.has_labels
         ),
         f"give 2 to {MOST_LABELS:,} labels": len(job.labels) == 1 or len(job.labels) > MOST_LABELS,
         "a label stands twice": len({each.casefold() for each in job.labels}) < len(job.labels),

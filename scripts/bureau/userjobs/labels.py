@@ -102,7 +102,9 @@ def _fields(job: Job, cells: list[object], conventions: list[str]) -> Record:
     }
 
 
-def _read(job: Job, sheet: Sheet, columns: list[str], conventions: list[str]) -> dict[int, Gold]:
+def labels_in(
+    job: Job, sheet: Sheet, columns: list[str], conventions: list[str]
+) -> dict[int, Gold]:
     found: dict[int, Gold] = {}
     for row, cells in enumerate(zip(*map(sheet.column, columns), strict=True)):
         if not all(map(is_blank, cells)):
@@ -123,7 +125,7 @@ def _other_file(
     columns = next((c for c in choices if c and all(map(sheet.matching, c))), choices[-1])
     if sheet.matching(sample.ROW):
         columns = [sample.filled_column(sheet, each) for each in columns]
-    if not (labels := _read(job, sheet, columns, conventions)):
+    if not (labels := labels_in(job, sheet, columns, conventions)):
         raise BureauError(f"{name}: no row has a label in {', '.join(map(repr, columns))}")
     return sheet, texts, labels
 
@@ -139,7 +141,7 @@ def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
         for example in _examples(job, *_other_file(job, name, conventions)[1:])
     ]
     if not job.sample:
-        return Labels(_read(job, sheet, job.gold, conventions), examples)
+        return Labels(labels_in(job, sheet, job.gold, conventions), examples)
     drawn, texts, labels = _other_file(job, job.sample, conventions)
     origins, total = sample.origins(drawn)
     ours = text_column(sheet, job.text)

@@ -36,3 +36,24 @@ def differences(sample: list[Record], rest: list[Record]) -> list[str]:
         < _ALARM
     ]
     return found + ["the answers that they get"] * _answers_differ(sample, rest)
+
+
+def warnings(rows: list[Record], answers: dict[str, Record], texts: list[str]) -> list[str]:
+    sample, rest = list[Record](), list[Record]()
+    # Corrections take the doubtful rows out of the rest, so only places and lengths compare.
+    has_corrections = any(row["role"] == "corrected" for row in rows)
+    blank = {"eligible": True, "answer": "", "confidence": 0}
+    for number, row in enumerate(rows):
+        if not row["id"] or row["role"] not in ("certifies", "corrected", ""):
+            continue
+        if (answer := blank if has_corrections else answers[row["id"]])["eligible"]:
+            label = answer["answer"] if isinstance(answer["answer"], str) else ""
+            measures = {"number": number, "length": len(texts[number]), "label": label}
+            group = sample if row["role"] == "certifies" else rest
+            group.append(measures | {"confidence": answer["confidence"]})
+    unlike = "; ".join(differences(sample, rest))
+    warning = (
+        f"Warning: the labelled rows look unlike the rest ({unlike}). If they were not drawn at "
+        "random, no promise holds; `bureau sample` draws some."
+    )
+    return [warning] if unlike else []

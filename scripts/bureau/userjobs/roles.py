@@ -6,6 +6,7 @@ from collections.abc import Collection
 from bureau.files.records import digest
 
 RISK = 0.05  # The chance that a promise may fail.
+UNASKED = ("fits", "corrected")  # The roles of rows that no step answers.
 TRIAL_ROWS = 48  # The most rows on which a language model is tried.
 _CERTIFYING_SHARE = 1 / 3
 _ENOUGH_TO_LEARN = 60

@@ -14,6 +14,7 @@ from bureau.sheets.sheet import Sheet, as_text, is_blank
 from bureau.userjobs.job import Job
 
 MOST_TEXT_CHARACTERS = 1_000_000
+_MOST_NAME_CHARACTERS = 100
 RECORD = "row"  # A filter task's one record.
 
 
@@ -27,6 +28,16 @@ def text_column(sheet: Sheet, name: str) -> list[str]:
                 f"{MOST_TEXT_CHARACTERS:,} characters"
             )
     return texts
+
+
+def row_names(sheet: Sheet, job: Job) -> list[str]:
+    """The first column, if it tells the rows apart as a ticket's number does. Else none."""
+    taken = (job.text or "text", job.tests or "tests", *job.gold)
+    if len(sheet.columns) == 1 or any(0 in sheet.matching(name) for name in taken):
+        return []
+    names = [as_text(row[0]).strip() for row in sheet.rows]
+    are_short = all(0 < len(name) <= _MOST_NAME_CHARACTERS for name in names)
+    return names if are_short and len({*names}) == len(names) else []
 
 
 def tidy(text: str) -> str:

@@ -8,6 +8,7 @@ from bureau.sheets.sheet import Sheet, as_text
 
 ROW = "bureau_row"  # As in "17 of 3000", which also tells whether rows were added since.
 LABEL = "label"
+TASK = "bureau_id"  # The column by which a report's corrections name their rows.
 
 
 def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
@@ -30,6 +31,11 @@ def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
 
 def origins(sample: Sheet) -> tuple[list[int], int]:
     """The index that each row had in its file, and how many rows that had."""
+    if sample.matching(TASK):
+        raise BureauError(
+            f"{sample.source}: holds corrections, which are no random sample and cannot certify; "
+            "give it to --corrections"
+        )
     if not sample.matching(ROW):
         raise BureauError(
             f"{sample.source}: has no column {ROW!r}, so `bureau sample` did not draw it; "

@@ -33,6 +33,8 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
             lines.append("This assumes that the labelled rows are a random sample of the file.")
         if skipped := tuning["sample_skipped"]:
             lines.append(f"This assumes that {skipped:,} gaps in the sample were left at random.")
+        if tuning.get("corrected"):
+            lines.append("This assumes that the corrected rows were no easier than the others.")
         return lines
     if basis == "certified":
         cause = f"{tuning['added']:,} rows were added after the labels were drawn. {_DRAW}"
@@ -43,7 +45,7 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
             "Label more rows, or lower --target."
         )
     elif not job.target:
-        has_labels = tuning["own_labels"] or tuning["other_labels"]
+        has_labels = tuning["own_labels"] or tuning["other_labels"] or tuning.get("corrected")
         cause = "no --target was set." if has_labels else f"there are no labels. {_DRAW}"
     elif not tuning["is_whole"]:
         cause = "--limit leaves out rows that would certify."
@@ -87,6 +89,10 @@ def summarise(
     lines += [f"  {count:,}: {reason}" for reason, count in reasons[:_MOST_REASONS]]
     if statuses["given"]:
         lines.append(f"{statuses['given']:,} given")
+    if corrected := tuning.get("corrected"):
+        lines.append(f"  {corrected:,} by your corrections, which fit and never certify")
+    if stray := tuning.get("stray_corrections"):
+        lines.append(f"Warning: {stray:,} corrections are of texts that this file does not have.")
     if statuses["pending"]:
         lines.append(f"{statuses['pending']:,} pending: the same command goes on from here")
     lines += _tiers(tuning, models)

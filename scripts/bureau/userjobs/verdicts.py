@@ -11,6 +11,7 @@ from bureau.files.records import Record
 from bureau.userjobs import guarantee
 from bureau.userjobs.job import Job
 from bureau.userjobs.labels import Gold, is_right
+from bureau.userjobs.roles import UNASKED
 from bureau.userjobs.tuning import answer_in, scaled
 
 LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
@@ -58,7 +59,7 @@ def choose_threshold(
     judged = [
         (number, row["role"], answers[row["id"]])
         for number, row in enumerate(rows)
-        if row["id"] and row["role"] != "fits" and answers[row["id"]]["eligible"]
+        if row["id"] and row["role"] not in UNASKED and answers[row["id"]]["eligible"]
     ]
     if not job.target:
         return {"basis": "no target", "threshold": LIKELY if tuning["scale"] else None}

@@ -4,7 +4,8 @@ import re
 from decimal import Decimal
 
 _NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
-_SPACED_THOUSANDS = r"[0-9]{1,3}(?:\s[0-9]{3})+,[0-9]{2}"
+# Bounded, or a long run of such groups would be searched to its end from each of them.
+_SPACED_THOUSANDS = r"[0-9]{1,3}(?:\s[0-9]{3}){1,9},[0-9]{2}"
 _AMOUNT = re.compile(
     rf"(?P<sign>-?)\s*(?:R\$|BRL|US\$|\$)?\s*(?P<inner_sign>-?)\s*"
     rf"(?P<digits>{_SPACED_THOUSANDS}|{_NUMBER})\s*(?:reais|real|BRL|%)?[.,]?",

@@ -6,7 +6,7 @@ from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.sheets.formats import content_digest
 from bureau.userjobs.job import DEFAULT_MODELS, Job, make_job
-from bureau.userjobs.names import FIT, JOB, LEARNED, LEARNED_STEP, TRIAL
+from bureau.userjobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
 from bureau.workflow.policies import load_policy, uses_ensemble
 from bureau.workflow.trial import Trial
 
@@ -99,4 +99,4 @@ class JobPlan:
         return [f for p in self.trial.policies for f in self.trial.step_files(p, "decisions.jsonl")]
 
     def summary(self) -> Path:
-        return Path(self.job.work, RESULTS, JOB, "summary.json")
+        return Path(self.job.work, RESULTS, SUMMARY)

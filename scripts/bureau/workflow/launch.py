@@ -7,21 +7,24 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from bureau.engine.machine import kernel_switches
 from bureau.errors import BureauError, stop_now
 from bureau.files.records import Record, digest, file_stamp, read_record
-from bureau.files.shipped import PACKAGE
+from bureau.files.shipped import PACKAGE, ROOT
+from bureau.processes import python, python_path
+from bureau.workflow import orphans
 from bureau.workflow.plan import Plan
+from bureau.workflow.provenance import Provenance
 from bureau.workflow.settings import load_settings
 
-# -P: a file in the user's folder must not take the place of a module.
-_PYTHON = shlex.join([sys.executable, "-P", "-Xutf8"])
-JOB = f"PYTHONPATH={shlex.quote(str(PACKAGE.parent))} {_PYTHON} -m bureau.jobs"
 STARTED = time.time()
+_LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
+_SOURCES = (".py", ".js", ".css", ".html")
 
 
 @contextmanager
@@ -33,44 +36,82 @@ def plain_errors() -> Iterator[None]:
         stop_now(error)
 
 
-def make_plan(config: Record, overlays: Iterable[str]) -> Plan:
+def make_plan(config: Record, workflow: Any) -> Plan:
+    # The executor is not known yet, but only a cluster has a number of jobs.
+    on_cluster = workflow.remote_exec or workflow.resource_settings.nodes is not None
     with plain_errors():
-        return Plan(load_settings(config, [Path(each) for each in overlays]))
+        return Plan(load_settings(config, list(map(Path, workflow.configfiles))), on_cluster)
 
 
-def start(plan: Plan) -> None:
-    """Hold the results folder until this process ends, however it ends."""
+def model_threads(plan: Plan, workflow: Any) -> int:
+    """On one machine a model takes every core, and nothing runs beside it: its time is measured."""
+    on_cluster = workflow.remote_exec or workflow.non_local_exec
+    return plan.demands.cores if on_cluster else int(workflow.cores)
+
+
+def environment(workflow: Any) -> str | None:
+    """Jobs run in Snakemake's own Python, which this file describes. None builds a second one."""
+    methods = {method.name for method in workflow.deployment_settings.deployment_method}
+    path = str(ROOT / "envs" / "bureau.yaml")
+    # Snakemake would take a brace in the path for a wildcard.
+    return None if "CONDA" in methods or {*path} & {*"{}"} else path
+
+
+def job_command(plan: Plan, code: str) -> Callable[[str], str]:
+    """Gives the command that runs a module of `bureau.jobs`, from its name and arguments."""
+    # Not in the command: a change to that would run the timed benchmarks again.
+    os.environ.update(BUREAU_PYTHON=sys.executable, BUREAU_PATH=python_path(), BUREAU_CODE=code)
+    words = shlex.join([*python("bureau.jobs")[1:], plan.results])
+    start = f'PYTHONPATH="$BUREAU_PATH" exec "$BUREAU_PYTHON" {words} "$BUREAU_CODE" $PPID'
+    return lambda arguments: f"{start} {arguments}"
+
+
+def _hold(folder: Path) -> None:
+    """Until this process ends, however it ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
+    deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.1)
+    raise BureauError(
+        f"{folder}: another run is writing here; wait for it, or use --config results=DIR"
+    )
+
+
+def start(plan: Plan, provenance: Provenance, workflow: Any) -> None:
     with plain_errors():
-        folder = Path(plan.results)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            fcntl.flock(
-                os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666),
-                fcntl.LOCK_EX | fcntl.LOCK_NB,
-            )
-        except BlockingIOError:
-            raise BureauError(
-                f"{folder}: another run is writing here; wait for it, or use --config results=DIR"
-            ) from None
+        _hold(Path(plan.results))
         plan.check_machine()
+        jobs = {n for job in workflow.dag.jobs for n in workflow.persistence.external_jobids(job)}
+        orphans.cancel(jobs, Path(workflow.workdir_init))
+        provenance.begin()
 
 
-def repeat_errors(plan: Plan) -> None:
+def finish(plan: Plan, provenance: Provenance, workflow: Any, succeeded: bool) -> None:
+    (_show_summary if succeeded else _repeat_errors)(plan)
+    with plain_errors():
+        outputs = [str(each) for job in workflow.dag.jobs for each in job.output]
+        provenance.end("finished" if succeeded else "failed", outputs)
+
+
+def _repeat_errors(plan: Plan) -> None:
     """A job's log holds only the message of its failure, which Snakemake's own report buries."""
     for log in sorted(Path(plan.results, "logs").rglob("*.log")):
         if log.stat().st_mtime >= STARTED:
             print(log.read_text(encoding="utf-8"), end="", file=sys.stderr)
 
 
-def show_summary(plan: Plan) -> None:
+def _show_summary(plan: Plan) -> None:
     if plan.job and plan.job.summary().exists():
         print(*read_record(plan.job.summary())["lines"], sep="\n", file=sys.stderr)
 
 
 def code_digest() -> str:
     """Snakemake does not see an edit to an imported module. The cache makes the rerun cheap."""
-    sources = b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
-    return hashlib.sha256(sources).hexdigest()
+    paths = sorted(path for path in PACKAGE.rglob("*") if path.suffix in _SOURCES)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def build_stamp() -> str:

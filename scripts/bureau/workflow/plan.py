@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from bureau.errors import BureauError, located, warn
+from bureau.files.folders import size_of
 from bureau.files.records import Record, digest, file_digest, file_stamp, read_record
 from bureau.files.shipped import ROOT
 from bureau.kinds import all_kinds
@@ -11,6 +12,7 @@ from bureau.kinds.tasks import read_tasks
 from bureau.sandbox.runner import Sandbox
 from bureau.studies import mbpp
 from bureau.workflow import comparison
+from bureau.workflow.demands import Demands, shard_count
 from bureau.workflow.job_plan import JobPlan
 from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.policies import load_policy
@@ -25,11 +27,15 @@ def as_argument(value: object) -> str:
 
 
 class Plan:
-    def __init__(self, settings: Record) -> None:
+    def __init__(self, settings: Record, on_cluster: bool = False) -> None:
         self.settings = settings
         self.results = Path(settings["results"]).expanduser().as_posix()
         self.sources = {"test": locate(settings["tasks"]), "dev": locate(settings["dev_tasks"])}
-        self.shards = [f"shard-{number}" for number in range(settings["shards"])]
+        source = settings["job"]["input"] if settings["job"] else self.sources["test"]
+        size = size_of(Path(source).expanduser())
+        count = shard_count(settings["shards"], size, on_cluster)
+        self.shards = [f"shard-{number}" for number in range(count)]
+        self.demands = Demands(settings, size, count)
         self.sandbox = as_argument(settings["sandbox"])
         self._fits: dict[str, Record] = {}
         self._models: dict[str, Record] = {}
@@ -49,7 +55,7 @@ class Plan:
         for key, line in found.unused_keys.items():
             warn(f"{self.sources['test']}, line {line}: the key '{key}' is not used")
         self._kinds = kinds = {task["kind"] for task in found.tasks}
-        self._has_gold = bool(found.gold)
+        self.has_gold = bool(found.gold)
         lineup = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
         self._add_trial(Trial(self.results, "policies", "test", self.shards, lineup))
 
@@ -69,7 +75,7 @@ class Plan:
     def scored(self, name: str) -> Trial:
         """A trial whose policies are set against each other."""
         trial = self.trial(name)
-        if not self._has_gold:
+        if not self.has_gold:
             raise BureauError(f"{self.sources['test']}: has no gold, so nothing can be compared")
         return trial
 
@@ -131,6 +137,11 @@ class Plan:
     def source_digest(self, split: str) -> str:
         """Snakemake goes by dates, and would miss a file replaced by an older one."""
         return file_digest(self.sources[split]) if split in self.sources else ""
+
+    def input_digests(self) -> dict[str, str]:
+        if self.job:
+            return dict(zip(map(str, self.job.job.sources()), self.job.content, strict=True))
+        return {str(path): file_digest(path) for path in self.sources.values() if path.is_file()}
 
     def recipe(self, study: str) -> str:
         """All that a study's task set depends on."""

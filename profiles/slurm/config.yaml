@@ -1,0 +1,17 @@
+# snakemake --profile profiles/slurm. docs/cluster.md says what to set for your own cluster.
+executor: slurm
+jobs: 100
+# A job that is killed asks for twice the memory and time, and goes on from the cache.
+retries: 3
+latency-wait: 60
+# A shard passes all of its steps in one Slurm job, so that it waits in the queue once.
+groups:
+  ask_step: steps
+  generate_replies: steps
+  judge_step: steps
+  embed_texts: learned
+  judge_learned: learned
+  embed_fitting: fitting
+  fit_learned: fitting
+# Without this, a shell reads the paths in the command a second time.
+slurm-pass-command-as-script: true

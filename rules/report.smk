@@ -1,0 +1,23 @@
+# Needs whatever has been built, and waits for the tables of this run. Makes the report.
+
+
+localrules:
+    write_report,
+
+
+rule write_report:
+    input:
+        lambda w: targets.awaited(plan, workflow.dag_settings.targets),
+    output:
+        f"{RESULTS}/report.html",
+    log:
+        f"{RESULTS}/logs/write_report.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **demands.whole_file(),
+    params:
+        others=lambda w: targets.other_tables(plan, workflow.dag_settings.targets),
+        code=CODE,
+    shell:
+        as_job("write_report {log:q} --page {output:q}")

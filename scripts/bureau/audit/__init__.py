@@ -1,0 +1,1 @@
+"""Reading a folder of results back: its rows, and the story of each."""

@@ -1,0 +1,119 @@
+"""Each row of a user's job. Those with a label that fitted nothing also measure its accuracy."""
+
+from functools import partial
+
+from bureau.audit.stored import Stored
+from bureau.audit.story import Block, Chapter, Row, Trail, marked, shown, text_of, value_block
+from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
+from bureau.userjobs.job import Job
+from bureau.userjobs.labels import Gold, comparable, is_right
+from bureau.userjobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
+from bureau.userjobs.roles import UNASKED
+from bureau.userjobs.verdicts import conclude
+
+_ROLES = {
+    "fits": "your label, which the job was fitted on",
+    "certifies": "your label, which only tested the job",
+    "corrected": "your correction, which the job was fitted on",
+}
+# A step only says whether a later one is needed. The threshold accepts a row.
+_STEP_OUTCOMES = {"accepted": "sure", "rejected": "unsure"}
+_TUNING = f"{FIT}/tuning.json"
+
+
+def _job_of(shared: Record) -> Job:
+    """As much of the job as comparing answers needs."""
+    commands = {"fields": "extract", "conditions": "filter", "options": "classify"}
+    command = next((name for key, name in commands.items() if shared[key]), "code")
+    return Job(command, "", "", fields={n: {"type": kind} for n, kind in shared["fields"].items()})
+
+
+class JobRows:
+    def __init__(self, stored: Stored) -> None:
+        folder = stored.folder
+        self.summary, self.tuning = read_record(folder / SUMMARY), read_record(folder / _TUNING)
+        self.job = _job_of(self.tuning["shared"])
+        shards = stored.sources(f"tasks/{JOB}/rows.jsonl", "shards", f"tasks/{JOB}/shard-*.jsonl")
+        self._tasks = read_tasks_by_id([folder / FIT / "tasks.jsonl", *shards])
+        steps = (f"{JOB}/{p}/*/*/decisions.jsonl" for p in (LEARNED, self.job.command))
+        self._asked = Trail(stored.sources(SUMMARY, "decisions", *steps), _STEP_OUTCOMES)
+        tried = stored.sources(_TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
+        self._fitting = Trail([folder / FIT / "decisions.jsonl", *tried], _STEP_OUTCOMES)
+        roles = read_records(folder / f"tasks/{JOB}/rows.jsonl")
+        # Where no row certifies, the learned tier's word on each row that it was not shown.
+        self.measure = "certifies" if self.tuning["certifying"] else "fits"
+        self._guesses = self._guess({row["id"] for row in roles if row["role"] == self.measure})
+        verdicts = read_records(folder / JOB / "answers.jsonl")
+        self.rows = [self._row(role | each) for role, each in zip(roles, verdicts, strict=True)]
+
+    def _guess(self, ids: set[str]) -> dict[str, Record]:
+        if self.measure == "certifies":
+            decisions = [each for i in ids for each in self._asked.decisions.get(i, [])]
+        elif self.tuning["learned"] == "answers":
+            decisions = [each for i in ids for each in self._fitting.decisions.get(i, [])]
+            decisions = [each for each in decisions if each["step"] == LEARNED_STEP]
+        else:
+            decisions = []
+        concluded = conclude(self.job, self.tuning, decisions)
+        return {i: each for i, each in concluded.items() if each["confidence"] is not None}
+
+    def _confusion(self, guess: Gold, gold: Gold) -> str:
+        if not isinstance(guess, dict) or not isinstance(gold, dict):
+            return f"{gold} → {guess}"
+        types = self.tuning["shared"]["fields"].items()
+        return ", ".join(n for n, t in types if comparable(t, guess[n]) != comparable(t, gold[n]))
+
+    def _row(self, row: Record) -> Row:
+        task, confidence = self._tasks.get(row["id"]), row["confidence"]
+        facets = {"status": row["status"], "tier": row["model"]}
+        facets |= {"label": row["answer"] or ""} if self.job.has_options else {}
+        facets |= {"role": row["role"]} if row["role"] else {}
+        facets |= {"doubt": "yes"} if confidence is not None and not row["eligible"] else {}
+        if guess := self._guesses.get(row["id"]) if row["role"] == self.measure else None:
+            right = is_right(self.job, guess["answer"], row["answer"])
+            facets |= {"correct": shown(right)}
+            facets |= (
+                {} if right else {"confusion": self._confusion(guess["answer"], row["answer"])}
+            )
+            facets |= {} if guess["eligible"] else {"doubt": "yes"}
+            confidence = guess["confidence"]
+        names = (str(row["row"]), *filter(None, (row.get("name"), row["id"])))
+        is_open = row["status"] == "review" or row["role"] == "corrected"
+        return Row(
+            names,
+            text_of(task) if task else "",
+            row["answer"],
+            confidence,
+            facets,
+            partial(self._story, row, task, guess),
+            row["id"] if task and is_open and self.job.command != "code" else "",
+        )
+
+    def _why(self, row: Record) -> str:
+        threshold, basis = (self.summary["acceptance"][key] for key in ("threshold", "basis"))
+        if row["status"] in ("given", "pending") or row["reason"]:
+            return str(_ROLES.get(row["role"]) or row["reason"] or "the run was stopped")
+        if threshold is not None:
+            side = "at least" if row["status"] == "accepted" else "below"
+            name = "calibrated confidence" if self.tuning["scale"] else "confidence"
+            return f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"
+        if basis != "no target":
+            return "no threshold is shown to reach the target, so no row is accepted"
+        return "it passed a step's checks" if row["status"] == "accepted" else "no step accepted it"
+
+    def _story(self, row: Record, task: Record | None, guess: Record | None) -> list[Chapter]:
+        outcome = [value_block("Answer", row["answer"]), ["line", "Reason", self._why(row)]]
+        if guess:
+            said = f"{shown(guess['answer'])}, with confidence {guess['confidence']}"
+            outcome.append(["line", "Without your label", said])
+        if task is None:
+            return [["Outcome", row["status"], outcome]]
+        fields = (guess or row)["evidence"].values()
+        evidence = [(each["start"], each["end"]) for each in fields if "start" in each]
+        about: list[Block] = [["source", "Text", marked(text_of(task), evidence)]]
+        about += [value_block("Tests", "\n".join(task["tests"]))] if "tests" in task else []
+        is_fitted = row["role"] in UNASKED
+        steps = (self._fitting.chapters(task, ", on trial") if is_fitted else []) or (
+            self._asked.chapters(task)
+        )
+        return [["Row", "", about], ["Outcome", row["status"], outcome], *steps]

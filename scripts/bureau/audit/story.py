@@ -1,0 +1,212 @@
+"""The story of one answer, as blocks of plain text that the page and the terminal both show.
+
+A chapter is `[title, outcome, blocks]`, and a block `[form, label, content]`:
+
+    line, text, prompt, diff    a string
+    shares                      pairs of a name and a probability
+    checks                      pairs of whether one passed, and what it said
+    source                      the text in pieces, of which every second is evidence
+"""
+
+import difflib
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Any
+
+from bureau.cascade.history import best_of
+from bureau.files.records import Record, read_records
+from bureau.userjobs.names import LEARNED_STEP
+
+Block = list[Any]
+Chapter = list[Any]
+
+_SHARES = {
+    "scores": "Probabilities, after any correction for the model's leaning and other evidence",
+    "prior": "The learned tier's probabilities",
+    "approval": "Approval of each function",
+}
+_OUTCOMES = {"rejected": "not accepted"}
+_TOLD_ELSEWHERE = ("label", "confidence", "logits")
+
+
+@dataclass(frozen=True)
+class Row:
+    names: tuple[str, ...]  # What `bureau explain` finds it by. The first is the one shown.
+    text: str
+    answer: Any
+    confidence: float | None
+    facets: dict[str, str]  # What the report filters by.
+    story: Callable[[], list[Chapter]]
+    task: str = ""  # The id by which a correction names it, if it takes one.
+
+    def title(self) -> str:
+        policy = self.facets.get("policy")
+        return f"{self.names[0]} under {policy}" if policy else f"Row {self.names[0]}"
+
+
+class Trail:
+    """Every decision in these files, and the replies beside them, by task."""
+
+    def __init__(self, files: Iterable[Path], words: dict[str, str] = _OUTCOMES) -> None:
+        """`words` name a step's outcomes."""
+        self._words = words
+        self.decisions: dict[str, list[Record]] = defaultdict(list)
+        self.replies: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        for path in files:
+            decisions = read_records(path)
+            for decision in decisions:
+                self.decisions[decision["id"]].append(decision)
+            if decisions and (step := decisions[0]["step"]) != LEARNED_STEP:
+                for reply in read_records(path.with_name("replies.jsonl")):
+                    self.replies[reply["id"], step].append(reply)
+
+    def chapters(self, task: Record, remark: str = "") -> list[Chapter]:
+        chapters, earlier = [], list[Record]()
+        for step, group in groupby(self.decisions.get(task["id"], []), lambda d: d["step"]):
+            decisions, outcomes = list(group), dict[str, None]()
+            blocks = [b for r in self.replies.get((task["id"], step), []) for b in _reply(r)]
+            for decision in decisions:
+                outcome = str(self._words.get(decision["outcome"], decision["outcome"]))
+                blocks += _decision(task, decision, earlier, len(decisions) > 1)
+                if decision["outcome"] != "accepted":
+                    item = f" ({decision['item']})" * (len(decisions) > 1)
+                    blocks.append(["line", f"Why {outcome}{item}", decision["reason"]])
+                outcomes[outcome] = None
+            models = ", ".join(dict.fromkeys(each["model"] for each in decisions))
+            chapters.append([f"Step {step}{remark}: {models}", ", ".join(outcomes), blocks])
+            earlier += decisions
+        return chapters
+
+
+def shown(value: object) -> str:
+    if value is None or value == []:
+        return "(none)"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_inner(each)}" for name, each in value.items())
+    return ", ".join(map(_inner, value)) if isinstance(value, list) else str(value)
+
+
+def _inner(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else shown(value)
+
+
+def value_block(label: str, value: object) -> Block:
+    return ["text" if "\n" in (text := shown(value)) else "line", label, text]
+
+
+def text_of(task: Record) -> str:
+    records = task.get("records", {})
+    if len(records) == 1:
+        return str(*records.values())
+    return str(task.get("text") or "\n".join(f"{key}: {text}" for key, text in records.items()))
+
+
+def evidence_of(decision: Record | None) -> list[tuple[int, int]]:
+    if decision is None:
+        return []
+    places = [*decision["facts"].get("fields", {}).values()]
+    places += [check["values"] for check in decision["checks"] if check["check"] == "evidence"]
+    return [(each["start"], each["end"]) for each in places if "start" in each]
+
+
+def marked(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """Spans that overlap become one."""
+    cuts: list[int] = []
+    for start, end in sorted(spans):
+        if cuts and start <= cuts[-1]:
+            cuts[-1] = max(cuts[-1], end)
+        else:
+            cuts += [start, end]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+
+def task_blocks(task: Record, evidence: list[tuple[int, int]]) -> list[Block]:
+    blocks: list[Block] = [["source", "Text", marked(text_of(task), evidence)]]
+    for key in ("question", "options", "conditions", "fields", "tests"):
+        if value := task.get(key):
+            blocks.append(value_block(key.title(), "\n".join(value) if key == "tests" else value))
+    return blocks
+
+
+def _shares(label: str, shares: dict[str, float]) -> Block:
+    ranked = sorted(shares.items(), key=lambda each: -each[1])
+    return ["shares", label, [[name, round(share, 4)] for name, share in ranked]]
+
+
+def _reply(reply: Record) -> Iterator[Block]:
+    about = f"{reply['model']} ({reply['part']})"
+    if "prompt" in reply:
+        yield ["prompt", f"Prompt to {about}", reply["prompt"]]
+    if "error" in reply:
+        yield ["line", f"No reply from {about}", reply["error"]]
+        return
+    if reply["text"] or not reply["logprobs"]:
+        remark = ", cut at its limit" * (reply["finish"] == "length")
+        if weight := reply.get("written_logprob"):
+            remark += f", with probability {math.exp(weight):.3g}"
+        yield ["text", f"Reply of {about}{remark}", reply["text"]]
+    if reply["logprobs"]:
+        raw = {option: math.exp(each) for option, each in reply["logprobs"].items()}
+        yield _shares(f"Raw probabilities of {about}", raw)
+
+
+def test_checks(label: str, results: list[Record]) -> Block:
+    def told(result: Record) -> str:
+        failure = " should give {expected}, and gave: {actual}".format(**result)
+        return str(result["input"] + ("" if result["passed"] else failure))
+
+    return ["checks", label, [[result["passed"], told(result)] for result in results]]
+
+
+def _facts(facts: Record) -> Iterator[Block]:
+    for name, value in facts.items():
+        if name in _TOLD_ELSEWHERE or value in (None, "", [], {}):
+            continue
+        if name in _SHARES:
+            yield _shares(_SHARES[name], value)
+        elif name == "probabilities":
+            yield from (_shares(f"Probabilities, order {k}", each) for k, each in value.items())
+        elif name == "tests":
+            yield test_checks("Visible tests", value)
+        elif name == "fields":
+            for field, each in value.items():
+                place = '"{quote}" at {start}:{end}'.format(**each) if "start" in each else "absent"
+                by = ", found by its name" * ("by" in each)
+                yield ["line", field, f"{place}, confidence {each['confidence']:.3f}{by}"]
+        else:
+            yield value_block(name.replace("_", " ").capitalize(), value)
+
+
+def _diff(before: Record, after: Record) -> Block:
+    sides = [each["answer"].split("\n") for each in (before, after)]
+    lines = difflib.unified_diff(sides[0], sides[1], before["step"], after["step"], lineterm="")
+    return ["diff", "Change from the best function so far", "\n".join(lines) or "(none)"]
+
+
+def _decision(task: Record, decision: Record, earlier: list[Record], many: bool) -> list[Block]:
+    label = f"Answer for {decision['item']}" if many else "Answer"
+    is_attempt = decision["outcome"] in ("accepted", "rejected")
+    blocks = [value_block(label, decision["answer"])] if is_attempt else []
+    if task["kind"] == "code" and decision["answer"]:
+        before = best_of(earlier)
+        blocks += [_diff(before, decision)] if before and before["answer"] else []
+    for vote in decision["votes"]:
+        blocks.append(
+            value_block(f"Vote of {vote['model']}, merit {vote['merit']:g}", vote["answer"])
+        )
+    blocks += _facts(decision["facts"])
+    checks = [
+        [check["passed"], "; ".join([f"{check['check']}: {check['reason']}", *check["flags"]])]
+        for check in decision["checks"]
+    ]
+    blocks += [["checks", "Checks", checks]] if checks and is_attempt else []
+    if decision["step"] == LEARNED_STEP and "prior" in decision["facts"]:
+        blocks.append(["line", "Note", "that probability is of the first label against the second"])
+    return blocks

@@ -1,0 +1,35 @@
+"""A story as lines for a terminal."""
+
+import re
+from textwrap import indent
+
+from bureau.audit.story import Block, Chapter
+
+# A terminal would obey these, or reorder the line by them.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _block(block: Block) -> str:
+    form, label, content = block
+    if form == "line" and "\n" not in content:
+        return f"{label}: {content}"
+    if form == "shares":
+        content = "\n".join(f"{share:.4f}  {name}" for name, share in content)
+    elif form == "checks":
+        content = "\n".join(f"{'passed' if ok else 'FAILED'}  {text}" for ok, text in content)
+    elif form == "source":
+        content = "".join(f"⟦{piece}⟧" if n % 2 else piece for n, piece in enumerate(content))
+    # The bar keeps a text's own lines from passing for the story's.
+    return f"{label}:\n" + "\n".join(f"  │ {line}".rstrip() for line in content.split("\n"))
+
+
+def tell(title: str, story: list[Chapter]) -> str:
+    parts = [f"== {title}"]
+    for heading, outcome, blocks in story:
+        body = indent("\n".join(map(_block, blocks)), "  ")
+        parts.append(f"{heading}{f' [{outcome}]' * bool(outcome)}\n{body}")
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,75 @@
+"""Doing each fault, and holding the run after it against an undisturbed one."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from random import Random
+
+from bureau.audit.stored import Stored
+from bureau.faults.scenarios import FAULTS, Trial
+from bureau.faults.site import BrokenPromiseError, Site, expect
+from bureau.faults.workloads import JOB, STUDY, Workload
+from bureau.files.records import Record
+from bureau.verify.replay import verify_files
+
+
+@dataclass(frozen=True)
+class _Undisturbed:
+    answers: list[bytes]
+    requests: set[str]
+    seconds: float
+
+
+def schedule(faults: list[str], kills: int, is_short: bool) -> list[tuple[str, Workload]]:
+    """The short form has each fault on one workload, and the full one on both."""
+    repeats = dict.fromkeys(faults, 1 if is_short else 2) | {"kill": kills}
+    names = [fault for fault in faults for _ in range(repeats[fault])]
+    return list(zip(names, cycle((STUDY, JOB))))
+
+
+def _undisturbed(workload: Workload, folder: Path) -> _Undisturbed:
+    site = Site.at(workload, folder)
+    site.start().succeed()
+    # The first run may have fetched the models, so the second is the one that is timed.
+    shutil.rmtree(folder)
+    site, started = Site.at(workload, folder), time.monotonic()
+    site.start().succeed()
+    return _Undisturbed(site.answers(), set(site.stored()), time.monotonic() - started)
+
+
+def _recover(site: Site, undisturbed: _Undisturbed) -> Record:
+    before = site.stored()
+    expect(site.delivered() <= before.keys(), "a reply that a step was given is not in the cache")
+    site.start().succeed()
+    after = site.stored()
+    recomputed = sum(count - max(1, before[key]) for key, count in after.items())
+    expect(site.answers() == undisturbed.answers, "the answers differ from an undisturbed run's")
+    expect(not recomputed, f"{recomputed} replies that were saved were computed again")
+    expect(after.keys() == before.keys() | undisturbed.requests, "other requests were made")
+    expect(not (faults := verify_files(Stored(site.results()), False).faults), f"verify: {faults}")
+    expect(not (drafts := [*site.folder.rglob("*.part")]), f"drafts are left: {drafts}")
+    return {"kept": len(before.keys() & undisturbed.requests), "computed": len(after - before)}
+
+
+def campaign(planned: list[tuple[str, Workload]], seed: int, scratch: Path) -> Iterator[Record]:
+    """A trial that fails leaves its folder in `scratch`."""
+    workloads = {workload.name: workload for _, workload in planned}
+    undisturbed = {name: _undisturbed(each, scratch / name) for name, each in workloads.items()}
+    for number, (fault, workload) in enumerate(planned, 1):
+        folder, reference = scratch / f"{number}-{fault}", undisturbed[workload.name]
+        row: Record = {"fault": fault, "workload": workload.name, "how": ""}
+        row |= {"requests": len(reference.requests), "kept": None, "computed": None}
+        try:
+            with ExitStack() as held:
+                site, chance = Site.at(workload, folder), Random(f"{seed} {number}")
+                row["how"] = FAULTS[fault](Trial(site, chance, reference.seconds, held))
+                row |= _recover(site, reference)
+        except BrokenPromiseError as error:
+            yield row | {"passed": 0, "cause": f"{folder}: {error}"}
+        else:
+            shutil.rmtree(folder)
+            yield row | {"passed": 1, "cause": ""}

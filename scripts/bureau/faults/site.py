@@ -1,0 +1,138 @@
+"""A user's folder with its cache, in which a workload is started, disturbed and finished."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import psutil
+
+from bureau.engine.cache import KEY_LENGTH, is_sound
+from bureau.faults.workloads import Workload
+from bureau.files.records import read_records
+from bureau.files.shipped import PACKAGE, ROOT
+
+_PATIENCE_SECONDS = 600
+
+
+class BrokenPromiseError(Exception):
+    pass
+
+
+def expect(condition: object, complaint: str) -> None:
+    if not condition:
+        raise BrokenPromiseError(complaint)
+
+
+class Run:
+    def __init__(self, command: list[object], folder: Path, environment: dict[str, str]) -> None:
+        # No pipe, which an orphan would hold open; and on another disk than the one that fills.
+        self._output = TemporaryFile()  # noqa: SIM115 (it goes with this object)
+        self.process = psutil.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=os.environ | environment,
+            stdin=subprocess.DEVNULL,
+            stdout=self._output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
+    def until(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self.is_running() and not condition():
+            expect(time.monotonic() < deadline, "the run hangs")
+            try:
+                time.sleep(0.01)
+            except KeyboardInterrupt:  # It reaches the campaign alone.
+                self.kill_all()
+                raise
+
+    def after(self, seconds: float) -> None:
+        moment = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > moment)
+
+    def family(self) -> list[psutil.Process]:
+        with suppress(psutil.NoSuchProcess):
+            return [self.process, *self.process.children(recursive=True)]
+        return []
+
+    def kill_all(self) -> None:
+        """All are stopped first, so that none sees another die."""
+        for sent in (signal.SIGSTOP, signal.SIGKILL):
+            for process in self.family():
+                with suppress(psutil.NoSuchProcess):
+                    process.send_signal(sent)
+        self.process.wait()
+
+    def end(self) -> tuple[int, str]:
+        try:
+            self.until(lambda: False)
+        finally:
+            self.kill_all()
+        self._output.seek(0)
+        return self.process.returncode, self._output.read().decode(errors="replace")
+
+    def succeed(self) -> None:
+        status, output = self.end()
+        expect(status == 0 and "Traceback" not in output, f"exit {status}: {output[-3000:]}")
+
+
+@dataclass
+class Site:
+    workload: Workload
+    folder: Path
+    cache: Path
+    root: Path = ROOT
+    environment: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, workload: Workload, folder: Path) -> "Site":
+        site = cls(workload, folder, folder / "cache")
+        folder.mkdir(parents=True, exist_ok=True)
+        site.source().write_text(workload.content(), encoding="utf-8")
+        return site
+
+    def source(self) -> Path:
+        return self.folder / self.workload.source
+
+    def results(self) -> Path:
+        return self.folder / self.workload.results
+
+    def start(self) -> Run:
+        environment = {"BUREAU_CACHE": str(self.cache), "PYTHONPATH": str(PACKAGE.parent)}
+        # Two runs at once would otherwise spin on each other's cores.
+        environment |= {"OMP_WAIT_POLICY": "passive"} | self.environment
+        return Run(self.workload.command(self.root), self.folder, environment)
+
+    def forget_results(self) -> None:
+        shutil.rmtree(self.results())
+
+    def answers(self) -> list[bytes]:
+        return [(self.folder / name).read_bytes() for name in self.workload.answers]
+
+    def segments(self, model: str = "") -> list[Path]:
+        found = sorted(self.cache.glob("*/*/*.segment"))
+        return [s for s in found if s.stat().st_size and model in s.with_name("name").read_text()]
+
+    def stored(self) -> Counter[str]:
+        """How often each request's reply was computed, and saved whole."""
+        lines = [
+            line for s in self.cache.glob("*/*/*.segment") for line in s.read_bytes().split(b"\n")
+        ]
+        return Counter(line[:KEY_LENGTH].decode() for line in lines if is_sound(line))
+
+    def delivered(self) -> set[str]:
+        """The requests whose replies a step has been given."""
+        replies = read_records(*self.results().rglob("replies.jsonl"))
+        return {reply["key"] for reply in replies if "error" not in reply}

@@ -1,0 +1,83 @@
+"""A job's receipt: its rule and arguments, and the SHA-256 of each file that it read and wrote.
+
+A path is kept relative to the results folder if it is inside, so that the folder can be moved.
+"""
+
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bureau.errors import BureauError
+from bureau.files.records import Record, file_digest, read_record, write_records
+
+RECEIPTS, RUNS = "provenance/jobs", "provenance/runs"
+_MOST_HASHED_BYTES = 1 << 30  # The memory benchmark's layers are larger, and come from a seed.
+
+Digests = dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class UsersFiles:
+    """What a job read and wrote besides the files of its arguments."""
+
+    read: Digests
+    written: Digests = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    rule: str
+    arguments: Record
+    inputs: Digests
+    outputs: Digests
+    code: str
+    finished: str
+
+    def names(self, argument: str) -> list[str]:
+        value = self.arguments[argument]
+        return value if isinstance(value, list) else [value]
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def name_in(folder: Path, path: Path) -> str:
+    folder, path = folder.absolute(), path.absolute()
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def paths_in(arguments: Record) -> list[Path]:
+    values = [each for v in arguments.values() for each in (v if isinstance(v, list) else [v])]
+    return [each for each in values if isinstance(each, Path)]
+
+
+def digests(folder: Path, paths: list[Path]) -> Digests:
+    return {
+        name_in(folder, p): file_digest(p) if p.stat().st_size <= _MOST_HASHED_BYTES else None
+        for p in paths
+    }
+
+
+def portable(folder: Path, value: Any) -> Any:
+    if isinstance(value, list):
+        return [portable(folder, each) for each in value]
+    return name_in(folder, value) if isinstance(value, Path) else value
+
+
+def write_receipt(folder: Path, log: Path, receipt: Receipt) -> None:
+    """Each job has a log of its own, whose name serves the receipt too."""
+    name = Path(name_in(folder / "logs", log)).with_suffix(".json")
+    write_records(folder / RECEIPTS / name, [asdict(receipt)])
+
+
+def read_receipts(folder: Path) -> list[Receipt]:
+    """Oldest first."""
+    receipts = []
+    for path in sorted((folder / RECEIPTS).rglob("*.json")):
+        try:
+            receipts.append(Receipt(**read_record(path)))
+        except TypeError:
+            raise BureauError(f"{path}: damaged; delete the file and run again") from None
+    return sorted(receipts, key=lambda receipt: receipt.finished)

@@ -1,0 +1,19 @@
+"""Have a job's embedder in the shared folder, if its learned tier needs one, and identify it."""
+
+from pathlib import Path
+
+from bureau.errors import located
+from bureau.files.records import Record, read_record, write_records
+from bureau.jobs.embed_texts import needs_vectors
+
+
+def run(brief: Path, settings: Record, card: Path) -> None:
+    job, cards = read_record(brief), []
+    if needs_vectors(job) and not settings["cached_only"]:
+        from bureau.models.embedders import identify_embedder  # Late: most jobs need no hub.
+
+        name = job["embedder"]
+        source = settings["embedders"][name]
+        with located(f"embedder {name}"):
+            cards.append({"name": name, "source": source, "sha256": identify_embedder(source)[1]})
+    write_records(card, cards)

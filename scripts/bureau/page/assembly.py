@@ -1,0 +1,94 @@
+"""The page itself: its sections, data, style and script in one file."""
+
+import base64
+import hashlib
+import json
+import shlex
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from bureau.audit.job_rows import JobRows
+from bureau.audit.stored import Stored
+from bureau.audit.story import Row, shown
+from bureau.audit.study_rows import STUDIES, study_rows
+from bureau.files.records import Record, digest, read_records
+from bureau.page.job_outcome import job_section
+from bureau.page.packing import pack
+from bureau.page.parts import Cell, Table
+from bureau.page.study_outcome import study_sections
+from bureau.userjobs import corrections
+from bureau.userjobs.names import EMBEDDER_CARD, SUMMARY
+
+_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("elements.js", "story.js", "review.js", "rows.js")
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
+    """What the page needs to take corrections. Earlier ones are saved again with the new."""
+    if job.job.command == "code":
+        return None
+    shared, work = job.tuning["shared"], settings["work"]
+    earlier = {r.task: r.answer for r in job.rows if r.facets.get("role") == "corrected"}
+    return {
+        "format": corrections.FORMAT,
+        "options": shared["options"],
+        "takesNewLabels": job.job.command == "classify" and not settings.get("labels"),
+        "fields": shared["fields"],
+        "open": {n: [row.task, row.answer] for n, row in enumerate(listed) if row.task},
+        "earlier": earlier,
+        # Unsaved corrections are kept by the browser, for this job and its earlier ones alone.
+        "storage": f"bureau-{digest([work, shared['options'], shared['fields'], earlier])[:16]}",
+        "command": shlex.join(["bureau", "run", f"{work}/job.yaml", "--corrections"]),
+        "file": f"{Path(settings['output']).stem}.corrections.jsonl",
+    }
+
+
+def _provenance(stored: Stored) -> Table:
+    """The models behind the tables, and the last run. Each run's own record has the rest."""
+    cards = [
+        stored.folder / name
+        for receipt in stored.behind(stored.outcomes())
+        if receipt.rule == "fetch_model"
+        for name in filter(stored.has, receipt.outputs)
+    ]
+    cards += [stored.folder / name for name in filter(stored.has, [EMBEDDER_CARD])]
+    facts = {f"SHA-256 of {c['name']}": c.get("sha256") for c in read_records(*cards)}
+    for run in stored.runs()[-1:]:
+        facts |= {f"SHA-256 of {Path(name).name}": each for name, each in run["inputs"].items()}
+        facts |= {key.title(): run[key] for key in ("started", "versions", "hardware", "code")}
+    rows = [{"Item": Cell(name), "Value": Cell(shown(value))} for name, value in facts.items()]
+    return Table("Provenance; provenance/runs has every run's config", rows, True)
+
+
+def render(stored: Stored) -> str:
+    if stored.is_job():
+        job, settings = JobRows(stored), stored.makers[SUMMARY].arguments["settings"]["job"]
+        title = f"{settings['command'].title()}: {Path(settings['input']).name}"
+        sections, packed = [job_section(job, settings.get("target"))], pack(job.rows)
+        review = _review(job, settings, packed.rows)
+    else:
+        rows = [row for study in STUDIES for row in study_rows(stored, study)]
+        title, review = "The studies", None
+        sections, packed = list(study_sections(stored, rows)), pack(rows)
+    data = json.dumps(
+        packed.columns | {"review": review}, ensure_ascii=False, separators=(",", ":")
+    )
+    script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string(_asset("page.html")).render(
+        title=title,
+        sections=sections,
+        packed=packed,
+        can_review=bool(review and review["open"]),
+        provenance=_provenance(stored),
+        # With no "<" in it, no text can end the element that holds the data.
+        data=data.replace("<", "\\u003c"),
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

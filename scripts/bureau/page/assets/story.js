@@ -1,0 +1,57 @@
+// A row's story. audit/story.py describes its blocks.
+
+async function storyOf(row) {
+  const place = data.story[row];
+  if (place < 0) return null;
+  const packed = atob(byId(`bundle-${Math.floor(place / data.storiesABundle)}`).textContent);
+  const bytes = new Blob([Uint8Array.from(packed, (each) => each.charCodeAt(0))]);
+  const unpacked = new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip")));
+  return (await unpacked.json())[place % data.storiesABundle];
+}
+
+const labelOf = (text) => element("p", { className: "label" }, text);
+const CHANGES = { "+": "added", "-": "removed" };
+
+const BLOCKS = {
+  line: (label, text) => [element("p", {}, element("span", { className: "label" }, `${label}: `), text)],
+  text: (label, text) => [labelOf(label), element("pre", {}, text)],
+  prompt: (label, text) => [
+    element("details", {}, element("summary", { className: "label" }, label), element("pre", {}, text)),
+  ],
+  diff: (label, text) => {
+    const line = (each) => element("span", { className: CHANGES[each[0]] ?? "" }, `${each}\n`);
+    return [labelOf(label), element("pre", { className: "diff" }, ...text.split("\n").map(line))];
+  },
+  shares: (label, shares) => {
+    const item = ([name, value]) =>
+      element("li", {}, element("meter", { value }), `${value.toFixed(3)} `, name);
+    return [labelOf(label), element("ul", {}, ...shares.map(item))];
+  },
+  checks: (label, checks) => {
+    const mark = (ok) => element("b", { className: ok ? "passed" : "failed" }, ok ? "✓ " : "✗ ");
+    const item = ([ok, text]) => element("li", {}, mark(ok), text);
+    return [labelOf(label), element("ul", {}, ...checks.map(item))];
+  },
+  source: (label, pieces) => {
+    const piece = (text, number) => (number % 2 ? element("mark", {}, text) : text);
+    return [element("p", { className: "source" }, ...pieces.map(piece))];
+  },
+};
+
+function storyElements(row, story) {
+  if (!story) {
+    const command = element("code", {}, `bureau explain ${data.name[row]}`);
+    return [
+      ...BLOCKS.source("", [valueAt(data.text, row)]),
+      element("p", { className: "note" }, "Its story is not in this file. Run ", command),
+    ];
+  }
+  return story.map(([title, outcome, blocks]) =>
+    element(
+      "div",
+      {},
+      element("h3", {}, `${title} `, tag(outcome)),
+      ...blocks.flatMap(([form, label, content]) => BLOCKS[form](label, content)),
+    ),
+  );
+}

@@ -1,0 +1,117 @@
+"""A job's section: what was accepted and promised, accuracy against share, and confusions."""
+
+from collections import Counter
+
+import numpy as np
+
+from bureau.audit.job_rows import JobRows
+from bureau.audit.story import Row
+from bureau.page import plots
+from bureau.page.parts import Cell, Plot, Section, Table, link, percent
+from bureau.report.statistics import wilson
+
+_HEADLINES = {
+    "accepted": "accepted",
+    "review": "left for review",
+    "given": "given by your labels",
+    "pending": "pending",
+}
+_ANSWERED = ("accepted", "review")
+_POINTS = 20
+_LEAST_MEASURED = 5  # An accuracy over fewer rows says nothing.
+_UNFOLDED_ROWS = 12
+_MEASURES = {
+    "certifies": "labelled rows that fitted nothing",
+    "fits": "labelled rows, each left out of the learned tier's fit",
+}
+
+
+def _count(number: int, **filters: object) -> Cell:
+    return Cell(f"{number:,}", link(**filters) if number else "")
+
+
+def _rated(rows: list[Row]) -> list[Row]:
+    """Those that some threshold would accept."""
+    return [row for row in rows if row.confidence is not None and "doubt" not in row.facets]
+
+
+def _tradeoff(job: JobRows, measured: list[Row], target: float | None) -> Plot | None:
+    asked = [row for row in job.rows if row.facets["status"] != "given"] or measured
+    confidences = np.array([row.confidence for row in _rated(asked)], float)
+    if not len(confidences):
+        return None
+    threshold = job.summary["acceptance"]["threshold"]
+    levels = {*np.quantile(confidences, np.linspace(0, 1, _POINTS + 1), method="lower").tolist()}
+    theirs = np.array([row.confidence for row in _rated(measured)], float)
+    right = np.array([row.facets["correct"] == "yes" for row in _rated(measured)], bool)
+    by_labels, by_confidence = [], []
+    for level in sorted(levels | ({threshold} - {None})):
+        share, above = float((confidences >= level).sum() / len(asked)), theirs >= level
+        by_confidence.append(plots.Point(share, level, link(status=_ANSWERED, least=level)))
+        if (total := int(above.sum())) >= _LEAST_MEASURED:
+            correct, rows = int(right[above].sum()), link(correct=["yes", "no"], least=level)
+            by_labels.append(plots.Point(share, correct / total, rows, "", wilson(correct, total)))
+    accepted = job.summary["accepted"] / len(asked)
+    chosen = plots.Point(accepted, 0, name=f"Accepted, {percent(accepted)}") if accepted else None
+    if not by_labels:
+        return Plot(
+            "Accuracy cannot be plotted without labels, so this is the confidence at which each "
+            "share would be accepted. A point leads to its rows.",
+            plots.curve(by_confidence, "Share accepted", "Least confidence", chosen, None),
+        )
+    return Plot(
+        f"Accuracy against share accepted, with its 95% interval, on {len(measured):,} "
+        f"{_MEASURES[job.measure]}. A point leads to its rows.",
+        plots.curve(by_labels, "Share accepted", "Accuracy of accepted rows", chosen, target),
+    )
+
+
+def _confusions(job: JobRows, measured: list[Row]) -> Table:
+    wrong = [row for row in measured if "confusion" in row.facets]
+    threshold = job.summary["acceptance"]["threshold"]
+    sure = Counter(
+        row.facets["confusion"]
+        for row in _rated(wrong)
+        if threshold is not None and (row.confidence or 0) >= threshold
+    )
+    heading = "Wrong fields" if job.job.fields else "Your label → the answer"
+    rows = [
+        {heading: Cell(name, link(confusion=name)), "Rows": _count(count, confusion=name)}
+        | (
+            {"Above the threshold": _count(sure[name], confusion=name, least=threshold)}
+            if sure
+            else {}
+        )
+        for name, count in Counter(row.facets["confusion"] for row in wrong).most_common()
+    ]
+    return Table(f"Confusions: {len(wrong):,} of {len(measured):,} labelled rows were wrong", rows)
+
+
+def _by(facet: str, rows: list[Row]) -> Table:
+    counts = Counter((row.facets.get(facet), row.facets["status"]) for row in rows)
+    names = Counter(filter(None, (row.facets.get(facet) for row in rows)))
+    statuses = [each for each in _HEADLINES if any(counts[name, each] for name in names)]
+    table = [
+        {facet.title(): Cell(name, link(**{facet: name}))}
+        | {s.title(): _count(counts[name, s], status=s, **{facet: name}) for s in statuses}
+        for name, _ in names.most_common()
+    ]
+    return Table(f"Rows by {facet}", table, len(table) > _UNFOLDED_ROWS)
+
+
+def job_section(job: JobRows, target: float | None) -> Section:
+    summary, measured = job.summary, [row for row in job.rows if "correct" in row.facets]
+    section = Section("Outcome")
+    section.headlines = {
+        name: _count(summary[status], status=status)
+        for status, name in _HEADLINES.items()
+        if summary[status] or status in _ANSWERED
+    }
+    # The summary's lines that open with a count are the headlines, but for the indented ones.
+    lines = [line.strip() for line in summary["lines"][1:] if not line[0].isdigit()]
+    section.verdict = next(line for line in lines if line.startswith(("Promised", "Nothing is")))
+    section.notes = [line for line in lines if line != section.verdict]
+    section.plots = list(filter(None, [_tradeoff(job, measured, target)]))
+    tables = [_confusions(job, measured)] if measured else []
+    section.tables = [*tables, *(t for f in ("tier", "label") if (t := _by(f, job.rows)).rows)]
+    return section

@@ -1,0 +1,1 @@
+"""Checking a folder of results: against its receipts, by recomputing, and with the models."""

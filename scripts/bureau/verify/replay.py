@@ -1,0 +1,148 @@
+"""Every file behind the tables: held against its receipt, and made again if that needs no model."""
+
+import importlib
+import inspect
+import io
+from contextlib import redirect_stderr
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bureau.audit.stored import Stored
+from bureau.errors import BureauError
+from bureau.files.receipts import Receipt
+from bureau.files.records import Record
+from bureau.sheets.formats import content_digest
+from bureau.userjobs.names import REPORT
+from bureau.verify.comparing import first_difference
+from bureau.workflow.launch import code_digest
+
+# The other rules run a model, fetch, or measure time. Their files are what these start from.
+REPLAYED = {
+    *("split_tasks", "ask_step", "judge_step", "fit_calibration", "conclude_policy"),
+    *("score_policy", "cost_policy", "contrast_policies"),
+    *("fit_learned", "judge_learned", "tune_job", "deliver_job"),
+    *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
+    *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
+}
+_ASKED = {"generate_replies": "requests", "embed_texts": "tasks"}
+_NO_RECEIPT = "has no receipt; build it again, which takes the replies from the cache"
+
+
+@dataclass
+class Findings:
+    faults: dict[str, str] = field(default_factory=dict)  # By the file's name.
+    notes: dict[str, str] = field(default_factory=dict)
+    checked: int = 0
+    recomputed: int = 0
+
+
+def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record, dict[str, Path]]:
+    """Its arguments, with every path in `scratch`, so that nothing else can be written over."""
+    places: dict[str, Path] = {}
+    numbers = count()
+
+    def stand_in(name: str) -> Path:
+        # Some jobs read a policy's or a step's name from the path.
+        parts = [part for part in Path(name).parts[-3:] if part not in ("/", "..")]
+        places[name] = path = scratch.joinpath(str(next(numbers)), *parts)
+        path.parent.mkdir(parents=True)
+        if name in receipt.inputs:
+            path.symlink_to((stored.folder / name).absolute())
+        return path
+
+    arguments = dict(receipt.arguments)
+    run = importlib.import_module(f"bureau.jobs.{receipt.rule}").run
+    for key, parameter in inspect.signature(run).parameters.items():
+        if parameter.annotation is Path:
+            arguments[key] = stand_in(arguments[key])
+        elif parameter.annotation == list[Path]:
+            arguments[key] = list(map(stand_in, arguments[key]))
+    if job := arguments.get("settings", {}).get("job"):
+        output = str(scratch / f"output{Path(job['output']).suffix}")
+        arguments["settings"] = arguments["settings"] | {"job": job | {"output": output}}
+    return arguments, places
+
+
+def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[str, str]:
+    """For each output that was made again, how it differs; empty if it does not."""
+    with TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
+        try:
+            arguments, places = _stand_ins(stored, receipt, Path(scratch))
+            if "sandbox" in arguments:
+                arguments["sandbox"] = arguments["sandbox"] | {
+                    "allow_unisolated": may_run_unisolated
+                }
+            importlib.import_module(f"bureau.jobs.{receipt.rule}").run(**arguments)
+        except Exception as error:  # A file that was edited can hold anything.
+            cause = str(error) if isinstance(error, BureauError) else repr(error)
+            cause = cause.replace(f"{scratch}/", "")
+            return {next(iter(receipt.outputs)): f"cannot be made again ({cause})"}
+        # A plot's pixels depend on the fonts at hand.
+        compared = [n for n in receipt.outputs if n in places and not n.endswith(".png")]
+        lines = {
+            name: first_difference(receipt.rule, stored.folder / name, places[name])
+            for name in filter(stored.has, compared)
+        }
+    return {n: f"line {at} is not what its sources give" if at else "" for n, at in lines.items()}
+
+
+class _Verifier:
+    def __init__(self, stored: Stored, may_run_unisolated: bool) -> None:
+        self._stored, self._may_run_unisolated = stored, may_run_unisolated
+        self._digest, self._code = cache(self._read_digest), code_digest()
+        self.findings = Findings()
+
+    def _read_digest(self, name: str) -> str | None:
+        path = self._stored.folder / name
+        return content_digest(path) if path.exists() else None
+
+    def _hold_against(self, name: str, recorded: str | None, change: str) -> None:
+        if recorded is None or self._digest(name) == recorded:
+            return
+        if self._digest(name):
+            self.findings.faults.setdefault(name, change)
+        elif Path(name).is_absolute():
+            self.findings.notes[name] = "is not on this machine, and was not checked"
+        else:
+            self.findings.faults[name] = "is missing"
+
+    def check(self, receipt: Receipt) -> None:
+        faults, makers = self.findings.faults, self._stored.makers
+        for name, recorded in receipt.outputs.items():
+            self._hold_against(name, recorded, "was changed after it was written")
+        self.findings.checked += len(receipt.outputs)
+        for name in receipt.inputs.keys() - makers.keys():
+            self._hold_against(name, receipt.inputs[name], "has changed since the run read it")
+            if not Path(name).is_absolute() and receipt.rule != "split_tasks":
+                faults.setdefault(name, _NO_RECEIPT)
+        sources = {n: each for n, each in receipt.inputs.items() if each}
+        changed = [name for name, each in sources.items() if self._digest(name) != each]
+        if receipt.rule in _ASKED and (asked := receipt.names(_ASKED[receipt.rule])[0]) in changed:
+            faults.setdefault(next(iter(receipt.outputs)), f"answers an earlier {asked}")
+        if receipt.rule in REPLAYED and all(map(self._digest, sources)):
+            self._recompute(receipt, changed)
+
+    def _recompute(self, receipt: Receipt, changed: list[str]) -> None:
+        faults = self.findings.faults
+        remark = f"; {changed[0]} has changed since" if changed else ""
+        if not changed and receipt.code != self._code:
+            remark = "; another release of Bureau made it"
+        for name, cause in _replay(self._stored, receipt, self._may_run_unisolated).items():
+            self.findings.recomputed += 1
+            if cause:
+                faults[name] = f"{faults[name]}; {cause}" if name in faults else cause + remark
+
+
+def verify_files(stored: Stored, may_run_unisolated: bool) -> Findings:
+    verifier = _Verifier(stored, may_run_unisolated)
+    for receipt in stored.behind([*stored.outcomes(), *filter(stored.has, [REPORT])]):
+        verifier.check(receipt)
+    unknown = [name for name in stored.outcomes() if name not in stored.makers]
+    verifier.findings.faults |= dict.fromkeys(unknown, _NO_RECEIPT)
+    dates = {n: (stored.folder / n).stat().st_mtime for n in stored.outcomes()}
+    if stored.has(REPORT) and max(dates.values()) > (stored.folder / REPORT).stat().st_mtime + 1:
+        verifier.findings.notes[REPORT] = "is older than a table; build it again"
+    return verifier.findings

@@ -1,0 +1,99 @@
+"""Asking the models again for some of the stored replies, past the cache."""
+
+import json
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from bureau.audit.stored import Stored
+from bureau.engine.vectors import as_matrix
+from bureau.errors import BureauError
+from bureau.files.receipts import Receipt
+from bureau.files.records import Record, read_record, read_records
+from bureau.jobs import embed_texts, generate_replies
+from bureau.verify.comparing import alike
+
+_COMPARED = ("prompt", "text", "finish", "logprobs", "written_logprob")
+_VECTOR_TOLERANCE = 2e-3  # They are stored as 16-bit floats.
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    receipt: Receipt
+    line: int
+    reply: Record
+
+    def file(self) -> str:
+        return next(iter(self.receipt.outputs))
+
+
+def _draw(stored: Stored, count: int, seed: int) -> list[_Drawn]:
+    """Each distinct request has the same chance. Only the chosen ones are kept in memory."""
+    chance, seen, chosen = random.Random(seed), set[str](), list[_Drawn]()
+    for receipt in stored.behind(stored.outcomes()):
+        name = next(iter(receipt.outputs))
+        if receipt.rule not in ("generate_replies", "embed_texts") or not stored.has(name):
+            continue
+        for line, reply in enumerate(read_records(stored.folder / name), 1):
+            if "error" in reply or reply["key"] in seen:
+                continue
+            seen.add(reply["key"])
+            place = len(chosen) if len(chosen) < count else chance.randrange(len(seen))
+            if place < count:
+                chosen[place : place + 1] = [_Drawn(receipt, line, reply)]
+    return chosen
+
+
+def _requests(stored: Stored, group: list[_Drawn], argument: str) -> list[Record]:
+    found, loaded, by_name = [], "", {}
+    for each in group:
+        if (name := each.receipt.arguments[argument]) != loaded:
+            by_name = {(r["id"], r.get("part")): r for r in read_records(stored.folder / name)}
+            loaded = name
+        if (key := (each.reply["id"], each.reply.get("part"))) not in by_name:
+            raise BureauError(f"{stored.folder / each.file()}, line {each.line}: has no request")
+        found.append(by_name[key])
+    return found
+
+
+def _ask(stored: Stored, group: list[_Drawn]) -> list[Record]:
+    receipt, model = group[0].receipt, group[0].reply.get("model")
+    settings = receipt.arguments["settings"] | {"cached_only": False, "cold": True}
+    if model is None:
+        brief = read_record(stored.folder / receipt.arguments["brief"])
+        with TemporaryDirectory() as cache:
+            tasks = _requests(stored, group, "tasks")
+            return embed_texts.embed_all(tasks, brief, settings, Path(cache))
+    card = read_record(stored.folder / f"models/{model}.json")
+    settings["workers"] = {model: []}
+    return generate_replies.answer(_requests(stored, group, "requests"), card, "", settings)
+
+
+def _difference(stored: Record, again: Record) -> str:
+    if "vector" in stored:
+        same = np.ptp(as_matrix([stored, again]), axis=0).max() <= _VECTOR_TOLERANCE
+        return "" if same else "the embedder gives another vector"
+    for key in _COMPARED:
+        if not alike(stored.get(key), again.get(key)):
+            found = again.get("error") or f"{key} {again.get(key)!r:.200}"
+            remark = ", with another build or other settings" * (stored["key"] != again["key"])
+            return f"has {key} {stored.get(key)!r:.200}, and the model gives {found}{remark}"
+    return ""
+
+
+def ask_again(stored: Stored, count: int, seed: int) -> tuple[int, list[str]]:
+    """How many were asked, and a line for each that differs."""
+    groups, drawn = defaultdict(list), _draw(stored, count, seed)
+    for each in sorted(drawn, key=lambda each: (each.file(), each.line)):
+        engine = each.receipt.arguments["settings"].get("engine")
+        groups[each.reply.get("model"), json.dumps(engine)].append(each)
+    return len(drawn), [
+        f"{stored.folder / each.file()}, line {each.line}: {difference}"
+        for group in groups.values()
+        for each, again in zip(group, _ask(stored, group), strict=True)
+        if (difference := _difference(each.reply, again))
+    ]

@@ -1,0 +1,65 @@
+"""The record of one run: its config, the hashes of its inputs and weights, versions, hardware."""
+
+import os
+import platform
+import sys
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import psutil
+
+from bureau.engine import machine
+from bureau.files.receipts import RUNS, now
+from bureau.files.records import Record, read_records, write_records
+from bureau.userjobs.names import EMBEDDER_CARD
+from bureau.workflow.plan import Plan
+
+_PACKAGES = ("bureau", "llama-cpp-python", "snakemake", "numpy", "scipy", "scikit-learn")
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:  # A checkout runs without being installed.
+        return None
+
+
+class Provenance:
+    def __init__(self, plan: Plan, code: str) -> None:
+        self._plan, self._code = plan, code
+        self._record: Record = {}
+
+    def _write(self, **changes: object) -> None:
+        self._record |= changes
+        name = f"{self._record['started'].replace(':', '')}-{os.getpid()}.json"
+        write_records(Path(self._plan.results, RUNS, name), [self._record])
+
+    def begin(self) -> None:
+        self._write(
+            started=now(),
+            outcome="unfinished",
+            command=sys.argv[1:],
+            config=self._plan.settings,
+            inputs=self._plan.input_digests(),
+            weights={},
+            code=self._code,
+            versions={"python": platform.python_version()} | {p: _version(p) for p in _PACKAGES},
+            hardware={
+                "processor": machine.processor(),
+                "cores": machine.usable_cores(),
+                "memory_mib": psutil.virtual_memory().total >> 20,
+                "system": platform.platform(),
+            },
+        )
+
+    def end(self, outcome: str, outputs: list[str]) -> None:
+        """`outputs` are those of all the run's jobs, and hold the cards of its models."""
+        folder = Path(self._plan.results)
+        cards = [
+            path
+            for path in map(Path, sorted(outputs))
+            if (path.parent == folder / "models" or path == folder / EMBEDDER_CARD)
+            and path.exists()
+        ]
+        weights = {card["name"]: card.get("sha256") for card in read_records(*cards)}
+        self._write(finished=now(), outcome=outcome, weights=weights)

@@ -1,0 +1,42 @@
+"""A model hub on loopback."""
+
+import hashlib
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        server, name = self.server, self.path.split("/", 5)[-1]
+        name = self.path if self.path in server.files else name
+        if name not in server.files:
+            self.send_error(404)
+            return b""
+        data = server.files[name]
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(data) - start))
+        self.send_header("ETag", f'"{hashlib.sha256(data).hexdigest()}"')
+        self.end_headers()
+        if self.command == "GET":
+            server.transfers.append((name, start))
+        return server.garble(data[start:])
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(files):
+    """`files` are by name, or by the whole path of their address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.files, server.transfers, server.garble = files, [], bytes
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
