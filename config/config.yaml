@@ -37,6 +37,10 @@ models:
     repo: HuggingFaceTB/SmolLM2-1.7B-Instruct
     revision: 31b70e2e869a7173562077fd711b654946d38674
     quantise: Q8_0
+  granite3.3-2b:
+    repo: ibm-granite/granite-3.3-2b-instruct
+    revision: 707f574c62054322f6b5b04b6d075f0a8f05e0f0
+    quantise: Q4_K_M
   smollm3-3b:
     repo: HuggingFaceTB/SmolLM3-3B
     revision: fcdab600285a1a9288ed2b08a38e2499bb9cca79

@@ -12,20 +12,12 @@ from safetensors import SafetensorError, safe_open
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.architectures import REMEDY, architecture_of
 
-REMEDY = (
-    "Name a GGUF of this model instead (`repo` with `file`, or `path`); "
-    "llama.cpp's convert_hf_to_gguf.py makes one"
-)
 LLAMA3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-_SHAPE_KEYS = (
-    "hidden_size", "intermediate_size", "max_position_embeddings", "num_attention_heads",
-    "num_hidden_layers", "rms_norm_eps", "vocab_size",
-)  # fmt: skip
-_ARCHITECTURES = {"LlamaForCausalLM": "llama", "SmolLM3ForCausalLM": "smollm3"}
 # A tokenizer's splitting stages, and llama.cpp's name for them.
 PRE_TOKENIZERS = {
     ("ByteLevel",): "gpt-2",
@@ -40,26 +32,6 @@ def read_json(path: Path) -> Record:
     except ValueError as error:
         raise BureauError(f"{path}: not JSON ({error})") from None
     return content
-
-
-def check_architecture(config: Record) -> None:
-    architecture = ", ".join(config.get("architectures") or ["unnamed"])
-    if architecture not in _ARCHITECTURES:
-        raise BureauError(f"cannot convert the architecture {architecture}. {REMEDY}")
-    for feature in ("rope_scaling", "attention_bias", "mlp_bias", "quantization_config"):
-        if config.get(feature):
-            raise BureauError(f"cannot convert a {architecture} that has {feature}. {REMEDY}")
-    if config.get("rope_parameters", {}).get("rope_type", "default") != "default":
-        raise BureauError(f"cannot convert a {architecture} that has rope_scaling. {REMEDY}")
-    # llama.cpp takes it that every fourth layer of SmolLM3 has no rotation.
-    rotated = config.get("no_rope_layers") or []
-    if config.get("use_sliding_window") or rotated != [n % 4 != 3 for n in range(len(rotated))]:
-        raise BureauError(f"cannot convert a {architecture} with such layers. {REMEDY}")
-    if config.get("hidden_act", "silu") != "silu":
-        raise BureauError(f"cannot convert the activation {config['hidden_act']}. {REMEDY}")
-    for key in _SHAPE_KEYS:
-        if config.get(key) is None:
-            raise BureauError(f"cannot convert it, as its config.json has no {key}. {REMEDY}")
 
 
 def pre_tokenizer_name(tokenizer: Record) -> str:
@@ -79,8 +51,11 @@ def pre_tokenizer_name(tokenizer: Record) -> str:
 def convert(folder: Path, weights: list[Path], target: Path) -> None:
     """Write the model in `folder` as a GGUF at its own precision."""
     config = read_json(folder / "config.json")
-    writer = gguf.GGUFWriter(target, _ARCHITECTURES[config["architectures"][0]])
+    architecture = architecture_of(config)
+    writer = gguf.GGUFWriter(target, architecture.name)
     _add_shape(writer, config)
+    for key, add in architecture.scales.items():
+        add(writer, config[key])
     _add_vocabulary(writer, folder, config["vocab_size"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])

@@ -11,6 +11,7 @@ from bureau.errors import BureauError, warn
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record, file_digest, replacing
 from bureau.models import convert
+from bureau.models.architectures import architecture_of
 from bureau.models.hub import NotOnHubError, download
 
 
@@ -80,7 +81,7 @@ def _download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
     def fetch(name: str) -> Path:
         return download(repo, revision, name, folder)
 
-    convert.check_architecture(convert.read_json(fetch("config.json")))
+    architecture_of(convert.read_json(fetch("config.json")))
     convert.pre_tokenizer_name(convert.read_json(fetch("tokenizer.json")))
     if "chat_template" not in convert.read_json(fetch("tokenizer_config.json")):
         try:
