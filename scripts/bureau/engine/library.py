@@ -1,15 +1,12 @@
-"""llama.cpp as a whole: its start, its log, which build it is, and its quantiser."""
+"""llama.cpp as a whole: its start, its log, and which build it is."""
 
 import ctypes
-import os
 from collections import deque
 from functools import cache
-from pathlib import Path
 
 import llama_cpp
 from llama_cpp._ggml import libggml
 
-from bureau.engine.machine import usable_cores
 from bureau.errors import BureauError
 
 _ERROR_LEVEL = 4
@@ -56,14 +53,3 @@ def gpus() -> list[str]:
         for device in devices
         if libggml.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES
     ]
-
-
-def quantise(source: Path, target: Path, kind: str) -> None:
-    start()
-    settings = llama_cpp.llama_model_quantize_default_params()
-    settings.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{kind}")
-    settings.nthread = usable_cores()
-    if llama_cpp.llama_model_quantize(
-        os.fsencode(source), os.fsencode(target), ctypes.pointer(settings)
-    ):
-        raise failure(f"cannot quantise to {kind} in {target.parent}")

@@ -1,15 +1,11 @@
 """Which of a model's layers each worker gets."""
 
-import ctypes
-import os
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
-from llama_cpp._ggml import libggml
-
-from bureau.engine import library
+from bureau.engine.tensors import tensors_in
 
 
 @dataclass(frozen=True)
@@ -32,24 +28,9 @@ def split_layers(sizes: list[int], workers: int) -> Split:
     return Split([owners.count(each) for each in range(workers)], max(held.values()), layers)
 
 
-class _Reading(ctypes.Structure):
-    _fields_ = (("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p))
-
-
 def layer_sizes(path: Path) -> list[int]:
-    """By llama.cpp's own reader; the Python one takes seconds over the vocabulary."""
-    library.start()
-    libggml.gguf_init_from_file.restype = ctypes.c_void_p
-    libggml.gguf_get_tensor_name.restype = ctypes.c_char_p
-    libggml.gguf_get_tensor_size.restype = ctypes.c_size_t
-    if not (
-        file := ctypes.c_void_p(libggml.gguf_init_from_file(os.fsencode(path), _Reading(True)))
-    ):
-        raise library.failure(f"{path} is not a whole GGUF model that this build can load")
     sizes = Counter[str]()
-    for index in map(ctypes.c_int64, range(libggml.gguf_get_n_tensors(file))):
-        name = libggml.gguf_get_tensor_name(file, index).decode().removeprefix("blk.")
-        sizes[name.partition(".")[0]] += libggml.gguf_get_tensor_size(file, index)
-    libggml.gguf_free(file)
+    for tensor in tensors_in(path):
+        sizes[tensor.name.removeprefix("blk.").partition(".")[0]] += tensor.size
     layers = [sizes[name] for name in sorted(filter(str.isdigit, sizes), key=int)]
     return [*layers, sizes["output"] or sizes["token_embd"]]

@@ -1,15 +1,19 @@
 """Llama-layout safetensors to GGUF, one tensor in memory at a time."""
 
 import json
+import os
+from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gguf
-import ml_dtypes
+import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from bureau.engine import quantiser
+from bureau.engine.tensors import tensors_in
 from bureau.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.architectures import REMEDY, architecture_of
@@ -24,6 +28,12 @@ PRE_TOKENIZERS = {
     ("Digits", "ByteLevel"): "smollm",
     (LLAMA3_SPLIT, "ByteLevel"): "llama-bpe",
 }
+
+
+class _Original(NamedTuple):
+    file: Path
+    name: str
+    shape: list[int]
 
 
 def read_json(path: Path) -> Record:
@@ -48,31 +58,52 @@ def pre_tokenizer_name(tokenizer: Record) -> str:
     return PRE_TOKENIZERS[stages]
 
 
-def convert(folder: Path, weights: list[Path], target: Path) -> None:
-    """Write the model in `folder` as a GGUF at its own precision."""
+def convert(folder: Path, weights: list[Path], target: Path, kind: str) -> None:
+    """Write the model in `folder` as a GGUF with the quantisation `kind`."""
     config = read_json(folder / "config.json")
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    originals = {}
+    for original in (each for file in weights for each in _originals_in(file)):
+        renamed = names.get_name(original.name, try_suffixes=(".weight",))
+        if renamed is None:
+            raise BureauError(
+                f"{original.file}: cannot convert the tensor {original.name}. {REMEDY}"
+            )
+        originals[renamed] = original
+    # A fixed name: what a killed run leaves behind is overwritten by the next.
+    hollow = target.with_name("full.partial")
+    try:
+        _write_hollow(folder, config, originals, hollow)
+        quantiser.lay_out(hollow, target, kind)
+    finally:
+        hollow.unlink(missing_ok=True)
+    with target.open("r+b") as file:
+        for tensor in tensors_in(target):
+            file.seek(tensor.offset)
+            file.write(quantiser.quantised(_read(originals[tensor.name], config), tensor))
+
+
+def _write_hollow(
+    folder: Path, config: Record, originals: dict[str, _Original], path: Path
+) -> None:
+    """The whole model but its weights, which are a hole in the file and so take no disk space."""
     architecture = architecture_of(config)
-    writer = gguf.GGUFWriter(target, architecture.name)
+    writer = gguf.GGUFWriter(path, architecture.name)
     _add_shape(writer, config)
     for key, add in architecture.scales.items():
         add(writer, config[key])
     _add_vocabulary(writer, folder, config["vocab_size"])
-
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors = [(file, name) for file in weights for name in _tensor_names(file)]
-    for file, name in tensors:
-        renamed = names.get_name(name, try_suffixes=(".weight",))
-        if renamed is None:
-            raise BureauError(f"{file}: cannot convert the tensor {name}. {REMEDY}")
-        tensor = _read_tensor(file, name, config)
-        kind = gguf.GGMLQuantizationType.BF16 if tensor.dtype == np.uint16 else None
-        writer.add_tensor_info(renamed, tensor.shape, tensor.dtype, tensor.nbytes, kind)
+    room = writer.data_alignment
+    for name, original in originals.items():
+        kind = np.dtype(np.float32 if len(original.shape) == 1 else np.float16)
+        size = prod(original.shape) * kind.itemsize
+        writer.add_tensor_info(name, original.shape, kind, size)
+        room += writer.ggml_pad(size, writer.data_alignment)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
-    for file, name in tensors:
-        writer.write_tensor_data(_read_tensor(file, name, config))
     writer.close()
+    os.truncate(path, path.stat().st_size + room)
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: Record) -> None:
@@ -108,26 +139,28 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
-def _tensor_names(file: Path) -> list[str]:
+def _originals_in(file: Path) -> list[_Original]:
     try:
         with safe_open(file, framework="numpy") as tensors:
-            names = tensors.keys()
+            names = sorted(tensors.keys())
+            return [
+                _Original(file, name, tensors.get_slice(name).get_shape())
+                for name in names
+                if not name.endswith("rotary_emb.inv_freq")
+            ]
     except SafetensorError as error:
         raise BureauError(f"{file}: damaged ({error}); delete it and run again") from None
-    return sorted(name for name in names if not name.endswith("rotary_emb.inv_freq"))
 
 
-def _read_tensor(file: Path, name: str, config: Record) -> NDArray[Any]:
-    with safe_open(file, framework="numpy") as tensors:
-        tensor: NDArray[Any] = tensors.get_tensor(name)
-    if tensor.ndim == 1:
-        return tensor.astype(np.float32)
+def _read(original: _Original, config: Record) -> NDArray[Any]:
+    with safe_open(original.file, framework="numpy") as tensors:
+        tensor: NDArray[Any] = tensors.get_tensor(original.name)
     heads = config["num_attention_heads"]
-    if name.endswith("q_proj.weight"):
-        tensor = _pair_rotary_rows(tensor, heads)
-    elif name.endswith("k_proj.weight"):
-        tensor = _pair_rotary_rows(tensor, config.get("num_key_value_heads") or heads)
-    return tensor.view(np.uint16) if tensor.dtype == ml_dtypes.bfloat16 else tensor
+    if original.name.endswith("q_proj.weight"):
+        return _pair_rotary_rows(tensor, heads)
+    if original.name.endswith("k_proj.weight"):
+        return _pair_rotary_rows(tensor, config.get("num_key_value_heads") or heads)
+    return tensor
 
 
 def _pair_rotary_rows(tensor: NDArray[Any], heads: int) -> NDArray[Any]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bureau.engine.library import quantise
 from bureau.errors import BureauError, warn
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record, file_digest, replacing
@@ -60,15 +59,13 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
         originals = folder / "originals"
         weights = _download_originals(source["repo"], revision, originals)
         print(f"Converting {source['repo']} to {source['quantise']}", file=sys.stderr)
-        # Fixed names: what a killed run leaves behind is overwritten by the next.
-        full, quantised = folder / "full.partial", folder / "quantised.partial"
+        # A fixed name: what a killed run leaves behind is overwritten by the next.
+        draft = folder / "quantised.partial"
         try:
-            convert.convert(originals, weights, full)
-            quantise(full, quantised, source["quantise"])
-            quantised.replace(path)
+            convert.convert(originals, weights, draft, source["quantise"])
+            draft.replace(path)
         finally:
-            full.unlink(missing_ok=True)
-            quantised.unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
     checksum = file_digest(path)
     with replacing(_checksum_path(path)) as draft:
         draft.write_text(checksum)
