@@ -32,9 +32,9 @@ def server(tmp_path, monkeypatch, card):
         yield server
 
 
-@pytest.fixture
-def originals(card):
-    folder = Path(card["path"]).parent / "originals"
+@pytest.fixture(scope="session")
+def originals(card, pytestconfig):
+    folder = pytestconfig.cache.mkdir(f"originals-{card['source']['revision']}")
     names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
     source = card["source"]
     return {name: hub.download(source["repo"], source["revision"], name, folder) for name in names}
@@ -111,13 +111,17 @@ def test_damaged_originals_are_named(originals, server):
 
 
 def test_weights_in_several_files_are_converted(originals, server, card):
-    tensors = load_file(originals.pop("model.safetensors"))
+    tensors = load_file(originals["model.safetensors"])
     places = {name: f"part-{len(name) % 2}.safetensors" for name in tensors}
     server.files = {name: path.read_bytes() for name, path in originals.items()}
+    del server.files["model.safetensors"]
     server.files["model.safetensors.index.json"] = json.dumps({"weight_map": places}).encode()
     for part in set(places.values()):
         server.files[part] = save({name: t for name, t in tensors.items() if places[name] == part})
-    assert make_card("parts", CONVERTED)["sha256"] == card["sha256"]
+    converted = make_card("parts", CONVERTED)
+    assert converted["sha256"] == card["sha256"]
+    kept = {path.name for path in Path(converted["path"]).parent.iterdir()} - {".lock"}
+    assert kept == {"Q8_0.gguf", "Q8_0.gguf.sha256"}
 
 
 def test_a_local_file_is_known_by_its_content(card, tmp_path):

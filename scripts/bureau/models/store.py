@@ -1,5 +1,6 @@
 """The per-user folder of models: from an entry in the config to a whole GGUF file."""
 
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -53,10 +54,10 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
     if path.exists():
         warn(f"{path} does not match its checksum, and is fetched again")
         path.unlink()
+    originals = folder / "originals"
     if "file" in source:
         download(source["repo"], revision, source["file"], folder)
     else:
-        originals = folder / "originals"
         weights = _download_originals(source["repo"], revision, originals)
         print(f"Converting {source['repo']} to {source['quantise']}", file=sys.stderr)
         # A fixed name: what a killed run leaves behind is overwritten by the next.
@@ -69,6 +70,8 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
     checksum = file_digest(path)
     with replacing(_checksum_path(path)) as draft:
         draft.write_text(checksum)
+    if "quantise" in source:
+        shutil.rmtree(originals)
     return checksum
 
 
