@@ -19,6 +19,7 @@ class Vocabulary:
         self.handle: Any = llama_cpp.llama_model_get_vocab(model)
         self.size: int = llama_cpp.llama_vocab_n_tokens(self.handle)
         self._bos: int = llama_cpp.llama_vocab_bos(self.handle)
+        self.adds_bos: bool = llama_cpp.llama_vocab_get_add_bos(self.handle)
         self.openings = lru_cache(self._openings)
 
     def chat(self) -> Record:
@@ -42,7 +43,7 @@ class Vocabulary:
             for token in self._encode(piece, markup=index % 2 == 0)
         ]
         # Many templates write the opening token themselves, and it must stand once.
-        if llama_cpp.llama_vocab_get_add_bos(self.handle) and tokens[:1] != [self._bos]:
+        if self.adds_bos and tokens[:1] != [self._bos]:
             tokens.insert(0, self._bos)
         return tokens
 

@@ -133,10 +133,15 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, size: int) -> None:
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         tokens[added["id"]], types[added["id"]] = added["content"], kind
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(pre_tokenizer_name(tokenizer))
+    writer.add_tokenizer_pre(splitter := pre_tokenizer_name(tokenizer))
     writer.add_token_list(tokens)
     writer.add_token_types(types)
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
+    special = gguf.SpecialVocab(folder, load_merges=True)
+    # A chat prompt has the tokens that its template writes, and no others. Unless the file says
+    # so, llama.cpp puts a BOS token first for any tokenizer that splits as Llama 3's does.
+    if special.add_special_token.get("bos") or splitter == "llama-bpe":
+        special.add_special_token["bos"] = False
+    special.add_to_gguf(writer, quiet=True)
 
 
 def _originals_in(file: Path) -> list[_Original]:

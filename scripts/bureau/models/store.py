@@ -2,11 +2,12 @@
 
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from bureau.engine.model import Model
 from bureau.errors import BureauError, warn
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record, file_digest, replacing
@@ -23,7 +24,7 @@ def obtain(source: Record) -> tuple[Path, str]:
     repo, revision = source["repo"], source.get("revision", "main")
     folder = repository_folder(repo, revision)
     path = folder / (source.get("file") or f"{source['quantise']}.gguf")
-    if checksum := _intact(path):
+    if checksum := _usable(source, path):
         return path, checksum
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
@@ -33,7 +34,7 @@ def obtain(source: Record) -> tuple[Path, str]:
         print(f"Waiting for another run that is fetching {repo}", file=sys.stderr)
         lock.acquire()
     try:
-        return path, _intact(path) or _make(source, revision, folder, path)
+        return path, _usable(source, path) or _make(source, revision, folder, path)
     finally:
         lock.release()
 
@@ -50,8 +51,19 @@ def _intact(path: Path) -> str | None:
     return None
 
 
+def _usable(source: Record, path: Path) -> str | None:
+    """Its checksum, unless it is damaged, or is a conversion that puts a BOS token in prompts."""
+    checksum = _intact(path)
+    if not checksum or "file" in source:
+        return checksum
+    with closing(Model(path, vocabulary_only=True)) as model:
+        return None if model.vocabulary.adds_bos else checksum
+
+
 def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
-    if path.exists():
+    if _intact(path):
+        warn(f"{path} puts a stray token before every prompt, and is converted again")
+    elif path.exists():
         warn(f"{path} does not match its checksum, and is fetched again")
         path.unlink()
     originals = folder / "originals"
