@@ -5,6 +5,7 @@ The hub's own client starts a file afresh in each process, so the transfer is do
 
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import requests
@@ -12,12 +13,15 @@ from huggingface_hub import constants, hf_hub_url
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from bureau.errors import BureauError, warn
 from bureau.files.records import file_digest
 
 ATTEMPTS = 4
 SHA256_LENGTH = 64
+_LONGEST_WAIT = 600  # Seconds. The hub counts requests in windows of five minutes.
 
 
 class NotOnHubError(BureauError):
@@ -52,13 +56,31 @@ def download(repo: str, revision: str, name: str, folder: Path) -> Path:
             _transfer(url, target, place)
             break
         except requests.RequestException as error:
-            if attempt == ATTEMPTS:
-                raise BureauError(
-                    f"cannot download {place} ({type(error).__name__}). Check the connection "
-                    "and run again: the download goes on where it stopped"
-                ) from None
-            time.sleep(attempt)
+            wait = _asked_wait(error.response)
+            if attempt == ATTEMPTS or wait > _LONGEST_WAIT:
+                raise _failure(place, error, wait) from None
+            if wait:
+                warn(f"the hub is busy, and asks for a wait of {wait:.0f} s")
+            time.sleep(max(attempt, wait))
     return target
+
+
+def _asked_wait(response: requests.Response | None) -> float:
+    """The seconds in its Retry-After header, which may also be a date."""
+    with suppress(InvalidHeader):
+        if response is not None and (header := response.headers.get("Retry-After")):
+            return Retry().parse_retry_after(header)
+    return 0
+
+
+def _failure(place: str, error: requests.RequestException, wait: float) -> BureauError:
+    response = error.response
+    cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+    advice = f"The hub asks for a wait of {wait:.0f} s, so" if wait else "Check the connection and"
+    return BureauError(
+        f"cannot download {place} ({cause}). {advice} run again: "
+        "the download goes on where it stopped"
+    )
 
 
 def _transfer(url: str, target: Path, place: str) -> None:
