@@ -10,6 +10,13 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         server, name = self.server, self.path.split("/", 5)[-1]
         name = self.path if self.path in server.files else name
+        if server.refusals:
+            status, headers = server.refusals.pop(0)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            return b""
         if name not in server.files:
             self.send_error(404)
             return b""
@@ -35,6 +42,7 @@ def serving(files):
     """`files` are by name, or by the whole path of their address."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.files, server.transfers, server.garble = files, [], bytes
+        server.refusals = []  # A status and headers for each of the next calls.
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             yield server

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from email.utils import formatdate
 from pathlib import Path
 
 import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
@@ -80,6 +81,32 @@ def test_a_model_that_cannot_be_had_is_an_error(server):
         obtain(HUB_FILE | {"file": "other.gguf"})
     with pytest.raises(BureauError, match=r"m\.gguf is not a whole GGUF"):
         make_card("m", HUB_FILE)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("GatedRepo", "is gated. Accept"),
+        ("RepoNotFound", "no such repository"),
+        ("RevisionNotFound", "no such revision"),
+        ("EntryNotFound", "no such file"),
+    ],
+)
+def test_a_gated_model_is_told_from_a_wrong_name(server, code, cause):
+    server.refusals = [(401, {"X-Error-Code": code})]
+    with pytest.raises(BureauError, match=cause):
+        obtain(HUB_FILE)
+
+
+def test_the_hubs_wait_is_honoured_unless_it_is_very_long(server, monkeypatch):
+    monkeypatch.setattr(hub.time, "sleep", (waits := []).append)
+    later = formatdate(hub.time.time() + 90, usegmt=True)
+    server.refusals = [(429, {"Retry-After": each}) for each in ("40", later, "soon")]
+    assert obtain(HUB_FILE)[0].read_bytes() == WEIGHTS
+    assert waits[0] == 40 and 40 < waits[1] <= 90 and waits[2:] == [3]
+    server.refusals = [(429, {"Retry-After": "3600"})]
+    with pytest.raises(BureauError, match=r"HTTP 429.*wait of 3600 s"):
+        obtain(HUB_FILE | {"repo": "owner/other"})
 
 
 @pytest.mark.parametrize(

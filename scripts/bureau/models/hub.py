@@ -25,7 +25,7 @@ _LONGEST_WAIT = 600  # Seconds. The hub counts requests in windows of five minut
 
 
 class NotOnHubError(BureauError):
-    """The hub answered, and will not give the file."""
+    """The hub answered that it has no such file."""
 
 
 def is_whole(path: Path) -> bool:
@@ -83,15 +83,34 @@ def _failure(place: str, error: requests.RequestException, wait: float) -> Burea
     )
 
 
+def _refusal(response: requests.Response, place: str) -> BureauError:
+    """A gated model and a wrong name can both get HTTP 401. A header tells them apart."""
+    start = f"the hub refuses {place} (HTTP {response.status_code})"
+    match response.headers.get("X-Error-Code"):
+        case "GatedRepo":
+            return BureauError(
+                f"{start}: the model is gated. Accept its terms on its page, and set HF_TOKEN"
+            )
+        case "RepoNotFound":
+            return NotOnHubError(
+                f"{start}: there is no such repository. Check `repo`; a private one needs HF_TOKEN"
+            )
+        case "RevisionNotFound":
+            return NotOnHubError(f"{start}: the repository has no such revision. Check `revision`")
+        case "EntryNotFound":
+            return NotOnHubError(f"{start}: the repository has no such file")
+    return NotOnHubError(
+        f"{start}. Check the names, set HF_TOKEN if the model is gated, "
+        "or give a local GGUF file as `path`"
+    )
+
+
 def _transfer(url: str, target: Path, place: str) -> None:
     headers = {**build_hf_headers(), "Accept-Encoding": "identity"}
     timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
     head = requests.head(url, headers=headers, timeout=timeout, allow_redirects=True)
     if head.status_code in (401, 403, 404):
-        raise NotOnHubError(
-            f"the hub refuses {place} (HTTP {head.status_code}). Check the names, set HF_TOKEN "
-            "if the model is gated, or give a local GGUF file as `path`"
-        )
+        raise _refusal(head, place)
     head.raise_for_status()
     # A large file's checksum is on the hub's redirect; the store behind it has a tag of its own.
     linked = [
