@@ -155,6 +155,7 @@ engine:
   worker_mib: auto
   sequences: 32
   independent: true
+  kernels: auto
   threads: auto
   gpu_layers: all
 

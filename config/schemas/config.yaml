@@ -273,6 +273,7 @@ properties:
         anyOf: [{const: auto}, {type: integer, minimum: 128}]
       sequences: {type: integer, minimum: 1, maximum: 128}
       independent: {type: boolean}
+      kernels: {enum: [auto, llama.cpp]}
       threads:
         title: auto, or a whole number from 1 to 512
         type: [integer, string]

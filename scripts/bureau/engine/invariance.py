@@ -31,6 +31,8 @@ class Probe(Pool):
     def _watch(self, address: int, is_question: bool, _: int) -> bool:
         tensor = ctypes.c_void_p(address)
         if is_question:
+            if self._model.kernels:
+                self._model.kernels(address, True, None)
             return bool(libggml.ggml_get_name(tensor) == b"result_norm")
         buffer = ctypes.create_string_buffer(libggml.ggml_nbytes(tensor))
         libggml.ggml_backend_tensor_get(

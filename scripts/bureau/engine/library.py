@@ -10,6 +10,7 @@ from llama_cpp._ggml import libggml
 from bureau.errors import BureauError
 
 _ERROR_LEVEL = 4
+_CPU_DEVICE_TYPE = 0
 _GPU_DEVICE_TYPES = (1, 2)  # Discrete and integrated.
 _errors: deque[str] = deque(maxlen=3)
 
@@ -40,16 +41,24 @@ def build() -> str:
     return f"llama-cpp-python {llama_cpp.__version__} | {features}"
 
 
-def gpus() -> list[str]:
+def _devices() -> list[ctypes.c_void_p]:
     start()
     libggml.ggml_backend_dev_get.restype = ctypes.c_void_p
-    libggml.ggml_backend_dev_description.restype = ctypes.c_char_p
-    devices = [
+    return [
         ctypes.c_void_p(libggml.ggml_backend_dev_get(ctypes.c_size_t(index)))
         for index in range(libggml.ggml_backend_dev_count())
     ]
+
+
+def gpus() -> list[str]:
+    libggml.ggml_backend_dev_description.restype = ctypes.c_char_p
     return [
         libggml.ggml_backend_dev_description(device).decode()
-        for device in devices
+        for device in _devices()
         if libggml.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES
     ]
+
+
+def has_cpu_alone() -> bool:
+    """Any other back end, such as BLAS, may be given a part of a pass."""
+    return all(libggml.ggml_backend_dev_type(device) == _CPU_DEVICE_TYPE for device in _devices())

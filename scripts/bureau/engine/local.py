@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from bureau.engine import invariance, library, machine, rpc, sizing
+from bureau.engine import invariance, kernels, library, machine, rpc, sizing
 from bureau.engine.branches import common_prefix
 from bureau.engine.chat import Prompt
 from bureau.engine.model import Model
@@ -31,6 +31,7 @@ class Settings:
     threads: int | str
     gpu_layers: int | str
     independent: bool = True
+    kernels: str = "auto"
     worker_mib: int | str = "auto"
     workers: list[str] = field(default_factory=list)  # From the config's `workers`.
 
@@ -38,6 +39,9 @@ class Settings:
         if self.workers or not library.gpus():
             return 0
         return self.gpu_layers if isinstance(self.gpu_layers, int) else -1
+
+    def has_own_kernels(self) -> bool:
+        return self.kernels == "auto" and not self.workers and kernels.callback() is not None
 
 
 def answer(
@@ -55,7 +59,8 @@ def answer(
 
     with ExitStack() as held:
         devices = held.enter_context(rpc.devices_of(settings.workers)) if settings.workers else []
-        model = held.enter_context(closing(Model(path, gpu_layers, workers=devices)))
+        model = Model(path, gpu_layers, workers=devices, own_kernels=settings.has_own_kernels())
+        held.callback(model.close)
         footprint = footprint_of(model, settings.independent)
         budget = footprint.budget(settings.memory_mib, settings.worker_mib)
         if (least := footprint.bytes_for(sizing.pool_for(_USUAL_TOKENS), 1)) > budget:

@@ -8,7 +8,7 @@ from typing import Any
 
 import llama_cpp
 
-from bureau.engine import library
+from bureau.engine import kernels, library
 from bureau.engine.split import layer_sizes, split_layers
 from bureau.engine.vocabulary import Vocabulary
 from bureau.errors import BureauError
@@ -21,11 +21,13 @@ class Model:
         gpu_layers: int = 0,
         vocabulary_only: bool = False,
         workers: Sequence[int] = (),
+        own_kernels: bool = False,
     ) -> None:
         """`workers` are devices, which get all layers between them."""
         library.start()
         self.path = path
         self.is_on_gpu = bool(gpu_layers)
+        self.kernels = kernels.callback() if own_kernels else None
         settings = llama_cpp.llama_model_default_params()
         settings.n_gpu_layers = gpu_layers
         settings.vocab_only = vocabulary_only

@@ -82,6 +82,8 @@ class Pool:
         settings.type_k = _key_type(model, independent).number
         if model.split:
             settings.cb_eval = _watch_nothing
+        elif model.kernels:
+            settings.cb_eval = model.kernels
         self._adjust(settings)
         self._allocate(shape.first)
         self._batch: Any = llama_cpp.llama_batch_init(PASS_TOKENS, 0, settings.n_seq_max)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bureau.engine import library, local, machine, vectors
+from bureau.engine import kernels, library, local, machine, vectors
 from bureau.engine.cache import ReplyCache
 from bureau.engine.chat import ChatTemplate, Prompt
 from bureau.engine.progress import Progress
@@ -37,9 +37,13 @@ def identities(card: Record, settings: local.Settings) -> list[Record]:
     }
     if settings.workers:  # Not their addresses: another worker can finish a lost one's run.
         return [shared | {"engine": REVISION, "workers": True, "independent": settings.independent}]
-    if not settings.independent:
-        return [shared | {"engine": REVISION, "independent": False}]
-    return [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]
+    if settings.independent:
+        stock = [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]
+    else:
+        stock = [shared | {"engine": REVISION, "independent": False}]
+    # llama.cpp's kernels differ from ours in rounding alone, so their replies are given too.
+    own = [stock[0] | {"kernels": kernels.REVISION}] if settings.has_own_kernels() else []
+    return own + stock
 
 
 def reply_to(

@@ -57,6 +57,7 @@ def _write(given: Record) -> Record:
     chats = [[{"role": "user", "content": _PROMPT.format(n)}] for n in range(given["sequences"])]
     requests = [Request(chat, max_tokens=given["tokens"]) for chat in chats]
     engine = given["engine"] | {"sequences": len(requests), "workers": given["addresses"]}
+    engine["kernels"] = "llama.cpp"  # As on a worker, so that only the split is measured.
     card, started = given["card"], time.perf_counter()
     with TemporaryDirectory() as cache:
         replies = reply_to(
