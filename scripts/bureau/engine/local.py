@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from bureau.engine import invariance, kernels, library, machine, rpc, sizing
+from bureau.engine import invariance, kernels, library, machine, recurrent, rpc, sizing
 from bureau.engine.branches import common_prefix
 from bureau.engine.chat import Prompt
 from bureau.engine.model import Model
@@ -61,7 +61,10 @@ def answer(
         devices = held.enter_context(rpc.devices_of(settings.workers)) if settings.workers else []
         model = Model(path, gpu_layers, workers=devices, own_kernels=settings.has_own_kernels())
         held.callback(model.close)
-        footprint = footprint_of(model, settings.independent)
+        if model.is_recurrent():
+            footprint = recurrent.footprint_of(model, threads)
+        else:
+            footprint = footprint_of(model, settings.independent)
         budget = footprint.budget(settings.memory_mib, settings.worker_mib)
         if (least := footprint.bytes_for(sizing.pool_for(_USUAL_TOKENS), 1)) > budget:
             raise BureauError(
@@ -78,28 +81,40 @@ def answer(
         if not sequences:
             return
 
-        least_rows = _least_rows(model, threads) if settings.independent else 1
-        writers = sum(each.request.max_tokens > 0 for each in sequences)
-        shape = sizing.choose_shape(
-            max(each.needed_tokens for each in sequences),
-            _likely_tokens(sequences),
-            min(writers, settings.sequences if least_rows else 1),
-            footprint,
-            budget,
-        )
-        with closing(Pool(model, shape, threads, settings.independent)) as pool:
-            pool.least_rows = least_rows or 1
-            run = {
-                "load_seconds": round(time.perf_counter() - started, 4),
-                "hardware": hardware,
-                "threads": threads,
-                "sequences": shape.sequences,
-            }
-            # Where no padding makes the passes agree, only a request alone has the same ones.
-            for group in [sequences] if least_rows else [[each] for each in sequences]:
-                for sequence in Scheduler(pool, on_tokens).run(group):
-                    usage = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
-                    yield sequence.key, sequence.reply() | run | usage
+        run: Record = {"hardware": hardware, "threads": threads}
+        with _runner(model, sequences, footprint, budget, settings, on_tokens) as (ended, at_once):
+            run.setdefault("load_seconds", round(time.perf_counter() - started, 4))
+            for sequence in ended:
+                usage = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
+                yield sequence.key, sequence.reply() | run | usage | {"sequences": at_once}
+
+
+@contextmanager
+def _runner(
+    model: Model,
+    sequences: list[Sequence],
+    footprint: sizing.Footprint,
+    budget: int,
+    settings: Settings,
+    on_tokens: Callable[[int], None],
+) -> Iterator[tuple[Iterator[Sequence], int]]:
+    """Gives the sequences as they end, and how many of them write at once."""
+    threads = machine.thread_count(settings.threads)
+    longest = max(each.needed_tokens for each in sequences)
+    if model.is_recurrent():
+        with closing(recurrent.Reader(model, sizing.pool_for(longest), threads)) as reader:
+            yield recurrent.OneAtATime(reader, on_tokens).run(sequences), 1
+        return
+    least_rows = _least_rows(model, threads) if settings.independent else 1
+    writers = sum(each.request.max_tokens > 0 for each in sequences)
+    writers = min(writers, settings.sequences if least_rows else 1)
+    shape = sizing.choose_shape(longest, _likely_tokens(sequences), writers, footprint, budget)
+    with closing(Pool(model, shape, threads, settings.independent)) as pool:
+        pool.least_rows = least_rows or 1
+        # Where no padding makes the passes agree, only a request alone has the same ones.
+        groups = [sequences] if least_rows else [[each] for each in sequences]
+        ended = (each for group in groups for each in Scheduler(pool, on_tokens).run(group))
+        yield ended, shape.sequences
 
 
 def _likely_tokens(sequences: list[Sequence]) -> int:

@@ -9,9 +9,9 @@ from typing import Any
 import llama_cpp
 
 from bureau.engine import kernels, library
+from bureau.engine.sizing import Footprint
 from bureau.engine.split import layer_sizes, split_layers
 from bureau.engine.vocabulary import Vocabulary
-from bureau.errors import BureauError
 
 
 class Model:
@@ -51,14 +51,27 @@ class Model:
     def parameters(self) -> int:
         return int(llama_cpp.llama_model_n_params(self.handle))
 
-    def context(self) -> int:
-        return int(llama_cpp.llama_model_n_ctx_train(self.handle))
+    def is_recurrent(self) -> bool:
+        """Whether any layer is."""
+        kinds = (llama_cpp.llama_model_is_recurrent, llama_cpp.llama_model_is_hybrid)
+        return any(is_such(self.handle) for is_such in kinds)
+
+    def footprint(self, per_token: float, state: int = 0) -> Footprint:
+        """From the bytes that all layers hold for each token, and for a whole sequence."""
+        split = self.split
+        share = split.most_layers if split else 1
+        weights = split.most_bytes if split else self.path.stat().st_size
+        return Footprint(
+            weights=weights + round(state * share),
+            kv_per_token=round(per_token * share),
+            on_workers=bool(split),
+            vocabulary=self.vocabulary.size,
+            context=llama_cpp.llama_model_n_ctx_train(self.handle),
+        )
 
     def attention_shape(self) -> tuple[int, int, int]:
         """The key-value heads of all layers, and the width of a key and of a value."""
         handle = self.handle
-        if llama_cpp.llama_model_is_recurrent(handle) or llama_cpp.llama_model_is_hybrid(handle):
-            raise BureauError(f"{self.path}: recurrent models cannot be run; use a transformer")
         usual = llama_cpp.llama_model_n_embd(handle) // llama_cpp.llama_model_n_head(handle)
         prefix = f"{self._metadata('general.architecture')}.attention"
         key, value = (

@@ -9,13 +9,13 @@ import ctypes
 import itertools
 import tempfile
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
-from bureau.engine import library
+from bureau.engine import context, library
 from bureau.engine.model import Model
 from bureau.engine.sizing import PASS_TOKENS, SCORED_ROWS, Footprint, Shape, pool_for
 
@@ -26,37 +26,9 @@ _SPARE_STREAMS = 8
 MOST_PADDING = 16
 
 
-class _KeyType(NamedTuple):
-    number: int  # In ggml.
-    bytes: float
-
-
-_F16, _Q8_0, _BF16 = _KeyType(1, 2), _KeyType(8, 34 / 32), _KeyType(30, 2)
-
-
-def _key_type(model: Model, independent: bool) -> _KeyType:
-    """With keys and values of one type, a long pass gets a kernel that adds up tile by tile."""
-    if model.is_on_gpu or not independent:
-        return _F16
-    return _BF16 if model.attention_shape()[1] % 32 else _Q8_0
-
-
 def footprint_of(model: Model, independent: bool) -> Footprint:
     heads, key, value = model.attention_shape()
-    per_token, split = heads * (key * _key_type(model, independent).bytes + value * 2), model.split
-    return Footprint(
-        weights=split.most_bytes if split else model.path.stat().st_size,
-        kv_per_token=round(per_token * (split.most_layers if split else 1)),
-        on_workers=bool(split),
-        vocabulary=model.vocabulary.size,
-        context=model.context(),
-    )
-
-
-@llama_cpp.ggml_backend_sched_eval_callback  # type: ignore[untyped-decorator]
-def _watch_nothing(*_: object) -> bool:
-    """A worker stores up to 1,024 graphs, some 200 MiB, but none that is being watched."""
-    return False
+    return model.footprint(heads * (key * context.key_type(model, independent).bytes + value * 2))
 
 
 @dataclass(slots=True)
@@ -73,17 +45,8 @@ class Pool:
         self.vocabulary = model.vocabulary
         self.least_rows = 1  # A pass with fewer logits is padded.
         self._model = model
-        self._settings = settings = llama_cpp.llama_context_default_params()
+        self._settings = settings = context.settings_for(model, threads, independent)
         settings.n_seq_max = shape.sequences + SCORED_ROWS + _SPARE_STREAMS
-        settings.n_batch = settings.n_ubatch = PASS_TOKENS
-        settings.n_threads = settings.n_threads_batch = threads
-        settings.kv_unified = True
-        settings.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED
-        settings.type_k = _key_type(model, independent).number
-        if model.split:
-            settings.cb_eval = _watch_nothing
-        elif model.kernels:
-            settings.cb_eval = model.kernels
         self._adjust(settings)
         self._allocate(shape.first)
         self._batch: Any = llama_cpp.llama_batch_init(PASS_TOKENS, 0, settings.n_seq_max)
@@ -96,11 +59,8 @@ class Pool:
         """For a subclass that needs other settings."""
 
     def _allocate(self, size: int) -> None:
-        self._settings.n_ctx = self.size = size
-        self._context: Any = llama_cpp.llama_init_from_model(self._model.handle, self._settings)
-        if not self._context:
-            setting = "worker_mib" if self._model.split else "memory_mib"
-            raise library.failure(f"cannot hold {size} tokens; lower engine.{setting}")
+        self.size = size
+        self._context = context.allocate(self._model, self._settings, size)
         self._memory: Any = llama_cpp.llama_get_memory(self._context)
 
     def close(self) -> None:
