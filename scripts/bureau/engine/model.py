@@ -60,7 +60,7 @@ class Model:
         """From the bytes that all layers hold for each token, and for a whole sequence."""
         split = self.split
         share = split.most_layers if split else 1
-        weights = split.most_bytes if split else self.path.stat().st_size
+        weights = split.most_bytes if split else llama_cpp.llama_model_size(self.handle)
         return Footprint(
             weights=weights + round(state * share),
             kv_per_token=round(per_token * share),

@@ -6,6 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from bureau.engine.tensors import tensors_in
+from bureau.files.parts import parts_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def split_layers(sizes: list[int], workers: int) -> Split:
 
 def layer_sizes(path: Path) -> list[int]:
     sizes = Counter[str]()
-    for tensor in tensors_in(path):
+    for tensor in (each for part in parts_of(path) for each in tensors_in(part)):
         sizes[tensor.name.removeprefix("blk.").partition(".")[0]] += tensor.size
     layers = [sizes[name] for name in sorted(filter(str.isdigit, sizes), key=int)]
     return [*layers, sizes["output"] or sizes["token_embd"]]

@@ -7,7 +7,8 @@ from bureau.engine.chat import ChatTemplate
 from bureau.engine.model import Model
 from bureau.engine.request import Request
 from bureau.errors import BureauError
-from bureau.files.records import Record, digest, file_stamp
+from bureau.files.parts import model_stamp
+from bureau.files.records import Record, digest
 
 # An embedder sees the last message alone.
 _NO_CHAT = {
@@ -71,7 +72,7 @@ def make_card(name: str, source: Record) -> Record:
         "sha256": checksum,
         "parameters": parameters,
         "path": str(path),
-        "stamp": file_stamp(path),
+        "stamp": model_stamp(path),
         "template_options": options,
         "chat": chat,
     }
@@ -81,7 +82,7 @@ def weights_of(card: Record) -> Path:
     """The file that the card was made from, fetched again if it has been deleted or damaged."""
     path = Path(card["path"])
     with suppress(FileNotFoundError):
-        if file_stamp(path) == card["stamp"]:
+        if model_stamp(path) == card["stamp"]:
             return path
     path, checksum = _obtain(card["source"])
     if checksum != card["sha256"]:

@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 from bureau.engine.model import Model
 from bureau.errors import BureauError, warn
 from bureau.files.folders import repository_folder
-from bureau.files.records import Record, file_digest, replacing
+from bureau.files.parts import model_digest, parts_of
+from bureau.files.records import Record, replacing
 from bureau.models import convert
 from bureau.models.architectures import architecture_of
 from bureau.models.hub import NotOnHubError, download
@@ -20,7 +21,7 @@ def obtain(source: Record) -> tuple[Path, str]:
     """The model's GGUF file and its SHA-256, fetched and converted if it is not here yet."""
     if "path" in source:
         path = Path(source["path"])
-        return path, file_digest(path)
+        return path, model_digest(path)
     repo, revision = source["repo"], source.get("revision", "main")
     folder = repository_folder(repo, revision)
     path = folder / (source.get("file") or f"{source['quantise']}.gguf")
@@ -46,7 +47,7 @@ def _checksum_path(path: Path) -> Path:
 def _intact(path: Path) -> str | None:
     with suppress(FileNotFoundError):
         recorded = _checksum_path(path).read_text()
-        if recorded == file_digest(path):
+        if recorded == model_digest(path):
             return recorded
     return None
 
@@ -63,12 +64,14 @@ def _usable(source: Record, path: Path) -> str | None:
 def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
     if _intact(path):
         warn(f"{path} puts a stray token before every prompt, and is converted again")
-    elif path.exists():
+    elif parts_of(path)[-1].exists():  # Otherwise a download of its parts was cut, and goes on.
         warn(f"{path} does not match its checksum, and is fetched again")
-        path.unlink()
+        for part in parts_of(path):
+            part.unlink(missing_ok=True)
     originals = folder / "originals"
     if "file" in source:
-        download(source["repo"], revision, source["file"], folder)
+        for part in parts_of(Path(source["file"])):
+            download(source["repo"], revision, part.as_posix(), folder)
     else:
         weights = _download_originals(source["repo"], revision, originals)
         print(f"Converting {source['repo']} to {source['quantise']}", file=sys.stderr)
@@ -79,7 +82,7 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    checksum = file_digest(path)
+    checksum = model_digest(path)
     with replacing(_checksum_path(path)) as draft:
         draft.write_text(checksum)
     if "quantise" in source:
