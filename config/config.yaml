@@ -151,7 +151,7 @@ hosts:
   tokens: 32
 
 engine:
-  memory_mib: 2750
+  memory_mib: auto
   worker_mib: auto
   sequences: 32
   independent: true

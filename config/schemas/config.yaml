@@ -266,7 +266,10 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      memory_mib: {type: integer, minimum: 256}
+      memory_mib:
+        title: auto, or a whole number from 256
+        type: [integer, string]
+        anyOf: [{const: auto}, {type: integer, minimum: 256}]
       worker_mib:
         title: auto, or a whole number from 128
         type: [integer, string]

@@ -26,7 +26,7 @@ _USUAL_TOKENS = 512  # A budget that cannot hold this many is refused at once.
 class Settings:
     """The config's `engine` section."""
 
-    memory_mib: int
+    memory_mib: int | str
     sequences: int
     threads: int | str
     gpu_layers: int | str
@@ -68,7 +68,7 @@ def answer(
         budget = footprint.budget(settings.memory_mib, settings.worker_mib)
         if (least := footprint.bytes_for(sizing.pool_for(_USUAL_TOKENS), 1)) > budget:
             raise BureauError(
-                f"{footprint.setting} is {budget // sizing.MIB}, and this model needs at least "
+                f"{footprint.setting} allows {budget // sizing.MIB}, and this model needs at least "
                 f"{least // sizing.MIB + 1}"
             )
         sequences = []
@@ -105,6 +105,8 @@ def _runner(
         with closing(recurrent.Reader(model, sizing.pool_for(longest), threads)) as reader:
             yield recurrent.OneAtATime(reader, on_tokens).run(sequences), 1
         return
+    if settings.memory_mib == "auto" and not footprint.on_workers:
+        budget = min(budget, footprint.ample(longest))
     least_rows = _least_rows(model, threads) if settings.independent else 1
     writers = sum(each.request.max_tokens > 0 for each in sequences)
     writers = min(writers, settings.sequences if least_rows else 1)

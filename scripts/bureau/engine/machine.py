@@ -1,4 +1,4 @@
-"""What this machine is and what a run uses of it: cores and energy."""
+"""What this machine is and what a run uses of it: cores, memory and energy."""
 
 import math
 import os
@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+_OTHER_PROCESSES_BYTES = 300 << 20  # Snakemake and the command count against the same limit.
 
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
@@ -35,12 +37,17 @@ def _physical_cores() -> int:
         return len(allowed)
 
 
-def _quotas(cgroups: Path) -> list[int]:
+def _own_cgroups(cgroups: Path) -> list[Path]:
+    """The process's group and those above it, any of which may set a limit."""
     own = Path()
     with suppress(OSError):
         if found := re.search(r"^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE):
             own = Path(found[1])
-    sources = [[cgroups / level / "cpu.max"] for level in (own, *own.parents)]
+    return [cgroups / level for level in (own, *own.parents)]
+
+
+def _quotas(cgroups: Path) -> list[int]:
+    sources = [[group / "cpu.max"] for group in _own_cgroups(cgroups)]
     sources.append([cgroups / "cpu/cpu.cfs_quota_us", cgroups / "cpu/cpu.cfs_period_us"])
     quotas = []
     for files in sources:
@@ -49,6 +56,18 @@ def _quotas(cgroups: Path) -> list[int]:
             if quota.isdigit():
                 quotas.append(math.floor(int(quota) / int(period)))
     return quotas
+
+
+def usable_memory(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
+    """Bytes: three quarters of the machine's, within its container's limit and Slurm's grant."""
+    limits = [psutil.virtual_memory().total * 3 // 4]
+    files = [group / "memory.max" for group in _own_cgroups(cgroups)]
+    for file in [*files, cgroups / "memory/memory.limit_in_bytes"]:
+        with suppress(OSError, ValueError):
+            limits.append(int(file.read_text()) - _OTHER_PROCESSES_BYTES)
+    if granted := int(os.environ.get("SLURM_MEM_PER_NODE") or 0):
+        limits.append((granted << 20) - _OTHER_PROCESSES_BYTES)
+    return max(0, min(limits))
 
 
 def processor() -> str:

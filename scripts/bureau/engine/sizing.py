@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from bureau.engine.machine import usable_memory
+
 MIB = 1 << 20
 PASS_TOKENS = 256
 SCORED_ROWS = 32  # The most logits in a pass, besides one for each sequence that is writing.
@@ -10,6 +12,7 @@ PROCESS_BYTES = 180 * MIB  # Python, the vocabulary and one pass's activations.
 WORKER_BYTES = 110 * MIB  # It has no vocabulary.
 _STUDY_LIMIT = 600 * MIB
 _WORKER_TOKENS = 2048
+_AMPLE_BYTES, _AMPLE_TOKENS = 2750 * MIB, 8192
 _FIRST_TOKENS = 3072  # Beyond the longest request. Fewer, and the pool is compacted often.
 
 
@@ -25,12 +28,17 @@ class Footprint:
     def setting(self) -> str:
         return "engine.worker_mib" if self.on_workers else "engine.memory_mib"
 
-    def budget(self, memory_mib: int, worker_mib: int | str) -> int:
+    def budget(self, memory_mib: int | str, worker_mib: int | str) -> int:
+        """The most bytes that any request may take."""
         if not self.on_workers:
-            return memory_mib * MIB
+            return memory_mib * MIB if isinstance(memory_mib, int) else usable_memory()
         if isinstance(worker_mib, int):
             return worker_mib * MIB
         return max(_STUDY_LIMIT, self.bytes_for(_WORKER_TOKENS, 1))
+
+    def ample(self, longest: int) -> int:
+        """The bytes beyond which a larger pool gains little, where `longest` must fit."""
+        return max(_AMPLE_BYTES, self.bytes_for(pool_for(max(longest, _AMPLE_TOKENS)), SCORED_ROWS))
 
     def _fixed(self, sequences: int) -> int:
         logits = 8 * self.vocabulary * (sequences + SCORED_ROWS)  # llama.cpp holds two copies.

@@ -10,6 +10,7 @@ _BYTES_A_SHARD = 1 << 19  # Some 8,000 short rows: about an hour of the default 
 _PYTHON_MB = 1000  # With the two Snakemake processes that run a job on a node.
 _MB_FOR_EACH_MB = 150  # Of the input: its rows, tasks and decisions as Python objects.
 _MOST_ROWS_MB = 12_000  # A file's rows are limited, so a larger one has only longer texts.
+_USUAL_MODEL_MB = 3000  # For `auto`, as the model is not known yet. It holds one of 4B in 4 bits.
 _LIGHT_SHARE = 1 / 8  # Of `cluster.minutes`, for a job that runs no model.
 
 
@@ -29,6 +30,8 @@ class Demands:
         self._table2 = settings["table2"]
         self._file_mb = min(_MOST_ROWS_MB, _MB_FOR_EACH_MB * source_bytes / 1e6)
         self._shard_mb = self._file_mb / shards
+        budget = self._engine["memory_mib"]
+        self._model_mb: int = budget if isinstance(budget, int) else _USUAL_MODEL_MB
         own = self._engine["threads"]
         self.cores: int = own if isinstance(own, int) else self._cluster["cores"]
 
@@ -58,10 +61,10 @@ class Demands:
         return self._machine(_PYTHON_MB + self._shard_mb)
 
     def model(self) -> Record:
-        return self._machine(self._engine["memory_mib"] + self._shard_mb)
+        return self._machine(self._model_mb + self._shard_mb)
 
     def timed(self) -> Record:
         """A benchmark has its node to itself, and may hold a model or the layers twice."""
         layers = self._table2["processes"] * self._table2["limit_mib"]
-        mb = 2 * max(self._engine["memory_mib"], layers)
+        mb = 2 * max(self._model_mb, layers)
         return self._machine(mb) | {"slurm_extra": "--exclusive"}
