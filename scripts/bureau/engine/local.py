@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -78,15 +78,31 @@ def answer(
                 yield key, {"error": f"too long: {obstacle}"}
             else:
                 sequences.append(sequence)
-        if not sequences:
-            return
 
         run: Record = {"hardware": hardware, "threads": threads}
-        with _runner(model, sequences, footprint, budget, settings, on_tokens) as (ended, at_once):
-            run.setdefault("load_seconds", round(time.perf_counter() - started, 4))
-            for sequence in ended:
-                usage = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
-                yield sequence.key, sequence.reply() | run | usage | {"sequences": at_once}
+        for group, most_tokens in _by_rotation(sequences, model.short_context()):
+            bounded = replace(footprint, most_tokens=most_tokens)
+            with _runner(model, group, bounded, budget, settings, on_tokens) as (ended, count):
+                run.setdefault("load_seconds", round(time.perf_counter() - started, 4))
+                for sequence in ended:
+                    usage = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
+                    yield sequence.key, sequence.reply() | run | usage | {"sequences": count}
+
+
+def _by_rotation(
+    sequences: list[Sequence], short_context: int | None
+) -> list[tuple[list[Sequence], int | None]]:
+    """Groups that each get a pool, with the most tokens that it may hold.
+
+    llama.cpp chooses LongRoPE's factors by the pool's size. So the requests that fit the short
+    context get a pool that never outgrows it, and the others one that is larger from the start.
+    """
+    limit = short_context and short_context - short_context % sizing.POOL_STEP
+    short: list[Sequence] = []
+    long: list[Sequence] = []
+    for each in sequences:
+        (short if limit and sizing.pool_for(each.needed_tokens) <= limit else long).append(each)
+    return [(group, most) for group, most in ((short, limit), (long, None)) if group]
 
 
 @contextmanager

@@ -11,7 +11,9 @@ import llama_cpp
 from bureau.engine import kernels, library
 from bureau.engine.sizing import Footprint
 from bureau.engine.split import layer_sizes, split_layers
+from bureau.engine.tensors import tensors_in
 from bureau.engine.vocabulary import Vocabulary
+from bureau.files.parts import parts_of
 
 
 class Model:
@@ -55,6 +57,13 @@ class Model:
         """Whether any layer is."""
         kinds = (llama_cpp.llama_model_is_recurrent, llama_cpp.llama_model_is_hybrid)
         return any(is_such(self.handle) for is_such in kinds)
+
+    def short_context(self) -> int | None:
+        """For LongRoPE: the most tokens for which the model has its short factors."""
+        names = (tensor.name for part in parts_of(self.path) for tensor in tensors_in(part))
+        key = f"{self._metadata('general.architecture')}.rope.scaling.original_context_length"
+        length = self._metadata(key)
+        return int(length) if length and "rope_factors_long.weight" in names else None
 
     def footprint(self, per_token: float, state: int = 0) -> Footprint:
         """From the bytes that all layers hold for each token, and for a whole sequence."""

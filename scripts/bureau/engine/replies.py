@@ -35,6 +35,8 @@ def identities(card: Record, settings: local.Settings) -> list[Record]:
         "gpu": [gpu_layers, *library.gpus()] if gpu_layers else None,
         "kernel_switches": machine.kernel_switches(),
     }
+    if card.get("long_rope"):  # Replies stored without this mark depended on the pool's size.
+        shared["rope_factors"] = "by request"
     if settings.workers:  # Not their addresses: another worker can finish a lost one's run.
         return [shared | {"engine": REVISION, "workers": True, "independent": settings.independent}]
     if settings.independent:

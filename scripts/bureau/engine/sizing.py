@@ -23,6 +23,7 @@ class Footprint:
     vocabulary: int
     context: int
     on_workers: bool = False  # Then these are the figures of the one that holds most.
+    most_tokens: int | None = None  # In a pool, whatever the budget.
 
     @property
     def setting(self) -> str:
@@ -53,7 +54,8 @@ class Footprint:
         return self._fixed(sequences) + tokens * self._per_token()
 
     def tokens_in(self, budget: int, sequences: int) -> int:
-        return (budget - self._fixed(sequences)) // self._per_token() // POOL_STEP * POOL_STEP
+        tokens = (budget - self._fixed(sequences)) // self._per_token() // POOL_STEP * POOL_STEP
+        return min(tokens, self.most_tokens or tokens)
 
 
 def pool_for(tokens: int) -> int:
@@ -88,4 +90,5 @@ def choose_shape(
     while footprint.tokens_in(budget, sequences) < pool_for(longest):
         sequences -= 1
     most = footprint.tokens_in(budget, sequences)
-    return Shape(min(most, pool_for(min(likely, longest + _FIRST_TOKENS))), most, sequences)
+    first = pool_for(max(longest, min(likely, longest + _FIRST_TOKENS)))
+    return Shape(min(most, first), most, sequences)

@@ -33,14 +33,15 @@ def _obtain(source: Record) -> tuple[Path, str]:
     return identify_embedder(source["embedder"]) if "embedder" in source else obtain(source)
 
 
-def _describe(path: Path, source: Record) -> tuple[Record, int]:
-    """How it chats, and its parameters."""
+def _describe(path: Path, source: Record) -> Record:
+    """What the card says of the model itself."""
     if "embedder" in source:
         from bureau.models.embedders import count_parameters
 
-        return _NO_CHAT, count_parameters(path)
+        return {"chat": _NO_CHAT, "parameters": count_parameters(path)}
     with closing(Model(path, vocabulary_only=True)) as model:
-        return model.vocabulary.chat(), model.parameters()
+        facts = {"chat": model.vocabulary.chat(), "parameters": model.parameters()}
+        return facts | ({"long_rope": True} if model.short_context() else {})
 
 
 def _server_card(name: str, source: Record) -> Record:
@@ -60,21 +61,20 @@ def make_card(name: str, source: Record) -> Record:
     if "url" in source:
         return _server_card(name, source)
     path, checksum = _obtain(source)
-    chat, parameters = _describe(path, source)
-    if not chat["template"]:
+    facts = _describe(path, source)
+    if not facts["chat"]["template"]:
         raise BureauError(f"{path} has no chat template; name an instruct model")
     options = source.get("template_options", {})
     # A template that fails should do so now, not after the tiers below it have run.
-    ChatTemplate(chat, options).render(Request([{"role": "user", "content": "?"}]))
+    ChatTemplate(facts["chat"], options).render(Request([{"role": "user", "content": "?"}]))
     return {
         "name": name,
         "source": source,
         "sha256": checksum,
-        "parameters": parameters,
         "path": str(path),
         "stamp": model_stamp(path),
         "template_options": options,
-        "chat": chat,
+        **facts,
     }
 
 
