@@ -1,5 +1,6 @@
 """The prompts for the studies' models, on the vocabularies and templates that llama.cpp ships."""
 
+import re
 import subprocess
 import sys
 import tarfile
@@ -104,6 +105,32 @@ def test_a_system_text_is_kept_and_no_prompt_has_todays_date(family):
     [prompt] = template.render(Request(messages))
     assert "Be brief." in prompt
     assert "Today Date" not in prompt or "Today Date: 26 Jul 2024" in prompt
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Qwen-Qwen3-0.6B",
+        "Qwen3.5-4B",
+        "HuggingFaceTB-SmolLM3-3B",
+        "deepseek-ai-DeepSeek-R1-Distill-Llama-8B",
+        "deepseek-ai-DeepSeek-V3.1",
+        "NVIDIA-Nemotron-Nano-v2",
+    ],
+)
+def test_a_reply_starts_after_a_closed_thought_with_no_options_given(card, shipped, name):
+    chat = card["chat"] | {"template": (shipped / f"{name}.jinja").read_text()}
+    asked = Request([{"role": "user", "content": "Hi"}], prefill="Label:")
+    [prompt] = ChatTemplate(chat, {}).render(asked)
+    assert re.search(r"<think>\s*</think>\s*Label:$", prompt)
+
+
+def test_thinking_that_was_asked_for_stays_open_for_a_free_reply_alone(card, shipped):
+    chat = card["chat"] | {"template": (shipped / "Qwen3.5-4B.jinja").read_text()}
+    template = ChatTemplate(chat, {"enable_thinking": True})
+    messages = [{"role": "user", "content": "Hi"}]
+    assert template.render(Request(messages, max_tokens=99))[0].endswith("<think>\n")
+    assert template.render(Request(messages, options=["Yes"]))[0].endswith("</think>\n\n")
 
 
 def test_a_template_may_mark_the_assistants_text_for_training(card):

@@ -19,6 +19,11 @@ FIXED_DATE = date(2024, 7, 26)
 # Marks the assistant's text for training. As a `with` block, it changes nothing.
 _TRAINING_MARK = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
 
+# Templates' switches for thinking. A step scores or constrains a reply from its first token.
+_NO_THINKING = {"enable_thinking": False, "thinking": False}
+# Some templates have no switch, and always open a thought: `<think>`, `<seed:think>`, `[THINK]`.
+_OPEN_THOUGHT = re.compile(r"([<\[])((?:\w+[:|])?think(?::\w+)?[>\]])\s*\Z", re.IGNORECASE)
+
 # Pieces in turn: markup, in which control tokens count, then plain text, then markup again.
 Prompt = list[str]
 
@@ -47,8 +52,10 @@ class ChatTemplate:
             "add_generation_prompt": True,
             "raise_exception": _refuse,
             "strftime_now": FIXED_DATE.strftime,
+            **_NO_THINKING,
             **options,
         }
+        self._may_think = any(options.get(switch) for switch in _NO_THINKING)
         controls = sorted(chat["control_tokens"], key=len, reverse=True)
         self._control = re.compile("|".join(map(re.escape, controls)) or "(?!)")
 
@@ -61,7 +68,11 @@ class ChatTemplate:
             return self._control.sub(lambda found: f"{fence}{found[0]}{fence}", text)
 
         messages = [{**each, "content": fenced(each["content"])} for each in request.messages]
-        return (self._apply(messages) + fenced(request.prefill)).split(fence)
+        prompt = self._apply(messages)
+        is_free = not (request.prefill or request.options or request.grammar or request.candidates)
+        if (thought := _OPEN_THOUGHT.search(prompt)) and not (self._may_think and is_free):
+            prompt += f"\n{thought[1]}/{thought[2]}\n\n"
+        return (prompt + fenced(request.prefill)).split(fence)
 
     def _apply(self, messages: list[dict[str, str]]) -> str:
         try:
