@@ -24,7 +24,7 @@ REVISION = 1
 
 _FOLDER = Path(__file__).parent
 # No contraction: a compiler that fused a product in one path alone would round it differently.
-_FLAGS = "-O2 -mavx2 -mfma -mf16c -ffp-contract=off -fno-strict-aliasing -fPIC -shared"
+_FLAGS = "-O2 -mavx2 -mfma -mf16c -ffp-contract=off -fno-strict-aliasing -pthread -fPIC -shared"
 _OPERATIONS = {
     "matrix_product": b"MUL_MAT",
     "flash_attention": b"FLASH_ATTN_EXT",

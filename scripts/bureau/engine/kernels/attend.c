@@ -148,11 +148,11 @@ void attend(Tensor *result, int thread, int threads, void *scale_bits) {
     float scale;
     memcpy(&scale, &scale_bits, sizeof scale);
 
+    __m128 *scores = scratch((columns + 1) * (sizeof(__m128) + sizeof(int32_t) + sizeof(float)));
     View view = {.key_stride = keys->stride[1], .value_stride = values->stride[1],
-                 .key_width = keys->shape[0], .value_width = values->shape[0],
-                 .cells = allocate(columns * sizeof(int32_t)),
-                 .biases = allocate(columns * sizeof(float))};
-    __m128 *scores = allocate((columns + 1) * sizeof(__m128));
+                 .key_width = keys->shape[0], .value_width = values->shape[0]};
+    view.cells = (void *)(scores + columns + 1);
+    view.biases = (void *)(view.cells + columns);
     // One head of keys at a time, so that the tokens find it in the cache.
     for (int64_t item = thread; item < keys->shape[2] * tokens; item += threads) {
         const int64_t shared = item / tokens, token = item % tokens;
@@ -175,7 +175,4 @@ void attend(Tensor *result, int thread, int threads, void *scale_bits) {
             }
         }
     }
-    free(scores);
-    free(view.biases);
-    free(view.cells);
 }

@@ -3,13 +3,11 @@
 #include <immintrin.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // Inlined where some arguments are constants, so that each case gets loops of its own.
 #define SPECIALISED static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 64")
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 // The numbers of ggml's types, which the GGUF format fixes.
@@ -37,15 +35,8 @@ Kernel multiply, attend;
 bool can_multiply(const Tensor *node);
 bool can_attend(const Tensor *node);
 
-// ggml calls a kernel with no way to report a failure.
-static inline void *allocate(size_t bytes) {
-    void *memory = aligned_alloc(64, (bytes / 64 + 1) * 64);
-    if (!memory) {
-        fputs("bureau: out of memory; lower engine.memory_mib\n", stderr);
-        _Exit(1);
-    }
-    return memory;
-}
+// The calling thread's working memory, which lasts until its next call.
+void *scratch(size_t bytes);
 
 static inline __m256i load(const void *address) { return _mm256_loadu_si256(address); }
 

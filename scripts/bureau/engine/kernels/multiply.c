@@ -5,33 +5,13 @@
 
 #include "kernels.h"
 #include "blocks.h"
+#include "tokens.h"
 
 enum {
-    LANES = 8,        // The tokens of a group, or the rows that a single token meets at once.
     MOST_SINGLE = 3,  // More tokens than this are faster as a group with empty lanes.
-    BAND = 16,        // Rows that are unpacked together. A thread gets whole bands.
+    BAND = 32,        // Rows that meet all tokens together. A thread gets whole bands.
     TILE = 4,         // Rows whose sums stay in registers.
 };
-
-// One token's activations for one block, in 8 bits.
-typedef struct {
-    union {
-        __m256i vectors[8];
-        int32_t fours[64];
-    } codes;
-    union {
-        __m256i vector;
-        int32_t pairs[8];
-    } sums;  // Of the codes of each of the weights' parts, in 16 bits.
-    float scale;
-} Token;
-
-// The same for eight tokens, one in each lane.
-typedef struct {
-    __m256i codes[64];
-    __m256i sums[16];  // As in Token. For Q6_K, what each part's 16-bit sum starts from.
-    __m256 scales;
-} Group;
 
 bool can_multiply(const Tensor *node) {
     const Tensor *weights = node->source[0], *tokens = node->source[1];
@@ -60,54 +40,9 @@ static inline __m256i sum_each(const __m256i vectors[LANES]) {
                             _mm256_permute2x128_si256(halves[0], halves[1], 0x21));
 }
 
-SPECIALISED void quantise(int type, const float *values, Token *token) {
-    __m256 most = _mm256_setzero_ps();
-    for (int at = 0; at < BLOCK; at += 8) {
-        most = _mm256_max_ps(most, _mm256_andnot_ps(_mm256_set1_ps(-0.f), _mm256_loadu_ps(values + at)));
-    }
-    float largest = largest_lane(most);
-    token->scale = largest / 127;
-    __m256 factor = _mm256_set1_ps(largest > 1e-30f ? 127 / largest : 0);
-    int16_t sums[16] = {0};
-    for (int run = 0; run < 8; run++) {
-        __m256i whole[4];
-        UNROLLED for (int at = 0; at < 4; at++) {
-            __m256 scaled = _mm256_mul_ps(_mm256_loadu_ps(values + 32 * run + 8 * at), factor);
-            whole[at] = _mm256_cvtps_epi32(scaled);
-        }
-        __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32(whole[0], whole[1]),
-                                            _mm256_packs_epi32(whole[2], whole[3]));
-        packed = _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-        token->codes.vectors[run] = packed;
-        // This instruction adds unsigned bytes, eight at a time, so 128 goes on and comes off.
-        int64_t eights[4];
-        __m256i raised = _mm256_xor_si256(packed, _mm256_set1_epi8(-128));
-        _mm256_storeu_si256((void *)eights, _mm256_sad_epu8(raised, _mm256_setzero_si256()));
-        UNROLLED for (int at = 0; at < 4; at++) {
-            sums[type == Q6_K ? 2 * run + at / 2 : run] += eights[at] - 8 * 128;
-        }
-    }
-    token->sums.vector = load(sums);
-}
-
-SPECIALISED void gather(int type, const Token tokens[LANES], Group *group) {
-    int32_t codes[64][LANES], sums[4][LANES];
-    float scales[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        for (int at = 0; at < 64; at++) codes[at][lane] = tokens[lane].codes.fours[at];
-        for (int at = 0; at < 4; at++) sums[at][lane] = tokens[lane].sums.pairs[at];
-        scales[lane] = tokens[lane].scale;
-    }
-    memcpy(group->codes, codes, sizeof codes);
-    memcpy(group->sums, sums, sizeof sums);
-    group->scales = _mm256_loadu_ps(scales);
-    for (int part = 0; type == Q6_K && part < 16; part++) {
-        __m256i start = _mm256_setzero_si256(), zero = _mm256_set1_epi8(Q6_K_ZERO);
-        for (int at = 4 * part; at < 4 * part + 4; at++) {
-            start = _mm256_sub_epi16(start, _mm256_maddubs_epi16(zero, group->codes[at]));
-        }
-        group->sums[part] = start;
-    }
+// To each 32-bit sum, the products of its two 16-bit numbers with the two in `pair`.
+static inline __m256i add_products(__m256i sums, __m256i numbers, int32_t pair) {
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(numbers, _mm256_set1_epi32(pair)));
 }
 
 SPECIALISED __m256 accumulate(int type, __m256 total, __m256i products, __m256 scale,
@@ -117,144 +52,173 @@ SPECIALISED __m256 accumulate(int type, __m256 total, __m256i products, __m256 s
     return _mm256_fmadd_ps(block, token_scale, total);
 }
 
-// A tile of rows times a group. Products are added in 16 bits for as long as they surely fit,
-// so most need one multiplication, where a dot product needs a second to widen each.
-SPECIALISED void times_group(int type, const Weights *rows, const Group *group, __m256 *totals) {
+// Eight rows times a group. Products are added in 16 bits for as long as they surely fit, so
+// most need one multiplication, where a dot product needs a second to widen each.
+SPECIALISED void times_group(int type, const int32_t codes[LANES][64], const Scales *scales,
+                             const Group *group, __m256 totals[LANES]) {
     const int steps = type == Q4_K ? 8 : 4;
-    __m256i products[TILE] = {0};
-    for (int run = 0; run < 64 / steps; run++) {
-        __m256i narrow[TILE];
-        UNROLLED for (int step = 0; step < steps; step++) {
-            __m256i codes = group->codes[run * steps + step];
+    for (int first = 0; first < LANES; first += TILE) {
+        __m256i products[TILE] = {0};
+        for (int run = 0; run < 64 / steps; run++) {
+            __m256i narrow[TILE];
+            UNROLLED for (int step = 0; step < steps; step++) {
+                __m256i tokens = group->codes[run * steps + step];
+                UNROLLED for (int row = 0; row < TILE; row++) {
+                    __m256i four = _mm256_set1_epi32(codes[first + row][run * steps + step]);
+                    __m256i product = _mm256_maddubs_epi16(four, tokens);
+                    narrow[row] = step ? _mm256_add_epi16(narrow[row], product) : product;
+                    __asm__("" : "+x"(narrow[row]));  // Reordered sums would run out of registers.
+                }
+            }
+            const int32_t *part_scales = scales->part_scales[run >> (type == Q5_K)].lanes + first;
             UNROLLED for (int row = 0; row < TILE; row++) {
-                __m256i four = _mm256_set1_epi32(rows[row].codes.fours[run * steps + step]);
-                __m256i product = _mm256_maddubs_epi16(four, codes);
-                narrow[row] = step ? _mm256_add_epi16(narrow[row], product) : product;
-                __asm__("" : "+x"(narrow[row]));  // Reordered sums would run out of registers.
+                if (type == Q6_K) narrow[row] = _mm256_add_epi16(narrow[row], group->sums[run]);
+                products[row] = add_products(products[row], narrow[row], part_scales[row]);
             }
         }
-        UNROLLED for (int row = 0; row < TILE; row++) {
-            if (type == Q6_K) narrow[row] = _mm256_add_epi16(narrow[row], group->sums[run]);
-            __m256i scale = _mm256_set1_epi32(rows[row].part_scales.twice[run >> (type == Q5_K)]);
-            products[row] = _mm256_add_epi32(products[row], _mm256_madd_epi16(narrow[row], scale));
+        UNROLLED for (int place = 0; place < TILE; place++) {
+            const int row = first + place;
+            __m256i offsets = _mm256_setzero_si256();
+            UNROLLED for (int pair = 0; pair < 4; pair++) {
+                offsets = add_products(offsets, group->sums[pair], scales->pairs[pair].lanes[row]);
+            }
+            totals[row] = accumulate(type, totals[row], products[place],
+                                     _mm256_set1_ps(scales->scale[row]), offsets,
+                                     _mm256_set1_ps(scales->offset[row]), group->scales);
         }
-    }
-    UNROLLED for (int row = 0; row < TILE; row++) {
-        __m256i offsets = _mm256_setzero_si256();
-        UNROLLED for (int pair = 0; pair < 4; pair++) {
-            if (type == Q6_K) break;
-            __m256i two = _mm256_set1_epi32(rows[row].corrections.pairs[pair]);
-            offsets = _mm256_add_epi32(offsets, _mm256_madd_epi16(two, group->sums[pair]));
-        }
-        totals[row] = accumulate(type, totals[row], products[row], _mm256_set1_ps(rows[row].scale),
-                                 offsets, _mm256_set1_ps(rows[row].offset), group->scales);
     }
 }
 
-// Eight rows times one token.
-SPECIALISED __m256 times_token(int type, const Weights *rows, const Token *token, __m256 total) {
-    __m256i products[LANES], offsets[LANES];
-    float row_scales[LANES], row_offsets[LANES];
+// Eight rows times one token, straight from their blocks.
+SPECIALISED __m256 times_token(int type, const char **blocks, const Scales *scales,
+                               const Token *token, __m256 total) {
+    // In Q6_K a run has two parts, one in each half of a vector.
+    const __m256i by_half = _mm256_setr_m128i(_mm_set1_epi16(0x0100), _mm_set1_epi16(0x0302));
+    __m256i sums[LANES], offsets = _mm256_setzero_si256();
     for (int row = 0; row < LANES; row++) {
-        const Weights *weights = rows + row;
         __m256i sum = _mm256_setzero_si256();
-        offsets[row] = _mm256_madd_epi16(weights->corrections.vector, token->sums.vector);
-        if (type == Q6_K) sum = _mm256_sub_epi32(sum, _mm256_slli_epi32(offsets[row], 5));
         UNROLLED for (int run = 0; run < 8; run++) {
-            const int32_t *scales = weights->part_scales.twice;
-            __m256i scale = type == Q6_K ? _mm256_setr_m128i(_mm_set1_epi32(scales[2 * run]),
-                                                             _mm_set1_epi32(scales[2 * run + 1]))
-                                         : _mm256_set1_epi32(scales[run]);
-            __m256i product =
-                _mm256_maddubs_epi16(weights->codes.vectors[run], token->codes.vectors[run]);
-            sum = _mm256_add_epi32(sum, _mm256_madd_epi16(product, scale));
+            __m256i codes = codes_of(type, blocks[row], run);
+            __m256i narrow = _mm256_maddubs_epi16(codes, token->codes[run].vector);
+            __m256i scale = _mm256_set1_epi32(
+                (type == Q6_K ? scales->pairs : scales->part_scales)[run].lanes[row]);
+            if (type == Q6_K) scale = _mm256_shuffle_epi8(scale, by_half);
+            sum = _mm256_add_epi32(sum, _mm256_madd_epi16(narrow, scale));
         }
-        products[row] = sum;
-        row_scales[row] = weights->scale;
-        row_offsets[row] = weights->offset;
+        sums[row] = sum;
     }
-    return accumulate(type, total, sum_each(products), _mm256_loadu_ps(row_scales),
-                      sum_each(offsets), _mm256_loadu_ps(row_offsets), _mm256_set1_ps(token->scale));
+    const int pairs = type == Q6_K ? 8 : 4;
+    UNROLLED for (int pair = 0; pair < pairs; pair++) {
+        offsets = add_products(offsets, scales->pairs[pair].vector, token->sums.lanes[pair]);
+    }
+    __m256i products = sum_each(sums);
+    if (type == Q6_K) {
+        __m256i zeros = _mm256_mullo_epi32(offsets, _mm256_set1_epi32(Q6_K_ZERO));
+        products = _mm256_sub_epi32(products, zeros);
+    }
+    return accumulate(type, total, products, scales->scale, offsets, scales->offset,
+                      _mm256_set1_ps(token->scale));
 }
 
-SPECIALISED void multiply_as(int type, Tensor *result, int thread, int threads) {
-    const Tensor *matrix = result->source[0], *input = result->source[1];
-    const int64_t rows = matrix->shape[1], blocks = matrix->shape[0] / BLOCK;
-    const int64_t count = input->shape[1] * input->shape[2] * input->shape[3];
-    const int64_t singles = count % LANES <= MOST_SINGLE ? count % LANES : 0;
-    const int64_t grouped = count - singles, groups = (grouped + LANES - 1) / LANES;
-    const int64_t bands = (rows + BAND - 1) / BAND;
+// A pass's tokens: groups of eight, and the few that are left. Both are stored block by block.
+typedef struct {
+    int64_t grouped, groups, singles;
+    Group *in_groups;
+    Token *alone;
+} Pass;
 
-    // Each thread quantises all tokens for itself, as a kernel has no barrier to wait at.
-    Group *in_groups = allocate(blocks * groups * sizeof(Group));
-    Token *alone = allocate(blocks * singles * sizeof(Token));
-    float **outputs = allocate(count * sizeof(float *));
-    for (int64_t token = 0; token < count; token++) outputs[token] = token_row(result, token);
-    for (int64_t group = 0; group < groups; group++) {
+SPECIALISED void quantise_all(int type, const Tensor *input, const Pass *pass) {
+    const int64_t blocks = input->shape[0] / BLOCK;
+    for (int64_t group = 0; group < pass->groups; group++) {
         const float *values[LANES];
         for (int lane = 0; lane < LANES; lane++) {
-            values[lane] = token_row(input, MIN(group * LANES + lane, grouped - 1));
+            values[lane] = token_row(input, MIN(group * LANES + lane, pass->grouped - 1));
         }
         for (int64_t block = 0; block < blocks; block++) {
             Token tokens[LANES];
             for (int lane = 0; lane < LANES; lane++) {
                 quantise(type, values[lane] + block * BLOCK, tokens + lane);
             }
-            gather(type, tokens, in_groups + block * groups + group);
+            gather(type, tokens, pass->in_groups + block * pass->groups + group);
         }
     }
-    for (int64_t single = 0; single < singles; single++) {
-        const float *values = token_row(input, grouped + single);
+    for (int64_t single = 0; single < pass->singles; single++) {
+        const float *values = token_row(input, pass->grouped + single);
         for (int64_t block = 0; block < blocks; block++) {
-            quantise(type, values + block * BLOCK, alone + block * singles + single);
+            quantise(type, values + block * BLOCK, pass->alone + block * pass->singles + single);
         }
     }
+}
 
-    // BAND vectors for each group, and BAND values for each single token.
-    const size_t totals_bytes = (groups * LANES + singles) * BAND * sizeof(float);
-    __m256 *totals = allocate(totals_bytes), *single_totals = totals + groups * BAND;
+// `totals` has a vector for each group and row, and then a value for each single token and row.
+SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, const Pass *pass,
+                            __m256 *totals) {
+    const char *rows[BAND], *ahead = matrix->data + (first + BAND) * matrix->stride[1];
+    for (int row = 0; row < BAND; row++) {
+        rows[row] = matrix->data + MIN(first + row, matrix->shape[1] - 1) * matrix->stride[1];
+    }
+    for (int64_t block = 0; block < matrix->shape[0] / BLOCK; block++) {
+        Scales scales[BAND / LANES];
+        _Alignas(32) int32_t codes[BAND][64];
+        for (int row = 0; row < BAND; row += LANES, ahead += LANES * block_bytes(type)) {
+            // The processor cannot foresee reads down a band, so the next band is fetched.
+            for (int at = 0; at < LANES * block_bytes(type); at += 64) {
+                _mm_prefetch(ahead + at, _MM_HINT_T1);
+            }
+            read_scales(type, rows + row, scales + row / LANES);
+            for (int64_t single = 0; single < pass->singles; single++) {
+                __m256 *total = totals + pass->groups * BAND + (single * BAND + row) / LANES;
+                const Token *token = pass->alone + block * pass->singles + single;
+                *total = times_token(type, rows + row, scales + row / LANES, token, *total);
+            }
+        }
+        for (int row = 0; pass->groups && row < BAND; row++) {
+            UNROLLED for (int run = 0; run < 8; run++) {
+                _mm256_store_si256((void *)(codes[row] + 8 * run), codes_of(type, rows[row], run));
+            }
+        }
+        for (int64_t group = 0; group < pass->groups; group++) {
+            const Group *tokens = pass->in_groups + block * pass->groups + group;
+            for (int row = 0; row < BAND; row += LANES) {
+                times_group(type, codes + row, scales + row / LANES, tokens,
+                            totals + group * BAND + row);
+            }
+        }
+        for (int row = 0; row < BAND; row++) rows[row] += block_bytes(type);
+    }
+}
+
+SPECIALISED void multiply_as(int type, Tensor *result, int thread, int threads) {
+    const Tensor *matrix = result->source[0], *input = result->source[1];
+    const int64_t count = input->shape[1] * input->shape[2] * input->shape[3];
+    const int64_t blocks = matrix->shape[0] / BLOCK, bands = (matrix->shape[1] + BAND - 1) / BAND;
+    Pass pass = {.singles = count % LANES <= MOST_SINGLE ? count % LANES : 0};
+    pass.grouped = count - pass.singles;
+    pass.groups = (pass.grouped + LANES - 1) / LANES;
+
+    const size_t totals_bytes = (pass.groups * LANES + pass.singles) * BAND * sizeof(float);
+    const size_t token_bytes = pass.groups * sizeof(Group) + pass.singles * sizeof(Token);
+    __m256 *totals = scratch(totals_bytes + blocks * token_bytes + count * sizeof(float *));
+    pass.in_groups = (void *)((char *)totals + totals_bytes);
+    pass.alone = (void *)(pass.in_groups + blocks * pass.groups);
+    float **outputs = (void *)(pass.alone + blocks * pass.singles);
+    for (int64_t token = 0; token < count; token++) outputs[token] = token_row(result, token);
+    // Each thread does this for itself, as a kernel has no barrier to wait at.
+    quantise_all(type, input, &pass);
+
     for (int64_t band = bands * thread / threads; band < bands * (thread + 1) / threads; band++) {
-        const int64_t first = band * BAND, height = MIN(BAND, rows - first);
-        const char *start = matrix->data + first * matrix->stride[1];
-        const char *ahead = start + BAND * matrix->stride[1];
+        const int64_t first = band * BAND, height = MIN(BAND, matrix->shape[1] - first);
         memset(totals, 0, totals_bytes);
-        for (int64_t block = 0; block < blocks; block++) {
-            Weights weights[BAND];
-            for (int row = 0; row < BAND; row++, ahead += block_bytes(type)) {
-                // The processor cannot foresee reads down a band, so the next band is fetched.
-                UNROLLED for (int at = 0; at < block_bytes(type); at += 64) {
-                    _mm_prefetch(ahead + at, _MM_HINT_T1);
-                }
-                const char *packed = start + MIN(row, height - 1) * matrix->stride[1];
-                unpack(type, packed + block * block_bytes(type), weights + row);
-            }
-            for (int64_t group = 0; group < groups; group++) {
-                for (int row = 0; row < BAND; row += TILE) {
-                    times_group(type, weights + row, in_groups + block * groups + group,
-                                totals + group * BAND + row);
-                }
-            }
-            for (int64_t single = 0; single < singles; single++) {
-                for (int row = 0; row < BAND; row += LANES) {
-                    __m256 *total = single_totals + (single * BAND + row) / LANES;
-                    *total = times_token(type, weights + row, alone + block * singles + single, *total);
-                }
-            }
+        times_band(type, matrix, first, &pass, totals);
+        for (int64_t token = 0; token < pass.grouped; token++) {
+            const float *lane = (float *)(totals + token / LANES * BAND) + token % LANES;
+            for (int row = 0; row < height; row++) outputs[token][first + row] = lane[row * LANES];
         }
-        for (int64_t token = 0; token < grouped; token++) {
-            for (int row = 0; row < height; row++) {
-                outputs[token][first + row] = totals[token / LANES * BAND + row][token % LANES];
-            }
-        }
-        for (int64_t single = 0; single < singles; single++) {
-            memcpy(outputs[grouped + single] + first, single_totals + single * BAND / LANES,
-                   height * sizeof(float));
+        for (int64_t single = 0; single < pass.singles; single++) {
+            const float *values = (float *)(totals + pass.groups * BAND) + single * BAND;
+            memcpy(outputs[pass.grouped + single] + first, values, height * sizeof(float));
         }
     }
-    free(totals);
-    free(outputs);
-    free(alone);
-    free(in_groups);
 }
 
 void multiply(Tensor *result, int thread, int threads, void *unused) {
