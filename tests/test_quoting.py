@@ -107,6 +107,23 @@ def test_an_ambiguous_value_goes_to_review_with_its_best_reading(follow, edit):
     assert (answer["answer"], answer["status"]) == ({"due": "2026-03-04"}, "accepted")
 
 
+@pytest.mark.parametrize("quote", ["No", "ember", "20", "{", "Acme ", " "])
+def test_a_quote_that_the_grammar_forbids_is_not_accepted(follow, quote):
+    task = EXTRACT | {"text": 'In November 2026 {Acme "Big" Ltd}', "fields": {"firm": "text"}}
+    assert follow("job_extract", task, lambda *_: written(quote))[0]["status"] == "review"
+
+
+@pytest.mark.parametrize("other", ["N/A", "Apex"])
+def test_a_section_whose_reply_is_unread_leaves_the_field_in_doubt(follow, other):
+    task = EXTRACT | {"text": "Apex. " + "Nothing here. " * 400, "fields": {"firm": "text"}}
+
+    def reply(_, asked):
+        first = written(other) | {"written_logprob": -0.1}
+        return first if asked["part"].endswith(" 0") else written("Acm") | {"finish": "length"}
+
+    assert follow("job_extract", task, reply)[0]["status"] == "review"
+
+
 @pytest.mark.parametrize("temperature", [0, 1])
 def test_the_real_model_can_only_quote(defaults, card, sandbox, tmp_path, temperature):
     text = (

@@ -26,6 +26,7 @@ NUMERIC = ("money", "number")
 _CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
 _SYMBOLS = f"{ascii_uppercase}$€£ "
 _CUE_CHARACTERS = 40
+_BETWEEN_WORDS = r"(?!(?<=[^\W\d])[^\W\d]|(?<=\d)\d)"  # Not inside a run of letters or of digits.
 
 
 @dataclass(frozen=True)
@@ -123,8 +124,12 @@ def _places(task: Record, part: Part, written: str) -> list[Span]:
         is_money = task["fields"][part.field] == "money"
         return part.candidates.get(written.lstrip(_SYMBOLS) if is_money else written, [])
     text, words = task["text"], r"\s+".join(map(re.escape, written.split()))
-    found = re.compile(words).finditer(text, part.start, part.end) if words else ()
-    return [Span(*each.span(), {ANY: each[0]}) for each in found]
+    # A server may ignore the grammar, so its rules are checked: "No" is no quote from "November".
+    if not re.match(r"\s*\w", written) or written[-1].isspace():
+        return []
+    whole = re.compile(f"{_BETWEEN_WORDS}{words}{_BETWEEN_WORDS}")
+    found = whole.finditer(text[part.start : part.end])
+    return [Span(part.start + m.start(), part.start + m.end(), {ANY: m[0]}) for m in found]
 
 
 def reading_of(task: Record, field: str, span: Span | None, confidence: float) -> Record:
@@ -158,12 +163,15 @@ def _reading(task: Record, part: Part, reply: Record) -> Record:
 
 def _joined(readings: list[Record]) -> Record:
     """The surest value of any section. A section with another value lowers its confidence."""
+    # A section whose reply could not be read may hold the true value.
+    unread = [{"doubt": r["doubt"]} for r in readings if r["value"] is None and r["doubt"]]
+    doubt = unread[0] if unread else {}
     if not (present := [each for each in readings if each["value"] is not None]):
         nothing = {"value": None, "confidence": 1.0, "doubt": ""}
-        return min([*readings, nothing], key=lambda each: each["confidence"])
+        return min([*readings, nothing], key=lambda each: each["confidence"]) | doubt
     best = max(present, key=lambda each: each["confidence"])
     rival = max((r["confidence"] for r in present if r["value"] != best["value"]), default=0)
-    return best | {"confidence": round(best["confidence"] * (1 - rival), 6)}
+    return best | {"confidence": round(best["confidence"] * (1 - rival), 6)} | doubt
 
 
 def read(case: Case, replies: dict[str, Record]) -> Attempt:
