@@ -34,8 +34,12 @@ class Server:
     template_options: Record = field(default_factory=dict)
 
 
-class TooLongError(BureauError):
-    """One request's fault. The others go on."""
+class UnansweredError(BureauError):
+    """One request's fault. The others go on. Its message can follow "the task is"."""
+
+
+class TooLongError(UnansweredError):
+    """The prompt does not fit the server's context."""
 
 
 def _key_of(server: Server) -> str:

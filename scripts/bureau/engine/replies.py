@@ -17,7 +17,7 @@ from bureau.files.records import Record
 REVISION = 2
 # These differ from it in rounding alone, so what they stored is still given.
 _EARLIER_REVISIONS = (1,)
-_SERVED_REVISION = 1  # The same, for the way in which a server is asked.
+_SERVED_REVISION = 2  # The same, for the way in which a server is asked.
 
 Work = dict[str, tuple[Request, Prompt]]
 

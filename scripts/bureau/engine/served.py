@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 
-from bureau.engine.client import Client, Server, TooLongError
+from bureau.engine.client import Client, Server, UnansweredError
 from bureau.engine.grammar import grammar_of
 from bureau.engine.request import Request
 from bureau.engine.top_tokens import option_logprobs
@@ -111,7 +111,7 @@ class _Exchange:
             if request.options:
                 closing_text = reply["text"].rstrip() + request.closure
                 reply["logprobs"] = self._score(request.prefill + closing_text)
-        except TooLongError as error:
+        except UnansweredError as error:
             return {"error": str(error)}
         return reply | self._counts
 

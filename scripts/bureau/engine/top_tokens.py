@@ -4,10 +4,15 @@ import heapq
 from collections.abc import Callable
 from math import exp, log
 
-TopTokens = Callable[[str], list[tuple[str, float]]]  # After this text: each with its logprob.
+from bureau.engine.client import UnansweredError
+
+# After this text: each token with its logprob. Empty if the server cannot say.
+TopTokens = Callable[[str], list[tuple[str, float]]]
 _MOST_CALLS = 8
 _WORTH_A_CALL = 1e-3
 _LEAST = 1e-12
+# With less, the model is writing something else, and the odds between the options are noise.
+LEAST_SHARE = 0.05
 
 
 def _matches(text: str, options: list[str]) -> list[str]:
@@ -20,31 +25,66 @@ def _matches(text: str, options: list[str]) -> list[str]:
     return sorted(whole, key=len)[-1:]
 
 
-def option_logprobs(options: list[str], top_tokens: TopTokens) -> dict[str, float]:
+def _branches(
+    start: str, listed: list[tuple[str, float]], options: list[str]
+) -> list[tuple[float, str, list[str]]]:
+    """For each token that leads to an option: its probability, the text, and those options."""
+    return [
+        (probability, start + token, matches)
+        for token, probability in listed
+        # Many vocabularies have the space before a digit as a token of its own.
+        if token.strip() or (token == " " and not start.endswith(" "))
+        if (matches := _matches(start + token, options))
+    ]
+
+
+def option_logprobs(
+    options: list[str], top_tokens: TopTokens, least_share: float = LEAST_SHARE
+) -> dict[str, float]:
     """Where options begin alike, the server is asked what follows, the likeliest start first.
 
-    An option that is never listed gets the probability of the least likely token that was.
+    An option that is never listed gets the most that an unlisted token can have had.
     """
-    shares = dict.fromkeys(options, 0.0)
-    starts, floor, calls = [(-1.0, "", options)], 1.0, 0
+    shares, bounds = dict.fromkeys(options, 0.0), dict.fromkeys(options, _LEAST)
+    starts, undecided, calls = [(-1.0, "", options)], 0.0, 0
     while starts:
         negative, start, alike = heapq.heappop(starts)
-        left = -negative
-        if calls < _MOST_CALLS and left >= _WORTH_A_CALL:
+        share, listed = -negative, []
+        if calls < _MOST_CALLS and share >= _WORTH_A_CALL:
             calls += 1
-            listed = [(start + token, -negative * exp(score)) for token, score in top_tokens(start)]
-            floor = min([floor, *(share for _, share in listed)])
-            for text, share in listed:
-                matches = _matches(text, alike)
-                if not matches or not text[len(start) :].strip():
-                    continue
-                left -= share
-                if len(matches) == 1:
-                    shares[matches[0]] += share
-                else:
-                    heapq.heappush(starts, (-share, text, matches))
-            # What goes on as no option does has ended the option that is already whole.
-            alike = [each for each in alike if each == start.removeprefix(" ")]
-        for option in alike:
-            shares[option] += max(0, left) / len(alike)
-    return {option: round(log(max(share or floor, _LEAST)), 6) for option, share in shares.items()}
+            listed = [(token, exp(score)) for token, score in top_tokens(start)]
+        branches = _branches(start, listed, alike)
+        followed = sum(probability for probability, *_ in branches)
+        whole = start.removeprefix(" ")
+        if start and (not listed or (whole not in alike and followed < LEAST_SHARE)):
+            # Dropping this share would make the other options look surer than they are.
+            undecided += share
+            for option in alike:
+                shares[option] += share / len(alike)
+            continue
+        for probability, text, matches in branches:
+            if len(matches) == 1:
+                shares[matches[0]] += share * probability
+            else:
+                heapq.heappush(starts, (-share * probability, text, matches))
+        # What goes on as no option does has ended the option that is already whole.
+        if whole in alike:
+            shares[whole] += share * max(0, 1 - followed)
+        known = [probability for _, probability in listed]
+        unlisted = share * min([1 - sum(known), *known])
+        for option in set(alike).difference(*(matches for *_, matches in branches)):
+            bounds[option] = max(bounds[option], unlisted)
+    scores = {option: shares[option] or bounds[option] for option in options}
+    total = sum(shares.values())
+    unlisted = max((scores[each] for each in options if not shares[each]), default=0)
+    if total < least_share or unlisted >= max(shares.values()):
+        raise UnansweredError(
+            "unanswered: the model's likeliest tokens are none of the options; try an instruct "
+            "model that does not think, or plainer labels"
+        )
+    if undecided > total / 2:
+        raise UnansweredError(
+            "unanswered: the server did not tell apart options that begin alike; give the labels "
+            "different first words"
+        )
+    return {option: round(log(max(score, _LEAST)), 6) for option, score in scores.items()}
