@@ -4,40 +4,26 @@ import json
 import math
 import threading
 import time
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.engine.local import Settings
+from bureau.engine.control_tokens import as_text
 from bureau.engine.replies import reply_to
-from bureau.engine.request import Request
-from bureau.engine.served import as_text
 from bureau.engine.top_tokens import option_logprobs
 from bureau.errors import BureauError
-from bureau.models.card import make_card
 from bureau.speed.calls import Call
 from bureau.speed.peers import obtain_peers
 from bureau.speed.server import serving
 from bureau.workflow.settings import load_settings
 from folders import Folder
 from samples import CODE, EXTRACT, TRIAGE
+from servers import SETTINGS, ask, request, scripted
 
-SETTINGS = Settings(memory_mib=1500, sequences=4, threads="auto", gpu_layers=0)
 KEY = "a-key-made-up-for-this-test"
 DONE = {"choices": [{"message": {"content": "done"}, "finish_reason": "stop"}]}
-
-
-def request(text, **settings):
-    return Request([{"role": "user", "content": text}], **settings)
-
-
-def ask(url, cache, *requests, **keys):
-    card = make_card("far", {"url": url, "model": "far", "revision": "r1"} | keys)
-    return reply_to(list(requests), card, Path, SETTINGS, cache)
 
 
 @pytest.fixture(scope="module")
@@ -45,30 +31,6 @@ def real(card):
     room = [Call("", [], 1500, [], "", {})]
     with serving(obtain_peers(), card["path"], 2, ["-np", "2"], room) as server:
         yield f"{server.address}/v1"
-
-
-@contextmanager
-def scripted(respond):
-    """`respond` gets a request's body, and gives a status and a body. Yields a URL and a log."""
-    log = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            log.append((self.headers["Authorization"], body))
-            status, reply = respond(body)
-            with suppress(OSError):
-                self.send_response(status)
-                self.send_header("Location", "/elsewhere")
-                self.end_headers()
-                self.wfile.write(json.dumps(reply).encode())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", log
-        finally:
-            server.shutdown()
 
 
 def test_a_real_server_answers_as_the_local_model_does(real, card, tmp_path):
@@ -95,6 +57,14 @@ def test_a_real_server_refuses_a_long_text_alone_and_reads_no_control_token(real
     long, plain, spelt = ask(real, tmp_path, *(request(text, max_tokens=1) for text in texts))
     assert long["error"].startswith("too long")
     assert spelt["prompt_tokens"] > plain["prompt_tokens"] + 2
+
+
+def test_a_real_server_passes_the_probes_and_weighs_an_empty_value(real, tmp_path):
+    settings = {"prefill": '{"a": "', "grammar": r'root ::= "\"}"', "max_tokens": 8}
+    weighed = request("What is a?", stop=['"'], weighed=True, **settings)
+    empty, held = ask(real, tmp_path, weighed, request("What is a?", **settings))
+    assert empty["text"] == "" and empty["written_logprob"] < -0.01
+    assert held["text"] == '"}'
 
 
 def test_a_policy_runs_on_a_real_server_and_no_file_holds_the_key(real, tmp_path, monkeypatch):

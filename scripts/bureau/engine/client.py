@@ -1,8 +1,9 @@
-"""Calls to the chat endpoint of an OpenAI-compatible server."""
+"""HTTP calls to a server, and a message for each way in which they fail."""
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -42,6 +43,10 @@ class TooLongError(UnansweredError):
     """The prompt does not fit the server's context."""
 
 
+class BadRequestError(BureauError):
+    """The server refuses some field of the call."""
+
+
 def _key_of(server: Server) -> str:
     if not server.key_variable:
         return ""
@@ -59,12 +64,7 @@ class Client:
     def __init__(self, server: Server) -> None:
         self.server = server
         self._key = _key_of(server)
-        self._session = session = requests.Session()
-        # A proxy in the environment would get the texts, and the config does not name it.
-        session.trust_env = False
-        session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
-        if self._key:
-            session.headers["Authorization"] = f"Bearer {self._key}"
+        self._session = session = self._new_session()
         retry = Retry(
             server.retries,
             allowed_methods=None,
@@ -79,14 +79,23 @@ class Client:
         session.mount("http://", adapter)
         session.mount("https://", adapter)
 
+    def _new_session(self) -> requests.Session:
+        session = requests.Session()
+        # A proxy in the environment would get the texts, and the config does not name it.
+        session.trust_env = False
+        session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
+        if self._key:
+            session.headers["Authorization"] = f"Bearer {self._key}"
+        return session
+
     def close(self) -> None:
         self._session.close()
 
-    def chat(self, body: Record) -> Record:
+    def post(self, url: str, body: Record) -> Record:
         server = self.server
         try:
             response = self._session.post(
-                f"{server.url.rstrip('/')}/chat/completions",
+                url,
                 json={"model": server.model, **body},
                 timeout=server.timeout_seconds,
                 allow_redirects=False,
@@ -95,13 +104,17 @@ class Client:
             raise BureauError(f"{server.url}: {self._cause(error)}") from None
         if response.status_code != 200:
             raise self._refusal(response)
-        try:
+        with self.reading():
             return dict(response.json())
-        except (ValueError, TypeError):
-            raise self.misshapen() from None
 
-    def misshapen(self) -> BureauError:
-        return BureauError(f"{self.server.url}: its reply is no chat completion; check the url")
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Gives one message for a reply of any wrong shape."""
+        try:
+            yield
+        except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+            message = f"{self.server.url}: its reply is no chat completion; check the url"
+            raise BureauError(message) from None
 
     def _cause(self, error: requests.RequestException) -> str:
         tries = f"(tried {self.server.retries + 1} times). Finished replies are cached"
@@ -114,7 +127,8 @@ class Client:
     def _refusal(self, response: requests.Response) -> BureauError:
         said = response.text
         with suppress(ValueError, LookupError, TypeError):
-            said = str(response.json()["error"]["message"])
+            error = response.json()["error"]
+            said = error if isinstance(error, str) else str(error["message"])
         if self._key:
             said = said.replace(self._key, "(the key)")
         said = " ".join("".join(c if c.isprintable() else " " for c in said).split())[:300]
@@ -123,4 +137,5 @@ class Client:
             return TooLongError(f"too long: the server says: {said}")
         hints = {401: "; check `key_variable`", 404: "; check `model`, and that `url` ends in /v1"}
         hint = "; redirects are not followed" if response.is_redirect else hints.get(code, "")
-        return BureauError(f"{self.server.url}: HTTP {code} ({said}){hint}")
+        fault = BadRequestError if code in (400, 422) else BureauError
+        return fault(f"{self.server.url}: HTTP {code} ({said}){hint}")
