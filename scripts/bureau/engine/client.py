@@ -16,6 +16,7 @@ from bureau.files.records import Record
 
 _PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
 _LONGEST_WAIT = 60
+_PEEK_SECONDS = 10
 _TOO_LONG = re.compile(r"context.{0,20}(size|length|window)", re.IGNORECASE)
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 
@@ -91,6 +92,14 @@ class Client:
     def close(self) -> None:
         self._session.close()
 
+    def peek(self, url: str) -> str:
+        """A page that the server may well lack. Any failure gives an empty text, with no retry."""
+        seconds = min(_PEEK_SECONDS, self.server.timeout_seconds)
+        with suppress(requests.RequestException), self._new_session() as session:
+            response = session.get(url, timeout=seconds, allow_redirects=False)
+            return response.text if response.status_code == 200 else ""
+        return ""
+
     def post(self, url: str, body: Record) -> Record:
         server = self.server
         try:
@@ -135,6 +144,8 @@ class Client:
         code = response.status_code
         if code == 413 or (code == 400 and _TOO_LONG.search(said)):
             return TooLongError(f"too long: the server says: {said}")
+        if "token repeat limit" in said:  # Ollama gives up on a model that repeats itself.
+            return UnansweredError(f"unanswered: the server says: {said}")
         hints = {401: "; check `key_variable`", 404: "; check `model`, and that `url` ends in /v1"}
         hint = "; redirects are not followed" if response.is_redirect else hints.get(code, "")
         fault = BadRequestError if code in (400, 422) else BureauError

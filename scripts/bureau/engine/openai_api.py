@@ -3,6 +3,7 @@
 from bureau.engine import thoughts
 from bureau.engine.client import BadRequestError, Client
 from bureau.engine.completion import Call, Completion, text_of, tokens_of
+from bureau.engine.ollama_api import check_options
 from bureau.files.records import Record
 
 
@@ -68,5 +69,7 @@ class OpenAiApi:
 
     def complete(self, call: Call) -> Completion:
         reply = self._post(_body(call))
+        if reply.get("system_fingerprint") == "fp_ollama":
+            check_options(self._client.server)
         with self._client.reading():
             return _completion(reply)

@@ -8,6 +8,7 @@ from contextlib import closing
 from bureau.engine.client import Client, Server
 from bureau.engine.completion import Api
 from bureau.engine.exchange import Exchange
+from bureau.engine.ollama_api import OllamaApi, is_ollama
 from bureau.engine.openai_api import OpenAiApi
 from bureau.engine.probes import Probes
 from bureau.engine.request import Request
@@ -33,7 +34,7 @@ def answer(
 
     pool, last = ThreadPoolExecutor(server.concurrency), time.perf_counter()
     with closing(Client(server)) as client:
-        api: Api = OpenAiApi(client)
+        api: Api = OllamaApi(client) if is_ollama(client) else OpenAiApi(client)
         probes = Probes(api)
         try:
             futures = {pool.submit(ask, request): key for key, request in work.items()}
