@@ -10,7 +10,8 @@
 enum {
     MOST_SINGLE = 3,  // More tokens than this are faster as a group with empty lanes.
     BAND = 32,        // Rows that meet all tokens together. A thread gets whole bands.
-    TILE = 4,         // Rows whose sums stay in registers.
+    TILE = 4,         // Rows whose sums stay in registers,
+    WIDE = 2,         // for this many groups.
 };
 
 bool can_multiply(const Tensor *node) {
@@ -52,40 +53,40 @@ SPECIALISED __m256 accumulate(int type, __m256 total, __m256i products, __m256 s
     return _mm256_fmadd_ps(block, token_scale, total);
 }
 
-// Eight rows times a group. Products are added in 16 bits for as long as they surely fit, so
-// most need one multiplication, where a dot product needs a second to widen each.
-SPECIALISED void times_group(int type, const int32_t codes[LANES][64], const Scales *scales,
-                             const Group *group, __m256 totals[LANES]) {
+// A tile of rows times one or two groups. Products are added in 16 bits for as long as they surely
+// fit, so most need one multiplication, where a dot product needs a second to widen each.
+SPECIALISED void times_groups(int type, int count, const int32_t codes[TILE][64],
+                              const Scales *scales, int first, const Group *groups, __m256 *totals) {
     const int steps = type == Q4_K ? 8 : 4;
-    for (int first = 0; first < LANES; first += TILE) {
-        __m256i products[TILE] = {0};
-        for (int run = 0; run < 64 / steps; run++) {
-            __m256i narrow[TILE];
-            UNROLLED for (int step = 0; step < steps; step++) {
-                __m256i tokens = group->codes[run * steps + step];
-                UNROLLED for (int row = 0; row < TILE; row++) {
-                    __m256i four = _mm256_set1_epi32(codes[first + row][run * steps + step]);
-                    __m256i product = _mm256_maddubs_epi16(four, tokens);
-                    narrow[row] = step ? _mm256_add_epi16(narrow[row], product) : product;
-                    __asm__("" : "+x"(narrow[row]));  // Reordered sums would run out of registers.
-                }
-            }
-            const int32_t *part_scales = scales->part_scales[run >> (type == Q5_K)].lanes + first;
-            UNROLLED for (int row = 0; row < TILE; row++) {
-                if (type == Q6_K) narrow[row] = _mm256_add_epi16(narrow[row], group->sums[run]);
-                products[row] = add_products(products[row], narrow[row], part_scales[row]);
+    __m256i products[TILE * WIDE];
+    UNROLLED for (int at = 0; at < TILE * count; at++) products[at] = _mm256_setzero_si256();
+    for (int run = 0; run < 64 / steps; run++) {
+        __m256i narrow[TILE * WIDE];
+        UNROLLED for (int step = 0; step < steps; step++) {
+            UNROLLED for (int at = 0; at < TILE * count; at++) {
+                __m256i four = _mm256_set1_epi32(codes[at / count][run * steps + step]);
+                __m256i product =
+                    _mm256_maddubs_epi16(four, groups[at % count].codes[run * steps + step]);
+                narrow[at] = step ? _mm256_add_epi16(narrow[at], product) : product;
+                __asm__ volatile("" : "+x"(narrow[at]));  // Reordered sums would spill.
             }
         }
-        UNROLLED for (int place = 0; place < TILE; place++) {
-            const int row = first + place;
-            __m256i offsets = _mm256_setzero_si256();
-            UNROLLED for (int pair = 0; pair < 4; pair++) {
-                offsets = add_products(offsets, group->sums[pair], scales->pairs[pair].lanes[row]);
-            }
-            totals[row] = accumulate(type, totals[row], products[place],
-                                     _mm256_set1_ps(scales->scale[row]), offsets,
-                                     _mm256_set1_ps(scales->offset[row]), group->scales);
+        const int32_t *part_scales = scales->part_scales[run >> (type == Q5_K)].lanes + first;
+        UNROLLED for (int at = 0; at < TILE * count; at++) {
+            if (type == Q6_K) narrow[at] = _mm256_add_epi16(narrow[at], groups[at % count].sums[run]);
+            products[at] = add_products(products[at], narrow[at], part_scales[at / count]);
         }
+    }
+    UNROLLED for (int at = 0; at < TILE * count; at++) {
+        const int row = first + at / count;
+        const Group *group = groups + at % count;
+        __m256i offsets = _mm256_setzero_si256();
+        UNROLLED for (int pair = 0; pair < 4; pair++) {
+            offsets = add_products(offsets, group->sums[pair], scales->pairs[pair].lanes[row]);
+        }
+        __m256 *total = totals + at % count * BAND + at / count;
+        *total = accumulate(type, *total, products[at], _mm256_set1_ps(scales->scale[row]), offsets,
+                            _mm256_set1_ps(scales->offset[row]), group->scales);
     }
 }
 
@@ -127,7 +128,7 @@ typedef struct {
     Token *alone;
 } Pass;
 
-SPECIALISED void quantise_all(int type, const Tensor *input, const Pass *pass) {
+static void quantise_all(int type, const Tensor *input, const Pass *pass) {
     const int64_t blocks = input->shape[0] / BLOCK;
     for (int64_t group = 0; group < pass->groups; group++) {
         const float *values[LANES];
@@ -177,12 +178,19 @@ SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, const
                 _mm256_store_si256((void *)(codes[row] + 8 * run), codes_of(type, rows[row], run));
             }
         }
-        for (int64_t group = 0; group < pass->groups; group++) {
+        for (int64_t group = 0; group < pass->groups;) {
             const Group *tokens = pass->in_groups + block * pass->groups + group;
-            for (int row = 0; row < BAND; row += LANES) {
-                times_group(type, codes + row, scales + row / LANES, tokens,
-                            totals + group * BAND + row);
+            const bool is_wide = group + WIDE <= pass->groups;
+            for (int row = 0; row < BAND; row += TILE) {
+                const Scales *its = scales + row / LANES;
+                __m256 *total = totals + group * BAND + row;
+                if (is_wide) {
+                    times_groups(type, WIDE, codes + row, its, row % LANES, tokens, total);
+                } else {
+                    times_groups(type, 1, codes + row, its, row % LANES, tokens, total);
+                }
             }
+            group += is_wide ? WIDE : 1;
         }
         for (int row = 0; row < BAND; row++) rows[row] += block_bytes(type);
     }

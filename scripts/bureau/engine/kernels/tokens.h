@@ -14,7 +14,7 @@ typedef struct {
     __m256 scales;
 } Group;
 
-SPECIALISED void quantise(int type, const float *values, Token *token) {
+static void quantise(int type, const float *values, Token *token) {
     __m256 most = _mm256_setzero_ps(), sign = _mm256_set1_ps(-0.f);
     UNROLLED for (int at = 0; at < BLOCK; at += 8) {
         most = _mm256_max_ps(most, _mm256_andnot_ps(sign, _mm256_loadu_ps(values + at)));
@@ -38,13 +38,14 @@ SPECIALISED void quantise(int type, const float *values, Token *token) {
         __m256i raised = _mm256_xor_si256(packed, _mm256_set1_epi8(-128));
         _mm256_storeu_si256((void *)eights, _mm256_sad_epu8(raised, _mm256_setzero_si256()));
         UNROLLED for (int at = 0; at < 4; at++) {
-            sums[type == Q6_K ? 2 * run + at / 2 : run] += eights[at] - 8 * 128;
+            sums[2 * run + at / 2] += eights[at] - 8 * 128;
         }
     }
+    for (int part = 0; type != Q6_K && part < 8; part++) sums[part] = sums[2 * part] + sums[2 * part + 1];
     token->sums.vector = load(sums);
 }
 
-SPECIALISED void gather(int type, const Token tokens[LANES], Group *group) {
+static void gather(int type, const Token tokens[LANES], Group *group) {
     int32_t codes[64][LANES], sums[4][LANES];
     float scales[LANES];
     for (int lane = 0; lane < LANES; lane++) {
