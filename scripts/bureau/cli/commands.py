@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from bureau.cli.arguments import seconds, share
-from bureau.cli.job_file import NAME, compose, read_overlay, read_overlays
+from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.engine.machine import thread_count
 from bureau.errors import BureauError, located
@@ -17,6 +17,7 @@ from bureau.userjobs.estimate import estimate
 from bureau.userjobs.job import Job, make_job
 from bureau.userjobs.names import POPULATION, REPORT
 from bureau.userjobs.sample import draw
+from bureau.workflow.job_file import NAME
 from bureau.workflow.job_plan import rows_folder
 from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
 

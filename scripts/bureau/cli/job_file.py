@@ -1,20 +1,15 @@
-"""A job file: the job, and any other settings, with every path made absolute."""
+"""The config of a job, from its flags and overlays."""
 
 import re
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
-import yaml
-
 from bureau.errors import BureauError
-from bureau.files.records import Record, replacing
+from bureau.files.records import Record
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
-from bureau.userjobs.job import FORMAT
 from bureau.workflow.settings import merge
-
-NAME = "job.yaml"
 
 
 def overlay_path(name: str) -> Path:
@@ -57,21 +52,3 @@ def compose(job: Record, overlays: Sequence[str]) -> tuple[Record, list[Path]]:
         job["models"] = [files[name][0] if name in files else name for name in names]
         layers += [{"models": dict(files.values())}] * bool(files)
     return reduce(merge, layers), paths
-
-
-def write_job_file(path: Path, config: Record) -> None:
-    """`config` has passed the schema."""
-    config = merge({"job": {"format": FORMAT}}, config)
-
-    def absolute(name: object) -> str:
-        return str(Path(str(name)).expanduser().absolute())
-
-    config |= {
-        key: absolute(config[key]) for key in ("policy_folder", "prompt_folder") if config.get(key)
-    }
-    for source in config.get("models", {}).values():
-        if "path" in source:
-            source["path"] = absolute(source["path"])
-    with replacing(path) as draft:
-        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000)
-        draft.write_text(text, encoding="utf-8")

@@ -15,7 +15,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import site_config_path, user_config_path
 
-from bureau.cli.job_file import NAME, write_job_file
 from bureau.errors import OWN_REPORTS, BureauError
 from bureau.files.records import Record, read_record
 from bureau.files.shipped import ROOT
@@ -23,6 +22,7 @@ from bureau.processes import child
 from bureau.userjobs.intake import Intake, take_in
 from bureau.userjobs.job import DEFAULT_MODELS
 from bureau.userjobs.names import REPORT, SUMMARY
+from bureau.workflow.job_file import NAME, write_job_file
 from bureau.workflow.job_plan import RESULTS
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge
