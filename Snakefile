@@ -1,6 +1,7 @@
 # Bureau: checked answers from small local models. The settings are in config/config.yaml.
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from snakemake.utils import min_version
@@ -20,6 +21,7 @@ plan = launch.make_plan(config, workflow)
 trial = plain_errors()(plan.trial)
 demands = plan.demands
 every_core = lambda w: launch.model_threads(plan, workflow)
+keep_local = partial(launch.localrules, workflow)
 RESULTS = plan.results
 CODE = launch.code_digest()
 BUILD = launch.build_stamp()
@@ -73,25 +75,26 @@ rule all:
 
 
 # On a cluster, these run where Snakemake does: some need the network, and the rest take seconds.
-localrules:
-    make_tasks,
-    fetch_model,
-    build_peers,
-    split_tasks,
-    ask_calibration,
-    fit_calibration,
-    conclude_policy,
-    cost_policy,
-    contrast_policies,
-    tabulate_policies,
-    tabulate_comparison,
-    tabulate_sections,
-    tabulate_elements,
-    tabulate_sweep,
-    tabulate_mbpp,
-    tabulate_speed,
-    tabulate_memory,
-    tabulate_hosts,
+keep_local(
+    "make_tasks",
+    "fetch_model",
+    "build_peers",
+    "split_tasks",
+    "ask_calibration",
+    "fit_calibration",
+    "conclude_policy",
+    "cost_policy",
+    "contrast_policies",
+    "tabulate_policies",
+    "tabulate_comparison",
+    "tabulate_sections",
+    "tabulate_elements",
+    "tabulate_sweep",
+    "tabulate_mbpp",
+    "tabulate_speed",
+    "tabulate_memory",
+    "tabulate_hosts",
+)
 
 
 include: "rules/inputs.smk"

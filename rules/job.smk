@@ -6,9 +6,7 @@ LEARNED = "job/learned/0-learned/{shard}"
 job_settings = lambda w: as_argument(plan.job.settings())
 
 
-localrules:
-    fetch_embedder,
-    tune_job,
+keep_local("fetch_embedder", "tune_job")
 
 
 rule read_job:

@@ -1,8 +1,7 @@
 # Needs whatever has been built, and waits for the tables of this run. Makes the report.
 
 
-localrules:
-    write_report,
+keep_local("write_report")
 
 
 rule write_report:

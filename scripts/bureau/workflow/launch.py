@@ -49,6 +49,11 @@ def model_threads(plan: Plan, workflow: Any) -> int:
     return plan.demands.cores if on_cluster else int(workflow.cores)
 
 
+def localrules(workflow: Any, *names: str) -> None:
+    """Snakemake's directive does not follow a module's rules to their new names."""
+    workflow.localrules(*filter(None, map(workflow.modifier.avail_rulename, names)))
+
+
 def environment(workflow: Any) -> str | None:
     """Jobs run in Snakemake's own Python, which this file describes. None builds a second one."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
