@@ -10,6 +10,8 @@ keep_local("fetch_embedder", "tune_job")
 
 
 rule read_job:
+    input:
+        plan.job.sources,
     output:
         shards=[f"{ROWS}/{shard}.jsonl" for shard in plan.shards],
         rows=f"{ROWS}/rows.jsonl",
@@ -178,9 +180,10 @@ rule tune_job:
         )
 
 
-# The user's file is no output, as Snakemake deletes those. It is written anew by every run.
+# The user's file is no output, as Snakemake deletes those. Outside a module, every run writes it.
 rule deliver_job:
     input:
+        source=plan.job.sources[:1],
         rows=f"{ROWS}/rows.jsonl",
         given=f"{ROWS}/given.jsonl",
         tuning=f"{FIT}/tuning.json",
@@ -188,6 +191,7 @@ rule deliver_job:
     output:
         answers=f"{RESULTS}/job/answers.jsonl",
         summary=f"{RESULTS}/job/summary.json",
+        spare=plan.job.copies,
     log:
         f"{RESULTS}/logs/deliver_job.log",
     conda:
@@ -196,7 +200,7 @@ rule deliver_job:
         **demands.whole_file(),
     params:
         settings=job_settings,
-        started=STARTED,
+        started=None if plan.is_module else STARTED,
     shell:
         as_job(
             "deliver_job {log:q} --settings {params.settings:q} --rows {input.rows:q}"

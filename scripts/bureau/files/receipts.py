@@ -72,12 +72,20 @@ def write_receipt(folder: Path, log: Path, receipt: Receipt) -> None:
     write_records(folder / RECEIPTS / name, [asdict(receipt)])
 
 
+def _read_receipt(path: Path) -> Receipt:
+    try:
+        return Receipt(**read_record(path))
+    except TypeError:
+        raise BureauError(f"{path}: damaged; delete the file and run again") from None
+
+
+def receipt_of(folder: Path, rule: str) -> Receipt | None:
+    """For a rule that has one job."""
+    path = folder / RECEIPTS / f"{rule}.json"
+    return _read_receipt(path) if path.is_file() else None
+
+
 def read_receipts(folder: Path) -> list[Receipt]:
     """Oldest first."""
-    receipts = []
-    for path in sorted((folder / RECEIPTS).rglob("*.json")):
-        try:
-            receipts.append(Receipt(**read_record(path)))
-        except TypeError:
-            raise BureauError(f"{path}: damaged; delete the file and run again") from None
+    receipts = map(_read_receipt, sorted((folder / RECEIPTS).rglob("*.json")))
     return sorted(receipts, key=lambda receipt: receipt.finished)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -43,6 +44,11 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_whole(source: Path, path: Path) -> None:
+    with replacing(path) as draft:
+        shutil.copyfile(source, draft)
 
 
 def write_records(path: Path, records: Iterable[Record]) -> None:

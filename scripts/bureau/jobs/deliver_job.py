@@ -4,11 +4,12 @@ from pathlib import Path
 
 from bureau.errors import BureauError
 from bureau.files.receipts import UsersFiles
-from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
 from bureau.sheets.formats import content_digest, write_sheet
 from bureau.userjobs.intake import read_input
 from bureau.userjobs.job import Job
 from bureau.userjobs.likeness import warnings
+from bureau.userjobs.names import IN_MODULE, copy_name
 from bureau.userjobs.output import add_answers
 from bureau.userjobs.rows import text_column
 from bureau.userjobs.summary import summarise
@@ -38,6 +39,8 @@ def run(
     columns = add_answers(job, sheet, verdicts)
     found["lines"] += sheet.notes + write_sheet(sheet, Path(job.output))
     found["lines"].insert(0, f"Wrote {len(verdicts):,} rows to {job.output}")
+    if IN_MODULE in settings:
+        copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
     write_records(answers, verdicts)
     write_records(summary, [found | {"columns": columns, "acceptance": acceptance}])
     return UsersFiles({job.input: tuned["content"]}, {job.output: content_digest(Path(job.output))})

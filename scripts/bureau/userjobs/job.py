@@ -14,6 +14,7 @@ FORMAT = 1
 KINDS = {"classify": "triage", "filter": "filter", "extract": "extract", "code": "code"}
 MOST_LABELS = 1000
 DEFAULT_MODELS = "default"
+WORK_SUFFIX = ".bureau"
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
 _LABELLED = ("gold", "sample", "examples", "corrections", "target")
@@ -63,8 +64,7 @@ class Job:
         return bool(self.gold or self.sample or self.examples or self.corrections)
 
     def sources(self) -> list[Path]:
-        names = (self.input, self.sample, *self.examples, *self.corrections)
-        return [Path(each) for each in names if each]
+        return list(map(Path, source_names(vars(self))))
 
     def to_record(self) -> Record:
         return {name: value for name, value in vars(self).items() if value}
@@ -76,6 +76,12 @@ def _absolute(name: str) -> str:
 
 def _listed(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
+
+
+def source_names(section: Record) -> list[str]:
+    """The files that a job reads, its input first."""
+    keys = ("input", "sample", "examples", "corrections")
+    return [name for key in keys for name in _listed(section.get(key, [])) if name]
 
 
 def _field(name: str, given: str | Record) -> Record:
@@ -104,7 +110,7 @@ def make_job(given: Record) -> Job:
         job,
         input=_absolute(job.input),
         output=_absolute(job.output),
-        work=_absolute(job.work or f"{job.output}.bureau"),
+        work=_absolute(job.work or job.output + WORK_SUFFIX),
         sample=_absolute(job.sample),
         examples=list(map(_absolute, _listed(job.examples))),
         corrections=list(map(_absolute, _listed(job.corrections))),

@@ -1,5 +1,7 @@
 """How a job names its files and its learned tier."""
 
+from pathlib import Path
+
 JOB, FIT, TRIAL = "job", "job_fit", "job_trial"
 EMBEDDER_CARD = f"{FIT}/embedder.json"
 REPORT = "report.html"
@@ -7,3 +9,9 @@ SUMMARY = f"{JOB}/summary.json"
 POPULATION = "population.json"
 LEARNED = "learned"
 LEARNED_STEP = f"0-{LEARNED}"
+IN_MODULE = "in_module"  # A key of a job's settings, there only in a user's Snakemake workflow.
+
+
+def copy_name(output: str) -> str:
+    """Of the copy of the output that a module keeps beside the summary."""
+    return f"output{Path(output).suffix}"

@@ -1,18 +1,30 @@
 """A user's job as policies: the tiers in turn, and each alone on the fitting rows."""
 
+import re
 from pathlib import Path
 
 from bureau.errors import BureauError, suggest
+from bureau.files.receipts import Receipt, receipt_of
 from bureau.files.records import Record
 from bureau.sheets.formats import content_digest
-from bureau.userjobs.job import DEFAULT_MODELS, Job, make_job
-from bureau.userjobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
+from bureau.userjobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
+from bureau.userjobs.names import (
+    FIT,
+    IN_MODULE,
+    JOB,
+    LEARNED,
+    LEARNED_STEP,
+    SUMMARY,
+    TRIAL,
+    copy_name,
+)
 from bureau.workflow.policies import load_policy, uses_ensemble
 from bureau.workflow.trial import Trial
 
-RESULTS = "results"  # Inside the work folder, where Snakemake then runs.
+RESULTS = "results"  # Inside the work folder, where Snakemake runs unless Bureau is a module.
 # Only these ways of asking give the scores and the evidence that a job's output has.
 _ASKS = {"triage": "words", "extract": "spans", "filter": "conditions"}
+_PLACEHOLDER = re.compile(r"[{}]|<[a-z][a-z0-9_]*>")
 
 
 def job_of(settings: Record) -> Job:
@@ -57,39 +69,96 @@ def rows_folder(work: str | Path) -> Path:
     return Path(work, RESULTS, "tasks", JOB)
 
 
+def _declared(name: str) -> str:
+    """A path as the user's rules spell it, since Snakemake matches them by their text."""
+    if _PLACEHOLDER.search(name):
+        raise BureauError(f"{name}: a job's paths take no wildcards, braces or path variables")
+    return Path(name).expanduser().as_posix()
+
+
+def _declared_output(name: str) -> str:
+    # Snakemake joins the path to its folder of backups, and `..` could lead onto another file.
+    if ".." in Path(name).parts:
+        raise BureauError(f"{name}: write the output's path without `..`")
+    return _declared(name)
+
+
 class JobPlan:
-    def __init__(self, settings: Record, shards: list[str]) -> None:
+    def __init__(self, settings: Record, shards: list[str], is_module: bool = False) -> None:
         self.job = job = job_of(settings)
-        # Snakemake goes by dates, and would miss a file replaced by an older one.
-        self.content = [content_digest(source) for source in job.sources()]
+        self._is_module = is_module
+        self._require_own_folder()
+        # Snakemake knows of the user's files only in a module, where other rules use them.
+        self.sources: list[str] = []
+        self.outputs: list[str] = []
+        self.copies: list[str] = []
+        results = RESULTS
+        if is_module:
+            given = settings["job"]
+            results = f"{_declared(given.get('work') or given['output'] + WORK_SUFFIX)}/{RESULTS}"
+            self.sources = list(map(_declared, source_names(given)))
+            self.outputs = [_declared_output(given["output"])]
+            self.copies = [f"{results}/{JOB}/{copy_name(job.output)}"]
+        else:
+            self._content = [content_digest(source) for source in job.sources()]
         steps = _steps(job, settings)
         self.models = list(dict.fromkeys(model for step in steps for model in step["models"]))
         for number, step in enumerate(steps, 1):
             step["name"] = f"{number}-{step['name'].partition('-')[2]}"
         tried = {} if job.command == "code" else {step["name"]: [step] for step in steps}
         self.main = Trial(
-            RESULTS,
+            results,
             JOB,
             JOB,
             shards,
             {job.command: steps},
-            tuning=(f"{RESULTS}/{FIT}/tuning.json",),
-            before=(f"{RESULTS}/{JOB}/{LEARNED}/{LEARNED_STEP}/{{shard}}/decisions.jsonl",),
+            tuning=(f"{results}/{FIT}/tuning.json",),
+            before=(f"{results}/{JOB}/{LEARNED}/{LEARNED_STEP}/{{shard}}/decisions.jsonl",),
         )
         self.trial = Trial(
-            RESULTS,
+            results,
             TRIAL,
             TRIAL,
             shards[:1],
             tried,
-            tuning=(f"{RESULTS}/tasks/{JOB}/brief.json",),
-            before=(f"{RESULTS}/{FIT}/decisions.jsonl",),
+            tuning=(f"{results}/tasks/{JOB}/brief.json",),
+            before=(f"{results}/{FIT}/decisions.jsonl",),
         )
+
+    def _last_reading(self) -> Receipt | None:
+        return receipt_of(Path(self.job.work, RESULTS), "read_job")
+
+    def _require_own_folder(self) -> None:
+        """Snakemake keeps a run's parameters where it runs, so the other kind sees no change."""
+        reading = self._last_reading()
+        if (
+            reading is None
+            or (IN_MODULE in reading.arguments.get("settings", {})) == self._is_module
+        ):
+            return
+        if self._is_module:
+            cause = "was made by a run of Bureau alone; delete it, or set another `work`"
+        else:
+            cause = (
+                "belongs to a module of a Snakemake workflow; change the job there, "
+                "`corrections` included, or give --work"
+            )
+        raise BureauError(f"{self.job.work}: {cause}")
+
+    def content(self) -> list[tuple[str, str | None]]:
+        """Each source's digest: Snakemake goes by dates, and would miss an older replacement."""
+        sources = self.job.sources()
+        if not self._is_module:
+            return list(zip(map(str, sources), self._content, strict=True))
+        # Taken anew, as a rule may have made the file since. A temporary one is then deleted.
+        last = reading.inputs if (reading := self._last_reading()) else {}
+        return [(str(s), content_digest(s) if s.exists() else last.get(str(s))) for s in sources]
 
     def settings(self) -> Record:
         steps = {step["name"]: "+".join(step["models"]) for step in self.main.steps()}
-        chosen = {"job": self.job.to_record(), "models": self.models, "steps": steps}
-        return chosen | {"content": self.content}
+        chosen: Record = {"job": self.job.to_record(), "models": self.models, "steps": steps}
+        chosen["content"] = [each for _, each in self.content()]
+        return chosen | ({IN_MODULE: True} if self._is_module else {})
 
     def decisions(self) -> list[str]:
         learned = [self.main.before[0].format(shard=shard) for shard in self.main.shards]

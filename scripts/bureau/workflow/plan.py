@@ -27,8 +27,9 @@ def as_argument(value: object) -> str:
 
 
 class Plan:
-    def __init__(self, settings: Record, on_cluster: bool = False) -> None:
-        self.settings = settings
+    def __init__(self, settings: Record, on_cluster: bool = False, is_module: bool = False) -> None:
+        """A module is never `on_cluster`: a node would see an input that a rule has since made."""
+        self.settings, self.is_module = settings, is_module
         self.results = Path(settings["results"]).expanduser().as_posix()
         self.sources = {"test": locate(settings["tasks"]), "dev": locate(settings["dev_tasks"])}
         source = settings["job"]["input"] if settings["job"] else self.sources["test"]
@@ -41,7 +42,7 @@ class Plan:
         self._models: dict[str, Record] = {}
         self._trials: dict[str, Trial] = {}
         self._wanted: set[str] = set()
-        self.job = JobPlan(settings, self.shards) if settings["job"] else None
+        self.job = JobPlan(settings, self.shards, is_module) if settings["job"] else None
         if self.job:
             self.results = self.job.main.results
             self._add_trial(self.job.main)
@@ -140,7 +141,7 @@ class Plan:
 
     def input_digests(self) -> dict[str, str]:
         if self.job:
-            return dict(zip(map(str, self.job.job.sources()), self.job.content, strict=True))
+            return {name: each for name, each in self.job.content() if each}
         return {str(path): file_digest(path) for path in self.sources.values() if path.is_file()}
 
     def recipe(self, study: str) -> str:
