@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from snakemake.utils import min_version
@@ -10,14 +11,16 @@ min_version("9.27")
 
 # A checkout runs its own code, whatever else is installed.
 sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
+if not find_spec("bureau"):
+    raise WorkflowError("bureau: this Snakefile came without its package; install that with pip")
 
 from bureau.studies.elements import WHOLE_BUREAU
-from bureau.workflow import launch, speed_plan, targets
+from bureau.workflow import as_module, launch, speed_plan, targets
 from bureau.workflow.launch import STARTED, plain_errors
 from bureau.workflow.plan import STUDIES, as_argument
 from bureau.workflow.provenance import Provenance
 
-plan = launch.make_plan(config, workflow)
+plan = (as_module if as_module.is_module(workflow) else launch).make_plan(config, workflow)
 trial = plain_errors()(plan.trial)
 demands = plan.demands
 every_core = lambda w: launch.model_threads(plan, workflow)
@@ -62,7 +65,7 @@ onerror:
 
 
 rule default:
-    default_target: True
+    default_target: not plan.is_module
     input:
         targets.default_tables(plan),
         f"{RESULTS}/report.html",
@@ -109,7 +112,13 @@ include: "rules/hosts.smk"
 
 if plan.job:
 
-    workdir: plan.job.job.work
+    if plan.is_module:
+
+        include: "rules/publish.smk"
+
+    else:
+
+        workdir: plan.job.job.work
 
     include: "rules/job.smk"
 

@@ -21,6 +21,7 @@ from bureau.workflow import orphans
 from bureau.workflow.plan import Plan
 from bureau.workflow.provenance import Provenance
 from bureau.workflow.settings import load_settings
+from bureau.workflow.targets import is_own
 
 STARTED = time.time()
 _LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
@@ -34,6 +35,17 @@ def plain_errors() -> Iterator[None]:
     except (BureauError, OSError) as error:
         # Snakemake would catch any exception, SystemExit too, and add a traceback.
         stop_now(error)
+
+
+@contextmanager
+def unlocking_errors(workflow: Any) -> Iterator[None]:
+    """In a handler. Snakemake's own lock, if the workflow takes it, would outlive the exit."""
+    with plain_errors():
+        try:
+            yield
+        except (BureauError, OSError):
+            workflow.persistence.unlock()
+            raise
 
 
 def make_plan(config: Record, workflow: Any) -> Plan:
@@ -71,7 +83,7 @@ def job_command(plan: Plan, code: str) -> Callable[[str], str]:
     return lambda arguments: f"{start} {arguments}"
 
 
-def _hold(folder: Path) -> None:
+def _hold(folder: Path, remedy: str) -> None:
     """Until this process ends, however it ends."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
@@ -80,31 +92,51 @@ def _hold(folder: Path) -> None:
         with suppress(BlockingIOError):
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         time.sleep(0.1)
-    raise BureauError(
-        f"{folder}: another run is writing here; wait for it, or use --config results=DIR"
-    )
+    raise BureauError(f"{folder}: another run is writing here; wait for it, or {remedy}")
+
+
+def _own_jobs(plan: Plan, workflow: Any) -> list[Any]:
+    return [job for job in workflow.dag.jobs if is_own(job.rule, plan)]
+
+
+def claim(plan: Plan, workflow: Any) -> None:
+    """Make sure that this run alone writes to the folder, and that it can do its work."""
+    setting = f"set another `{'work' if plan.job else 'results'}`"
+    _hold(Path(plan.results), setting if plan.is_module else "use --config results=DIR")
+    plan.check_machine()
+    jobs = _own_jobs(plan, workflow)
+    left = {number for job in jobs for number in workflow.persistence.external_jobids(job)}
+    orphans.cancel(left, Path(workflow.workdir_init))
+
+
+def conclude(plan: Plan, provenance: Provenance, workflow: Any, succeeded: bool) -> None:
+    jobs = _own_jobs(plan, workflow)
+    if succeeded:
+        _show_summary(plan)
+    else:
+        _repeat_errors(jobs)
+    outputs = [str(each) for job in jobs for each in job.output]
+    provenance.end("finished" if succeeded else "failed", outputs)
 
 
 def start(plan: Plan, provenance: Provenance, workflow: Any) -> None:
-    with plain_errors():
-        _hold(Path(plan.results))
-        plan.check_machine()
-        jobs = {n for job in workflow.dag.jobs for n in workflow.persistence.external_jobids(job)}
-        orphans.cancel(jobs, Path(workflow.workdir_init))
-        provenance.begin()
+    """A module has `handlers` instead, though the user's Snakefile can call these too."""
+    if not plan.is_module:
+        with unlocking_errors(workflow):
+            claim(plan, workflow)
+            provenance.begin()
 
 
 def finish(plan: Plan, provenance: Provenance, workflow: Any, succeeded: bool) -> None:
-    (_show_summary if succeeded else _repeat_errors)(plan)
-    with plain_errors():
-        outputs = [str(each) for job in workflow.dag.jobs for each in job.output]
-        provenance.end("finished" if succeeded else "failed", outputs)
+    if not plan.is_module:
+        with unlocking_errors(workflow):
+            conclude(plan, provenance, workflow, succeeded)
 
 
-def _repeat_errors(plan: Plan) -> None:
+def _repeat_errors(jobs: list[Any]) -> None:
     """A job's log holds only the message of its failure, which Snakemake's own report buries."""
-    for log in sorted(Path(plan.results, "logs").rglob("*.log")):
-        if log.stat().st_mtime >= STARTED:
+    for log in sorted(Path(each) for job in jobs for each in job.log):
+        if log.exists() and log.stat().st_mtime >= STARTED:
             print(log.read_text(encoding="utf-8"), end="", file=sys.stderr)
 
 

@@ -3,6 +3,7 @@
 import os
 import platform
 import sys
+from collections.abc import Collection
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -29,18 +30,29 @@ class Provenance:
         self._plan, self._code = plan, code
         self._record: Record = {}
 
+    def _path(self) -> Path:
+        name = f"{self._record['started'].replace(':', '')}-{os.getpid()}.json"
+        return Path(self._plan.results, RUNS, name)
+
     def _write(self, **changes: object) -> None:
         self._record |= changes
-        name = f"{self._record['started'].replace(':', '')}-{os.getpid()}.json"
-        write_records(Path(self._plan.results, RUNS, name), [self._record])
+        write_records(self._path(), [self._record])
 
-    def begin(self) -> None:
+    def discard(self) -> None:
+        """For a module that turned out to have nothing to do."""
+        self._path().unlink(missing_ok=True)
+
+    def begin(self, awaited: Collection[Path] = ()) -> None:
+        """An input that is `awaited` from a user's rule is recorded at the end."""
+        inputs = self._plan.input_digests()
         self._write(
             started=now(),
             outcome="unfinished",
             command=sys.argv[1:],
             config=self._plan.settings,
-            inputs=self._plan.input_digests(),
+            inputs={
+                name: each for name, each in inputs.items() if Path(name).absolute() not in awaited
+            },
             weights={},
             code=self._code,
             versions={"python": platform.python_version()} | {p: _version(p) for p in _PACKAGES},
@@ -62,4 +74,5 @@ class Provenance:
             and path.exists()
         ]
         weights = {card["name"]: card.get("sha256") for card in read_records(*cards)}
-        self._write(finished=now(), outcome=outcome, weights=weights)
+        inputs = self._plan.input_digests() | self._record["inputs"]
+        self._write(finished=now(), outcome=outcome, inputs=inputs, weights=weights)
