@@ -154,7 +154,7 @@ void attend(Tensor *result, int thread, int threads, void *scale_bits) {
     view.cells = (void *)(scores + columns + 1);
     view.biases = (void *)(view.cells + columns);
     // One head of keys at a time, so that the tokens find it in the cache.
-    for (int64_t item = thread; item < keys->shape[2] * tokens; item += threads) {
+    for (int64_t item; (item = next_piece(result)) < keys->shape[2] * tokens;) {
         const int64_t shared = item / tokens, token = item % tokens;
         const int64_t slice = token / queries->shape[1], row = token % queries->shape[1];
         view.keys = keys->data + shared * keys->stride[2];

@@ -27,5 +27,11 @@ bool substitute(Tensor *node, bool is_question, void *unused) {
         // Its first parameter, the scale of the scores, travels in the bits of the pointer.
         replace(node, attend, (void *)(uintptr_t)(uint32_t)node->parameters[0]);
     }
+    // A graph may be computed again, with the kernels already in it.
+    Custom parameters;
+    memcpy(&parameters, node->parameters, sizeof parameters);
+    if (node->operation == custom && (parameters.kernel == multiply || parameters.kernel == attend)) {
+        *pieces_taken(node) = 0;
+    }
     return false;
 }

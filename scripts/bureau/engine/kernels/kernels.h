@@ -28,12 +28,20 @@ typedef struct Tensor {
     char *data;
 } Tensor;
 
-// Every thread calls a kernel once, and computes its own part of `result`.
+// Every thread calls a kernel once, and computes a part of `result`.
 typedef void Kernel(Tensor *result, int thread, int threads, void *unused);
 
 Kernel multiply, attend;
 bool can_multiply(const Tensor *node);
 bool can_attend(const Tensor *node);
+
+// Threads take a node's work piece by piece, as cores differ in speed. The count of pieces taken
+// is kept in the last of its parameters, which a custom operation leaves unused.
+static inline int32_t *pieces_taken(Tensor *node) { return node->parameters + 15; }
+
+static inline int64_t next_piece(Tensor *node) {
+    return __atomic_fetch_add(pieces_taken(node), 1, __ATOMIC_RELAXED);
+}
 
 // The calling thread's working memory, which lasts until its next call.
 void *scratch(size_t bytes);

@@ -41,6 +41,12 @@ static inline __m256i sum_each(const __m256i vectors[LANES]) {
                             _mm256_permute2x128_si256(halves[0], halves[1], 0x21));
 }
 
+// The processor cannot foresee reads down a band, so the next band is fetched meanwhile. That
+// goes in small pieces, as it would stall on a long run of requests.
+SPECIALISED void fetch(const char *start, int bytes) {
+    UNROLLED for (int at = 0; at < bytes; at += 64) _mm_prefetch(start + at, _MM_HINT_T1);
+}
+
 // To each 32-bit sum, the products of its two 16-bit numbers with the two in `pair`.
 static inline __m256i add_products(__m256i sums, __m256i numbers, int32_t pair) {
     return _mm256_add_epi32(sums, _mm256_madd_epi16(numbers, _mm256_set1_epi32(pair)));
@@ -92,11 +98,12 @@ SPECIALISED void times_groups(int type, int count, const int32_t codes[TILE][64]
 
 // Eight rows times one token, straight from their blocks.
 SPECIALISED __m256 times_token(int type, const char **blocks, const Scales *scales,
-                               const Token *token, __m256 total) {
+                               const Token *token, __m256 total, const char *ahead) {
     // In Q6_K a run has two parts, one in each half of a vector.
     const __m256i by_half = _mm256_setr_m128i(_mm_set1_epi16(0x0100), _mm_set1_epi16(0x0302));
     __m256i sums[LANES], offsets = _mm256_setzero_si256();
     for (int row = 0; row < LANES; row++) {
+        fetch(ahead + row * block_bytes(type), block_bytes(type));
         __m256i sum = _mm256_setzero_si256();
         UNROLLED for (int run = 0; run < 8; run++) {
             __m256i codes = codes_of(type, blocks[row], run);
@@ -152,25 +159,22 @@ static void quantise_all(int type, const Tensor *input, const Pass *pass) {
 }
 
 // `totals` has a vector for each group and row, and then a value for each single token and row.
-SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, const Pass *pass,
-                            __m256 *totals) {
-    const char *rows[BAND], *ahead = matrix->data + (first + BAND) * matrix->stride[1];
+SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, int64_t next,
+                            const Pass *pass, __m256 *totals) {
+    const char *rows[BAND], *ahead = matrix->data + next * matrix->stride[1];
     for (int row = 0; row < BAND; row++) {
         rows[row] = matrix->data + MIN(first + row, matrix->shape[1] - 1) * matrix->stride[1];
     }
     for (int64_t block = 0; block < matrix->shape[0] / BLOCK; block++) {
         Scales scales[BAND / LANES];
         _Alignas(32) int32_t codes[BAND][64];
-        for (int row = 0; row < BAND; row += LANES, ahead += LANES * block_bytes(type)) {
-            // The processor cannot foresee reads down a band, so the next band is fetched.
-            for (int at = 0; at < LANES * block_bytes(type); at += 64) {
-                _mm_prefetch(ahead + at, _MM_HINT_T1);
-            }
+        for (int row = 0; row < BAND; row += LANES) {
             read_scales(type, rows + row, scales + row / LANES);
             for (int64_t single = 0; single < pass->singles; single++) {
                 __m256 *total = totals + pass->groups * BAND + (single * BAND + row) / LANES;
                 const Token *token = pass->alone + block * pass->singles + single;
-                *total = times_token(type, rows + row, scales + row / LANES, token, *total);
+                *total = times_token(type, rows + row, scales + row / LANES, token, *total,
+                                     ahead + row * block_bytes(type));
             }
         }
         for (int row = 0; pass->groups && row < BAND; row++) {
@@ -184,6 +188,7 @@ SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, const
             for (int row = 0; row < BAND; row += TILE) {
                 const Scales *its = scales + row / LANES;
                 __m256 *total = totals + group * BAND + row;
+                if (!group) fetch(ahead + row * block_bytes(type), TILE * block_bytes(type));
                 if (is_wide) {
                     times_groups(type, WIDE, codes + row, its, row % LANES, tokens, total);
                 } else {
@@ -193,6 +198,7 @@ SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, const
             group += is_wide ? WIDE : 1;
         }
         for (int row = 0; row < BAND; row++) rows[row] += block_bytes(type);
+        ahead += BAND * block_bytes(type);
     }
 }
 
@@ -214,10 +220,12 @@ SPECIALISED void multiply_as(int type, Tensor *result, int thread, int threads) 
     // Each thread does this for itself, as a kernel has no barrier to wait at.
     quantise_all(type, input, &pass);
 
-    for (int64_t band = bands * thread / threads; band < bands * (thread + 1) / threads; band++) {
+    // A thread takes its next band early, so that it can fetch it while it works on this one.
+    for (int64_t band = thread, next; band < bands; band = next) {
+        next = threads + next_piece(result);
         const int64_t first = band * BAND, height = MIN(BAND, matrix->shape[1] - first);
         memset(totals, 0, totals_bytes);
-        times_band(type, matrix, first, &pass, totals);
+        times_band(type, matrix, first, next * BAND, &pass, totals);
         for (int64_t token = 0; token < pass.grouped; token++) {
             const float *lane = (float *)(totals + token / LANES * BAND) + token % LANES;
             for (int row = 0; row < height; row++) outputs[token][first + row] = lane[row * LANES];
