@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from asking import SETTINGS, compute, content, request
 from bureau.engine import invariance, library, local, sizing
 from bureau.engine.cache import ReplyCache
 from bureau.engine.chat import ChatTemplate
@@ -19,29 +20,12 @@ from bureau.engine.drafts import Lookup
 from bureau.engine.model import Model
 from bureau.engine.pool import Pool, Row
 from bureau.engine.replies import reply_to
-from bureau.engine.request import Request
 from bureau.engine.sampling import Sampler
 from bureau.errors import BureauError
 from bureau.kinds.extract import json_grammar
 from bureau.models.card import make_card
 
-SETTINGS = local.Settings(memory_mib=1500, sequences=16, threads="auto", gpu_layers=0)
 SHARED = "You help in an office, and you answer each question in one short sentence. "
-
-
-def request(text, **settings):
-    return Request([{"role": "user", "content": text}], **settings)
-
-
-def compute(card, requests, **settings):
-    template = ChatTemplate(card["chat"], {})
-    work = {str(n): (each, template.render(each)) for n, each in enumerate(requests)}
-    replies = dict(local.answer(Path(card["path"]), work, replace(SETTINGS, **settings), int))
-    return [replies[key] for key in work]
-
-
-def content(reply):
-    return reply["text"], reply["finish"], reply["logprobs"], reply["written_logprob"]
 
 
 @pytest.mark.parametrize("quantise", ["Q8_0", "Q4_K_M"])
