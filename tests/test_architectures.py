@@ -15,7 +15,16 @@ from bureau.engine.replies import identities
 from bureau.engine.sampling import logprobs
 from bureau.errors import BureauError
 from bureau.models.card import make_card, weights_of
-from random_models import SHORT_CONTEXT, granitehybrid, lfm2, llama, mamba2, phi3, qwen35, write_model
+from random_models import (
+    SHORT_CONTEXT,
+    granitehybrid,
+    lfm2,
+    llama,
+    mamba2,
+    phi3,
+    qwen35,
+    write_model,
+)
 
 OPTIONS = ["a", "b", "c"]
 
@@ -29,11 +38,15 @@ def by_plain_loop(card, asked, context):
     with closing(Model(Path(card["path"]), vocabulary_only=True)) as model:
         tokens = model.vocabulary.encode_prompt(ChatTemplate(card["chat"], {}).render(asked))
         spellings = {option: model.vocabulary.spellings(option) for option in asked.options}
-    with closing(llama_cpp.Llama(card["path"], n_ctx=context, logits_all=True, verbose=False)) as loop:
+    with closing(
+        llama_cpp.Llama(card["path"], n_ctx=context, logits_all=True, verbose=False)
+    ) as loop:
         loop.eval([*tokens, space := spellings[asked.options[0]][1][0]])
         first, second = loop.scores[len(tokens) - 1 : len(tokens) + 1]
     return {
-        option: np.logaddexp(*logprobs(first, bare), sum(logprobs(first, [space]) + logprobs(second, bare)))
+        option: np.logaddexp(
+            *logprobs(first, bare), sum(logprobs(first, [space]) + logprobs(second, bare))
+        )
         for option, (bare, _) in spellings.items()
     }
 
@@ -47,7 +60,10 @@ def test_a_recurrent_model_replies_as_it_does_alone_and_shares_a_prefix(tmp_path
                 max_tokens=n % 3 * 4, temperature=n % 2, **closed)
         for n in range(7)
     ]  # fmt: skip
-    requests += [replace(requests[1], seed=1), request(requests[0].messages[0]["content"], max_tokens=5)]
+    requests += [
+        replace(requests[1], seed=1),
+        request(requests[0].messages[0]["content"], max_tokens=5),
+    ]
     alone = [compute(card, [each], threads=1)[0] for each in requests]
     together = compute(card, requests)
     assert list(map(content, together)) == list(map(content, alone))

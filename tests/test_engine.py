@@ -152,6 +152,16 @@ def test_stop_strings_limits_and_seeds(card):
     assert first["text"] == again["text"] != other["text"]
 
 
+def test_code_stops_at_the_end_of_its_function(card):
+    asked = request(
+        "Write add(a, b) in Python, then call it.", prefill="```python\n", max_tokens=60
+    )
+    free, ended = compute(card, [asked, replace(asked, function="add")])
+    assert "return" in ended["text"] and ended["text"].count("add(") == 1 < free["text"].count(
+        "add("
+    )
+
+
 def test_output_is_held_to_candidates_or_a_grammar(card):
     candidates = ['ação "🦜" \\', "maçã\n🦩"]
     fields = {'a "b"': "money", "preço": "tax_id"}

@@ -30,7 +30,9 @@ def logits_in_passes(path, sizes, own_kernels=True, threads=2):
     return np.array(found)
 
 
-@pytest.mark.parametrize(("kind", "kv_heads"), [("Q4_K_M", 2), ("Q5_K_M", 1), ("Q6_K", 4), ("Q4_K_S", 8)])
+@pytest.mark.parametrize(
+    ("kind", "kv_heads"), [("Q4_K_M", 2), ("Q5_K_M", 1), ("Q6_K", 4), ("Q4_K_S", 8)]
+)
 def test_they_are_as_exact_as_llama_cpps_and_the_same_in_any_pass(tmp_path, kind, kv_heads):
     full = write_model(tmp_path / "m.gguf", llama, kv_heads=kv_heads)
     path = quantise(full, kind)

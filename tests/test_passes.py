@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.engine.drafts import Lookup, share_out
+from bureau.engine.function_end import function_end
 from bureau.engine.options import openings, option_logprobs
 from bureau.engine.request import Request
 from bureau.engine.scheduler import Scheduler
@@ -115,3 +116,19 @@ def test_an_option_can_beat_the_one_that_it_begins_with():
     scores = {(1,): log(0.9), (1, 2): log(0.8), (1, 2, 3): log(0.2)}
     found = option_logprobs(options, scores).values()
     assert list(map(exp, found)) == pytest.approx([0.1, 0.6, 0.2], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kept", "rest"),
+    [
+        ("def f(x):\n    return len(x)\n\n", "total = f([1])\n"),
+        ("import re\n@staticmethod\ndef f(x):\n# odd\n    return re.I\n", "f(1)"),
+        ("def f(x):\n    return g(x) + N\ndef g(x):\n    return x\nN = 1\n", "print(f(1))"),
+        ('def f(x):\n    return """a\nb""", [\n1,\n]\n', "def other(): ..."),
+        ("def g(x):\n    return x\nThat is all.\nReally.", ""),
+    ],
+)
+def test_a_reply_ends_with_its_function_and_all_that_the_function_needs(kept, rest):
+    text = (kept + rest).encode()
+    ends = (function_end(text[:size], "f", size - 1) for size in range(1, len(text) + 1))
+    assert next(filter(None, ends), len(text)) == len(kept)

@@ -58,6 +58,7 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
         prefill=render("prefill"),
         max_tokens=prompt.get("max_tokens", 0),
         stop=prompt.get("stop", []),
+        function=question.function,
         temperature=temperature,
         seed=prompt.get("seed", 0) + _SEEDS_A_SAMPLE * question.sample if temperature else 0,
         grammar=question.grammar or render("grammar").strip(),

@@ -16,6 +16,7 @@ class Request:
     prefill: str = ""  # The reply starts with this.
     max_tokens: int = 0
     stop: list[str] = field(default_factory=list)
+    function: str = ""  # The reply is Python, and ends once this function is whole.
     temperature: float = 0.0
     seed: int = 0
     grammar: str = ""  # GBNF.

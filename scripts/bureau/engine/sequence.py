@@ -3,6 +3,7 @@
 from itertools import accumulate
 
 from bureau.engine.chat import Prompt
+from bureau.engine.function_end import function_end
 from bureau.engine.request import Request
 from bureau.engine.scoring import Scoring
 from bureau.engine.vocabulary import Vocabulary
@@ -54,6 +55,9 @@ class Sequence:
         self._pieces.append(self._vocabulary.piece(token))
         self._text += self._pieces[-1]
         stops = [at for stop in self.request.stop if (at := self._text.find(stop.encode())) >= 0]
+        if function := self.request.function:
+            end = function_end(self._text, function, len(self._text) - len(self._pieces[-1]))
+            stops += [end] if end else []
         if stops:
             self._text, self.finish = self._text[: min(stops)], "stop"
         elif len(self.written) == self.request.max_tokens:

@@ -29,6 +29,7 @@ class Question:
     source: str = ""  # The text that the grammar's rule `span` quotes.
     sample: int = 0  # Questions that differ in this alone get different seeds.
     weighed: bool = False  # The probability of the written text is needed.
+    function: str = ""  # The reply may end once it has defined this.
 
 
 @dataclass(frozen=True)

@@ -105,8 +105,11 @@ class Code(Kind):
         variables["code"] = (best and best["answer"]) or ""
         variables["counterexample"] = next((each for each in results if not each["passed"]), None)
         if case.method.get("ask") != "vote":
+            function = "" if "note" in case.method else case.task["function"]
             return {
-                f"sample {number + 1}" if number else "answer": Question(variables, sample=number)
+                f"sample {number + 1}" if number else "answer": Question(
+                    variables, sample=number, function=function
+                )
                 for number in range(case.method.get("samples", 1))
             }
         return {
