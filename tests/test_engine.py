@@ -92,6 +92,18 @@ def test_a_draft_saves_passes_and_changes_nothing(card, monkeypatch):
     assert content(compute(card, [copying])[0]) == content(drafted)
 
 
+def test_text_that_a_grammar_forces_takes_one_pass_and_changes_nothing(card, monkeypatch):
+    grammar = (
+        'root ::= [A-Z] " is a letter that stands somewhere in the Latin alphabet, like " [a-z]'
+    )
+    asked = request("Go on.", max_tokens=40, grammar=grammar)
+    passes = watch_passes(monkeypatch)
+    drafted = compute(card, [asked])[0]
+    assert len(passes) <= 6 < 12 < drafted["written_tokens"]
+    monkeypatch.setattr(Sampler, "forced", lambda _: [])
+    assert content(compute(card, [asked])[0]) == content(drafted)
+
+
 @pytest.mark.parametrize(("threshold", "expected"), [(0, 1), (2, 8), (8, 8), (20, None)])
 def test_passes_are_padded_to_where_the_kernels_agree(card, threshold, expected):
     class Drifting(invariance.Probe):

@@ -1,4 +1,4 @@
-"""Guesses at a reply's next tokens, looked up in its prompt and in what it has written.
+"""Guesses at a reply's next tokens, from its grammar, its prompt and what it has written.
 
 Each is checked against the model's own choice, so a draft changes the time alone.
 """
@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 
 _LONGEST_MATCH = 32
 _MOST_PLACES = 24
+_FORCED_CHANCE = 0.97  # The text is certain, but the model may cut it into other tokens.
 
 
 class Lookup:
@@ -37,6 +38,16 @@ class Lookup:
         limit = min(place + 1, _LONGEST_MATCH)
         tokens = self._tokens
         return next((n for n in range(1, limit) if tokens[place - n] != tokens[-1 - n]), limit)
+
+
+def with_forced(guesses: list[tuple[int, float]], forced: list[int]) -> list[tuple[int, float]]:
+    """Text that a grammar forces comes first. Guesses that agree with it go on from its end."""
+    sure = [(token, _FORCED_CHANCE) for token in forced]
+    if not forced or [token for token, _ in guesses[: len(forced)]] != forced:
+        # A single forced token may be the start of a longer one that was looked up.
+        return guesses if guesses and len(forced) < 2 else sure
+    gain = _FORCED_CHANCE / guesses[len(forced) - 1][1]
+    return sure + [(token, chance * gain) for token, chance in guesses[len(forced) :]]
 
 
 def share_out(

@@ -16,6 +16,7 @@ from bureau.errors import BureauError
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 _NEAR_LOGITS = 10
+_LONGEST_FORCED = 80  # Characters.
 
 
 def logprobs(logits: Logits, tokens: list[int]) -> list[float]:
@@ -25,6 +26,7 @@ def logprobs(logits: Logits, tokens: list[int]) -> list[float]:
 
 class Sampler:
     def __init__(self, request: Request, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
         self._temperature = request.temperature
         self._random = np.random.default_rng(request.seed)
         self._grammar: Any = None
@@ -51,19 +53,38 @@ class Sampler:
         # Checking the likeliest tokens is far cheaper than masking all, and one usually passes.
         for margin in (0, _NEAR_LOGITS, np.inf):
             tokens = np.flatnonzero(logits >= logits[token] - margin)
-            masked = self._masked(logits, tokens)
+            masked = _masked(self._grammar, tokens, logits[tokens])
             if masked.max() > -np.inf:
                 chosen = int(tokens[masked.argmax()])
                 llama_cpp.llama_sampler_accept(self._grammar, chosen)
                 return chosen
         raise BureauError("a prompt's grammar allows no token of this model")
 
-    def _masked(self, logits: Logits, tokens: NDArray[np.intp]) -> Logits:
-        data = np.zeros(len(tokens), _TOKEN_DATA)
-        data["id"] = tokens
-        data["logit"] = logits[tokens]
-        array = llama_cpp.llama_token_data_array(
-            data.ctypes.data_as(llama_cpp.llama_token_data_p), len(data), -1, False
-        )
-        llama_cpp.llama_sampler_apply(self._grammar, ctypes.pointer(array))
-        return data["logit"]
+    def forced(self) -> list[int]:
+        """The tokens of any text that the grammar now requires."""
+        if not self._grammar or not self._only_character(self._grammar):
+            return []
+        ahead, text = llama_cpp.llama_sampler_clone(self._grammar), b""
+        while len(text) < _LONGEST_FORCED and (token := self._only_character(ahead)):
+            llama_cpp.llama_sampler_accept(ahead, token[0])
+            text += self._vocabulary.piece(token[0])
+        llama_cpp.llama_sampler_free(ahead)
+        return self._vocabulary.encode_continuation(text.decode())
+
+    def _only_character(self, grammar: Any) -> list[int]:
+        """Its token, if the grammar allows one ASCII character and no other."""
+        tokens = self._vocabulary.ascii_tokens
+        allowed = tokens[_masked(grammar, tokens, np.zeros(len(tokens), np.float32)) == 0]
+        return [int(allowed[0])] if len(allowed) == 1 else []
+
+
+def _masked(grammar: Any, tokens: NDArray[np.intp], logits: Logits) -> Logits:
+    """The tokens' logits, with minus infinity for each that the grammar forbids."""
+    data = np.zeros(len(tokens), _TOKEN_DATA)
+    data["id"] = tokens
+    data["logit"] = logits
+    array = llama_cpp.llama_token_data_array(
+        data.ctypes.data_as(llama_cpp.llama_token_data_p), len(data), -1, False
+    )
+    llama_cpp.llama_sampler_apply(grammar, ctypes.pointer(array))
+    return data["logit"]

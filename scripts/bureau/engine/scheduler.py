@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from bureau.engine.branches import Branch, Lane, Pass, branches_of
-from bureau.engine.drafts import Lookup, share_out
+from bureau.engine.drafts import Lookup, share_out, with_forced
 from bureau.engine.pool import Logits, Pool
 from bureau.engine.sampling import Sampler, logprobs
 from bureau.engine.sequence import Sequence
@@ -26,6 +26,10 @@ class _Writer:
     branch: Branch
     sampler: Sampler
     lookup: Lookup
+
+    def guesses(self) -> list[tuple[int, float]]:
+        most = min(_LONGEST_DRAFT, self.branch.sequence.tokens_left() - 1)
+        return with_forced(self.lookup.guesses(most), self.sampler.forced()[:most])
 
 
 class Scheduler:
@@ -97,10 +101,7 @@ class Scheduler:
         most = min(SCORED_ROWS - batch.scored - len(writers), batch.room - len(batch.rows))
         if most <= 0 or len(writers) * written > _MOST_MASKED[self._is_tiled]:
             return [[] for _ in writers]
-        guesses = [
-            each.lookup.guesses(min(_LONGEST_DRAFT, each.branch.sequence.tokens_left() - 1))
-            for each in writers
-        ]
+        guesses = [each.guesses() for each in writers]
         idle = self._is_tiled * _TILE_ROWS - len(batch.rows) - len(writers)
         return share_out(guesses, _FIXED_ROWS[self._is_tiled], idle, most)
 

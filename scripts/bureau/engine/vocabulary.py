@@ -1,10 +1,12 @@
 """A model's tokens: text to tokens and back."""
 
 import ctypes
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import llama_cpp
+import numpy as np
+from numpy.typing import NDArray
 
 from bureau.engine.chat import Prompt
 from bureau.engine.options import Opening, openings
@@ -51,6 +53,14 @@ class Vocabulary:
         """Plain text that follows other text: SentencePiece must not put a space before it."""
         anchor, tokens = self._encode("\n"), self._encode("\n" + text)
         return tokens[len(anchor) :] if tokens[: len(anchor)] == anchor else self._encode(text)
+
+    @cached_property
+    def ascii_tokens(self) -> NDArray[np.intp]:
+        """Those that are one printable ASCII character, or a line break."""
+        spelt = (self.encode_continuation(chr(code)) for code in (10, *range(32, 127)))
+        return np.array(
+            [t[0] for t in spelt if len(t) == 1 and len(self.piece(t[0])) == 1], np.intp
+        )
 
     def spellings(self, option: str) -> list[list[int]]:
         """With and without a space in front: different tokens for the same answer."""
