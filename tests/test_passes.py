@@ -44,7 +44,7 @@ WORK = st.lists(
 class ScriptedPool:
     """Its logits depend on all of a stream's tokens, and it refuses what the real one cannot do."""
 
-    vocabulary = VOCABULARY
+    vocabulary, has_own_kernels = VOCABULARY, True
 
     def __init__(self, shape, least_rows=1):
         self.shape, self.least_rows, self.used, self.streams = shape, least_rows, 0, {}

@@ -44,6 +44,7 @@ class Pool:
         self.shape = shape
         self.vocabulary = model.vocabulary
         self.least_rows = 1  # A pass with fewer logits is padded.
+        self.has_own_kernels = bool(model.kernels)
         self._model = model
         self._settings = settings = context.settings_for(model, threads, independent)
         settings.n_seq_max = shape.sequences + SCORED_ROWS + _SPARE_STREAMS

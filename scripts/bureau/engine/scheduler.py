@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from bureau.engine import kernels
 from bureau.engine.branches import Branch, Lane, Pass, branches_of
 from bureau.engine.drafts import Lookup, share_out, with_forced
 from bureau.engine.pool import Logits, Pool
@@ -103,7 +104,13 @@ class Scheduler:
             return [[] for _ in writers]
         guesses = [each.guesses() for each in writers]
         idle = self._is_tiled * _TILE_ROWS - len(batch.rows) - len(writers)
-        return share_out(guesses, _FIXED_ROWS[self._is_tiled], idle, most)
+        drafts = share_out(guesses, _FIXED_ROWS[self._is_tiled], idle, most)
+        drafted = sum(map(len, drafts))
+        if self._pool.has_own_kernels and (
+            free := kernels.free_rows(len(batch.rows) + len(writers) + drafted)
+        ):
+            return share_out(guesses, _FIXED_ROWS[self._is_tiled], drafted + free, most)
+        return drafts
 
     def _take(self, batch: Pass, logits: list[Logits]) -> list[Sequence]:
         """Hand each branch its logits, and give the sequences that end with them."""

@@ -22,6 +22,7 @@ from bureau.files.records import replacing
 # Raise this when a change to the kernels changes any result.
 REVISION = 1
 
+_LANES, _MOST_SINGLE = 8, 3  # As in multiply.c.
 _FOLDER = Path(__file__).parent
 # No contraction: a compiler that fused a product in one path alone would round it differently.
 _FLAGS = "-O2 -mavx2 -mfma -mf16c -ffp-contract=off -fno-strict-aliasing -pthread -fPIC -shared"
@@ -30,6 +31,11 @@ _OPERATIONS = {
     "flash_attention": b"FLASH_ATTN_EXT",
     "custom": b"CUSTOM",
 }
+
+
+def free_rows(rows: int) -> int:
+    """How many more a pass can take at no cost, in the empty lanes of its last group."""
+    return -rows % _LANES if rows % _LANES > _MOST_SINGLE else 0
 
 
 def _suit_processor() -> bool:
