@@ -5,7 +5,8 @@ from pathlib import Path
 
 from bureau.errors import BureauError, located, warn
 from bureau.files.folders import size_of
-from bureau.files.records import Record, digest, file_digest, file_stamp, read_record
+from bureau.files.parts import model_stamp
+from bureau.files.records import Record, digest, file_digest, read_record
 from bureau.files.shipped import ROOT
 from bureau.kinds import all_kinds
 from bureau.kinds.tasks import read_tasks
@@ -121,7 +122,7 @@ class Plan:
         path = Path(source["path"]).expanduser().absolute()
         if not path.is_file():
             raise BureauError(f"model {model}: {path}: no such file")
-        return source | {"path": str(path), "stamp": file_stamp(path)}
+        return source | {"path": str(path), "stamp": model_stamp(path)}
 
     def _require_development_tasks(self) -> None:
         with located("dev_tasks"):
