@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -25,6 +27,20 @@ def test_threads_keep_to_the_containers_quota_and_slurms_grant(tmp_path, monkeyp
     assert machine.usable_cores(tmp_path) == 6
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "4")
     assert machine.usable_cores(tmp_path) == 4
+
+
+def test_the_default_budget_follows_the_model_and_the_machine(tmp_path, monkeypatch):
+    four_billion = Footprint(2400 * MIB, 113 << 10, vocabulary=151_936, context=32_768)
+    for longest, least in ((300, 8192), (20_000, 20_000)):
+        assert least < four_billion.tokens_in(four_billion.ample(longest), 32) < least + 1024
+    monkeypatch.setattr(machine.psutil, "virtual_memory", lambda: SimpleNamespace(total=8000 * MIB))
+    monkeypatch.delenv("SLURM_MEM_PER_NODE", raising=False)
+    (tmp_path / "memory.max").write_text("max\n")
+    assert machine.usable_memory(tmp_path) == 6000 * MIB
+    (tmp_path / "memory.max").write_text(f"{5000 * MIB}\n")
+    assert machine.usable_memory(tmp_path) == 4700 * MIB
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1300")
+    assert machine.usable_memory(tmp_path) == 1000 * MIB >= four_billion.budget("auto", "auto")
 
 
 def test_energy_comes_from_the_package_counters_even_when_they_wrap(tmp_path):

@@ -11,11 +11,14 @@ import pytest
 from safetensors.numpy import load_file, save
 
 from bureau.errors import BureauError
+from bureau.files.folders import repository_folder
+from bureau.files.records import file_digest
 from bureau.models import hub
 from bureau.models.card import make_card, weights_of
 from bureau.models.embedders import obtain_embedder
 from bureau.models.store import obtain
 from hubs import serving
+from random_models import llama, write_model
 
 HUB_FILE = {"repo": "owner/model", "file": "m.gguf"}
 CONVERTED = {"repo": "owner/model", "quantise": "Q8_0"}
@@ -149,6 +152,23 @@ def test_weights_in_several_files_are_converted(originals, server, card):
     assert converted["sha256"] == card["sha256"]
     kept = {path.name for path in Path(converted["path"]).parent.iterdir()} - {".lock"}
     assert kept == {"Q8_0.gguf", "Q8_0.gguf.sha256"}
+
+
+def test_a_stored_conversion_that_adds_a_stray_token_is_converted_again(originals, server, card):
+    server.files = {name: path.read_bytes() for name, path in originals.items()}
+    path = repository_folder("owner/model", "main") / "Q8_0.gguf"
+    path.parent.mkdir(parents=True)
+    write_model(path, llama)  # Its vocabulary asks for a BOS token.
+    path.with_suffix(".gguf.sha256").write_text(file_digest(path))
+    assert obtain(CONVERTED) == (path, card["sha256"])
+
+
+def test_a_split_gguf_is_fetched_whole_and_again_if_a_part_is_damaged(server):
+    server.files = {f"q4/m-0000{n}-of-00002.gguf": WEIGHTS[n:] for n in (1, 2)}
+    source = HUB_FILE | {"file": "q4/m-00001-of-00002.gguf"}
+    path, checksum = obtain(source)
+    (second := path.with_name("m-00002-of-00002.gguf")).write_bytes(b"cut")
+    assert obtain(source) == (path, checksum) and second.read_bytes() == WEIGHTS[2:]
 
 
 def test_a_local_file_is_known_by_its_content(card, tmp_path):
