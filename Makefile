@@ -3,10 +3,12 @@ PYTHON ?= python3
 CMAKE_ARGS ?=
 # Flags for the campaign of faults, such as --short or --seed 7.
 FAULTS ?=
+# The models for `make reference`. With none, it takes all that Bureau converts.
+MODELS ?=
 
 ACTIVATE = . .venv/bin/activate &&
 
-.PHONY: all install peers test lint test-cluster faults fuzz
+.PHONY: all install peers test lint test-cluster faults fuzz reference
 all: install
 	$(ACTIVATE) snakemake --cores 1 results/table3.csv results/report.html
 
@@ -30,6 +32,9 @@ faults: install
 fuzz: install
 	$(ACTIVATE) pytest tests/test_fuzz.py --hypothesis-profile long
 
+reference: install .venv/reference/installed
+	$(ACTIVATE) python -m bureau.reference .venv/reference/bin/python $(MODELS)
+
 lint: .venv/lint-installed
 	$(ACTIVATE) ruff check . && ruff format --check . && snakefmt --check Snakefile rules && mypy
 	$(ACTIVATE) snakemake --lint
@@ -41,6 +46,11 @@ lint: .venv/lint-installed
 	$(ACTIVATE) CMAKE_ARGS="-DGGML_RPC=ON -DLLAVA_BUILD=OFF $(CMAKE_ARGS)" \
 		pip install $(if $(CMAKE_ARGS),--no-cache-dir) -r envs/requirements.txt
 	$(ACTIVATE) pip install --no-deps --editable .
+	touch $@
+
+.venv/reference/installed: envs/requirements-reference.txt
+	$(PYTHON) -m venv .venv/reference
+	.venv/reference/bin/pip install -r $<
 	touch $@
 
 .venv/lint-installed: .venv/installed envs/requirements-lint.txt

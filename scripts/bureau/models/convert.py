@@ -73,7 +73,7 @@ def convert(folder: Path, weights: list[Path], target: Path, kind: str) -> None:
     # A fixed name: what a killed run leaves behind is overwritten by the next.
     hollow = target.with_name("full.partial")
     try:
-        _write_hollow(folder, config, originals, hollow)
+        write_hollow(folder, config, originals, hollow)
         quantiser.lay_out(hollow, target, kind)
     finally:
         hollow.unlink(missing_ok=True)
@@ -83,9 +83,7 @@ def convert(folder: Path, weights: list[Path], target: Path, kind: str) -> None:
             file.write(quantiser.quantised(_read(originals[tensor.name], config), tensor))
 
 
-def _write_hollow(
-    folder: Path, config: Record, originals: dict[str, _Original], path: Path
-) -> None:
+def write_hollow(folder: Path, config: Record, originals: dict[str, _Original], path: Path) -> None:
     """The whole model but its weights, which are a hole in the file and so take no disk space."""
     architecture = architecture_of(config)
     writer = gguf.GGUFWriter(path, architecture.name)

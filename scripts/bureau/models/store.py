@@ -3,6 +3,7 @@
 import shutil
 import sys
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -73,7 +74,7 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
         for part in parts_of(Path(source["file"])):
             download(source["repo"], revision, part.as_posix(), folder)
     else:
-        weights = _download_originals(source["repo"], revision, originals)
+        weights = download_originals(source["repo"], revision, originals)
         print(f"Converting {source['repo']} to {source['quantise']}", file=sys.stderr)
         # A fixed name: what a killed run leaves behind is overwritten by the next.
         draft = folder / "quantised.partial"
@@ -90,12 +91,9 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
     return checksum
 
 
-def _download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
-    """The small files come first: they tell whether the large ones can be converted."""
-
-    def fetch(name: str) -> Path:
-        return download(repo, revision, name, folder)
-
+def download_description(repo: str, revision: str, folder: Path) -> None:
+    """The small files, which tell whether the large ones can be converted."""
+    fetch = partial(download, repo, revision, folder=folder)
     architecture_of(convert.read_json(fetch("config.json")))
     convert.pre_tokenizer_name(convert.read_json(fetch("tokenizer.json")))
     if "chat_template" not in convert.read_json(fetch("tokenizer_config.json")):
@@ -103,6 +101,12 @@ def _download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
             fetch("chat_template.jinja")
         except NotOnHubError:
             raise BureauError(f"{repo} has no chat template; name an instruct model") from None
+
+
+def download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
+    """Gives the files of weights."""
+    download_description(repo, revision, folder)
+    fetch = partial(download, repo, revision, folder=folder)
     try:
         return [fetch("model.safetensors")]
     except NotOnHubError as refusal:

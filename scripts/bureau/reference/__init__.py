@@ -1,0 +1,1 @@
+"""Converted models against their makers' own tokenizers and weights."""
