@@ -102,28 +102,40 @@ mbpp:
   budget: 600
 
 speed:
-  models: [smollm2-135m, smollm2-1.7b]
-  workloads: [score, blocks, extract, write, repair]
+  models: [smollm2-135m, granite3.3-2b]
+  workloads: [score, blocks, extract, write, repair, long]
   requests: 32
   rounds: 3
   peers: null
   # llama-server's flags. The first round tries each, and the later ones repeat the fastest.
+  # Repacked weights are faster on some processors and slower on others, so each is tried both ways.
   server:
-    score: [-np 1 --no-repack, -np 1]
-    blocks: [-np 1 --no-repack, -np 4 --no-repack]
+    score: [-np 1, -np 1 --no-repack]
+    blocks: [-np 1, -np 1 --no-repack, -np 4, -np 4 --no-repack]
     extract:
-      - -np 1 --no-repack
+      - -np 4
       - -np 4 --no-repack
+      - -np 1
+      - -np 1 --no-repack
+      - >-
+        -np 1 --spec-type ngram-simple
+        --spec-ngram-simple-size-n 2 --spec-ngram-simple-size-m 15
       - >-
         -np 1 --no-repack --spec-type ngram-simple
         --spec-ngram-simple-size-n 2 --spec-ngram-simple-size-m 15
-    write: [-np 32 --no-repack, -np 16 --no-repack]
+    write: [-np 32, -np 32 --no-repack, -np 16, -np 16 --no-repack]
     repair:
+      - -np 32
       - -np 32 --no-repack
+      - -np 16
       - -np 16 --no-repack
+      - >-
+        -np 4 --spec-type ngram-simple
+        --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 15
       - >-
         -np 4 --no-repack --spec-type ngram-simple
         --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 15
+    long: [-np 1, -np 1 --no-repack]
 
 compare:
   policy: P2

@@ -1,6 +1,7 @@
 """The speed benchmark, on the real 135M model."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,16 @@ def test_each_workload_has_32_different_requests(defaults, sandbox, name):
     asked = requests(defaults, sandbox, name, 32)
     assert len({json.dumps(each["messages"]) for each in asked}) == 32
     assert name != "repair" or all("Expected: " in r["messages"][-1]["content"] for r in asked)
+
+
+def test_the_long_workload_is_one_reply_and_the_server_tries_all_both_ways(defaults, sandbox):
+    [asked] = requests(defaults, sandbox, "long", 32)
+    assert asked["max_tokens"] > 100
+    for name in defaults["speed"]["workloads"]:
+        tried = Counter(
+            each.replace(" --no-repack", "") for each in defaults["speed"]["server"][name]
+        )
+        assert set(tried.values()) == {2}
 
 
 def test_a_peer_gets_the_same_work_and_gives_the_same_replies(defaults, sandbox, card):

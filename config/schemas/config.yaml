@@ -206,7 +206,7 @@ properties:
         type: array
         minItems: 1
         uniqueItems: true
-        items: &workload {enum: [score, blocks, extract, write, repair]}
+        items: &workload {enum: [score, blocks, extract, write, repair, long]}
       requests: {type: integer, minimum: 1, maximum: 1000}
       rounds: {type: integer, minimum: 1, maximum: 100}
       peers: *folder

@@ -19,6 +19,8 @@ SOURCES = {
     "write": ("P4", 0, "code"),
     "repair": ("P4", 2, "code"),
 }
+LONG = "long"  # One long reply alone, as at the end of a cascade. No step asks for it.
+_LONG_TEXT, _LONG_TOKENS = "Write a long story about a lighthouse keeper.", 128
 DATA_FILES = [ROOT / "data" / f"{name}.yaml" for name in ("speed", "sentences", "invoices")]
 _INVOICE_FIELDS = {"seller": "text", "issuer_cnpj": "tax_id", "buyer": "text", "total": "money"}
 
@@ -44,6 +46,9 @@ def _tasks(workload: str, count: int) -> list[Record]:
 
 def requests_of(workload: str, step: Record, count: int, sandbox: Sandbox) -> list[Record]:
     """At most `count`."""
+    if workload == LONG:
+        messages = [{"role": "user", "content": _LONG_TEXT}]
+        return [{"id": LONG, "part": "answer", "messages": messages, "max_tokens": _LONG_TOKENS}]
     kind = SOURCES[workload][2]
     tasks = [
         task | {"id": f"{workload}-{number}", "kind": kind}
