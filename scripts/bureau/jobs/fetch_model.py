@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bureau.engine import kernels
 from bureau.errors import located
 from bureau.files.records import Record, write_records
 from bureau.models.card import make_card
@@ -13,3 +14,5 @@ def run(model: Record, card: Path) -> None:
         return
     with located(f"model {model['name']}"):
         write_records(card, [make_card(model["name"], model["source"])])
+    if "embedder" not in model["source"] and "url" not in model["source"]:
+        kernels.prepare()  # Here, as a cluster's other nodes may have no compiler.

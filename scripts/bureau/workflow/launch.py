@@ -25,7 +25,7 @@ from bureau.workflow.targets import is_own
 
 STARTED = time.time()
 _LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
-_SOURCES = (".py", ".js", ".css", ".html")
+_SOURCES = (".py", ".js", ".css", ".html", ".c", ".h")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import os
 import platform
 import shlex
 import subprocess
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -38,9 +39,10 @@ def free_rows(rows: int) -> int:
     return -rows % _LANES if rows % _LANES > _MOST_SINGLE else 0
 
 
-def _suit_processor() -> bool:
+def _can_run() -> bool:
     features = (libggml.ggml_cpu_has_avx2, libggml.ggml_cpu_has_fma, libggml.ggml_cpu_has_f16c)
-    return platform.machine() == "x86_64" and all(has() for has in features)
+    suits_processor = platform.machine() == "x86_64" and all(has() for has in features)
+    return suits_processor and library.has_cpu_alone()
 
 
 def _compiled() -> Path:
@@ -56,6 +58,13 @@ def _compiled() -> Path:
     return path
 
 
+def prepare() -> None:
+    """Compile them ahead of their use. A failure is reported when they are needed."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        if _can_run():
+            _compiled()
+
+
 def _number_of(operation: bytes) -> int:
     libggml.ggml_op_name.restype = ctypes.c_char_p
     return next(number for number in itertools.count() if libggml.ggml_op_name(number) == operation)
@@ -64,7 +73,7 @@ def _number_of(operation: bytes) -> int:
 @cache
 def callback() -> Any:
     """For a context's `cb_eval`, where it puts the kernels in. None if they cannot run here."""
-    if not (_suit_processor() and library.has_cpu_alone()):
+    if not _can_run():
         return None
     try:
         compiled = ctypes.CDLL(str(_compiled()))
