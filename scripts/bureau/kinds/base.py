@@ -17,6 +17,7 @@ class Case:
     item: str  # Empty where the task is its own only item.
     method: Record
     best: Record | None  # The best earlier decision on the item.
+    by_others: list[Record] = field(default_factory=list)  # Earlier attempts of other models.
 
 
 @dataclass(frozen=True)
