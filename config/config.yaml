@@ -12,7 +12,7 @@ prompt_folder: null
 tiers:
   tier0: minilm-118m
   tier1: smollm2-360m
-  tier2: smollm2-1.7b
+  tier2: granite3.3-2b
   tier3: smollm3-3b
 
 # The models of the sections study and of MBPP, smallest first.
@@ -59,7 +59,7 @@ job: null
 
 # Lists of tiers that a job can name.
 presets:
-  default: [smollm2-1.7b]
+  default: [granite3.3-2b]
   multilingual: [smollm3-3b]
   none: []
 

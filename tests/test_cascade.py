@@ -33,7 +33,7 @@ def test_raw_confidence_accepts_what_calibration_doubts(follow):
     answer, decisions, _ = follow(
         "P4", TRIAGE, letters(3, 0, 0), letters(0, 0, 3), letters(0, 9, 0)
     )
-    assert (answer["answer"], answer["model"]) == ("FINANCEIRO", "smollm2-1.7b")
+    assert (answer["answer"], answer["model"]) == ("FINANCEIRO", "granite3.3-2b")
     # exp(0.5 / 1.6) / (exp(0.5 / 1.6) + 2)
     assert decisions[0]["reason"] == "calibrated probability 0.406 is below 0.85"
 
@@ -109,7 +109,7 @@ def test_evidence_is_placed_and_values_are_normalised_by_code(follow):
 )
 def test_an_extraction_without_grounds_escalates(follow, reply, reason):
     answer, decisions, _ = follow("P4", EXTRACT, reply, fields())
-    assert reason in decisions[0]["reason"] and answer["model"] == "smollm2-1.7b"
+    assert reason in decisions[0]["reason"] and answer["model"] == "granite3.3-2b"
 
 
 def test_a_wrong_check_digit_in_the_document_is_flagged_not_rejected(follow):
