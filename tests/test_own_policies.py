@@ -61,6 +61,28 @@ def test_one_named_option_gains_and_several_lose(follow, text, expected):
     assert follow("fast", task, {"logprobs": scores})[0]["answer"] == expected
 
 
+@pytest.mark.parametrize(
+    ("chosen", "status", "asked"),
+    [("aa", "accepted", 2), ("aba", "accepted", 3), ("abb", "accepted", 3), ("abc", "review", 3)],
+)
+def test_best_accepts_a_label_only_from_two_models_and_asks_tier_3_last(
+    follow, chosen, status, asked
+):
+    task = TRIAGE | {"options": ["a", "b", "c"]}
+    replies = [{"logprobs": dict.fromkeys("abc", -9) | {each: 0}} for each in chosen]
+    answer, _, requests = follow("best", task, *replies)
+    assert (answer["answer"], answer["status"], len(requests)) == (chosen[-1], status, asked)
+
+
+def test_a_model_cannot_confirm_itself(follow):
+    def all_on_one(policy):
+        return {"steps": [step | {"model": "tier2"} for step in policy["steps"]]}
+
+    task = TRIAGE | {"options": ["a", "b"]}
+    answer, *_ = follow("best", task, lambda *_: {"logprobs": {"a": 0, "b": -9}}, edit=all_on_one)
+    assert answer["status"] == "review"
+
+
 def test_the_function_that_others_agree_with_wins_over_one_that_only_passes(follow):
     written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT, "broken")]
     answer, decisions, requests = follow("best", DOUBLE, *written)

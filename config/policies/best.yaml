@@ -1,10 +1,24 @@
-# The most right answers that the tiers can give. Tiers 1 and 2 cost more than they would spare.
+# The most right answers that the tiers can give. Two models check each other, and tier 3 is asked
+# only about what the others leave in doubt.
 steps:
+  - name: likeness
+    model: tier0
+    # No other model has answered yet, so this step only gives the next ones a second opinion.
+    triage:
+      ask: words
+      prompt: triage_likeness
+      lower_case: true
+      mentions: 2
+      checks: {confirmed: true}
+
   - name: answer
-    model: tier3
-    triage: {ask: words, prompt: triage_words, lower_case: true, checks: {confidence: 0.8}}
-    extract: {ask: spans, prompt: job_extract, cues: 0.9, checks: {confidence: 0.5}}
-    filter: {ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
+    model: tier2
+    triage: &triage
+      ask: words
+      prompt: triage_words
+      lower_case: true
+      checks: {confidence: 0.8, confirmed: true}
+    extract: &extract {ask: spans, prompt: job_extract, cues: 0.9, checks: {confidence: 0.9}}
     code: &sampled
       prompt: code_brief
       samples: 2
@@ -12,10 +26,17 @@ steps:
       max_tokens: 160
       checks: {visible_tests: true, second_opinion: true}
 
-  - name: sample
+  - name: escalate
     model: tier3
-    code: {<<: *sampled, min_merit: 0.25, temperature: 0.8, seed: 1}
+    triage: *triage
+    extract: {<<: *extract, checks: {confidence: 0.5, confirmed: true}}
+    filter: {ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
+    code: *sampled
 
   - name: repair
     model: tier3
-    code: {prompt: code_repair, min_merit: 0.5, below_merit: 1, checks: {visible_tests: true}}
+    code:
+      prompt: code_repair
+      min_merit: 0.5
+      below_merit: 1
+      checks: {visible_tests: true, second_opinion: true}
