@@ -104,6 +104,8 @@ def test_a_job_that_is_killed_for_memory_gets_more(profile, tmp_path):
     shutil.rmtree(folder.results)
     shutil.rmtree(tmp_path / "cache")
     scanty = ("policies=[P1]", "cluster={memory_factor: 0.1, cores: 1}")
+    # With `auto`, the engine would keep within Slurm's grant.
+    scanty += ("engine={memory_mib: 2750}",)
     folder.run(*scanty, "--profile", profile, "--set-resources", "score_policy:mem_mb=1000")
     first, *_, last = [job for job in slurm_jobs(tmp_path) if "steps" in job["name"]]
     assert first["state"] != "COMPLETED" == last["state"]

@@ -24,7 +24,9 @@ from bureau.workflow.settings import load_settings, workers_of
 from folders import Folder
 from tickets import Desk, load, save, tickets
 
-SETTINGS = local.Settings(memory_mib=1500, sequences=4, threads="auto", gpu_layers=0)
+SETTINGS = local.Settings(
+    memory_mib=1500, sequences=4, threads="auto", gpu_layers=0, kernels="llama.cpp"
+)
 REQUESTS = [
     Request([{"role": "user", "content": f"Count up from {n}."}], max_tokens=8) for n in range(3)
 ] + [Request([{"role": "user", "content": "Is ice cold?"}], options=["Yes", "No"])]
@@ -54,7 +56,7 @@ def test_workers_give_the_local_replies_and_are_cached_apart(card, addresses, tm
 
 
 def test_a_budget_too_small_for_a_worker_is_named(card, addresses, tmp_path):
-    with pytest.raises(BureauError, match=r"engine\.worker_mib is 128, and this model needs"):
+    with pytest.raises(BureauError, match=r"engine\.worker_mib allows 128, and this model needs"):
         ask(card, tmp_path, workers=addresses, worker_mib=128)
 
 
