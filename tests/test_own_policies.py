@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bureau.cascade.history import other_opinions
 from bureau.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_calls
+from bureau.userjobs.names import LEARNED, LEARNED_STEP
 from bureau.values.cues import cue_logits
 from bureau.values.spans import spans_in
 from samples import CODE, EXTRACT, TRIAGE
@@ -72,6 +74,19 @@ def test_best_accepts_a_label_only_from_two_models_and_asks_tier_3_last(
     replies = [{"logprobs": dict.fromkeys("abc", -9) | {each: 0}} for each in chosen]
     answer, _, requests = follow("best", task, *replies)
     assert (answer["answer"], answer["status"], len(requests)) == (chosen[-1], status, asked)
+
+
+def test_a_value_that_could_not_be_read_does_not_confirm_an_absent_one(follow):
+    task = EXTRACT | {"text": "Amount: $40.00", "fields": {"discount_amount": "money"}}
+    absent, invented = ({"text": text, "written_logprob": 0} for text in ("N/A", "99.00"))
+    assert follow("best", task, invented, absent)[0]["status"] == "review"
+    assert follow("best", task, absent | {"written_logprob": -1}, absent)[0]["status"] == "accepted"
+
+
+def test_the_learned_tier_confirms_nothing():
+    learned = {"outcome": "rejected", "model": LEARNED, "step": LEARNED_STEP, "doubt": ""}
+    other = learned | {"model": "a", "step": "1-answer"}
+    assert other_opinions([learned, other], ["b"]) == [other]
 
 
 def test_a_model_cannot_confirm_itself(follow):

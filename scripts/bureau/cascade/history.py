@@ -27,6 +27,18 @@ def best_of(decisions: list[Record]) -> Record | None:
     )
 
 
+def other_opinions(decisions: list[Record], models: list[str]) -> list[Record]:
+    """The attempts that can confirm an answer of these models.
+
+    A job's learned tier, which is step 0, cannot: its probabilities are a part of later answers.
+    """
+    return [
+        each
+        for each in attempts(decisions)
+        if not (each["model"] in models or each["doubt"] or each["step"].startswith("0-"))
+    ]
+
+
 def notes_in(decisions: list[Record]) -> dict[str, str]:
     """The latest note of each name. One that was never written is empty."""
     noted = [decision["facts"] for decision in decisions if decision["outcome"] == "noted"]

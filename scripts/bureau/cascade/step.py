@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from bureau.cascade.history import attempts, best_of, by_item, gates, is_open, notes_in
+from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
 from bureau.cascade.prompts import build_request
 from bureau.cascade.voting import vote
 from bureau.checks import Verdict, all_checks
@@ -27,7 +27,7 @@ def _pending(
         if method := step["methods"].get(task["kind"]):
             for item in all_kinds()[task["kind"]].items(task):
                 if is_open(decisions := history[task["id"], item]):
-                    others = [d for d in attempts(decisions) if d["model"] not in step["models"]]
+                    others = other_opinions(decisions, step["models"])
                     yield Case(task, item, method, best_of(decisions), others), decisions
 
 
