@@ -1,5 +1,5 @@
-# The most right answers that the tiers can give. Two models check each other, and tier 3 is asked
-# only about what the others leave in doubt.
+# The most right answers that the tiers can give. A label needs two models that agree. A field or a
+# function goes on to tier 3 only if tier 2 is unsure of it.
 steps:
   - name: likeness
     model: tier0
@@ -29,10 +29,11 @@ steps:
   - name: escalate
     model: tier3
     triage: *triage
-    extract: {<<: *extract, checks: {confidence: 0.5, confirmed: true}}
+    extract: {<<: *extract, checks: {confidence: 0.8, confirmed: true}}
     filter: {ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
-    code: *sampled
+    code: {<<: *sampled, seed: 1}
 
+  # A repair is a single attempt, so it improves an answer and leaves it for review.
   - name: repair
     model: tier3
     code:
