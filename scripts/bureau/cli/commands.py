@@ -74,6 +74,8 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         assert plan.job
         cores = thread_count(plan.settings["engine"]["threads"])
         models = [] if intake.brief["spares_models"] else plan.job.models
+        # An embedder before a language model takes next to none of the time.
+        models = [m for m in models if "embedder" not in plan.settings["models"][m]] or models
         print(*estimate(plan.job.job, intake, models, cores), sep="\n")
         return 0
     summary, interrupted = run_job(config, overlays, limit, keep, profile_flags(given.profile))
