@@ -31,7 +31,7 @@ def _watch_nothing(*_: object) -> bool:
 
 
 def settings_for(model: Model, threads: int, independent: bool) -> llama_cpp.llama_context_params:
-    settings = llama_cpp.llama_context_default_params()
+    settings: llama_cpp.llama_context_params = llama_cpp.llama_context_default_params()
     settings.n_batch = settings.n_ubatch = PASS_TOKENS
     settings.n_threads = settings.n_threads_batch = threads
     settings.kv_unified = True

@@ -48,7 +48,8 @@ class Reader:
         return np.ctypeslib.as_array(logits, (self.vocabulary.size,)).copy()
 
     def save(self) -> State:
-        state = (ctypes.c_uint8 * llama_cpp.llama_state_seq_get_size(self._context, 0))()
+        size: int = llama_cpp.llama_state_seq_get_size(self._context, 0)
+        state = (ctypes.c_uint8 * size)()
         llama_cpp.llama_state_seq_get_data(self._context, state, len(state), 0)
         return state
 
