@@ -122,7 +122,7 @@ def test_a_repair_sees_the_code_and_one_counterexample(follow):
     answer, _, requests = follow("P4", CODE, function("1"), function("n * n"), function("n + n"))
     assert (answer["status"], answer["step"]) == ("accepted", "3-repair")
     prompt = requests[-1]["messages"][-1]["content"]
-    assert all(part in prompt for part in ("return n * n", "dobro(3)", ": 6", ": 9"))
+    assert all(part in prompt for part in ("return n * n", "dobro(3) must give 6, but gave 9"))
     assert "dobro(10)" not in prompt
 
 

@@ -27,7 +27,7 @@ def requests(defaults, sandbox, name, count):
 def test_each_workload_has_32_different_requests(defaults, sandbox, name):
     asked = requests(defaults, sandbox, name, 32)
     assert len({json.dumps(each["messages"]) for each in asked}) == 32
-    assert name != "repair" or all("Expected: " in r["messages"][-1]["content"] for r in asked)
+    assert name != "repair" or all(" must give " in r["messages"][-1]["content"] for r in asked)
 
 
 def test_the_long_workload_is_one_reply_and_the_server_tries_all_both_ways(defaults, sandbox):

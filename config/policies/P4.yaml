@@ -19,8 +19,8 @@ steps:
 
   - name: repair
     model: tier2
-    code: {prompt: code_repair, checks: {visible_tests: true}}
+    code: {prompt: code_rewrite, checks: {visible_tests: true}}
 
   - name: repair-again
     model: tier2
-    code: {prompt: code_repair, min_merit: 0.5, checks: {visible_tests: true}}
+    code: {prompt: code_rewrite, min_merit: 0.5, checks: {visible_tests: true}}

@@ -37,7 +37,7 @@ steps:
   - name: repair
     model: tier3
     code:
-      prompt: code_repair
+      prompt: code_rewrite
       min_merit: 0.5
       below_merit: 1
       checks: {visible_tests: true, second_opinion: true}
