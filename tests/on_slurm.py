@@ -11,10 +11,9 @@ import time
 import pytest
 import yaml
 
-from bureau.files.folders import repository_folder
 from bureau.files.shipped import ROOT
 from bureau.models.embedders import obtain_embedder
-from bureau.models.store import obtain
+from bureau.models.store import download_originals, obtain
 from bureau.workflow.settings import load_settings
 from folders import Folder
 from hubs import serving
@@ -23,6 +22,7 @@ from tickets import Desk, labelled, save, tickets
 
 TASKS = [TRIAGE, TRIAGE | {"id": "t2", "text": "O site caiu."}, EXTRACT, CODE]
 STUDY = ("policies=[P3]", "shards=2", "engine={threads: 1}")
+ORIGINALS = ROOT / ".pytest_cache" / "originals-for-slurm"  # Bureau deletes its own copy.
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +42,8 @@ def hub(defaults, tmp_path, monkeypatch):
     model, embedder = defaults["models"]["smollm2-135m"], defaults["embedders"]["english"]
     files = {
         f"/{source['repo']}/resolve/{source['revision']}/{path.name}": path.read_bytes()
-        for source, inner in ((model, "originals"), (embedder, ""))
-        for path in (repository_folder(source["repo"], source["revision"]) / inner).glob("*.*")
+        for source, folder in ((model, ORIGINALS), (embedder, obtain_embedder(embedder)))
+        for path in folder.glob("*.*")
     }
     with serving(files) as server:
 
@@ -135,5 +135,7 @@ def test_the_jobs_of_a_killed_run_are_cancelled_by_the_next(profile, tmp_path):
 
 
 if __name__ == "__main__":
-    obtain(load_settings({}, [])["models"]["smollm2-135m"])
-    obtain_embedder(load_settings({}, [])["embedders"]["english"])
+    settings = load_settings({}, [])
+    obtain(model := settings["models"]["smollm2-135m"])
+    obtain_embedder(settings["embedders"]["english"])
+    download_originals(model["repo"], model["revision"], ORIGINALS)
