@@ -93,13 +93,11 @@ def test_a_draft_saves_passes_and_changes_nothing(card, monkeypatch):
 
 
 def test_text_that_a_grammar_forces_takes_one_pass_and_changes_nothing(card, monkeypatch):
-    grammar = (
-        'root ::= [A-Z] " is a letter that stands somewhere in the Latin alphabet, like " [a-z]'
-    )
-    asked = request("Go on.", max_tokens=40, grammar=grammar)
+    grammar = 'root ::= " Wednesday, Thursday, Friday, Saturday, Sunday" [,.]'
+    asked = request("List the days.", prefill="Monday, Tuesday,", max_tokens=20, grammar=grammar)
     passes = watch_passes(monkeypatch)
     drafted = compute(card, [asked])[0]
-    assert len(passes) <= 6 < 12 < drafted["written_tokens"]
+    assert len(passes) <= 4 < 10 < drafted["written_tokens"]
     monkeypatch.setattr(Sampler, "forced", lambda _: [])
     assert content(compute(card, [asked])[0]) == content(drafted)
 
