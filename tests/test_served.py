@@ -36,7 +36,7 @@ def real(card):
 def test_a_real_server_answers_as_the_local_model_does(real, card, tmp_path):
     capital = "What is the capital of France?"
     requests = [
-        request(capital, prefill="It is", options=["Rome", "Paris"]),
+        request(capital, prefill="The capital of France is", options=["Rome", "Paris"]),
         request(capital, prefill="The capital of France is", max_tokens=8, stop=["."]),
         request(capital, max_tokens=8, candidates=["Paris", "Rome"], weighed=True),
     ]
