@@ -59,7 +59,8 @@ job: null
 
 # Lists of tiers that a job can name.
 presets:
-  default: [granite3.3-2b]
+  # Not Granite: it is so sure of itself that, with no labels, it accepts its wrong answers too.
+  default: [smollm2-1.7b]
   multilingual: [smollm3-3b]
   none: []
 
