@@ -24,8 +24,9 @@ from bureau.sheets.formats import read_sheet, write_sheet
 from bureau.sheets.sheet import Sheet, as_text
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
-from bureau.values.conventions import LOCALES, read_span
+from bureau.values.conventions import read_span
 from bureau.values.fields import FIELD_TYPES, occurs_in
+from bureau.values.locales import conventions_of
 from bureau.values.spans import spans_in
 from bureau.workflow.policies import load_policy
 from samples import EXTRACT, FILTER, TRIAGE
@@ -73,7 +74,7 @@ def test_amounts_and_dates(text, kind):
     assert value is None or kind == "tax_id" or occurs_in(text, kind, value)
     for span in spans_in(text, kind):
         assert 0 <= span.start < span.end <= len(text)
-        for conventions in ([], *LOCALES.values()):
+        for conventions in ([], *map(conventions_of, ("en-US", "en-GB", "pt-BR"))):
             normal = read_span(span, conventions)[0]
             if kind == "date":
                 assert date.fromisoformat(normal).isoformat() == normal
@@ -83,7 +84,9 @@ def test_amounts_and_dates(text, kind):
 
 def test_a_long_run_of_numbers_is_read():
     text = "111 " * 50_000
-    assert len(spans_in(text, "money")) == 50_000 and occurs_in(text, "money", 111.0)
+    groups = [span for span in spans_in(text, "money") if span.end - span.start == 3]
+    assert len(groups) == 50_000 and all(span.doubt for span in groups[:-2])
+    assert occurs_in(text, "money", 111.0)
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,13 @@
 from datetime import date
-from decimal import Decimal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.values.amounts import numbers_in, parse_number
-from bureau.values.dates import dates_in, parse_date
 from bureau.values.fields import FIELD_TYPES, occurs_in
 from bureau.values.tax_ids import has_right_check_digits, parse_tax_id, stands_in
+
+parse_number, parse_date = FIELD_TYPES["money"], FIELD_TYPES["date"]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,7 @@ from bureau.values.tax_ids import has_right_check_digits, parse_tax_id, stands_i
     ],
 )
 def test_amounts_are_read(written, number):
-    assert parse_number(written) == Decimal(number)
+    assert parse_number(written) == float(number)
 
 
 @pytest.mark.parametrize("written", ["", "R$", "1,200", "1.2.3", "10 e 20", "1e9", "9" * 400])
@@ -41,8 +40,8 @@ def test_an_ambiguous_or_broken_amount_is_not_guessed(written):
 @given(st.integers(0, 10**13), st.sampled_from([".,", "..", ",.", " ,"]))
 def test_any_amount_survives_being_written(cents, marks):
     written = f"{cents // 100:,}".replace(",", marks[0]) + f"{marks[1]}{cents % 100:02}"
-    assert parse_number(written) == Decimal(cents) / 100
-    assert Decimal(cents) / 100 in numbers_in(f"Pago: R$ {written}, à vista.")
+    assert parse_number(written) == cents / 100
+    assert occurs_in(f"Pago: R$ {written}, à vista.", "money", cents / 100)
 
 
 @given(st.text() | st.text("0123456789.,/- R$AB"), st.sampled_from(list(FIELD_TYPES)))
@@ -87,7 +86,7 @@ def test_a_part_of_a_longer_number_is_no_tax_id(text, present):
     st.sampled_from(["%d/%m/%Y", "%Y-%m-%d", "%d.%m.%y"]),
 )
 def test_any_date_survives_being_written(day, form):
-    assert dates_in(f"Vence em {day.strftime(form)}.") == {day.isoformat()}
+    assert parse_date(f"Vence em {day.strftime(form)}.") == day.isoformat()
 
 
 def test_dates_with_names_and_impossible_dates():

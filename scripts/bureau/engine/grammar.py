@@ -18,13 +18,14 @@ def span_rules(source: str) -> str:
     """`span` is any run of the source's words and marks, with a space for each gap between them.
 
     It starts at a word, and cannot hold a double quote or a backslash, which would end a string.
+    A NUL parts two words that have no space between them.
     """
     pieces = list(re.finditer(r'[^\W\d]+|\d+|[^\w\s"\\\x00-\x1f]', source))
     rules, starts = [], []
     for index, piece in enumerate(pieces):
         rule = f"w{index} ::= {literal(piece[0])}"
         if index + 1 < len(pieces):
-            gap = source[piece.end() : pieces[index + 1].start()]
+            gap = source[piece.end() : pieces[index + 1].start()].replace("\0", "")
             if not gap.strip():
                 rule += f" ({literal(' ') if gap else ''} w{index + 1})?"
         rules.append(rule)

@@ -1,43 +1,263 @@
-"""Numbers as Brazilian documents write them, and as small models garble them."""
+"""The numbers and amounts in a text, each with all that is written around its digits.
+
+An amount grows outwards from its digits. Whatever then still touches it, and could change its
+value, makes it doubtful.
+"""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
-_NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
-# Bounded, or a long run of such groups would be searched to its end from each of them.
-_SPACED_THOUSANDS = r"[0-9]{1,3}(?:\s[0-9]{3}){1,9},[0-9]{2}"
-_AMOUNT = re.compile(
-    rf"(?P<sign>-?)\s*(?:R\$|BRL|US\$|\$)?\s*(?P<inner_sign>-?)\s*"
-    rf"(?P<digits>{_SPACED_THOUSANDS}|{_NUMBER})\s*(?:reais|real|BRL|%)?[.,]?",
-    re.IGNORECASE,
+from bureau.values.digits import read_digits
+from bureau.values.locales import compiled, scales
+from bureau.values.readings import ANY, COMMA, POINT, Span, merged
+from bureau.values.words import folded
+
+_DIGITS = re.compile(r"[0-9]+(?:[.,][0-9]+|['\u2019\u00a0\u202f\u2009][0-9]{3}(?![0-9]))*")
+_SPACED = re.compile(r"[1-9][0-9]{0,2}(?: [0-9]{3}){1,5}(?:[.,][0-9]+)?(?![0-9]|[.,][0-9])")
+_SPACE = r"[^\S\n\r\t]"
+_MINUS = r"[\u2212\u2010\u2011\u2012\u2013-]"
+_DASH = r"[\u2212\u2010-\u2014-]"
+_LOOSE_MARK = rf"(?:{_SPACE}[.,]{_SPACE}?|[.,]{_SPACE})"
+_LATIN = "[A-Za-zÀ-ɏ]"
+_AND = r" (?i:and|e|y|con|com|et|und) "
+_MONEY = "(?:<<currency>>|<<currency_word>>)"
+_CENTS = r"(?:¢|(?i:cents?|centavos?|c[êée]ntimos?|centimes?|pence|rappen|ct)\b)"
+_HOME_MARKS = {"R$": COMMA, "BRL": COMMA, "$": POINT, "US$": POINT, "USD": POINT, "£": POINT}
+_IN_THOUSANDS = (
+    r"(?i)\b(?:in (?:thousands|millions|billions|tausend|millionen|mio|teur)|em milh(?:ares|ões)"
+    r"|en (?:miles|millones|milliers|millions))\b(?! of (?!dollars|euros|pounds|U\.?S))"
+    r"|[$€£] ?['\u2019]?000s?\b|\((?:em )?R\$ mil\w*\)"
 )
-_MOST_CHARACTERS = 40
+_REACH = 24  # Characters before the digits that can bear on them.
+
+SIGN = "has a dash, bracket or mark beside it that may be its sign"
+DIGITS = "has other digits beside it that may belong to it"
+UNIT = "has a letter or word beside it that may be its scale or unit"
+_LEFT_OVER_BEFORE = {
+    rf"[0-9](?:[^\s\w,;|()\0]|[eE][+-]?|{_SPACE}?{_DASH}{_SPACE}?)": DIGITS,
+    rf"(?<![.,0-9])[0-9]+{_LOOSE_MARK}(?=[0-9]{{2}}\b(?![.,][0-9]))": DIGITS,
+    rf"(?<!{_LATIN})<<scale>>(?:{_AND}| )(?=[0-9])": DIGITS,
+    rf"(?<!{_DASH}{_DASH}){_DASH}{_SPACE}{{0,3}}|[~≈<>≤≥±]{_SPACE}?": SIGN,
+    rf"\b(?i:minus|menos|moins|negative){_SPACE}": SIGN,
+    rf"{_LATIN}(?=[0-9])": UNIT,
+}
+_LEFT_OVER_AFTER = {
+    rf"[^\s\w,;|()\0.][0-9]|[eE][+-]?[0-9]|{_SPACE}[0-9]/[0-9]|{_SPACE}?[¼-¾⅐-⅞]": DIGITS,
+    rf"{_SPACE}?{_DASH}{_SPACE}?(?:<<currency>>{_SPACE}?)?[0-9](?<!{_SPACE}{_DASH}[0-9])": DIGITS,
+    r" (?i:to|a|à|bis|and|e|y|et|or|ou) [0-9][0-9.,]* ?(?:<<scale>>|<<abbreviation>>)\b": UNIT,
+    rf"{_SPACE}{{0,3}}{_DASH}(?!\S)(?!{_SPACE}+\w)": SIGN,
+    rf"{_SPACE}{{0,3}}(?:(?i:cr|dr|db|negativos?)\b|[CD]{_SPACE}*(?![^\n\r]))": SIGN,
+    rf"{_SPACE}(?i:hundred|grand|dozen|and a half|e mei[oa]|y medi[oa]|et demi)\b": UNIT,
+}
 
 
-def parse_number(text: str) -> Decimal | None:
-    """`R$ 14.850,20`, `14850.20` and `14.850.20` are one number. `1,200` is ambiguous: None."""
-    text = text.strip()
-    found = _AMOUNT.fullmatch(text) if len(text) <= _MOST_CHARACTERS else None
-    number = _read_digits(re.sub(r"\s", ".", found["digits"])) if found else None
-    if found is None or number is None:
-        return None
-    return -number if found["sign"] or found["inner_sign"] else number
+class _Amount:
+    """`start` and `end` hold what is quoted; `left` and `right`, all that has been explained."""
+
+    def __init__(self, text: str, digits: re.Match[str], is_money: bool) -> None:
+        self.text, self.is_money, self.digits = text, is_money, digits[0]
+        self.start, self.end = self.left, self.right = digits.span()
+        self.currency, self.doubt = "", ""
+        self.is_negative = self.is_scaled = False
+        self._read_before()
+        self.values = read_digits(self.digits)
+        self._read_after()
+        self._read_brackets()
+
+    def before(self, pattern: str) -> re.Match[str] | None:
+        """What ends where the amount starts. A lookahead in the pattern sees the amount."""
+        start = max(0, self.left - _REACH)
+        ending = rf"(?:{pattern})(?=(?s:.){{{_REACH}}}\Z)"
+        window = self.text[start : self.left + _REACH].ljust(self.left - start + _REACH, "\n")
+        return compiled(ending).search(window)
+
+    def after(self, pattern: str) -> re.Match[str] | None:
+        return compiled(pattern).match(self.text, self.right)
+
+    def _take_before(self, pattern: str, is_quoted: bool = True) -> str:
+        if not (found := self.before(pattern)):
+            return ""
+        self.left -= len(found[0])
+        self.start = self.left if is_quoted else self.start
+        return found[0]
+
+    def _take_after(self, pattern: str, is_quoted: bool = True) -> re.Match[str] | None:
+        if found := self.after(pattern):
+            self.right = found.end()
+            self.end = self.right if is_quoted else self.end
+        return found
+
+    def _read_before(self) -> None:
+        if self.digits.isdigit() and self.before(r"(?<![0-9.,])[.,]"):
+            self._read_leading_mark()
+        minus = rf"(?<![0-9)%])(?<!{_DASH}){_MINUS}"
+        sign = self._take_before(rf"(?<!{_LATIN}){minus}")
+        if not sign and self.before(f"<<currency>>{minus}"):
+            sign = self._take_before(minus)
+        currency = self._take_before(rf"<<currency>>\.?{_SPACE}{{0,3}}", is_quoted=False)
+        self.currency = currency.strip().rstrip(".")
+        if currency and not sign:
+            sign = self._take_before(rf"(?<!{_LATIN}){minus}")
+        self.is_negative = bool(sign)
+        # In India, ":-" is a colon. After another number, a dash may make a range.
+        if sign and self.before(rf":|[0-9]{_SPACE}"):
+            self.doubt = SIGN
+
+    def _read_leading_mark(self) -> None:
+        """In `$.99` the point is decimal. In `Rs.99` and `No.5` it ends an abbreviation."""
+        if self.before(rf"(?:<<currency>>{_SPACE}?(?<!{_LATIN})|{_MINUS}|\()[.,]|(?<!\S)\."):
+            self.doubt = DIGITS if self.before(rf"[0-9]{_SPACE}\.") else ""
+        elif len(self.digits) > 2 or self.before(r"\b(?:Rs|Fr|No|Nr)\."):
+            return
+        else:
+            self.doubt = DIGITS
+            if not self.before(r"<<currency>>\."):
+                return
+        self.digits = self._take_before("[.,]") + self.digits
+
+    def _multiply(self, factor: Decimal, addend: Decimal | int = 0) -> None:
+        self.values = {key: (v * factor + addend).normalize() for key, v in self.values.items()}
+        self.is_scaled = True
+
+    def _read_after(self) -> None:
+        is_whole = not re.search(r"[.,][0-9]{1,2}$", self.digits)
+        if is_whole and self._take_after(rf"[.,]{_DASH}{{1,2}}(?![0-9])"):
+            self.values = {ANY: max(self.values.values())} if self.values else {}
+        elif is_whole and self.after(rf"{_LOOSE_MARK}[0-9]{{2}}\b(?![.,][0-9])"):
+            self.doubt = DIGITS
+            if cents := self._take_after(rf"[.,\s]+([0-9]{{2}})(?={_SPACE}*(?![^\n\r]))"):
+                self._multiply(Decimal(1), Decimal(cents[1]) / 100)
+        self._read_scale()
+        if self.is_money and self._take_after(rf"{_SPACE}?{_CENTS}|[pc]\b"):
+            self.doubt = UNIT if self.currency or not is_whole else self.doubt
+            self._multiply(Decimal("0.01"))
+        elif self.is_money and is_whole and not self.currency:
+            self._read_cents()
+        if not self.currency:
+            # In "2 $5.00" the sign is the next amount's.
+            unit = rf"{_SPACE}?(?:de |d')?({_MONEY})(?![0-9.]?[0-9])"
+            self.currency = found[1] if (found := self._take_after(unit, is_quoted=False)) else ""
+        if self._take_after(rf"{_MINUS}(?!{_DASH}|\w|{_SPACE}?<<currency>>|{_SPACE}[0-9])"):
+            is_plain = not is_whole and not self.after(rf"{_SPACE}[^\W\d]")
+            self.is_negative, self.doubt = True, self.doubt if is_plain else SIGN
+
+    def _read_cents(self) -> None:
+        cents = self._take_after(
+            rf"{_SPACE}?{_MONEY}(?:{_AND}|,? )([0-9]{{1,2}}){_SPACE}?{_CENTS}"
+        ) or self._take_after(r"[€$]([0-9]{2})\b(?![.,][0-9])")
+        if cents:
+            self._multiply(Decimal(1), Decimal(cents[1]) / 100)
+        elif self.after(rf"{_SPACE}?{_MONEY}(?:{_AND}| )[0-9]{{1,2}}\b(?![.,][0-9])"):
+            self.doubt = DIGITS
+
+    def _scale_by(self, word: str) -> int:
+        first, *others = scales().get(folded(word), [0])
+        is_english = self.currency[-1:] in ("$", "£") and self.currency != "R$"
+        # A French or German billion is an English trillion, and "$5 mil" may be millions.
+        if (others and not is_english) or (word.lower() == "mil" and self.currency in ("$", "£")):
+            self.doubt = UNIT
+        # In Portugal, these are a thousand times what they are elsewhere.
+        if word == "mM" or (word == "Bi" and self.currency != "R$"):
+            self.doubt = UNIT
+        self._multiply(Decimal(10) ** first)
+        return first
+
+    def _read_scale(self) -> None:
+        power = 0
+        while power < 7 and (word := self._take_after(rf"\s?(<<scale>>)(?!{_LATIN})")):
+            power += self._scale_by(word[1])
+        if power:
+            rest = rf"(?:{_AND}| )([0-9]{{1,3}})"
+            while (part := self.after(rf"{rest} (<<scale>>)\b")) and (
+                smaller := scales().get(folded(part[2]), [power])[0]
+            ) < power:
+                self.end = self.right = part.end()
+                self._multiply(Decimal(1), int(part[1]) * 10 ** (power := smaller))
+            self.doubt = DIGITS if self.after(rest) else self.doubt
+            self.doubt = UNIT if self.after(rf"{_SPACE}<<abbreviation>>\b") else self.doubt
+        elif short := self.after(rf"({_SPACE}?)(<<abbreviation>>)(?!{_LATIN}|[0-9²³])"):
+            self._read_abbreviation(short)
+
+    def _read_abbreviation(self, short: re.Match[str]) -> None:
+        gap, word = short.groups()
+        closed = compiled(rf"\.?{_SPACE}?(?:de )?{_MONEY}").match(self.text, short.end())
+        is_length = word in ("m", "mm") and not (self.currency or closed or self.is_money)
+        # Apart from its amount, one letter may be a tax class.
+        if is_length or (gap and len(word) == 1 and not closed):
+            self.doubt = self.doubt if is_length and gap else UNIT
+            return
+        self.end = self.right = short.end()
+        self._scale_by(word)
+        self.doubt = self.doubt if self.currency or closed else UNIT
+
+    def _read_brackets(self) -> None:
+        """Accounts put a negative amount in brackets, and prose puts any there."""
+        closing = rf"{_SPACE}?\)"
+        if not (self.before(rf"\({_SPACE}?") and self.after(closing)):
+            return
+        if self.is_negative or self.before(rf"<<currency_word>> \({_SPACE}?"):
+            return
+        stands_alone = (self.left <= 2 or self.before(rf"(?:[:=\n\r\t|]|  ) *\({_SPACE}?")) and (
+            not self.after(rf"{closing},?{_SPACE}[^\W\d]")
+        )
+        after_currency = self.before(rf"<<currency>>{_SPACE}{{0,3}}\(")
+        is_amount = self.is_money and (self.currency or not self.digits.isdigit())
+        ends_line = self.after(rf"{closing}{_SPACE}*(?![^\n\r])")
+        if after_currency or stands_alone or (is_amount and ends_line):
+            self._take_before(rf"\({_SPACE}?")
+            self._take_after(closing)
+            self.is_negative = True
+            self.doubt = self.doubt if after_currency or (stands_alone and is_amount) else SIGN
+        elif self.is_money:
+            self.doubt = SIGN
+
+    def _left_over(self) -> str:
+        doubts = [doubt for pattern, doubt in _LEFT_OVER_BEFORE.items() if self.before(pattern)]
+        doubts += [doubt for pattern, doubt in _LEFT_OVER_AFTER.items() if self.after(pattern)]
+        touching = self.text[self.right : self.right + 1]
+        # A count may have its unit, as in 10kg. Some letters are numbers: 万 is ten thousand.
+        if touching.isnumeric() or (self.is_money and touching.isalpha()):
+            doubts.append(UNIT)
+        return doubts[0] if doubts else ""
+
+    def span(self, doubt: str) -> Span:
+        values = self.values
+        if len({*values.values()}) > 1 and _HOME_MARKS.get(self.currency) == next(iter(values)):
+            values = {ANY: max(values.values())}  # R$ 1.200 is no fraction, in any file.
+        readings = {key: f"{'-' * self.is_negative}{each:f}" for key, each in values.items()}
+        doubt = self.doubt or doubt or self._left_over()
+        return Span(self.start, self.end, merged(readings), doubt)
 
 
-def _read_digits(digits: str) -> Decimal | None:
-    *whole, last = re.split("[.,]", digits)
-    marks = re.findall("[.,]", digits)
-    if not whole:
-        return Decimal(last)
-    grouped = len(whole[0]) <= 3 and whole[0][0] != "0" and all(len(g) == 3 for g in whole[1:])
-    if grouped and len(last) == 3 and len(set(marks)) == 1:
-        return None if marks == [","] else Decimal("".join(whole) + last)
-    if len(whole) == 1 or (grouped and len(set(marks[:-1])) == 1):
-        return Decimal(f"{''.join(whole)}.{last}")
-    return None
+def _is_one_number(amount: _Amount) -> bool:
+    """Whether the spaces in it part thousands, and not a count from a price."""
+    has_cents = re.search("[.,]", amount.digits)
+    if " 0" in amount.digits or (amount.currency and amount.left < amount.start and has_cents):
+        return True
+    if amount.right - amount.left == len(amount.text):
+        return True
+    is_closed = not amount.after(rf"{_SPACE}\w")
+    if amount.currency and amount.left < amount.start:
+        return is_closed
+    is_labelled = amount.before(rf"(?::|\b(?i:total|de|of|von)){_SPACE}*")
+    return bool(is_labelled and (amount.currency or "," in amount.digits))
 
 
-def numbers_in(text: str) -> set[Decimal]:
-    """The size of every number that stands in the text."""
-    written = re.findall(_NUMBER, text) + re.findall(_SPACED_THOUSANDS, text)
-    return {number for each in written if (number := parse_number(each)) is not None}
+def amounts_in(text: str, is_money: bool) -> Iterator[Span]:
+    is_in_thousands = compiled(_IN_THOUSANDS).search(text)
+    done = split_until = 0
+    for digits in _DIGITS.finditer(text):
+        if digits.start() < done:
+            continue
+        amounts = [_Amount(text, digits, is_money)]
+        if digits.start() >= split_until and (spaced := _SPACED.match(text, digits.start())):
+            if _is_one_number(joined := _Amount(text, spaced, is_money)):
+                amounts = [joined]
+            else:
+                amounts, split_until = [*amounts, joined], spaced.end()
+        done = amounts[0].end
+        for amount in amounts:
+            if amount.values and not (is_money and amount.after(rf"{_SPACE}?[%‰]")):
+                doubt = UNIT if is_in_thousands and not amount.is_scaled else ""
+                yield amount.span(DIGITS if digits.start() < split_until else doubt)

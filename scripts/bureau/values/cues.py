@@ -3,22 +3,25 @@
 import math
 import re
 from bisect import bisect
+from collections.abc import Sequence
 
-from bureau.values.spans import CURRENCY, Span
+from bureau.values.locales import compiled
+from bureau.values.readings import Span
 from bureau.values.words import WORD, folded, likeness, words_of
 
 _STEP = re.compile(
     r"(?P<end>[.!?](?=\s|$)|[;\n])|(?P<and>\b(?:e|y|and|ou|or)\b)|[,()](?!\d)|\w+(?:[.,/-]\d+)*"
 )
-_SIGN_BEFORE = re.compile(rf"{CURRENCY}\s?$")
-_SIGN_AFTER = re.compile(rf"\s?(?:{CURRENCY}(?!\s?\d)|(?i:reais|euros|dollars|pounds)\b)")
+_SIGN_BEFORE = r"<<currency>>\.? ?$"
+_SIGN_AFTER = r" ?(?:<<currency>>(?! ?\d)|<<currency_word>>)"
 # These name a type, not a role: they cannot show that a field with a role is there at all.
 _TYPE_WORDS = {
     *("amount", "value", "valor", "brl", "usd", "eur", "gbp", "reais"),
     *("date", "data", "day", "dia", "number", "numero", "tax", "cpf", "cnpj"),
+    *("importe", "montant", "betrag", "fecha", "datum"),
 }
 _JOINING_WORDS = {"the", "and", "for", "dos", "das", "por", "com", "para"}
-_REACH = 200  # Characters.
+_REACH, _LABEL_SLACK = 200, 16  # Characters.
 # Chosen on the development tasks. Distances are in words, and weights in logits.
 _BREAKS = {"end": 8, "and": 3}
 _BACKWARDS, _HALF_DISTANCE = 1.5, 16
@@ -34,7 +37,7 @@ def _distance(text: str, word: re.Match[str], span: Span) -> float:
     return steps if is_before else _BACKWARDS * steps + 1
 
 
-def _pointed(text: str, cue: str, spans: list[Span]) -> dict[int, float]:
+def _pointed(text: str, cue: str, spans: Sequence[Span]) -> dict[int, float]:
     """How strongly, by the start of each candidate. Each use of the cue points to the nearest."""
     starts, strengths = [span.start for span in spans], dict[int, float]()
     for word in WORD.finditer(text):
@@ -48,13 +51,40 @@ def _pointed(text: str, cue: str, spans: list[Span]) -> dict[int, float]:
 
 
 def _looks_like_money(text: str, span: Span) -> float:
-    before = _SIGN_BEFORE.search(text, max(0, span.start - 4), span.start)
-    if before or _SIGN_AFTER.match(text, span.end):
+    written = text[span.start : span.end]
+    if (
+        compiled(_SIGN_BEFORE).search(text, max(0, span.start - 5), span.start)
+        or compiled(_SIGN_AFTER).match(text, span.end)
+        or compiled("<<currency>>").search(written)
+    ):
         return _CURRENCY
-    return _CENTS * bool(re.search(r"[.,]\d\d$", text[span.start : span.end]))
+    return _CENTS * bool(re.search(r"[.,]\d\d\W?$|[^\W\d]", written))
 
 
-def cue_logits(text: str, spans: list[Span], name: str, kind: str) -> tuple[list[float], float]:
+def money_like(text: str, spans: Sequence[Span]) -> list[Span]:
+    """Bare numbers beside amounts are counts and codes, and are left out unless named totals."""
+    amounts = [
+        span
+        for span in spans
+        if _looks_like_money(text, span)
+        or re.search(r"(?i)total[: ]+$", text[max(0, span.start - 12) : span.start])
+    ]
+    return amounts or list(spans)
+
+
+def is_named(text: str, span: Span, name: str) -> bool:
+    """Whether every word of a field's name stands close before this value."""
+    before = words_of(text[max(0, span.start - len(name) - _LABEL_SLACK) : span.start])
+    words = {*words_of(name)} - _JOINING_WORDS
+    return bool(words) and words <= {*before}
+
+
+def has_role(name: str) -> bool:
+    """Whether a field's name says more than its type, as `due_date` does."""
+    return bool({*words_of(name)} - _TYPE_WORDS - _JOINING_WORDS)
+
+
+def cue_logits(text: str, spans: Sequence[Span], name: str, kind: str) -> tuple[list[float], float]:
     """One for each candidate, and one for the field being absent."""
     looks = [_looks_like_money(text, span) if kind == "money" else 0.0 for span in spans]
     # A bare number beside amounts is a count or a code, and should not catch their cues.

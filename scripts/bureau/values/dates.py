@@ -1,56 +1,116 @@
-"""Dates in ISO form, day first, or with the month's name in Portuguese or English."""
+"""The dates in a text, in figures or with the month's name."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 
-_MONTHS = (
-    "janeiro january", "fevereiro february", "março marco march", "abril april", "maio may",
-    "junho june", "julho july", "agosto august", "setembro september", "outubro october",
-    "novembro november", "dezembro december",
-)  # fmt: skip
-MONTH_NUMBERS = {
-    spelling: number
-    for number, names in enumerate(_MONTHS, 1)
-    for name in names.split()
-    for spelling in (name, name[:3])
-}
-_NAME = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})\.?"
-_DAY = "(?P<day>[0-9]{1,2})"
-_YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
-_GAP = r"(?:\s+de\s+|[\s/-]{1,3})"
-_FORMS = [
-    re.compile(rf"(?<![0-9]){form}(?![0-9])")
-    for form in (
-        rf"(?P<year>[0-9]{{4}})[/-](?P<month>[0-9]{{1,2}})[/-]{_DAY}",
-        rf"{_DAY}[/.-](?P<month>[0-9]{{1,2}})[/.-]{_YEAR}",
-        rf"{_DAY}[º°o]?{_GAP}{_NAME}{_GAP}{_YEAR}",
-        rf"{_NAME} {_DAY},? (?P<year>[0-9]{{4}})",
-    )
-]
-_FIRST_YEAR_READ_AS_PAST_CENTURY = 69  # As in POSIX.
+from bureau.values.locales import compiled, months
+from bureau.values.readings import ANY, DAY_FIRST, MONTH_FIRST, Span, merged
+from bureau.values.words import folded
+
+_LETTER = r"[^\W\d_]"
+_MONTH = rf"(?<!{_LETTER})(?P<name><<month>>)(?!{_LETTER})\.?"
+_DAY = r"(?P<day>[0-9]{1,2}|\b(?i:first|primeiro|primero|premier))(?i:st|nd|rd|th|er|\.?[º°ª]|o\b)?"
+_YEAR = r"(?P<year>(?:1[5-9]|2[01])[0-9]{2}|1\.9[0-9]{2}|2\.0[0-9]{2})"
+_SHORT_YEAR = r"(?P<year>[0-9]{2})"
+_GAP = r"(?:,?\s+(?i:del?|of|day of)\s+|\s{0,2}[,/.-]?\s{0,2})"
+_CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?"
+_MARK = r"(?P<mark> ?[/.\u2013-] ?)"
+_ENDS = r"(?![0-9]|[/.,:][0-9]| ?(?i:hrs?)\b|(?<![0-9]{4}) ?(?i:[ap]m)\b|h\b| ?%)"
+# Of two that overlap, the earlier form is taken: "Room 12 March 5, 2026" is not in the year 5.
+_FORMS = (
+    rf"{_YEAR}{_MARK}(?P<month>[0-9]{{1,2}})(?P=mark)(?P<day>[0-9]{{1,2}})(?![0-9]|[/.][0-9])",
+    rf"(?P<one>[0-9]{{1,2}}){_MARK}(?P<two>[0-9]{{1,2}})(?P=mark){_YEAR}(?![0-9]|[/.][0-9])",
+    rf"(?P<one>[0-9]{{1,2}})\. (?P<two>[0-9]{{1,2}})\. ?{_YEAR}{_ENDS}",
+    rf"{_MONTH}{_GAP}(?i:the )?{_DAY}(?![0-9])(?: {_CLOCK}(?: [A-Z]{{2,4}})?)?{_GAP}{_YEAR}{_ENDS}",
+    rf"(?<![0-9]:){_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}{_ENDS}",
+    rf"{_YEAR}[ /.-]?{_MONTH}[ /.-]?{_DAY}{_ENDS}",
+    rf"(?P<one>[0-9]{{1,2}}){_MARK}(?P<two>[0-9]{{1,2}})(?P=mark){_SHORT_YEAR}(?![0-9]|[/.:][0-9])",
+    rf"{_DAY}(?P<mark>[/.-]?){_MONTH}(?P=mark){_SHORT_YEAR}{_ENDS}",
+    rf"{_MONTH}(?P<mark>[/-]){_DAY}(?P=mark){_SHORT_YEAR}{_ENDS}",
+    rf"{_DAY}{_GAP}{_MONTH},? ['\u2019]{_SHORT_YEAR}{_ENDS}",
+    rf"{_MONTH} {_DAY},? ['\u2019]{_SHORT_YEAR}{_ENDS}",
+    # Before a word, the last two digits are rather a count or an hour: "3 May 20 people".
+    rf"(?P<loose>){_DAY} (?:de )?{_MONTH} (?:de )?{_SHORT_YEAR}{_ENDS}(?! ?{_LETTER})",
+    r"(?<![\w-])(?P<year>(?:19|20)[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})(?![\w-])",
+    r"(?<![\w-])(?P<one>[0-9]{2})(?P<two>[0-9]{2})(?P<year>(?:19|20)[0-9]{2})(?![\w-])",
+)
+_STARTS = r"(?<![0-9])(?<![0-9][/.,](?=[0-9]))(?<![$€£])"
+_NO_YEAR = rf"(?:{_DAY}{_GAP})?(?<!{_LETTER})<<month>>\.?(?: [0-9]{{1,2}}(?i:st|nd|rd|th)?)?"
+_UNTIL = r"(?: ?[\u2013\u2014&-] ?| (?i:to|until|through|and|or|a|ao?l?|até|au|bis|e|y|et|und|ou) )"
+_RANGE_START = rf"(?:{_NO_YEAR}|(?<![\w/.:#-])[0-3]?[0-9](?:[/.][0-9]{{1,2}})?(?:\.|st|nd|rd|th)?)"
+_VERSION = re.compile(r"(?i)\b(?:v|ver|vers[iã]\w+|release|build|section|clause|§)[.: ]{0,2}$")
+_BIRTH = re.compile(r"(?i)\b(?:born|birth|d\.?o\.?b\b|nasc|nacid|nacim|née?\b|naiss|geb[.ou])")
+_REACH = 40  # Characters before a date in which its label is looked for.
+_LAST_SURE_YEAR = 39  # Two digits up to this are of this century, unless somebody was born then.
+_LAST_GUESSED_YEAR = 68  # As in POSIX.
 
 
-def dates_in(text: str) -> set[str]:
-    found = (_iso(match) for form in _FORMS for match in form.finditer(text.lower()))
-    return {each for each in found if each}
+def _year(found: re.Match[str], label: str) -> tuple[int, str]:
+    """With a doubt, if it is a guess."""
+    year = int(found["year"].replace(".", ""))
+    if len(found["year"]) > 2:
+        return year, ""
+    is_birth = _BIRTH.search(label)
+    doubt = "has a year of two digits, whose century is a guess"
+    if "loose" in found.re.groupindex:
+        doubt = "ends in two digits that may not be a year"
+    elif year <= _LAST_SURE_YEAR and not is_birth:
+        doubt = ""
+    return year + (
+        1900 if year > (_LAST_SURE_YEAR if is_birth else _LAST_GUESSED_YEAR) else 2000
+    ), doubt
 
 
-def parse_date(text: str) -> str | None:
-    dates = dates_in(text)
-    return dates.pop() if len(dates) == 1 else None
+def _readings(found: re.Match[str], year: int) -> dict[str, str]:
+    parts = found.groupdict()
+    if "one" in parts:
+        one, two = int(parts["one"]), int(parts["two"])
+        orders = {DAY_FIRST: (two, one), MONTH_FIRST: (one, two)}
+    else:
+        month = months().get(folded(parts["name"]), 0) if "name" in parts else int(parts["month"])
+        orders = {ANY: (month, int(parts["day"]) if parts["day"].isdigit() else 1)}
+    readings = {}
+    for convention, (month, day) in orders.items():
+        with suppress(ValueError):
+            readings[convention] = date(year, month, day).isoformat()
+    return merged(readings)
 
 
-def full_year(digits: str) -> int:
-    year = int(digits)
-    if len(digits) == 2:
-        year += 1900 if year >= _FIRST_YEAR_READ_AS_PAST_CENTURY else 2000
-    return year
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    taken: set[int] = set()
+    for form in _FORMS:
+        for found in compiled(_STARTS + form).finditer(text):
+            if taken.isdisjoint(places := range(*found.span())):
+                # A date that no calendar has still hides its parts: they make no other date.
+                taken.update(places if not found[0].isdigit() else ())
+                yield found
 
 
-def _iso(match: re.Match[str]) -> str | None:
-    year = full_year(match["year"])
-    month = MONTH_NUMBERS.get(match["month"]) or int(match["month"])
-    try:
-        return date(year, month, int(match["day"])).isoformat()
-    except ValueError:
-        return None
+def dates_in(text: str, subject: str = "") -> list[Span]:
+    """`subject` names what is looked for."""
+    spans: list[Span] = []
+    for found in sorted(_matches(text), key=lambda each: each.start()):
+        before = text[max(found.start() - _REACH, spans[-1].end if spans else 0) : found.start()]
+        year, doubt = _year(found, f"{subject.replace('_', ' ')} {before}")
+        if found.groupdict().get("mark") == "." and len(found["year"]) == 2:
+            if _VERSION.search(before):
+                continue
+            if len(found[0]) < len("01.02.26"):
+                doubt = "may be a version or a section, and no date"
+        if compiled(f"{_RANGE_START}{_UNTIL}$").search(before):
+            doubt = "ends a range whose start has no year"
+        if readings := _readings(found, year):
+            spans.append(Span(*found.span(), readings, doubt))
+    return spans
+
+
+def has_partial_date(text: str) -> bool:
+    """Whether a day is named outside the text's whole dates, as in "5 March" or "tomorrow"."""
+    for found in _matches(text):
+        text = text[: found.start()] + "\0" * len(found[0]) + text[found.end() :]
+    month = rf"(?<!{_LETTER})<<month>>(?!{_LETTER})"
+    named = rf"(?<![0-9.,]){_DAY}(?: de | of |[ /.-]{{0,2}}){month}|{month}\.? [0-9]"
+    relative = r"\b(?i:yesterday|tomorrow|ontem|amanhã|ayer|mañana|demain|gestern)\b"
+    return compiled(f"{named}|{relative}").search(text) is not None

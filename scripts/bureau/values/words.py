@@ -5,7 +5,17 @@ import unicodedata
 from itertools import takewhile
 
 WORD = re.compile(r"[^\W\d_]{3,}")
+# Thai, Lao, Burmese, Khmer, kana and Han have no spaces, so a word may end after any letter.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]"
+_BESIDE_UNSPACED = rf"(?<={_UNSPACED})|(?={_UNSPACED})"
+# A place that is not inside a run of letters or of digits.
+BETWEEN_WORDS = rf"(?:{_BESIDE_UNSPACED}|(?!(?<=[^\W\d])[^\W\d]|(?<=\d)\d))"
 _LEAST_LIKENESS = 0.6
+
+
+def with_word_breaks(text: str) -> str:
+    """With a NUL wherever a word may end and no space shows it."""
+    return re.sub(rf"(?<=\w)(?:{_BESIDE_UNSPACED})(?=\w)", "\0", text)
 
 
 def folded(text: str) -> str:
