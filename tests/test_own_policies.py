@@ -17,14 +17,16 @@ BILL = "Freight of $40.00 and a deposit of $1,500.00 are due. We paid $7.25 in s
 
 
 @pytest.mark.parametrize(("field", "value"), [("freight", 40), ("deposits", 1500), ("stamp", 7.25)])
-def test_a_field_whose_name_stands_by_a_value_needs_no_model(follow, field, value):
+def test_a_name_that_stands_by_a_value_chooses_it_for_review_if_no_model_is_asked(
+    follow, field, value
+):
+    def never_asking(policy):
+        step = policy["steps"][0]
+        return {"steps": [step | {"extract": step["extract"] | {"cues": 0}}]}
+
     task = EXTRACT | {"text": BILL, "fields": {f"amount_of_{field}": "money"}}
-    answer, _, requests = follow("best", task, lambda *_: {})
-    assert (list(answer["answer"].values()), answer["status"], requests) == (
-        [value],
-        "accepted",
-        [],
-    )
+    answer, _, requests = follow("job_extract", task, lambda *_: {}, edit=never_asking)
+    assert ([*answer["answer"].values()], answer["status"], requests) == ([value], "review", [])
 
 
 @pytest.mark.parametrize(
@@ -32,13 +34,18 @@ def test_a_field_whose_name_stands_by_a_value_needs_no_model(follow, field, valu
     [
         ("Amount: $40.00", "discount_amount", "money"),
         ("Date: 25/12/2026", "due_date", "date"),
-        ("Total $40.00, total with tax $44.00", "total", "money"),
     ],
 )
-def test_a_field_that_may_be_absent_or_stands_twice_goes_to_the_model(follow, text, field, kind):
+def test_a_field_that_may_be_absent_goes_to_the_model(follow, text, field, kind):
     task = EXTRACT | {"text": text, "fields": {field: kind}}
     answer, _, requests = follow("best", task, {"text": "N/A", "written_logprob": 0})
     assert (answer["answer"], len(requests)) == ({field: None}, 1)
+
+
+def test_a_model_that_finds_nothing_where_the_text_names_the_field_is_not_believed(follow):
+    task = EXTRACT | {"text": "Total $40.00, total with tax $44.00", "fields": {"total": "money"}}
+    answer, _, requests = follow("job_extract", task, {"text": "N/A", "written_logprob": 0})
+    assert (answer["answer"], answer["status"], len(requests)) == ({"total": None}, "review", 1)
 
 
 @given(st.text("0123456789.,/ R$\netotalfrç", max_size=60), st.text(max_size=12))

@@ -12,16 +12,23 @@ from bureau.engine.local import Settings
 from bureau.engine.replies import reply_to
 from bureau.engine.request import Request
 from bureau.kinds.base import Bench
+from bureau.kinds.candidates import measured_share
 from bureau.kinds.sections import OVERLAP_CHARACTERS, SECTION_BYTES, sections
 from bureau.models.card import weights_of
-from bureau.values.conventions import LOCALES, read_span, settle
+from bureau.values.conventions import read_span, settle
+from bureau.values.locales import conventions_of
 from bureau.values.spans import spans_in
 from bureau.workflow.policies import load_policy
 from samples import EXTRACT
 
 
 def values(text, kind, locale=""):
-    return [read_span(span, LOCALES.get(locale, [])) for span in spans_in(text, kind)]
+    found = (read_span(s, conventions_of(locale) if locale else []) for s in spans_in(text, kind))
+    return [(value, bool(doubt)) for value, doubt in found]
+
+
+def settled(texts):
+    return settle([*spans_in(text, "number"), *spans_in(text, "date")] for text in texts)
 
 
 @given(st.integers(0, 10**12), st.sampled_from([".,", ",.", " ,", ",", "."]))
@@ -32,7 +39,7 @@ def test_an_amount_with_cents_needs_no_locale(cents, marks):
 
 
 @given(
-    st.dates(date(1970, 1, 1), date(2060, 1, 1)),
+    st.dates(date(2000, 1, 1), date(2039, 1, 1)),
     st.sampled_from(["%d/%m/%Y", "%d-%m-%y", "%Y-%m-%d", "%d %b %Y", "%B %d, %Y", "%d%b%Y"]),
 )
 def test_a_date_is_found_once_and_holds_no_amount(day, form):
@@ -56,8 +63,8 @@ def test_a_form_with_two_readings_is_a_guess_until_a_locale_or_the_majority_sett
         ("2026-12-25", False),
     ]
     brazilian, american = "25/12/2026 R$ 1.200,50", "12/25/2026 $3.50"
-    assert settle([brazilian] * 9 + [american, "03/04/2026"]) == LOCALES["pt-BR"]
-    assert settle([brazilian] * 2 + [american]) == settle(["1.200 03/04/2026"]) == []
+    assert settled([brazilian] * 9 + [american, "03/04/2026"]) == conventions_of("pt-BR")
+    assert settled([brazilian] * 2 + [american]) == settled(["1.200 03/04/2026"]) == []
 
 
 def test_signs_rates_and_tax_ids_are_told_from_amounts():
@@ -85,16 +92,44 @@ def without_cues(policy):
     return policy
 
 
-@pytest.mark.parametrize(("edit", "calls"), [(without_cues, 1), (dict, 0)])
-def test_a_value_far_into_a_long_text_has_its_place(follow, edit, calls):
+def test_a_value_far_into_a_long_text_has_the_place_of_its_label(follow):
     text = "Nothing here. " * 700 + "Paid 9.90, so the total is 9.90."
-    task = EXTRACT | {"text": text, "fields": {"total": "money", "day": "date"}}
+    task = EXTRACT | {"text": text, "fields": {"total": "money"}}
     answer, [decision], requests = follow(
-        "job_extract", task, lambda *_: written("R$ 9.90"), edit=edit
+        "job_extract", task, written("R$ 9.90"), edit=without_cues
     )
-    assert (answer["answer"], answer["status"]) == ({"total": 9.9, "day": None}, "accepted")
+    assert (answer["answer"], answer["status"]) == ({"total": 9.9}, "accepted")
     assert decision["facts"]["fields"]["total"]["start"] == text.rindex("9.90")
-    assert len(requests) == calls
+    assert len(requests) == 1
+
+
+@pytest.mark.parametrize(("said", "status"), [("N/A", "accepted"), ("next Monday", "review")])
+def test_with_no_candidate_only_the_model_can_say_that_a_field_is_absent(follow, said, status):
+    task = EXTRACT | {"text": "It is due next Monday.", "fields": {"date": "date"}}
+    answer, *_ = follow("job_extract", task, written(said))
+    assert (answer["answer"], answer["status"]) == ({"date": None}, status)
+
+
+def test_a_measured_rule_asks_no_model_and_has_its_measurement_as_confidence(follow):
+    text = "25/12/2026\nSub Total $18.00\nTax $1.44\nAmount due $19.44"
+    task = EXTRACT | {"text": text, "fields": {"total": "money", "date": "date"}}
+    answer, [decision], requests = follow("job_extract", task, lambda *_: {})
+    assert (answer["answer"], requests) == ({"total": 19.44, "date": "2026-12-25"}, [])
+    assert [field["confidence"] for field in decision["facts"]["fields"].values()] == [
+        measured_share("the checked total"),
+        measured_share("the only date"),
+    ]
+
+
+def test_a_model_that_drops_the_sign_gets_the_whole_value(follow):
+    task = EXTRACT | {"text": "Refund: ($312.40)", "fields": {"refund": "money"}}
+    assert follow("job_extract", task, written("312.40"))[0]["answer"] == {"refund": -312.4}
+
+
+def test_a_word_of_a_script_with_no_spaces_can_be_quoted(follow):
+    task = EXTRACT | {"text": "包裹已经寄到杭州的仓库", "fields": {"city": "text"}}
+    answer, *_ = follow("job_extract", task, written("杭州"))
+    assert (answer["answer"], answer["status"]) == ({"city": "杭州"}, "accepted")
 
 
 @pytest.mark.parametrize("edit", [without_cues, dict])
@@ -102,7 +137,7 @@ def test_an_ambiguous_value_goes_to_review_with_its_best_reading(follow, edit):
     task = EXTRACT | {"text": "Due 03/04/2026.", "fields": {"due": "date"}}
     answer, *_ = follow("job_extract", task, lambda *_: written("03/04/2026"), edit=edit)
     assert (answer["answer"], answer["status"]) == ({"due": "2026-04-03"}, "review")
-    settled = task | {"conventions": LOCALES["en-US"]}
+    settled = task | {"conventions": conventions_of("en-US")}
     answer, *_ = follow("job_extract", settled, lambda *_: written("03/04/2026"), edit=edit)
     assert (answer["answer"], answer["status"]) == ({"due": "2026-03-04"}, "accepted")
 

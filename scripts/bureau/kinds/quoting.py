@@ -5,28 +5,28 @@ For a typed field, code finds the candidates. For text, any run of words may be 
 
 import math
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from bureau.engine.grammar import literal
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case, Question
+from bureau.kinds.candidates import NUMERIC, Candidates, candidates_of, measured_share, spans_of
 from bureau.kinds.label_words import spoken
 from bureau.kinds.sections import sections
-from bureau.kinds.weighing import probabilities
-from bureau.values.conventions import read_span
-from bureau.values.cues import cue_logits
-from bureau.values.spans import ANY, Span, spans_in
+from bureau.values.conventions import read_span, upheld
+from bureau.values.cues import cue_logits, is_named
+from bureau.values.readings import ANY, Span
+from bureau.values.words import BETWEEN_WORDS, with_word_breaks
 
 VARIABLES = ("text", "question", "field", "type", "description", "examples")
 ABSENT = "N/A"
-NUMERIC = ("money", "number")
 # A model may put a currency before an amount: as GBNF, and the characters that this allows.
 _CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
 _SYMBOLS = f"{ascii_uppercase}$€£ "
-_CUE_CHARACTERS = 40
-_BETWEEN_WORDS = r"(?!(?<=[^\W\d])[^\W\d]|(?<=\d)\d)"  # Not inside a run of letters or of digits.
+_STRONG_CUE = 0.9
+_MOST_IN_DOUBT = 0.5  # The confidence of a field that has a doubt.
 
 
 @dataclass(frozen=True)
@@ -36,55 +36,53 @@ class Part:
     field: str
     start: int
     end: int
-    # The places that each way of writing a candidate stands for. Empty for a text field.
-    candidates: dict[str, list[Span]]
+    # The places that each way of writing a candidate stands for, the likeliest first. If there is
+    # none, any run of words may be quoted.
+    spellings: dict[str, list[Span]]
 
 
-def _candidates(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]:
+def _spellings(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]:
     found: dict[str, list[Span]] = {}
     for span in spans:
         written = " ".join(text[span.start : span.end].replace("\u2212", "-").split())
-        found.setdefault(written, []).append(span)
-    # Models like to tidy a value as they copy it.
-    tidied = [(value, span) for span in spans for value in span.readings.values()]
-    for value, span in tidied:
-        found.setdefault(value, [span])
-    if kind == "money":
-        return {re.sub("^(-?)[^0-9]*", r"\1", key): each for key, each in found.items()}
-    return found
+        ways = [written]
+        # Models copy the digits, and leave out the sign or the scale beside them.
+        if kind in NUMERIC and (digits := re.search(r"[.,]?[0-9](?:[0-9.,' ]*[0-9])?", written)):
+            ways += [digits[0], written[digits.start() :]]
+        for way in dict.fromkeys(ways):
+            found.setdefault(way.lstrip(_SYMBOLS) if kind == "money" else way, []).append(span)
+    # They also like to tidy a value.
+    for span in spans:
+        for value in span.readings.values():
+            found.setdefault(value, [span])
+    return dict(sorted(found.items()))
 
 
-def _by_cues(case: Case) -> dict[str, Record]:
-    """The readings of the fields whose names point to a candidate surely enough to ask no model."""
-    task, readings = case.task, {}
-    for field, kind in task["fields"].items() if "cues" in case.method else ():
-        if kind == "text" or not (spans := spans_in(task["text"], kind)):
-            continue
-        logits, absent = cue_logits(task["text"], spans, field, kind)
-        ranked = sorted(zip(logits, spans, strict=True), key=lambda each: -each[0])
-        # A value that stands twice is one candidate, at its better place.
-        by_value = {tuple(span.readings.values()): logit for logit, span in reversed(ranked)}
-        confidence = round(max(probabilities([*by_value.values(), absent])[:-1]), 6)
-        if confidence >= case.method["cues"]:
-            readings[field] = reading_of(task, field, ranked[0][1], confidence) | {"by": "cues"}
-    return readings
+def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
+    """The reading of a field about which no model is asked."""
+    if "cues" not in case.method:
+        return None
+    first = found.spans[0] if found.spans else None
+    if found.rule and first and found.shares[first] >= case.method["cues"]:
+        return reading_of(case.task, field, first, measured_share(found.rule)) | {"by": found.rule}
+    if first and case.method["cues"] == 0:
+        reading = reading_of(case.task, field, first, found.shares[first]) | {"by": "its name"}
+        return _doubted(reading, field, "was chosen by its name alone, and no model was asked")
+    return None
 
 
-def _parts(task: Record, settled: Collection[str]) -> Iterator[tuple[str, Part]]:
+def _parts(task: Record, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
+    """That code found no candidate does not show that there is no value, so a model is asked."""
     text = task["text"]
-    for field, kind in task["fields"].items():
-        if field in settled:
-            continue
-        spans = [] if kind == "text" else spans_in(text, kind)
-        for start, end in sections(text):
-            inside = [span for span in spans if start <= span.start and span.end <= end]
-            if inside or (kind == "text" and re.search(r"\w", text[start:end])):
-                part = Part(field, start, end, _candidates(text, kind, inside))
-                yield f"{field} from {start}", part
+    for start, end in sections(text):
+        inside = [span for span in found.spans if start <= span.start and span.end <= end]
+        if inside or (not found.spans and re.search(r"\w", text[start:end])):
+            spellings = _spellings(text, task["fields"][field], inside)
+            yield f"{field} from {start}", Part(field, start, end, spellings)
 
 
 def _grammar(kind: str, part: Part) -> str:
-    value = f"({' | '.join(map(literal, part.candidates))})" if part.candidates else "span"
+    value = f"({' | '.join(map(literal, part.spellings))})" if part.spellings else "span"
     currency = _CURRENCY if kind == "money" else ""
     return rf'root ::= ({currency} {value} | {literal(ABSENT)})? "\"" [,}}]'
 
@@ -107,79 +105,117 @@ def questions(case: Case) -> dict[str, Question]:
         }
         for example in task.get("examples", [])
     ]
-    for name, part in _parts(task, _by_cues(case)):
-        text = task["text"][part.start : part.end]
-        variables = {"text": text, "question": task["question"], "examples": examples}
-        asked[name] = Question(
-            variables | about(part.field),
-            grammar=_grammar(task["fields"][part.field], part),
-            source="" if part.candidates else text,
-            weighed=True,
-        )
+    for field, kind in task["fields"].items():
+        if _without_model(case, field, found := candidates_of(task, field)):
+            continue
+        for name, part in _parts(task, field, found):
+            text = task["text"][part.start : part.end]
+            variables = {"text": text, "question": task["question"], "examples": examples}
+            asked[name] = Question(
+                variables | about(field),
+                grammar=_grammar(kind, part),
+                source="" if part.spellings else with_word_breaks(text),
+                weighed=True,
+            )
     return asked
 
 
-def _places(task: Record, part: Part, written: str) -> list[Span]:
-    if part.candidates:
-        is_money = task["fields"][part.field] == "money"
-        return part.candidates.get(written.lstrip(_SYMBOLS) if is_money else written, [])
+def _quoted_places(task: Record, part: Part, written: str) -> list[Span]:
+    """The one that the field's name points to comes first."""
     text, words = task["text"], r"\s+".join(map(re.escape, written.split()))
     # A server may ignore the grammar, so its rules are checked: "No" is no quote from "November".
     if not re.match(r"\s*\w", written) or written[-1].isspace():
         return []
-    whole = re.compile(f"{_BETWEEN_WORDS}{words}{_BETWEEN_WORDS}")
+    whole = re.compile(f"{BETWEEN_WORDS}{words}{BETWEEN_WORDS}")
     found = whole.finditer(text[part.start : part.end])
-    return [Span(part.start + m.start(), part.start + m.end(), {ANY: m[0]}) for m in found]
+    spans = [Span(part.start + m.start(), part.start + m.end(), {ANY: m[0]}) for m in found]
+    if len(spans) < 2:
+        return spans
+    logits = dict(zip(spans, cue_logits(text, spans, part.field, "text")[0], strict=True))
+    return sorted(spans, key=lambda span: -logits[span])
+
+
+def _doubted(reading: Record, field: str, cause: str) -> Record:
+    if reading["doubt"] or not cause:
+        return reading
+    confidence = min(reading["confidence"], _MOST_IN_DOUBT)
+    return reading | {"doubt": f"'{field}' {cause}", "confidence": confidence}
 
 
 def reading_of(task: Record, field: str, span: Span | None, confidence: float) -> Record:
+    reading = {"value": None, "confidence": confidence, "doubt": ""}
     if span is None:
-        return {"value": None, "confidence": confidence, "doubt": ""}
-    value, is_guess = read_span(span, task.get("conventions", []))
-    doubt = f"'{field}' can be read in two ways; --locale settles it" if is_guess else ""
+        return reading
+    conventions = task.get("conventions", [])
+    if len(span.readings) > 1:
+        conventions = upheld(conventions, spans_of(task, task["fields"][field], field))
+    value, doubt = read_span(span, conventions)
     place = {"quote": task["text"][span.start : span.end], "start": span.start, "end": span.end}
-    return {"value": value, "confidence": confidence, "doubt": doubt, **place}
+    return _doubted(reading | {"value": value, **place}, field, doubt)
 
 
-def _reading(task: Record, part: Part, reply: Record) -> Record:
-    cues = spoken(part.field).casefold().split()
-
-    def follows_its_name(span: Span) -> int:
-        before = task["text"][max(0, span.start - _CUE_CHARACTERS) : span.start].casefold()
-        return sum(cue in before for cue in cues)
-
-    places = [] if reply["text"] == ABSENT else _places(task, part, reply["text"])
-    span = max(places, key=follows_its_name, default=None)
-    reading = reading_of(task, part.field, span, round(math.exp(reply["written_logprob"]), 6))
-    if reply["finish"] == "length":
-        return reading | {"doubt": f"the value of '{part.field}' was cut short"}
-    if span is None and reply["text"] not in ("", ABSENT):  # A server may ignore the grammar.
-        return reading | {
-            "confidence": 0.0,
-            "doubt": f"the '{part.field}' given is not in the text",
-        }
-    return reading
+def _chosen(places: Sequence[Span], found: Candidates) -> Span:
+    """The place that a reply stands for, with a doubt if code has reason to take another."""
+    span = places[0]
+    if span.doubt:
+        return span
+    if any(each.readings != span.readings for each in places) and found.shares[span] < _STRONG_CUE:
+        return replace(span, doubt="stands twice, with another sign or scale")
+    if found.shares[found.spans[0]] >= _STRONG_CUE > found.shares[span]:
+        return replace(span, doubt="is not the value that the words of the text point to")
+    return span
 
 
-def _joined(readings: list[Record]) -> Record:
+def _reading(task: Record, part: Part, found: Candidates, reply: Record) -> Record:
+    field, written, kind = part.field, reply["text"], task["fields"][part.field]
+    confidence = round(math.exp(reply["written_logprob"]), 6)
+    reading = reading_of(task, field, None, confidence)
+    if written in ("", ABSENT):
+        doubt = ""
+    elif kind == "text" and (places := _quoted_places(task, part, written)):
+        reading, doubt = reading_of(task, field, places[0], confidence), ""
+    elif places := part.spellings.get(written.lstrip(_SYMBOLS) if kind == "money" else written, []):
+        span = _chosen(places, found)
+        reading, doubt = reading_of(task, field, span, confidence), ""
+    else:
+        is_unread = kind != "text" and not part.spellings
+        doubt = f"is written in a form that cannot be read as {kind}" if is_unread else ""
+        reading, doubt = (
+            reading | {"confidence": 0.0},
+            doubt or "was given as text that is not there",
+        )
+    return _doubted(reading, field, "was cut short" if reply["finish"] == "length" else doubt)
+
+
+def _joined(field: str, readings: list[Record]) -> Record:
     """The surest value of any section. A section with another value lowers its confidence."""
+    if not readings:
+        nothing = {"value": None, "confidence": 0.0, "doubt": ""}
+        return _doubted(nothing, field, "was not looked for, as the text has no words")
     # A section whose reply could not be read may hold the true value.
     unread = [{"doubt": r["doubt"]} for r in readings if r["value"] is None and r["doubt"]]
     doubt = unread[0] if unread else {}
     if not (present := [each for each in readings if each["value"] is not None]):
-        nothing = {"value": None, "confidence": 1.0, "doubt": ""}
-        return min([*readings, nothing], key=lambda each: each["confidence"]) | doubt
+        return min(readings, key=lambda each: each["confidence"]) | doubt
     best = max(present, key=lambda each: each["confidence"])
     rival = max((r["confidence"] for r in present if r["value"] != best["value"]), default=0)
     return best | {"confidence": round(best["confidence"] * (1 - rival), 6)} | doubt
 
 
+def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Record]) -> Record:
+    parts = _parts(task, field, found)
+    reading = _joined(field, [_reading(task, part, found, replies[name]) for name, part in parts])
+    first = found.spans[0] if found.spans else None
+    if reading["value"] is None and first and is_named(task["text"], first, field):
+        return _doubted(reading, field, "is named beside a value, but the model found none")
+    return reading
+
+
 def read(case: Case, replies: dict[str, Record]) -> Attempt:
-    task, settled = case.task, _by_cues(case)
-    readings: dict[str, list[Record]] = {field: [] for field in task["fields"]}
-    for name, part in _parts(task, settled):
-        readings[part.field].append(_reading(task, part, replies[name]))
-    fields = {field: _joined(its) for field, its in readings.items()} | settled
+    task, fields = case.task, {}
+    for field in task["fields"]:
+        found = candidates_of(task, field)
+        fields[field] = _without_model(case, field, found) or _by_model(task, field, found, replies)
     return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
 
 
@@ -189,5 +225,5 @@ def attempt_from(task: Record, fields: dict[str, Record], confidence: float) -> 
         for field, each in fields.items()
         for value in [each["value"]]
     }
-    doubt = next((each["doubt"] for each in fields.values() if each["doubt"]), "")
+    doubt = "; ".join(each["doubt"] for each in fields.values() if each["doubt"])
     return Attempt(answer, confidence, {"fields": fields, "confidence": confidence}, doubt=doubt)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
@@ -13,11 +13,14 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from bureau.values.conventions import read_span
-from bureau.values.spans import ANY, Span, spans_in
+from bureau.values.cues import money_like
+from bureau.values.readings import ANY, Span
+from bureau.values.totals import weigh_totals
 
 _BEFORE, _AFTER = 12, 3  # Words.
 _REACH = 200  # Characters in which to look for them.
 _RANKS = 4
+_TOTAL_LOGITS = 4  # Brings them to the size of the other features.
 _STEM = 6  # So that "prestador" speaks for "prestadora".
 _WORD = re.compile(r"[^\W\d]+|\d+(?:[.,/-]\d+)*")
 _LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
@@ -45,15 +48,18 @@ def _arithmetic(values: list[str]) -> dict[str, list[str]]:
     return {value: relations.get(n, []) for n, value in zip(numbers, values, strict=True)}
 
 
-def candidates(text: str, kind: str, conventions: Collection[str]) -> list[Candidate]:
-    """Those of a text field are the lines."""
-    if kind == "text":
-        spans = [Span(*line.span(), {ANY: line[0]}) for line in _LINE.finditer(text)]
-    else:
-        spans = spans_in(text, kind)
+def lines_of(text: str) -> list[Span]:
+    """The candidates of a text field."""
+    return [Span(*line.span(), {ANY: line[0]}) for line in _LINE.finditer(text)]
+
+
+def candidates(
+    text: str, kind: str, spans: Sequence[Span], conventions: Collection[str]
+) -> list[Candidate]:
     values = [read_span(span, conventions)[0] for span in spans]
     counts = Counter(values)
     relations = _arithmetic(values) if kind in ("money", "number") else {}
+    as_total = weigh_totals(text, money_like(text, spans))[0] if kind == "money" else {}
     found = [Candidate(None, None, {"absent": 1})]
     for number, (span, value) in enumerate(zip(spans, values, strict=True)):
         own = text[span.start : span.end]
@@ -66,7 +72,8 @@ def candidates(text: str, kind: str, conventions: Collection[str]) -> list[Candi
         names += [f"after {gap} {word}" for gap, word in enumerate(after)]
         names += [f"before {gap} {word}" for gap, word in enumerate(before[:2])]
         near = {f"near {word}": 0.9**gap for gap, word in reversed(list(enumerate(before)))}
-        found.append(Candidate(span, value, dict.fromkeys(names, 1.0) | near))
+        total = {"like a total": as_total.get(span, 0) / _TOTAL_LOGITS}
+        found.append(Candidate(span, value, dict.fromkeys(names, 1.0) | near | total))
     return found
 
 
@@ -74,6 +81,9 @@ class Picker:
     def __init__(self, texts: list[list[Candidate]], right: list[list[bool]]) -> None:
         """Each text's candidates, and which of them have its label's value."""
         marks = [mark for its in right for mark in its]
+        # With no candidate, only the labels of such texts can show that the field is absent.
+        bare = [its[0] for its in right if len(its) == 1]
+        self._absent_when_bare = round(sum(bare) / (len(bare) + 1), 6)
         self._columns = DictVectorizer()
         features = self._columns.fit_transform(c.features for its in texts for c in its)
         is_telling = len(set(marks)) == 2
@@ -83,6 +93,8 @@ class Picker:
 
     def pick(self, text: list[Candidate]) -> tuple[Candidate, float]:
         """The likeliest candidate, and the probability of its value."""
+        if len(text) == 1:
+            return text[0], self._absent_when_bare
         odds = np.zeros(len(text))
         if self._model:
             odds = self._columns.transform(c.features for c in text) @ self._model.coef_[0]

@@ -11,10 +11,11 @@ from bureau.checks import all_checks
 from bureau.engine.vectors import as_matrix
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case
+from bureau.kinds.candidates import spans_of
 from bureau.kinds.quoting import attempt_from, reading_of
 from bureau.kinds.yes_no import YES
 from bureau.learned.classifier import Classifier, Matrix, Settings
-from bureau.learned.picker import Candidate, Picker, candidates
+from bureau.learned.picker import Candidate, Picker, candidates, lines_of
 from bureau.userjobs.intake import MANY_LABELS
 from bureau.userjobs.labels import comparable
 from bureau.userjobs.names import LEARNED, LEARNED_STEP
@@ -113,10 +114,11 @@ class _Extractor(FirstTier):
         self._pickers: dict[str, Picker] = {}
 
     def _find(self, task: Record) -> dict[str, list[Candidate]]:
-        return {
-            field: candidates(task["text"], kind, self._shared["conventions"])
-            for field, kind in self._shared["fields"].items()
-        }
+        text, found = task["text"], {}
+        for field, kind in self._shared["fields"].items():
+            spans = lines_of(text) if kind == "text" else spans_of(task, kind, field)
+            found[field] = candidates(text, kind, spans, self._shared["conventions"])
+        return found
 
     def _fitted(self, tasks: list[Record]) -> dict[str, Picker]:
         pickers = {}

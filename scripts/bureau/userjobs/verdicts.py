@@ -97,6 +97,11 @@ def _certified(
     }
 
 
+def _least_sure(fields: dict[str, Record]) -> str:
+    name = min(fields, key=lambda each: fields[each]["confidence"], default="")
+    return name and f"'{name}' has too low a confidence"
+
+
 def row_verdicts(
     rows: list[Record],
     answers: dict[str, Record],
@@ -105,6 +110,7 @@ def row_verdicts(
     unreadable: dict[int, str],
 ) -> list[Record]:
     threshold, verdicts = acceptance["threshold"], []
+    verdict: Record
     for number, row in enumerate(rows):
         if number in given:
             verdict = _NO_ANSWER | {"answer": given[number], "status": "given", "reason": ""}
@@ -118,5 +124,8 @@ def row_verdicts(
             ):
                 is_sure = threshold is not None and verdict["confidence"] >= threshold
                 verdict = verdict | {"status": "accepted" if is_sure else "review"}
+            is_by_confidence = threshold is not None or acceptance["basis"] == "no target"
+            if verdict["status"] == "review" and verdict["eligible"] and is_by_confidence:
+                verdict = verdict | {"reason": _least_sure(verdict["evidence"])}
         verdicts.append({"row": number + 1, "id": row["id"], **verdict})
     return verdicts
