@@ -40,7 +40,7 @@ SPLITS = {
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     (tmp_path / "saved").write_bytes(saved)
     clean = write_tasks(tmp_path / "clean", TRIAGE, EXTRACT, CODE, FILTER)
-    assert read_tasks(tmp_path / "saved") == read_tasks(clean)
+    assert read_tasks(tmp_path / "saved").tasks == read_tasks(clean).tasks
 
 
 @pytest.mark.parametrize(
@@ -88,10 +88,10 @@ def test_empty_lines_survive_any_line_ending(tmp_path, ending):
     assert read_text(tmp_path / "prompt") == "a\n\nb"
 
 
-def test_damaged_utf8_is_not_read_as_another_encoding(tmp_path):
-    (tmp_path / "tasks").write_bytes(CLEAN.encode() + b"\xe9\n")
-    with pytest.raises(BureauError, match="line 5: not valid text"):
-        read_tasks(tmp_path / "tasks")
+def test_an_encoding_other_than_utf_8_is_named(tmp_path):
+    for encoding, is_named in (("utf-8-sig", False), ("cp1252", True)):
+        (tmp_path / "tasks").write_bytes(CLEAN.encode(encoding))
+        assert bool(read_tasks(tmp_path / "tasks").encoding) is is_named
 
 
 JSON = st.recursive(

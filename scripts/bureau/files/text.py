@@ -10,15 +10,15 @@ import yaml
 from bureau.errors import BureauError
 from bureau.files.records import Record
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UTF8_LETTER = re.compile(rb"\xc3[\x80-\xbf]")
 MOST_MIB = 256
+MOST_UNPACKED_MIB = 4 * MOST_MIB
+UTF_8 = "utf-8"
+# Those in which spreadsheets save. Each rarer one would be taken for some short Western files.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1", "cp1250"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp850", "cp866", "cp874"),
+    *("cp932", "cp949", "big5", "euc_jp", "gb18030", "koi8_r"),
+)
 
 
 def require_size_limit(path: Path) -> None:
@@ -35,28 +35,50 @@ def without_repeats(pairs: list[tuple[str, object]]) -> Record:
 
 
 def read_text(path: Path) -> str:
-    return re.sub("\r{0,2}\n|\r", "\n", read_exact_text(path))
+    return with_unix_lines(decode(path)[0])
 
 
-def read_exact_text(path: Path) -> str:
-    """With its line endings as they are."""
+def with_unix_lines(text: str) -> str:
+    return re.sub("\r{0,2}\n|\r", "\n", text)
+
+
+def require_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise BureauError(
+            f"the encoding '{name}' is not known; give one such as utf-8, windows-1252 or shift-jis"
+        ) from None
+
+
+def decode(path: Path, encoding: str = "") -> tuple[str, str]:
+    """The text, with its line endings as they are, and the name of its encoding."""
+    from chardet import detect  # Late: most jobs read no user's file.
+
     try:
         require_size_limit(path)
         data = path.read_bytes()
     except OSError as error:
         raise BureauError(f"{path}: {error.strerror}") from None
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    options: Record = {"include_encodings": _ENCODINGS, "prefer_superset": True}
+    # It names no encoding for what looks binary, as a short text with a control character does.
+    name = encoding or detect(data, max_bytes=len(data) + 1, **options)["encoding"] or UTF_8
     try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        # Reading a damaged UTF-8 file as Windows-1252 would garble every accent in it.
-        text = data.decode("cp1252", errors="replace")
-        if encoding or _UTF8_LETTER.search(data) or "\ufffd" in text:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise BureauError(f"{path}, line {line}: not valid text; save it as UTF-8") from None
-    return text
+        text = data.decode(name)
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise BureauError(f"{path}, line {line}: not valid {name} text; save it as UTF-8") from None
+    is_ascii = not encoding and text.isascii() and len(text) == len(data)
+    return text, UTF_8 if is_ascii else name
+
+
+def is_utf_8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith(UTF_8)
+
+
+def encoding_notes(encoding: str) -> list[str]:
+    advice = "If letters look wrong, name another with --encoding."
+    return [] if is_utf_8(encoding) else [f"The encoding was read as {encoding}. {advice}"]
 
 
 class _Loader(yaml.SafeLoader):

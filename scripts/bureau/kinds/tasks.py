@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bureau.errors import BureauError, located, suggest
 from bureau.files.records import Record
-from bureau.files.text import read_text, without_repeats
+from bureau.files.text import decode, is_utf_8, with_unix_lines, without_repeats
 from bureau.kinds import all_kinds
 from bureau.kinds.base import require_text
 
@@ -19,13 +19,16 @@ class TaskSet:
     tasks: list[Record] = field(default_factory=list)
     gold: dict[str, object] = field(default_factory=dict)
     unused_keys: dict[str, int] = field(default_factory=dict)  # With the first line of each.
+    encoding: str = ""  # Unless it is UTF-8.
 
 
 def read_tasks(path: Path) -> TaskSet:
     found = TaskSet()
     lines_by_id: dict[str, int] = {}
+    text, encoding = decode(path)
+    found.encoding = "" if is_utf_8(encoding) else encoding
     # Not splitlines(): it also cuts at characters that JSON allows inside a string.
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(with_unix_lines(text).split("\n"), 1):
         # Files that were joined can have a byte-order mark on any line.
         if not (line := line.lstrip("\ufeff").strip()):
             continue

@@ -54,6 +54,9 @@ class Plan:
     def _plan_policies(self) -> None:
         settings = self.settings
         found = read_tasks(self.sources["test"])
+        if found.encoding:
+            advice = "if letters look wrong, save it as UTF-8"
+            warn(f"{self.sources['test']}: was read as {found.encoding}; {advice}")
         for key, line in found.unused_keys.items():
             warn(f"{self.sources['test']}, line {line}: the key '{key}' is not used")
         self._kinds = kinds = {task["kind"] for task in found.tasks}
