@@ -40,7 +40,8 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(
     lines = [*above, COLUMNS, ROWS[0], [], *ROWS[1:], ["", "", ""]]
     sheet = read_sheet(saved(tmp_path / "a.CSV", lines, encoding, delimiter=delimiter), wanted)
     assert texts(sheet) == [COLUMNS, *ROWS]
-    assert len(sheet.notes) == 1 + bool(above) and "Empty lines not copied: 1." in sheet.notes
+    assert len(sheet.notes) == 1 + bool(above) + ("utf-8" not in encoding)
+    assert "Empty lines not copied: 1." in sheet.notes
 
 
 def test_one_column_keeps_its_commas_and_its_empty_text(tmp_path):
@@ -147,7 +148,8 @@ def test_a_folder_has_a_row_for_each_file_and_says_why_one_has_no_text(tmp_path)
         ("a.jsonl", b'{"text": "\\ud800"}', "half a character"),
         ("a.xlsx", b"id,text", "no .xlsx workbook"),
         ("a.parquet", b"id,text", "no Parquet file"),
-        ("a.xls", b"x", "cannot be read; give a folder, or one of"),
+        ("a.xls", b"x", "no .xls workbook"),
+        ("a.doc", b"x", "cannot be read; give a folder, or one of"),
     ],
 )
 def test_a_fault_names_the_file_the_place_and_the_cause(tmp_path, name, content, message):

@@ -2,17 +2,19 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from bureau.errors import BureauError
-from bureau.files.text import MOST_MIB, read_exact_text
-from bureau.sheets.sheet import Sheet, require_row_limit
+from bureau.files.text import MOST_MIB, decode, encoding_notes
+from bureau.sheets.sheet import MOST_TEXT_CHARACTERS, Sheet, require_row_limit
 
+_SUFFIXES = (".txt", ".md", ".xml", ".pdf")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
@@ -46,12 +48,29 @@ def _xml(path: Path) -> str:
         raise BureauError(f"its XML cannot be read: {error}") from None
 
 
+def _filled_fields(page: Any) -> Iterator[str]:
+    """What was typed into a form is not in the page's text. Each value follows its field's name."""
+    for widget in (each.get_object() for each in page.annotations or []):
+        field = widget if "/T" in widget else widget.get("/Parent", widget).get_object()
+        value = field["/V"] if "/V" in field else ""  # noqa: SIM401 (`get` resolves no reference)
+        if widget.get("/Subtype") != "/Widget" or not isinstance(value, str | list):
+            continue
+        text = ", ".join(map(str, value)) if isinstance(value, list) else value
+        if text.strip() and text != "/Off":
+            name = next((field[key] for key in ("/TU", "/T") if key in field), "")
+            yield f"{str(name).rstrip(': ')}: {text.removeprefix('/')}"
+
+
+def _page_text(page: Any) -> str:
+    return "\n".join([page.extract_text(), *dict.fromkeys(_filled_fields(page))])
+
+
 def _pdf(path: Path) -> str:
     from pypdf import PdfReader  # Late: slow to import, and most folders have no PDF.
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
-        pages = [(page.extract_text(), page) for page in PdfReader(path).pages]
+        pages = [(_page_text(page), page) for page in PdfReader(path).pages]
         scans = [n for n, (text, page) in enumerate(pages, 1) if not text.strip() and page.images]
     except Exception:  # A damaged PDF can fail in any part of the parser.
         raise BureauError("the PDF is damaged, or locked with a password") from None
@@ -63,36 +82,44 @@ def _pdf(path: Path) -> str:
     return text.encode(errors="replace").decode()
 
 
-_READERS: dict[str, Callable[[Path], str]] = {
-    ".txt": read_exact_text,
-    ".md": read_exact_text,
-    ".xml": _xml,
-    ".pdf": _pdf,
-}
-
-
-def _text(path: Path) -> str:
-    if path.suffix.lower() not in _READERS:
-        raise BureauError(f"not a {', '.join(_READERS)} file")
+def _text(path: Path, encoding: str) -> tuple[str, list[str]]:
+    """With a note on its encoding."""
+    if (suffix := path.suffix.lower()) not in _SUFFIXES:
+        raise BureauError(f"not a {', '.join(_SUFFIXES)} file")
     if path.stat().st_size > MOST_MIB << 20:
         raise BureauError(f"larger than the limit of {MOST_MIB} MiB")
-    return _READERS[path.suffix.lower()](path)
+    if suffix in (".xml", ".pdf"):
+        text, notes = _xml(path) if suffix == ".xml" else _pdf(path), []
+    else:
+        text, encoding = decode(path, encoding)
+        notes = encoding_notes(encoding)
+    if len(text) > MOST_TEXT_CHARACTERS:
+        raise BureauError(f"the text is past the limit of {MOST_TEXT_CHARACTERS:,} characters")
+    return text, notes
 
 
-def read(folder: Path) -> Sheet:
+def read(folder: Path, encoding: str) -> Sheet:
     """One file that cannot be read does not stop the others: its row says why."""
     paths = files_in(folder)
     require_row_limit(folder, len(paths))
-    if not any(path.suffix.lower() in _READERS for path in paths):
-        raise BureauError(f"{folder}: has no {', '.join(_READERS)} file")
-    sheet = Sheet(str(folder), ["file", "text", "note"], [])
+    if not any(path.suffix.lower() in _SUFFIXES for path in paths):
+        raise BureauError(f"{folder}: has no {', '.join(_SUFFIXES)} file")
+    sheet = Sheet(str(folder), ["file", "text", "note"], [], is_folder=True)
+    noted: dict[str, list[str]] = {}
     for index, path in enumerate(paths):
         name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
         try:
-            text = _text(path)
+            text, notes = _text(path, encoding)
         except (BureauError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else str(error)
-            text, sheet.unreadable[index] = "", str(cause).removeprefix(str(path)).lstrip(":, ")
+            sheet.unreadable[index] = str(cause).removeprefix(str(path)).lstrip(":, ")
+            text, notes = "", []
+        for note in notes:
+            noted.setdefault(note, []).append(name)
+        if path.suffix.lower() == ".xml":
+            sheet.xml_rows.add(index)
         sheet.rows.append([name, text, sheet.unreadable.get(index, "")])
         sheet.places.append(name)
+    for note, (name, *others) in noted.items():
+        sheet.notes.append(name + f" and {len(others):,} more" * bool(others) + f": {note}")
     return sheet

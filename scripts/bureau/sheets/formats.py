@@ -9,19 +9,25 @@ from types import ModuleType
 
 from bureau.errors import BureauError
 from bureau.files.records import Record, digest, file_digest, replacing
-from bureau.files.text import require_size_limit
+from bureau.files.text import UTF_8, require_size_limit
+from bureau.sheets.grid import NOT_COPIED
 from bureau.sheets.sheet import Sheet, require_row_limit
 
 _WRITTEN: dict[str, tuple[str, Record]] = {
     ".csv": ("delimited", {}),
     ".tsv": ("delimited", {"separator": "\t"}),
-    ".xlsx": ("workbook", {}),
+    ".xlsx": ("xlsx", {}),
     ".json": ("objects", {"as_array": True}),
     ".jsonl": ("objects", {}),
     ".parquet": ("parquet", {}),
 }
 _READ = {suffix: module for suffix, (module, _) in _WRITTEN.items()}
-_READ |= {".txt": "delimited", ".ndjson": "objects", ".xlsm": "workbook"}
+_READ |= {".txt": "delimited", ".ndjson": "objects"}
+_READ |= dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook")
+_NO_COPY = (
+    "--like-input gives back a CSV, TSV or .xlsx file as it was saved. "
+    "Of this input, the output keeps the rows alone."
+)
 
 
 def _module(name: str) -> ModuleType:
@@ -32,7 +38,7 @@ def is_table_name(name: str) -> bool:
     return Path(name).suffix.lower() in _READ
 
 
-def read_sheet(path: Path, wanted: str = "", sheet_name: str = "") -> Sheet:
+def read_sheet(path: Path, wanted: str = "", sheet_name: str = "", encoding: str = "") -> Sheet:
     """`wanted` is a column that it should have, which helps to find the header."""
     name = "documents" if path.is_dir() else _READ.get(path.suffix.lower())
     if not path.exists():
@@ -42,8 +48,11 @@ def read_sheet(path: Path, wanted: str = "", sheet_name: str = "") -> Sheet:
     if sheet_name and name != "workbook":
         raise BureauError(f"{path}: is no workbook, and so has no sheet {sheet_name!r}")
     require_size_limit(path)
-    hints = {"delimited": [wanted], "objects": [wanted], "workbook": [wanted, sheet_name]}
-    sheet: Sheet = _module(name).read(path, *hints.get(name, []))
+    hints = dict.fromkeys(("delimited", "objects"), (wanted, encoding)) | {
+        "workbook": (wanted, sheet_name),
+        "documents": (encoding,),
+    }
+    sheet: Sheet = _module(name).read(path, *hints.get(name, ()))
     require_row_limit(path, len(sheet.rows))
     if not sheet.rows:
         raise BureauError(f"{path}: has no rows")
@@ -58,9 +67,24 @@ def content_digest(path: Path) -> str:
     return digest([(str(each), file_digest(each)) for each in _module("documents").files_in(path)])
 
 
-def require_writable(sheet: Sheet, path: Path, sources: list[Path]) -> None:
+def _copy_suffixes(sheet: Sheet) -> list[str]:
+    """Those that a copy of its file can have, if one can be made."""
+    if not sheet.origin:
+        return []
+    own = sheet.origin.path.suffix.lower()
+    if sheet.origin.page:
+        return [".xlsm" if own == ".xlsm" else ".xlsx"]
+    return list(dict.fromkeys([own, ".csv", ".tsv"]))
+
+
+def require_writable(
+    sheet: Sheet, path: Path, sources: list[Path], like_input: bool = False
+) -> None:
     """Refuse now what would fail, or destroy a source, after hours of work."""
-    if path.suffix.lower() not in _WRITTEN:
+    suffix, copies = path.suffix.lower(), _copy_suffixes(sheet) if like_input else []
+    if copies and suffix not in copies:
+        raise BureauError(f"{path}: --like-input keeps the input's format; end it in {copies[0]}")
+    if not copies and suffix not in _WRITTEN:
         raise BureauError(f"{path}: cannot be written; end it in one of {', '.join(_WRITTEN)}")
     if path.is_dir():
         raise BureauError(f"{path}: is a folder; name a file to write")
@@ -69,13 +93,40 @@ def require_writable(sheet: Sheet, path: Path, sources: list[Path]) -> None:
             path.exists() and path.samefile(source)
         ):
             raise BureauError(f"{path}: would be written over or into {source}; name another file")
-    if path.suffix.lower() == ".xlsx":
-        _module("workbook").require_fit(sheet)
+    if suffix == ".xlsx" and not copies and not sheet.is_folder:
+        _module("xlsx").require_fit(sheet)
 
 
 def write_sheet(sheet: Sheet, path: Path) -> list[str]:
     """Gives a note on any cell that the format made it change."""
     name, options = _WRITTEN[path.suffix.lower()]
+    # A folder's texts stay whole in their files, so one long file need not stop the others.
+    notes = sheet.shorten_cells() if name == "xlsx" and sheet.is_folder else []
     with replacing(path) as draft:
-        notes: list[str] = _module(name).write(sheet, draft, **options)
+        notes += _module(name).write(sheet, draft, **options)
+    return notes
+
+
+def _hint(sheet: Sheet, path: Path) -> list[str]:
+    """Of --like-input, where the output would differ with it."""
+    if not sheet.origin or (suffix := path.suffix.lower()) not in _copy_suffixes(sheet):
+        return []
+    if sheet.origin.page:
+        return ["--like-input would keep the whole workbook, with its styles and formulas."]
+    usual = ("\t" if suffix == ".tsv" else ",", UTF_8, 1)
+    is_usual = (sheet.origin.separator, sheet.origin.encoding, sheet.header_line) == usual
+    return (
+        [] if is_usual else ["--like-input would keep the input's separator, encoding and title."]
+    )
+
+
+def write_answered(sheet: Sheet, added: int, path: Path, like_input: bool) -> list[str]:
+    """A sheet that was read and got `added` columns. Gives the notes on reading and writing it."""
+    if not (like_input and sheet.origin):
+        remarks = [_NO_COPY] if like_input else _hint(sheet, path)
+        return sheet.notes + write_sheet(sheet, path) + remarks
+    notes = [note.replace(NOT_COPIED, "not answered") for note in sheet.notes]
+    with replacing(path) as draft:
+        module = _module("xlsx_copy" if sheet.origin.page else "delimited")
+        notes += module.write_copy(sheet, added, draft)
     return notes

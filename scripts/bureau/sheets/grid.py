@@ -1,5 +1,6 @@
 """From lines of cells to a table: which line is the header, and which are rows."""
 
+import re
 from statistics import median_low
 from typing import Any
 
@@ -7,6 +8,7 @@ from bureau.errors import BureauError
 from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
 
 HEADER_WITHIN = 100
+NOT_COPIED = "not copied"
 Line = tuple[int, list[Any]]  # With its number in the file.
 
 
@@ -31,34 +33,71 @@ def header_index(lines: list[Line], wanted: str) -> int:
         0,
     )
     naming = [index for index in widths if has_column(lines[index][1], wanted)]
-    if not naming or by_shape in naming:
+    if by_shape in naming:
         return by_shape
-    return max(naming, key=widths.__getitem__)
+    naming = [index for index in naming if not _is_data(lines, index, widths, wanted)]
+    return max(naming, key=widths.__getitem__, default=by_shape)
+
+
+def _is_data(lines: list[Line], index: int, widths: dict[int, int], wanted: str) -> bool:
+    """Whether a line goes on a table above it, and only happens to hold a column's name."""
+
+    def is_like_it(above: int) -> bool:
+        is_caption = above in widths and as_text(lines[above][1][0]).rstrip().endswith(":")
+        return widths.get(above, 0) >= widths[index] > 1 and not is_caption
+
+    if not is_like_it(index - 1):
+        return False
+    has_number = any(re.fullmatch(r"[\d.,]+", as_text(cell)) for cell in lines[index][1])
+    below = lines[index + 1 : HEADER_WITHIN]
+    return has_number or is_like_it(index - 2) or any(has_column(c, wanted) for _, c in below)
+
+
+def _more_header_lines(header: list[Any], body: list[Line]) -> int:
+    """Survey tools put each question's wording under its name, and some an id under that."""
+    names, *below = ([as_text(c) for c in cells] for _, cells in [(0, header), *body[:2]])
+    for count, cells in enumerate(below, 1):
+        if any(cells) and all(cell.startswith('{"ImportId"') for cell in cells if cell):
+            return count
+    if not below or len(names) < 2 or not below[0]:
+        return 0
+    # As "Response ID" under "ResponseId".
+    is_restated = any(
+        " " in cell.strip() and " " not in name and folded(cell).replace(" ", "") == folded(name)
+        for name, cell in zip(names, below[0], strict=False)
+    )
+    return int(is_restated or (not below[0][0] and "Open-Ended Response" in below[0]))
 
 
 def to_sheet(source: str, lines: list[Line], wanted: str, unit: str) -> Sheet:
-    if not any(filled_width(cells) for _, cells in lines):
+    widths = {number: filled_width(cells) for number, cells in lines}
+    if not any(widths.values()):
         raise BureauError(f"{source}: is empty")
     start = header_index(lines, wanted)
-    header, body = lines[start][1], lines[start + 1 :]
-    width = max(filled_width(cells) for _, cells in lines[start:])
-    for number, cells in body:
-        if filled_width(cells) > len(header):
+    (header_line, header), body = lines[start], lines[start + 1 :]
+    width = max(widths[number] for number, _ in lines[start:])
+    for number, _ in body:
+        if widths[number] > len(header):
             raise BureauError(
-                f"{source}, {unit} {number}: has {filled_width(cells)} cells, and the header "
+                f"{source}, {unit} {number}: has {widths[number]} cells, and the header "
                 f"{len(header)}; put a text that holds the separator in double quotes"
             )
+    body = body[(more := _more_header_lines(header, body)) :]
     # A line of empty cells is no row, unless it is the quoted empty text of a lone column.
-    kept = [(n, c) for n, c in body if filled_width(c) or (c == [""] and len(header) == 1)]
+    kept = [(n, c) for n, c in body if widths[n] or (c == [""] and len(header) == 1)]
     sheet = Sheet(
         source,
         [as_text(cell) for cell in header[:width]],
         [[*cells[:width], *[None] * (width - len(cells))] for _, cells in kept],
         [f"{unit} {number}" for number, _ in kept],
+        header_line=header_line,
+        lines=[number for number, _ in kept],
     )
-    if above := sum(filled_width(cells) > 0 for _, cells in lines[:start]):
-        sheet.notes.append(f"The header is {unit} {lines[start][0]}; {above} above it not copied.")
+    if above := sum(widths[number] > 0 for number, _ in lines[:start]):
+        sheet.notes.append(f"The header is {unit} {header_line}; {above} above it {NOT_COPIED}.")
+    if more:
+        sheet.notes.append(f"The header goes on, as a survey's does; {more} below it {NOT_COPIED}.")
     last = kept[-1][0] if kept else 0
     if empty := sum(number < last for number, _ in body) - max(0, len(kept) - 1):
-        sheet.notes.append(f"Empty {unit}s not copied: {empty:,}.")
+        sheet.notes.append(f"Empty {unit}s {NOT_COPIED}: {empty:,}.")
     return sheet

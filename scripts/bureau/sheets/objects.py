@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bureau.errors import BureauError
-from bureau.files.text import read_text, without_repeats
+from bureau.files.text import decode, encoding_notes, with_unix_lines, without_repeats
 from bureau.sheets.sheet import ABSENT, Sheet, as_text, folded, require_row_limit
 
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
@@ -37,8 +37,9 @@ def _values(path: Path, text: str) -> list[tuple[str, Any]]:
         require_row_limit(path, len(values))
 
 
-def read(path: Path, wanted: str) -> Sheet:
-    found, notes = _values(path, read_text(path)), []
+def read(path: Path, wanted: str, encoding: str) -> Sheet:
+    text, encoding = decode(path, encoding)
+    found, notes = _values(path, with_unix_lines(text)), encoding_notes(encoding)
     whole = found[0][1] if len(found) == 1 else None
     if isinstance(whole, dict) and folded(wanted) not in map(folded, whole):
         lists = [k for k, v in whole.items() if isinstance(v, list) and v and type(v[0]) is dict]

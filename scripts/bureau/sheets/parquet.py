@@ -1,14 +1,39 @@
 """Parquet."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bureau.errors import BureauError
+from bureau.files.text import MOST_UNPACKED_MIB
 from bureau.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
+
+_VALUE_BYTES = 8
+
+
+def _repeated_bytes(array: Any) -> int:
+    """What the values that are stored once, in a dictionary, take when each is written out."""
+    if pa.types.is_dictionary(array.type):
+        return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+    if pa.types.is_struct(array.type):
+        return sum(map(_repeated_bytes, array.flatten()))
+    return _repeated_bytes(array.values) if pa.types.is_nested(array.type) else 0
+
+
+def _unpacked_sizes(file: BinaryIO, stored: Any) -> Iterator[int]:
+    """First what the file says of itself, and then what has to be read."""
+    groups = [stored.metadata.row_group(n) for n in range(stored.num_row_groups)]
+    chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+    yield sum(max(c.total_uncompressed_size, _VALUE_BYTES * c.num_values) for c in chunks)
+    texts = sorted({c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY"})
+    packed = pq.ParquetFile(file, read_dictionary=texts)
+    tables = (packed.read_row_group(n, texts) for n in range(stored.num_row_groups))
+    yield sum(_repeated_bytes(part) for table in tables for c in table.columns for part in c.chunks)
 
 
 def read(path: Path) -> Sheet:
@@ -16,6 +41,10 @@ def read(path: Path) -> Sheet:
         with path.open("rb") as file:
             stored = pq.ParquetFile(file)
             require_row_limit(path, stored.metadata.num_rows)
+            if any(size > MOST_UNPACKED_MIB << 20 for size in _unpacked_sizes(file, stored)):
+                raise BureauError(
+                    f"{path}: unpacks to more than the limit of {MOST_UNPACKED_MIB} MiB; split it"
+                )
             table = stored.read()
         columns = [column.to_pylist() for column in table.columns]
     except (pa.ArrowException, OSError, ValueError, OverflowError):

@@ -3,15 +3,35 @@
 import json
 import math
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from bureau.errors import BureauError
 
 MOST_ROWS = 1_000_000
+MOST_TEXT_CHARACTERS = 1_000_000
+MOST_CELL_CHARACTERS = 32_767  # In a workbook, counted in UTF-16.
 ABSENT = object()  # A key that a JSON object lacks, which is not the same as null.
+_SHORTENED = " [shortened]"
+
+
+class ErrorCell(str):
+    """A workbook's #N/A or the like. It is copied as text, but there is nothing to read in it."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a file that can be given back with more columns was saved."""
+
+    path: Path
+    page: str = ""  # A workbook's sheet. The rest is of a delimited file.
+    encoding: str = ""
+    separator: str = ""
+    is_quoted: bool = True
 
 
 def folded(name: str) -> str:
@@ -40,6 +60,31 @@ def is_blank(cell: object) -> bool:
     return not as_text(cell).strip()
 
 
+def shortened(text: str) -> str:
+    """So that a workbook's cell holds it."""
+    if len(units := text.encode("utf-16-le")) <= 2 * MOST_CELL_CHARACTERS:
+        return text
+    room = 2 * (MOST_CELL_CHARACTERS - len(_SHORTENED))
+    return units[:room].decode("utf-16-le", errors="ignore") + _SHORTENED
+
+
+def _nested(cell: object, key: str) -> object:
+    # A format with no objects, such as a sample's, holds one as its JSON.
+    if isinstance(cell, str) and cell.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    if not isinstance(cell, dict):
+        return ABSENT
+    if key in cell:
+        return cell[key]
+    for name, value in cell.items():
+        if folded(name) == folded(key):
+            return value
+        if folded(key[: len(name) + 1]) == folded(f"{name}."):
+            return _nested(value, key[len(name) + 1 :])
+    return ABSENT
+
+
 @dataclass
 class Sheet:
     source: str
@@ -50,19 +95,46 @@ class Sheet:
     unreadable: dict[int, str] = field(default_factory=dict)  # Why a row has no text.
     number_formats: dict[int, str] = field(default_factory=dict)  # A workbook's, by column.
     arrow_types: dict[int, Any] = field(default_factory=dict)  # A Parquet file's, by column.
+    header_line: int = 0  # In a file of lines or a workbook, from 1.
+    lines: list[int] = field(default_factory=list)  # Where each row starts, likewise.
+    origin: Origin | None = None
+    other_pages: list[str] = field(default_factory=list)  # A workbook's other visible sheets.
+    xml_rows: set[int] = field(default_factory=set)
+    is_folder: bool = False
 
     def matching(self, name: str) -> list[int]:
         exact = [index for index, each in enumerate(self.columns) if each == name]
         return exact or [i for i, each in enumerate(self.columns) if folded(each) == folded(name)]
 
-    def column(self, name: str) -> list[Any]:
+    def _find(self, name: str) -> list[Any] | None:
+        """A column by its name, by its number among namesakes, or by a path into its objects."""
         found = self.matching(name)
-        if len(found) != 1:
-            cause = f"has {len(found)} columns named" if found else "has no column"
-            names = ", ".join(repr(each[:60]) for each in self.columns[:100])
-            more = ", and more" if len(self.columns) > 100 else ""
-            raise BureauError(f"{self.source}: {cause} {name!r}; its columns are {names}{more}")
-        return [row[found[0]] for row in self.rows]
+        stem, _, number = name.rpartition("_")
+        if not found and number.isdecimal() and len(namesakes := self.matching(stem)) > 1:
+            found = [index for n, index in enumerate(namesakes, 1) if str(n) == number]
+        if found:
+            return [row[found[0]] for row in self.rows] if len(found) == 1 else None
+        for dot in (index for index, each in enumerate(name) if each == "."):
+            for column in self.matching(name[:dot]):
+                cells = [_nested(row[column], name[dot + 1 :]) for row in self.rows]
+                if any(cell is not ABSENT for cell in cells):
+                    return cells
+        return None
+
+    def has(self, name: str) -> bool:
+        return self._find(name) is not None
+
+    def column(self, name: str) -> list[Any]:
+        if (cells := self._find(name)) is not None:
+            return cells
+        if count := len(self.matching(name)):
+            raise BureauError(
+                f"{self.source}: has {count} columns named {name!r}; "
+                f"name one by its number, as {f'{name}_1'!r} or {f'{name}_2'!r}"
+            )
+        names = ", ".join(repr(each[:60]) for each in self.columns[:100])
+        more = ", and more" if len(self.columns) > 100 else ""
+        raise BureauError(f"{self.source}: has no column {name!r}; its columns are {names}{more}")
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.places[row]}"
@@ -78,6 +150,21 @@ class Sheet:
         for row, cell in zip(self.rows, cells, strict=True):
             row.append(cell)
         return self.columns[-1]
+
+    def added_cells(self, count: int) -> dict[int, list[Any]]:
+        """Those of the last `count` columns, by the line of the file that they belong on."""
+        lines = zip([self.header_line, *self.lines], [self.columns, *self.rows], strict=False)
+        return {line: cells[-count:] for line, cells in lines}
+
+    def shorten_cells(self) -> list[str]:
+        """For a workbook. Gives a note, if any was too long."""
+        count = 0
+        for row in self.rows:
+            for column, text in enumerate(map(as_text, row)):
+                if len(text) > MOST_CELL_CHARACTERS // 2 and (short := shortened(text)) != text:
+                    row[column], count = short, count + 1
+        note = f"Cells too long for a workbook were shortened, and end in{_SHORTENED}: {count:,}."
+        return [note] if count else []
 
     def distinct_columns(self) -> list[str]:
         """For formats in which two columns cannot share a name."""

@@ -1,150 +1,186 @@
-"""Excel workbooks."""
+"""Reading workbooks. Calamine gives the values, and an .xlsx file's markup says how they show."""
 
-import math
 import re
-import warnings
 import zipfile
-from contextlib import closing
-from datetime import date, time, timedelta
-from decimal import Decimal
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
-import openpyxl
-from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles.numbers import is_date_format
+from openpyxl.utils.datetime import from_excel
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bureau.errors import BureauError, suggest
-from bureau.files.text import MOST_MIB
+from bureau.files.text import MOST_UNPACKED_MIB
 from bureau.sheets.grid import HEADER_WITHIN, Line, filled_width, has_column, to_sheet
-from bureau.sheets.sheet import Sheet, as_text, folded
+from bureau.sheets.markup import Markup, Package, require_compact_ods
+from bureau.sheets.sheet import Origin, Sheet, folded
 
-MOST_CELL_CHARACTERS = 32_767
-_EXACT_DIGITS = 15  # Excel rounds a longer number.
-_UNPACKED_PER_PACKED = 4
-# XML cannot hold these, and Excel spells them as _x0001_.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_SPELT_CONTROL = re.compile("_x(00[01][0-9A-F]|FFF[EF])_")
+_EXACT = 1e15  # A float holds every whole number below this.
+_SPELT_NONCHARACTER = re.compile("_x(FFF[EF])_")
+_LITERAL = r'\\(.)|"([^"0]*)"|([-() /])'
+_VALUES_ONLY = (
+    "Of an .xls or .ods file only the values are read: any hidden rows are among them, an error "
+    "cell is empty, and a number loses its format. Save it as .xlsx to keep those."
+)
+
+
+@dataclass(frozen=True)
+class _Page:
+    title: str
+    is_visible: bool
+    lines: list[Line]
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]
+    markup: Markup | None
+
+    def fitness(self, wanted: str) -> tuple[bool, bool, bool]:
+        top = [cells for _, cells in self.lines[:HEADER_WITHIN]]
+        is_table = sum(filled_width(cells) > 0 for cells in top) > 1
+        return any(has_column(cells, wanted) for cells in top), self.is_visible, is_table
 
 
 def read(path: Path, wanted: str, name: str) -> Sheet:
     try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > (most := _UNPACKED_PER_PACKED * MOST_MIB) << 20:
-            raise BureauError(f"{path}: unpacks to more than the limit of {most} MiB; split it")
-        # openpyxl warns of each style and extension that it does not keep.
-        with warnings.catch_warnings(action="ignore"):
-            return _read(path, wanted, name)
-    except BureauError:
+        with ExitStack() as stack:
+            file = stack.enter_context(path.open("rb"))
+            package = _package(stack, path)
+            return _read(path, CalamineWorkbook.from_filelike(file), package, wanted, name)
+    except (BureauError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception:  # A damaged workbook can fail in the zip, the XML or any cell.
+    # A damaged workbook can fail in the zip, the XML or any cell, and a Rust panic is no Exception.
+    except BaseException:
         raise BureauError(
-            f"{path}: is damaged, locked with a password or no .xlsx workbook; save it again"
+            f"{path}: is damaged, locked with a password or no {path.suffix.lower()} workbook; "
+            "save it again"
         ) from None
 
 
-def _read(path: Path, wanted: str, name: str) -> Sheet:
-    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
-        page = _choose(path, book.worksheets, wanted, name)
-        source = f"{path} (sheet {page.title!r})" if len(book.worksheets) > 1 else str(path)
-        lines: list[Line] = []
-        formulas = []
-        formats: dict[int, set[str]] = {}
-        for number, cells in enumerate(page.iter_rows(), 1):
-            lines.append((number, list(map(_value, cells))))
-            for column, cell in enumerate(cells):
-                if cell.data_type == "f":
-                    formulas.append((number - 1, column))
-                if cell.value is not None and cell.data_type in "ndf":
-                    formats.setdefault(column, set()).add(cell.number_format)
-    if formulas:
-        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            book[page.title].reset_dimensions()
-            results = [list(map(_value, cells)) for cells in book[page.title].iter_rows()]
-        for row, column in formulas:
-            # A formula that was never calculated has no result, and stays as its text.
-            if results[row][column] is not None:
-                lines[row][1][column] = results[row][column]
-    width = max((filled_width(cells) for _, cells in lines), default=0)
-    padded = [(number, [*cells, *[None] * width][:width]) for number, cells in lines]
-    sheet = to_sheet(source, padded, wanted, "row")
-    sheet.number_formats = {column: its.pop() for column, its in formats.items() if len(its) == 1}
-    if source != str(path):
-        sheet.notes.append(f"Only the sheet {page.title!r} was read; --sheet names another.")
+def _package(stack: ExitStack, path: Path) -> Package | None:
+    """None, unless it is an .xlsx file, whatever its name says."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            return None
+    archive = stack.enter_context(zipfile.ZipFile(path))
+    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_MIB << 20:
+        raise BureauError(
+            f"{path}: unpacks to more than the limit of {MOST_UNPACKED_MIB} MiB; split it"
+        )
+    if "content.xml" in archive.namelist():
+        require_compact_ods(archive, str(path))
+        return None
+    return Package(archive)
+
+
+def _read(
+    path: Path, book: CalamineWorkbook, package: Package | None, wanted: str, name: str
+) -> Sheet:
+    visible = {
+        each.name: each.visible == SheetVisibleEnum.Visible
+        for each in book.sheets_metadata
+        if each.typ == SheetTypeEnum.WorkSheet
+    }
+
+    def source(title: str) -> str:
+        return f"{path} (sheet {title!r})" if len(visible) > 1 else str(path)
+
+    titles = [title for title in visible if not name or folded(title) == folded(name)]
+    if not titles:
+        raise BureauError(f"{path}: has no sheet {name!r}; {suggest(name, visible)}")
+    pages, refusals = [], []
+    for title in sorted(titles, key=lambda each: not visible[each]):
+        markup = package.markup(title) if package else None
+        # Calamine fills the rectangle around all values, and aborts if that does not fit.
+        if markup and (cause := markup.why_too_wide()):
+            refusals.append(f"{source(title)}: {cause}")
+            continue
+        values = book.get_sheet_by_name(title)
+        lines = _lines(values.to_python(skip_empty_area=False), markup)
+        pages.append(_Page(title, visible[title], lines, values.merged_cell_ranges or [], markup))
+        pages = [max(pages, key=lambda page: page.fitness(wanted))]
+        if all(pages[0].fitness(wanted)):
+            break
+    if refusals and not (pages and pages[0].fitness(wanted)[0]):
+        raise BureauError(refusals[0])
+    sheet = _table(source(pages[0].title), pages[0], wanted, path)
+    sheet.other_pages = [each for each in visible if visible[each] and each != pages[0].title]
+    if len(visible) > 1:
+        sheet.notes.append(f"Only the sheet {pages[0].title!r} was read; --sheet names another.")
     return sheet
 
 
-def _choose(path: Path, pages: list[Any], wanted: str, name: str) -> Any:
-    for page in pages:
-        page.reset_dimensions()  # Some programs state a wrong size, which would hide rows.
-    if name:
-        named = [page for page in pages if folded(page.title) == folded(name)]
-        if not named:
-            titles = [page.title for page in pages]
-            raise BureauError(f"{path}: has no sheet {name!r}; {suggest(name, titles)}")
-        return named[0]
-
-    def fitness(page: Any) -> tuple[bool, bool, bool]:
-        top = [list(cells) for cells in islice(page.iter_rows(values_only=True), HEADER_WITHIN)]
-        is_table = sum(filled_width(cells) > 0 for cells in top) > 1
-        return any(has_column(c, wanted) for c in top), page.sheet_state == "visible", is_table
-
-    return max(pages, key=fitness)
-
-
 def _value(cell: Any) -> object:
-    value = cell.value
-    if isinstance(value, str):
-        return _SPELT_CONTROL.sub(lambda found: chr(int(found[1], 16)), value)
-    if cell.data_type == "f":
-        return getattr(value, "text", None)
-    # A format such as 00000 is how a workbook shows leading zeros.
-    if type(value) is int and re.fullmatch("00+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    return value
+    kind = type(cell)
+    if kind is str:
+        is_spelt = "_xFFF" in cell
+        return (
+            _SPELT_NONCHARACTER.sub(lambda m: chr(int(m[1], 16)), cell)
+            if is_spelt
+            else cell or None
+        )
+    if kind is float and cell.is_integer() and abs(cell) < _EXACT:
+        return int(cell)
+    return datetime.combine(cell, time()) if kind is date else cell
 
 
-def require_fit(sheet: Sheet) -> None:
-    for index, row in enumerate(sheet.rows):
-        for column, cell in zip(sheet.columns, row, strict=True):
-            if len(_escaped(cell)) > MOST_CELL_CHARACTERS:
-                raise BureauError(
-                    f"{sheet.place(index)}: {column!r} is longer than the {MOST_CELL_CHARACTERS:,} "
-                    "characters that an .xlsx cell holds; write .csv or .jsonl"
-                )
+def _as_shown(value: Any, number_format: str, epoch: datetime) -> object:
+    # Calamine finds the styles under their usual name alone.
+    if type(value) in (int, float) and value >= 0 and is_date_format(number_format):
+        return from_excel(value, epoch)
+    # A format such as 00000 or 00000-000 shows a code, whose leading zeros belong to it.
+    if type(value) is not int or value < 0 or not re.fullmatch(f"(?:0|{_LITERAL})+", number_format):
+        return value
+    mask = re.sub(_LITERAL, lambda found: "".join(found.groups("")), number_format)
+    if not re.fullmatch(r"\(?0.*0", mask):
+        return value
+    digits = list(str(value).zfill(mask.count("0")))
+    shown = [digits.pop() if each == "0" else each for each in reversed(mask)]
+    return "".join([*digits, *reversed(shown)])
 
 
-def _escaped(cell: object) -> str:
-    return _CONTROL.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(cell))
+def _lines(rows: list[list[Any]], markup: Markup | None) -> list[Line]:
+    width = max(markup.width if markup else 0, len(rows[0]) if rows else 0)
+    cells = [[] if row.count("") == len(row) else list(map(_value, row)) for row in rows]
+    if markup:
+        cells += [[] for _ in range(len(cells), markup.height)]
+        for (row, column), text in markup.stand_ins.items():
+            cells[row] += [None] * (width - len(cells[row]))
+            cells[row][column] = text
+        for row, column, number_format in markup.special:
+            if column < len(cells[row]):
+                cells[row][column] = _as_shown(cells[row][column], number_format, markup.epoch)
+    return [(n, row and [*row, *[None] * (width - len(row))]) for n, row in enumerate(cells, 1)]
 
 
-def _is_native(value: object) -> bool:
-    if isinstance(value, float):
-        return math.isfinite(value)
-    if isinstance(value, int | Decimal):
-        return len(Decimal(value).as_tuple().digits) <= _EXACT_DIGITS
-    return isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)
+def _fill_merged(sheet: Sheet, page: _Page) -> None:
+    """A merged value belongs to each of its rows."""
+    by_line = dict(zip(sheet.lines, sheet.rows, strict=True))
+    for (top, left), (bottom, _) in page.merged:
+        if top + 1 in by_line and left < len(sheet.columns):
+            for line in range(top + 2, min(bottom + 1, sheet.lines[-1]) + 1):
+                if line in by_line and by_line[line][left] is None:
+                    by_line[line][left] = by_line[top + 1][left]
 
 
-def write(sheet: Sheet, path: Path) -> list[str]:
-    require_fit(sheet)
-    book = openpyxl.Workbook(write_only=True)
-    page = book.create_sheet("answers")
-    page.freeze_panes = "A2"
+def _notes(sheet: Sheet, markup: Markup) -> Iterator[str]:
+    if hidden := len(markup.hidden_lines.intersection(sheet.lines)):
+        yield f"Hidden rows were read like the others: {hidden:,}."
+    if markup.errors:
+        yield f"Cells that hold an error, such as #N/A: {markup.errors:,}."
+    if uncalculated := len(markup.stand_ins) - markup.errors:
+        yield f"Formulas with no stored result were read as their text: {uncalculated:,}."
 
-    def cell(column: int, value: Any) -> object:
-        if _is_native(value):
-            made = WriteOnlyCell(page, value)
-            made.number_format = sheet.number_formats.get(column, made.number_format)
-            return made
-        if not (text := _escaped(value)):
-            return None
-        made = WriteOnlyCell(page, text)
-        made.data_type = "s"  # Or a text that starts with = becomes a formula.
-        return made
 
-    for row in (sheet.columns, *sheet.rows):
-        page.append([cell(column, value) for column, value in enumerate(row)])
-    book.save(path)
-    return []
+def _table(source: str, page: _Page, wanted: str, path: Path) -> Sheet:
+    sheet = to_sheet(source, page.lines, wanted, "row")
+    _fill_merged(sheet, page)
+    if not page.markup:
+        sheet.notes.append(_VALUES_ONLY)
+        return sheet
+    formats = page.markup.number_formats.items()
+    sheet.number_formats = {column: its.pop() for column, its in formats if len(its) == 1}
+    sheet.notes += _notes(sheet, page.markup)
+    sheet.origin = Origin(path, page=page.title)
+    return sheet

@@ -1,0 +1,65 @@
+"""Writing a table as a new Excel workbook."""
+
+import math
+import re
+from datetime import date, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+
+from bureau.errors import BureauError
+from bureau.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text
+
+MOST_COLUMNS = 16_384
+_EXACT_DIGITS = 15  # Excel rounds a longer number.
+# XML cannot hold these, and Excel spells them as _x0001_. Text that looks like that is spelt too.
+_SPELT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def require_fit(sheet: Sheet) -> None:
+    for index, row in enumerate(sheet.rows):
+        for column, cell in zip(sheet.columns, row, strict=True):
+            if len(as_text(cell)) > MOST_CELL_CHARACTERS:
+                raise BureauError(
+                    f"{sheet.place(index)}: {column!r} is longer than the {MOST_CELL_CHARACTERS:,} "
+                    "characters that an .xlsx cell holds; write .csv or .jsonl"
+                )
+
+
+def escaped(cell: object) -> str:
+    return _SPELT.sub(lambda found: f"_x{ord(found[0]):04X}_", as_text(cell))
+
+
+def is_native(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, int | Decimal):
+        return len(Decimal(value).as_tuple().digits) <= _EXACT_DIGITS
+    return isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)
+
+
+def write(sheet: Sheet, path: Path) -> list[str]:
+    require_fit(sheet)
+    book = openpyxl.Workbook(write_only=True)
+    page = book.create_sheet("answers")
+    page.freeze_panes = "A2"
+
+    def cell(column: int, value: Any) -> object:
+        if is_native(value):
+            made = WriteOnlyCell(page, value)
+            made.number_format = sheet.number_formats.get(column, made.number_format)
+            return made
+        if not (text := escaped(value)):
+            return None
+        made = WriteOnlyCell(page)
+        made._value = text  # openpyxl would cut a text that its spelling makes too long.
+        made.data_type = "s"  # Or a text that starts with = becomes a formula.
+        return made
+
+    for row in (sheet.columns, *sheet.rows):
+        page.append([cell(column, value) for column, value in enumerate(row)])
+    book.save(path)
+    return []
