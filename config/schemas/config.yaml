@@ -104,7 +104,11 @@ properties:
       output: *text
       work: *text
       sheet: *text
-      text: *text
+      encoding: *text
+      like_input: {type: boolean}
+      text:
+        title: a column or a list of up to 32, and none empty
+        anyOf: [*text, {type: array, minItems: 1, maxItems: 32, items: *text}]
       tests: *text
       question: *text
       labels:

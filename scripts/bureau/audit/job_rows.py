@@ -91,15 +91,18 @@ class JobRows:
 
     def _why(self, row: Record) -> str:
         threshold, basis = (self.summary["acceptance"][key] for key in ("threshold", "basis"))
-        if row["status"] in ("given", "pending") or row["reason"]:
+        if row["status"] in ("given", "pending") or (row["reason"] and not row.get("eligible")):
             return str(_ROLES.get(row["role"]) or row["reason"] or "the run was stopped")
         if threshold is not None:
             side = "at least" if row["status"] == "accepted" else "below"
             name = "calibrated confidence" if self.tuning["scale"] else "confidence"
-            return f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"
+            cause = f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"
+            return "; ".join(filter(None, (cause, row["reason"])))
         if basis != "no target":
             return "no threshold is shown to reach the target, so no row is accepted"
-        return "it passed a step's checks" if row["status"] == "accepted" else "no step accepted it"
+        if row["status"] == "accepted":
+            return "it passed a step's checks"
+        return str(row["reason"] or "no step accepted it")
 
     def _story(self, row: Record, task: Record | None, guess: Record | None) -> list[Chapter]:
         outcome = [value_block("Answer", row["answer"]), ["line", "Reason", self._why(row)]]

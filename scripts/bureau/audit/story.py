@@ -178,7 +178,7 @@ def _facts(facts: Record) -> Iterator[Block]:
         elif name == "fields":
             for field, each in value.items():
                 place = '"{quote}" at {start}:{end}'.format(**each) if "start" in each else "absent"
-                by = ", found by its name" * ("by" in each)
+                by = f", by {each['by']}" if "by" in each else ""
                 yield ["line", field, f"{place}, confidence {each['confidence']:.3f}{by}"]
         else:
             yield value_block(name.replace("_", " ").capitalize(), value)

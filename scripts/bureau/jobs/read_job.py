@@ -8,7 +8,8 @@ from bureau.files.records import Record, read_record, write_records
 from bureau.jobs.split_tasks import write_shards
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import Job
-from bureau.userjobs.names import POPULATION
+from bureau.userjobs.names import JOB, POPULATION, RESULTS, WRITTEN
+from bureau.userjobs.written import read_written
 
 
 def run(
@@ -25,6 +26,10 @@ def run(
     memory = rows.with_name(POPULATION)
     before = Counter[str](read_record(memory)["rows"]) if memory.exists() else None
     job = Job(**settings["job"])
+    # The last run's answers are about to be deleted, and an edited output is held against them.
+    folder = Path(job.work, RESULTS, JOB)
+    if not (folder / WRITTEN).exists() and (written := read_written(folder)).answers:
+        written.save(folder)
     intake = take_in(job, bool(settings["models"]), before)
     write_shards(shards, intake.tasks)
     write_records(rows, intake.rows)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bureau.errors import BureauError
 from bureau.files.records import Record
+from bureau.kinds.candidates import spans_of
 from bureau.kinds.label_words import spoken
 from bureau.kinds.yes_no import NO, YES
 from bureau.learned.language import is_english
@@ -17,13 +18,15 @@ from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
 from bureau.userjobs.labels import Example, Labels, label_key, portable, read_labels, spellings
 from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
-from bureau.userjobs.rows import make_task, row_names, tasks_of, text_of
-from bureau.values.conventions import LOCALES, settle
+from bureau.userjobs.rows import main_column, make_task, row_names, tasks_of, text_of
+from bureau.values.conventions import settle
+from bureau.values.locales import conventions_of
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
 MANY_LABELS = 12  # With more, a model sees a shortlist.
 BLANK = "N/A"  # What a model says of this shows which labels it leans to.
+_MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
 _EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
 
 
@@ -41,24 +44,24 @@ class Intake:
 
 
 def read_input(job: Job) -> Sheet:
-    return read_sheet(Path(job.input), job.text or "text", job.sheet)
+    return read_sheet(Path(job.input), main_column(job.texts), job.sheet, job.encoding)
 
 
 def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> Intake:
     """`before` is the `population` of an earlier run in the same work folder."""
     sheet = read_input(job)
-    require_writable(sheet, Path(job.output), job.sources())
+    # An output that holds corrections is kept beside the new one.
+    others = replace(job, corrections=[each for each in job.corrections if each != job.output])
+    require_writable(sheet, Path(job.output), others.sources(), job.like_input)
     tasks = tasks_of(job, sheet)
     ids = [task["id"] if task else None for task in tasks]
     distinct = {task["id"]: task for task in tasks if task}
-    conventions = LOCALES.get(job.locale, [])
-    if job.command == "extract" and not job.locale:
-        conventions = settle(map(text_of, distinct.values()))
+    conventions = _conventions(job, distinct)
     labels = read_labels(job, sheet, conventions)
     usable = [row for row in labels.own if ids[row]]
     # An example with a labelled row's text may be that very row, which then could not certify.
     own_texts = {ids[row] for row in usable}
-    corrections = read_corrections(job, conventions)
+    corrections, warnings = read_corrections(job, sheet, own_texts, conventions)
     newer = own_texts | corrections.keys()
     labels = replace(labels, examples=[e for e in labels.examples if e.task["id"] not in newer])
     corrected = {r: corrections[i] for r, i in enumerate(ids) if i in corrections}
@@ -94,6 +97,7 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     brief |= {"added": len(added), "is_whole": is_whole}
     brief["corrected"] = len(corrected.keys() - labels.own.keys())
     brief["stray_corrections"] = len(corrections.keys() - distinct.keys())
+    brief["warnings"] = warnings
     fitting_tasks, fitting_gold = _fitting(job, fitting, brief, list(asked.values()))
     everything = [*labels.examples, *mended]
     everything += [Example(distinct[ids[row] or ""], labels.own[row]) for row in usable]
@@ -108,6 +112,14 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
         brief,
         Counter(each for row, each in enumerate(ids) if each and row not in added and usable),
     )
+
+
+def _conventions(job: Job, tasks: dict[str, Record]) -> list[str]:
+    if job.locale or job.command != "extract":
+        return conventions_of(job.locale) if job.locale else []
+    # An id is a hash, so the first ones are a random sample.
+    voters = [tasks[each] for each in sorted(tasks)[:_MOST_VOTERS]]
+    return settle([*spans_of(task, "number"), *spans_of(task, "date")] for task in voters)
 
 
 def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Record:

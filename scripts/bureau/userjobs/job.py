@@ -6,9 +6,10 @@ from pathlib import Path
 
 from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
+from bureau.files.text import UTF_8, require_encoding
 from bureau.kinds.extract import MOST_FIELDS
-from bureau.values.conventions import LOCALES
 from bureau.values.fields import FIELD_TYPES
+from bureau.values.locales import conventions_of
 
 FORMAT = 1
 KINDS = {"classify": "triage", "filter": "filter", "extract": "extract", "code": "code"}
@@ -34,7 +35,9 @@ class Job:
     format: int = FORMAT
     work: str = ""
     sheet: str = ""
-    text: str = ""
+    encoding: str = ""
+    like_input: bool = False
+    text: str | list[str] = ""
     tests: str = ""
     question: str = ""
     labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
@@ -54,6 +57,11 @@ class Job:
     @property
     def kind(self) -> str:
         return KINDS[self.command]
+
+    @property
+    def texts(self) -> list[str]:
+        """The columns that are read together. With none, the default one is."""
+        return [name for name in _listed(self.text) if name]
 
     @property
     def has_options(self) -> bool:
@@ -92,10 +100,11 @@ def _field(name: str, given: str | Record) -> Record:
 
 
 def _locale(name: str) -> str:
-    known = {each.lower(): each for each in LOCALES}
-    if name and (name := name.lower().replace("_", "-")) not in known:
-        raise BureauError(f"the locale '{name}' is not known; {suggest(name, LOCALES)}")
-    return known.get(name, "")
+    if not name:
+        return ""
+    conventions_of(name)
+    language, _, country = name.replace("_", "-").partition("-")
+    return f"{language.lower()}-{country.upper()}"
 
 
 def make_job(given: Record) -> Job:
@@ -115,12 +124,14 @@ def make_job(given: Record) -> Job:
         examples=list(map(_absolute, _listed(job.examples))),
         corrections=list(map(_absolute, _listed(job.corrections))),
         labels={str(label).strip(): description or "" for label, description in labels.items()},
+        text=job.texts if len(job.texts) > 1 else "".join(job.texts),
         where=_listed(job.where),
         gold=_listed(job.gold),
         models=_listed(job.models),
         fields={name: _field(name, each) for name, each in job.fields.items()},
         locale=_locale(job.locale),
     )
+    require_encoding(job.encoding or UTF_8)
     _check(job)
     return job
 

@@ -3,20 +3,20 @@
 import json
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 from bureau.errors import BureauError, located, suggest
 from bureau.files.records import Record
-from bureau.kinds.quoting import NUMERIC
+from bureau.kinds.candidates import NUMERIC
 from bureau.kinds.yes_no import NO, YES
 from bureau.sheets.formats import read_sheet
 from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.userjobs import sample
 from bureau.userjobs.job import Job
-from bureau.userjobs.rows import make_task, text_column, tidy
+from bureau.userjobs.rows import main_column, make_task, text_column, text_keys, tidy
 from bureau.values.conventions import read_span
 from bureau.values.spans import spans_in
 
@@ -47,7 +47,7 @@ def label_key(label: object) -> str:
     return unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
 
 
-def _label(job: Job, cell: object) -> str:
+def read_label(job: Job, cell: object) -> str:
     # A column of whole numbers with gaps is saved as 1.0, 2.0 by many programs.
     label = " ".join(tidy(as_text(cell)).split())
     label = (
@@ -65,7 +65,7 @@ def _label(job: Job, cell: object) -> str:
     return known[label_key(label)]
 
 
-def _value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
+def read_value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
     text = as_text(cell).strip()
     if text in ("", ABSENT_VALUE):
         return None
@@ -75,11 +75,13 @@ def _value(name: str, kind: str, cell: object, conventions: list[str]) -> str | 
         return text[:10]
     if kind in NUMERIC and type(cell) in (int, float, Decimal) and text[-1].isdigit():
         return f"{Decimal(text):f}"
-    spans = spans_in(text, kind)
+    spans = spans_in(text, kind, name)
+    # A label is one value, so the spaces in 4 780 part its thousands.
+    spans = tuple(s for s in spans if s.end - s.start == len(text)) or spans
     if len(spans) != 1:
         raise BureauError(f"{text[:60]!r} cannot be read as one {kind} for '{name}'")
-    value, is_guess = read_span(spans[0], conventions)
-    if is_guess:
+    value, doubt = read_span(replace(spans[0], doubt=""), conventions)
+    if doubt:
         raise BureauError(f"{text!r} for '{name}' can be read in two ways; give --locale")
     return value
 
@@ -97,7 +99,7 @@ def _fields(job: Job, cells: list[object], conventions: list[str]) -> Record:
             raise BureauError(f"the label has none of the keys {', '.join(job.fields)}")
         cells = [given.get(folded(name)) for name in job.fields]
     return {
-        name: _value(name, field["type"], cell, conventions)
+        name: read_value(name, field["type"], cell, conventions)
         for (name, field), cell in zip(job.fields.items(), cells, strict=True)
     }
 
@@ -111,16 +113,22 @@ def labels_in(
             with located(sheet.place(row)):
                 is_fields = job.command == "extract"
                 found[row] = (
-                    _fields(job, [*cells], conventions) if is_fields else _label(job, *cells)
+                    _fields(job, [*cells], conventions) if is_fields else read_label(job, *cells)
                 )
     return found
+
+
+def _text_names(job: Job, other: Sheet) -> list[str]:
+    """Examples may have their whole text in the default column."""
+    has_all = all(other.has(name) or other.matching(name) for name in job.texts)
+    return job.texts if has_all else []
 
 
 def _other_file(
     job: Job, name: str, conventions: list[str]
 ) -> tuple[Sheet, list[str], dict[int, Gold]]:
-    sheet = read_sheet(Path(name), job.text or "text")
-    texts = text_column(sheet, job.text if sheet.matching(job.text) else "")
+    sheet = read_sheet(Path(name), main_column(job.texts))
+    texts = text_column(sheet, _text_names(job, sheet))
     choices = [job.gold, list(job.fields), [sample.LABEL]]
     columns = next((c for c in choices if c and all(map(sheet.matching, c))), choices[-1])
     if sheet.matching(sample.ROW):
@@ -144,11 +152,9 @@ def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
         return Labels(labels_in(job, sheet, job.gold, conventions), examples)
     drawn, texts, labels = _other_file(job, job.sample, conventions)
     origins, total = sample.origins(drawn)
-    ours = text_column(sheet, job.text)
-    # A CSV sample may have guarded a cell with an apostrophe.
+    ours, theirs = text_keys(sheet, job.texts), text_keys(drawn, _text_names(job, drawn))
     if total > len(ours) or any(
-        row >= len(ours) or tidy(ours[row]).lstrip("' ") != tidy(text).lstrip("' ")
-        for row, text in zip(origins, texts, strict=True)
+        row >= len(ours) or ours[row] != key for row, key in zip(origins, theirs, strict=True)
     ):
         return Labels({}, examples + _examples(job, texts, labels), foreign=True)
     skipped = sum(i not in labels and bool(texts[i].strip()) for i in range(max(labels)))

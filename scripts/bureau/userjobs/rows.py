@@ -5,22 +5,41 @@ import builtins
 import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from bureau.errors import BureauError, located
 from bureau.files.records import Record, digest
 from bureau.kinds import all_kinds
-from bureau.sheets.sheet import Sheet, as_text, is_blank
+from bureau.sheets.sheet import MOST_TEXT_CHARACTERS, ErrorCell, Sheet, as_text, is_blank, shortened
 from bureau.userjobs.job import Job
 
-MOST_TEXT_CHARACTERS = 1_000_000
 _MOST_NAME_CHARACTERS = 100
 RECORD = "row"  # A filter task's one record.
+DEFAULT_TEXT = "text"
 
 
-def text_column(sheet: Sheet, name: str) -> list[str]:
-    name = name or (sheet.columns[0] if len(sheet.columns) == 1 else "text")
-    texts = list(map(as_text, sheet.column(name)))
+def main_column(names: Sequence[str]) -> str:
+    """The one by which a file's header is found."""
+    return names[0] if names else DEFAULT_TEXT
+
+
+def _text_cells(sheet: Sheet, names: Sequence[str]) -> list[tuple[object, ...]]:
+    default = sheet.columns[0] if len(sheet.columns) == 1 else DEFAULT_TEXT
+    return list(zip(*map(sheet.column, names or [default]), strict=True))
+
+
+def _joined(cells: tuple[object, ...]) -> str:
+    if any(isinstance(cell, ErrorCell) for cell in cells):
+        return ""
+    parts = list(map(as_text, cells))
+    return parts[0] if len(parts) == 1 else "\n\n".join(filter(str.strip, parts))
+
+
+def text_column(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    """Each row's text. Several columns are read as the paragraphs of one."""
+    texts = list(map(_joined, _text_cells(sheet, names)))
     for row, text in enumerate(texts):
         if len(text) > MOST_TEXT_CHARACTERS:
             raise BureauError(
@@ -30,9 +49,34 @@ def text_column(sheet: Sheet, name: str) -> list[str]:
     return texts
 
 
+def text_keys(sheet: Sheet, names: Sequence[str]) -> list[tuple[str, ...]]:
+    """The same for a row and for our copy of it, where a cell may be guarded or shortened."""
+    return [
+        tuple(tidy(shortened(as_text(cell))).lstrip("' ") for cell in cells)
+        for cells in _text_cells(sheet, names)
+    ]
+
+
+def unreadable_rows(sheet: Sheet, names: Sequence[str]) -> dict[int, str]:
+    """Why a row that is not empty has no text."""
+    return sheet.unreadable | {
+        row: f"the text is the error {cell}"
+        for row, cells in enumerate(_text_cells(sheet, names))
+        for cell in cells
+        if isinstance(cell, ErrorCell)
+    }
+
+
+def header_notes(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    """A lone column that nobody named may be a list whose first text is no header."""
+    if names or len(sheet.columns) > 1 or not sheet.header_line or sheet.matching(DEFAULT_TEXT):
+        return []
+    return [f"Warning: {sheet.columns[0][:60]!r} was taken as the header, and got no answer."]
+
+
 def row_names(sheet: Sheet, job: Job) -> list[str]:
     """The first column, if it tells the rows apart as a ticket's number does. Else none."""
-    taken = (job.text or "text", job.tests or "tests", *job.gold)
+    taken = (*(job.texts or [DEFAULT_TEXT]), job.tests or "tests", *job.gold)
     if len(sheet.columns) == 1 or any(0 in sheet.matching(name) for name in taken):
         return []
     names = [as_text(row[0]).strip() for row in sheet.rows]
@@ -63,9 +107,10 @@ def item_of(task: Record) -> str:
 
 def tasks_of(job: Job, sheet: Sheet) -> list[Record | None]:
     """One for each row; None where it has no text."""
-    texts = text_column(sheet, job.text)
+    texts = text_column(sheet, job.texts)
     if job.command != "code":
-        return [make_task(job, text) if text.strip() else None for text in texts]
+        made = [make_task(job, text) if text.strip() else None for text in texts]
+        return _with_typed_numbers(job, sheet, made) if job.command == "extract" else made
     tests = sheet.column(job.tests or "tests")
     functions = sheet.column("function") if sheet.matching("function") else [""] * len(texts)
     tasks: list[Record | None] = []
@@ -73,6 +118,14 @@ def tasks_of(job: Job, sheet: Sheet) -> list[Record | None]:
         with located(sheet.place(row)):
             keys = _code_keys(its_tests, function) if text.strip() else None
         tasks.append(keys and make_task(job, text, **keys))
+    return tasks
+
+
+def _with_typed_numbers(job: Job, sheet: Sheet, tasks: list[Record | None]) -> list[Record | None]:
+    """Mark the texts whose numbers a program wrote. The ids stay, as corrections go by them."""
+    for row, (task, cells) in enumerate(zip(tasks, _text_cells(sheet, job.texts), strict=True)):
+        if task and (row in sheet.xml_rows or all(isinstance(c, float | Decimal) for c in cells)):
+            task["typed"] = True
     return tasks
 
 

@@ -93,6 +93,7 @@ def summarise(
         lines.append(f"  {corrected:,} by your corrections, which fit and never certify")
     if stray := tuning.get("stray_corrections"):
         lines.append(f"Warning: {stray:,} corrections are of texts that this file does not have.")
+    lines += tuning.get("warnings", [])
     if statuses["pending"]:
         lines.append(f"{statuses['pending']:,} pending: the same command goes on from here")
     lines += _tiers(tuning, models)
