@@ -1,10 +1,12 @@
-"""Labels that a reviewer saved from a report. They are no random sample, and so never certify."""
+"""Labels from a report or an edited output. They are no random sample, and so never certify."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from bureau.errors import BureauError
 from bureau.sheets.formats import read_sheet
-from bureau.sheets.sheet import as_text
+from bureau.sheets.sheet import Sheet, as_text
+from bureau.userjobs.edits import read_edits
 from bureau.userjobs.job import Job
 from bureau.userjobs.labels import Gold, labels_in
 from bureau.userjobs.sample import LABEL, TASK
@@ -12,20 +14,32 @@ from bureau.userjobs.sample import LABEL, TASK
 FORMAT = 1
 
 
-def read_corrections(job: Job, conventions: list[str]) -> dict[str, Gold]:
-    """By the id of the row's task. Of two for one text, the later stands."""
+def _from_report(job: Job, sheet: Sheet, conventions: list[str]) -> dict[str, Gold]:
+    for row, cell in enumerate(sheet.column("format") if sheet.matching("format") else []):
+        if (version := as_text(cell).strip().removesuffix(".0")) not in ("", str(FORMAT)):
+            cause = f"the format is {version[:20]!r}, and this Bureau reads {FORMAT}"
+            raise BureauError(f"{sheet.place(row)}: {cause}")
+    ids = [as_text(cell).strip().lower() for cell in sheet.column(TASK)]
+    return {ids[row]: gold for row, gold in labels_in(job, sheet, [LABEL], conventions).items()}
+
+
+def read_corrections(
+    job: Job, source: Sheet, labelled: Collection[str | None], conventions: list[str]
+) -> tuple[dict[str, Gold], list[str]]:
+    """By the id of the row's task, with any warnings. Of two for one text, the later stands."""
     found: dict[str, Gold] = {}
-    for name in job.corrections:
-        sheet = read_sheet(Path(name), TASK)
-        if not sheet.matching(TASK):
-            raise BureauError(
-                f"{name}: has no column {TASK!r}, so no report saved it; "
-                "give other labelled rows with --examples"
+    warnings = []
+    for path in map(Path, job.corrections):
+        if (sheet := read_sheet(path, TASK)).matching(TASK):
+            found |= _from_report(job, sheet, conventions)
+            continue
+        edits, unknown = read_edits(job, path, source, labelled, conventions)
+        found |= edits
+        if not edits:
+            warnings.append(f"Warning: no answer in {path.name} has been changed or confirmed.")
+        if unknown:
+            warnings.append(
+                f"Warning: {unknown:,} rows of {path.name} were passed over, as no run wrote their "
+                "text with their confidence. Set a row's status to given to have it read."
             )
-        for row, cell in enumerate(sheet.column("format") if sheet.matching("format") else []):
-            if (version := as_text(cell).strip().removesuffix(".0")) not in ("", str(FORMAT)):
-                cause = f"the format is {version[:20]!r}, and this Bureau reads {FORMAT}"
-                raise BureauError(f"{sheet.place(row)}: {cause}")
-        ids = [as_text(cell).strip().lower() for cell in sheet.column(TASK)]
-        found |= {ids[r]: gold for r, gold in labels_in(job, sheet, [LABEL], conventions).items()}
-    return found
+    return found, warnings

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+RESULTS = "results"  # Inside the work folder, where Snakemake runs unless Bureau is a module.
 JOB, FIT, TRIAL = "job", "job_fit", "job_trial"
 EMBEDDER_CARD = f"{FIT}/embedder.json"
 REPORT = "report.html"
 SUMMARY = f"{JOB}/summary.json"
+ANSWERS, WRITTEN = "answers.jsonl", "written.json"  # Beside the summary.
 POPULATION = "population.json"
 LEARNED = "learned"
 LEARNED_STEP = f"0-{LEARNED}"

@@ -14,6 +14,7 @@ from bureau.userjobs.names import (
     JOB,
     LEARNED,
     LEARNED_STEP,
+    RESULTS,
     SUMMARY,
     TRIAL,
     copy_name,
@@ -21,7 +22,6 @@ from bureau.userjobs.names import (
 from bureau.workflow.policies import load_policy, uses_ensemble
 from bureau.workflow.trial import Trial
 
-RESULTS = "results"  # Inside the work folder, where Snakemake runs unless Bureau is a module.
 # Only these ways of asking give the scores and the evidence that a job's output has.
 _ASKS = {"triage": "words", "extract": "spans", "filter": "conditions"}
 _PLACEHOLDER = re.compile(r"[{}]|<[a-z][a-z0-9_]*>")

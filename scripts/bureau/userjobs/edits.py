@@ -1,0 +1,145 @@
+"""The rows of an output that the user has changed or confirmed, as labels.
+
+A row that still holds what Bureau wrote is no label, or a model would learn its own mistakes.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from bureau.errors import BureauError, located
+from bureau.files.records import Record
+from bureau.kinds.candidates import NUMERIC
+from bureau.sheets.formats import read_sheet
+from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
+from bureau.userjobs.job import WORK_SUFFIX, Job
+from bureau.userjobs.labels import Gold, comparable, label_key, read_label, read_value
+from bureau.userjobs.names import JOB, RESULTS
+from bureau.userjobs.output import answer_columns
+from bureau.userjobs.rows import make_task, text_column, text_keys
+from bureau.userjobs.sample import TASK
+from bureau.userjobs.written import read_written
+from bureau.values.conventions import shown_by, upheld
+from bureau.values.spans import spans_in
+
+_CONFIRMING = ("accepted", "given")
+
+
+def _history(job: Job, path: Path) -> dict[str, list[Record]]:
+    """From the job's work folder, and those beside the file: this run may have another output."""
+    works = [*sorted(path.parent.glob(f"*{WORK_SUFFIX}")), Path(job.work)]
+    history: dict[str, list[Record]] = defaultdict(list)
+    for work in reversed(dict.fromkeys(reversed(works))):
+        for identifier, its in read_written(work / RESULTS / JOB).answers.items():
+            history[identifier] += [each for each in its if _suits(job, each["answer"])]
+    return history
+
+
+def _suits(job: Job, answer: object) -> bool:
+    if isinstance(answer, dict):
+        return bool(job.fields) and job.fields.keys() <= answer.keys()
+    return answer is None or not job.fields
+
+
+def _as_written(history: list[Record], confidence: object) -> Record | None:
+    """A row's confidence shows which run wrote it."""
+    shown = None
+    with suppress(ValueError):
+        shown = float(as_text(confidence).replace(",", "."))
+    same = [each for each in history if each["confidence"] == shown]
+    return next(reversed(same if same or shown is not None else history), None)
+
+
+def _is_unchanged(kind: str, cell: object, value: str | None) -> bool:
+    """A spreadsheet saves a date or a number again in a spelling of its own."""
+    text = as_text(cell).strip().removeprefix("'")
+    if value is None or not text:
+        return value is None and not text
+    if kind not in (*NUMERIC, "date"):
+        return comparable(kind, text) == comparable(kind, value.removeprefix("'"))
+    readings = [each for span in spans_in(text, kind) for each in span.readings.values()]
+    return text == value or comparable(kind, value) in (comparable(kind, r) for r in readings)
+
+
+def _answer(job: Job, cells: list[object], before: Gold | None, marks: list[str]) -> Gold | None:
+    """`before` itself, if the cells still hold it."""
+    if not job.fields:
+        if is_blank(cells[0]):
+            return None
+        is_same = before and label_key(as_text(cells[0]).strip()) == label_key(before)
+        return before if is_same else read_label(job, cells[0])
+    values = before if isinstance(before, dict) else {}
+    edited = {
+        name: read_value(name, field["type"], cell, marks)
+        for (name, field), cell in zip(job.fields.items(), cells, strict=True)
+        if not _is_unchanged(field["type"], cell, values.get(name))
+    }
+    return {name: values.get(name) for name in job.fields} | edited if edited else before
+
+
+def _conventions(job: Job, columns: list[list[object]], of_texts: list[str]) -> list[str]:
+    """The spreadsheet that saved these columns may have another locale than the texts."""
+    spans = [
+        span
+        for field, cells in zip(job.fields.values(), columns, strict=False)
+        if field["type"] in (*NUMERIC, "date")
+        for cell in cells
+        if isinstance(cell, str)
+        for span in spans_in(cell, field["type"])
+    ]
+    return [*shown_by(spans), *upheld(of_texts, spans)]
+
+
+def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[object]]]:
+    """With its columns of status, confidence and answers."""
+    taken = Sheet("", list(source.columns), [])
+    names = [taken.add_column(name, []) for name in answer_columns(job.fields)]
+    count = 2 * len(job.fields) or 1
+    wanted = [*names[count : count + 2], *names[:count:2]]
+    sheet = read_sheet(path, wanted[1])
+    if missing := [name for name in wanted if not sheet.matching(name)]:
+        raise BureauError(
+            f"{path}: has no column {TASK!r}, so no report saved it, and no column {missing[0]!r}, "
+            "so it is no output of this job; give other labelled rows with --examples"
+        )
+    return sheet, list(map(sheet.column, wanted))
+
+
+def read_edits(
+    job: Job, path: Path, source: Sheet, labelled: Collection[str | None], conventions: list[str]
+) -> tuple[dict[str, Gold], int]:
+    """By the task's id; and how many rows no run is known to have written.
+
+    `source` is the job's input, and `labelled` the ids that have a label there.
+    """
+    sheet, (statuses, confidences, *answers) = _read_output(job, path, source)
+    history, marks = _history(job, path), _conventions(job, answers, conventions)
+    originals = dict(zip(text_keys(source, job.texts), text_column(source, job.texts), strict=True))
+    texts = zip(text_keys(sheet, job.texts), text_column(sheet, job.texts), strict=True)
+    found: dict[str, Gold] = {}
+    known = unknown = 0
+    for row, (key, text) in enumerate(texts):
+        if not text.strip():
+            continue
+        if not history[identifier := make_task(job, text)["id"]]:
+            identifier = make_task(job, originals.get(key, text))["id"]
+        status = folded(as_text(statuses[row]))
+        before = _as_written(history[identifier], confidences[row])
+        if before is None and status != "given":
+            unknown += 1
+            continue
+        known += 1
+        before = before or {"answer": None, "status": status}
+        with located(sheet.place(row)):
+            answer = _answer(job, [cells[row] for cells in answers], before["answer"], marks)
+        is_confirmed = status in _CONFIRMING and status != before["status"]
+        is_earlier_label = status == "given" and identifier not in labelled
+        if answer and (answer is not before["answer"] or is_confirmed or is_earlier_label):
+            found[identifier] = answer
+    if unknown and not known:
+        raise BureauError(
+            f"{path}: no work folder beside it wrote these answers, so your edits cannot be told "
+            "from them; name that folder with --work, or set the status of your rows to given"
+        )
+    return found, unknown

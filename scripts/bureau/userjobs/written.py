@@ -1,0 +1,58 @@
+"""What a job has written, so that the user's edits to an output can be told from it, and kept."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from bureau.files.records import (
+    Record,
+    copy_whole,
+    file_digest,
+    read_record,
+    read_records,
+    write_records,
+)
+from bureau.userjobs.names import ANSWERS, WRITTEN
+
+_KEPT = ("answer", "status", "confidence")
+
+
+@dataclass
+class Written:
+    """Over all runs in one work folder."""
+
+    digests: list[str] = field(default_factory=list)  # Of the outputs.
+    # By the task's id, the latest last.
+    answers: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, verdicts: list[Record]) -> None:
+        for verdict in verdicts:
+            if verdict["id"]:
+                new = {key: verdict[key] for key in _KEPT}
+                earlier = self.answers.get(verdict["id"], [])
+                self.answers[verdict["id"]] = [*(each for each in earlier if each != new), new]
+
+    def save(self, folder: Path) -> None:
+        write_records(folder / WRITTEN, [vars(self)])
+
+
+def read_written(folder: Path) -> Written:
+    """`folder` holds a job's answers. One from before `written.json` has the last run's alone."""
+    if (folder / WRITTEN).exists():
+        return Written(**read_record(folder / WRITTEN))
+    written = Written()
+    if (folder / ANSWERS).exists():
+        written.add(read_records(folder / ANSWERS))
+    return written
+
+
+def keep_if_edited(output: Path, ours: list[str | None]) -> Path | None:
+    """Copy an output that has none of our digests to a free name beside it."""
+    if not output.is_file() or (found := file_digest(output)) in ours:
+        return None
+    marks = (f".edited-{number}" if number > 1 else ".edited" for number in count(1))
+    names = (output.with_name(f"{output.stem}{mark}{output.suffix}") for mark in marks)
+    kept = next(p for p in names if not p.exists() or (p.is_file() and file_digest(p) == found))
+    copy_whole(output, kept)
+    return kept
