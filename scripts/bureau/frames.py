@@ -35,7 +35,7 @@ class Labelled(Running, total=False):
 
 def classify(
     frame: pd.DataFrame,
-    text: str,
+    text: str | Sequence[str],
     labels: Sequence[str] | Mapping[str, str] = (),
     *,
     question: str = "",
@@ -46,14 +46,17 @@ def classify(
 
 
 def filter(
-    frame: pd.DataFrame, text: str, where: str | Sequence[str], **options: Unpack[Labelled]
+    frame: pd.DataFrame,
+    text: str | Sequence[str],
+    where: str | Sequence[str],
+    **options: Unpack[Labelled],
 ) -> pd.DataFrame:
     return _answer(frame, {"command": "filter", "text": text, "where": where}, **options)
 
 
 def extract(
     frame: pd.DataFrame,
-    text: str,
+    text: str | Sequence[str],
     fields: Mapping[str, str | Mapping[str, str]],
     *,
     locale: str = "",
@@ -64,7 +67,10 @@ def extract(
 
 
 def code(
-    frame: pd.DataFrame, text: str = "text", tests: str = "tests", **options: Unpack[Running]
+    frame: pd.DataFrame,
+    text: str | Sequence[str] = "text",
+    tests: str = "tests",
+    **options: Unpack[Running],
 ) -> pd.DataFrame:
     return _answer(frame, {"command": "code", "text": text, "tests": tests}, **options)
 

@@ -24,10 +24,23 @@ STUDY_TABLES = (
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _RESULTS = "a results folder, or a job's output or work folder (default: those that are here)"
-_TABLES = "a CSV, TSV, xlsx, JSON, JSON Lines or Parquet file, or a folder of documents"
+_TABLES = "a CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet file, or a folder of documents"
 
 _FLAGS: dict[str, dict[str, Any]] = {
-    "--text": {"metavar": "COLUMN", "help": "the column to read (default: text)"},
+    "--text": {
+        "metavar": "COLUMN",
+        "action": "append",
+        "help": "the column to read (default: text); repeat it to read several together",
+    },
+    "--encoding": {
+        "metavar": "NAME",
+        "help": "the input's, as in windows-1251 (default: detected)",
+    },
+    "--like-input": {
+        "action": "store_true",
+        "default": None,
+        "help": "keep a CSV's separator and encoding, or the whole workbook",
+    },
     "--sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
     "--labels": {"metavar": "A,B,C", "action": "append", "help": "the labels to choose among"},
     "--label": {"metavar": "NAME:DESCRIPTION", "action": "append", "help": "a label, described"},
@@ -38,11 +51,15 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "TYPE is text, money, number, date or tax_id",
     },
-    "--locale": {"help": "pt-BR, en-GB or en-US (default: the file's clear majority)"},
+    "--locale": {"help": "as in pt-BR, en-US or de-DE (default: the file's clear majority)"},
     "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
     "--gold": {"metavar": "COLUMN|SAMPLE", "help": "your labels, for a random sample of the rows"},
     "--examples": {"metavar": "FILE", "action": "append", "help": "other labelled rows"},
-    "--corrections": {"metavar": "FILE", "action": "append", "help": "saved from a job's report"},
+    "--corrections": {
+        "metavar": "FILE",
+        "action": "append",
+        "help": "saved from a job's report, or an output that you have edited",
+    },
     "--target": {"metavar": "SHARE", "help": "the accuracy to promise, as in 0.95"},
     "--embedder": {"metavar": "NAME", "help": "english or multilingual (default: by the text)"},
     "--model": {
@@ -64,6 +81,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--dry-run": {"action": "store_true", "help": "check the files and estimate the time"},
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
+_READING = "--text --sheet --encoding"
 _LABELLED = "--gold --examples --corrections --target"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
@@ -121,18 +139,22 @@ def parser() -> argparse.ArgumentParser:
         )
 
     for name, (purpose, flags) in _JOBS.items():
-        job = command(name, purpose, f"--text --sheet {flags} {_RUNNING}")
+        job = command(name, purpose, f"{_READING} --like-input {flags} {_RUNNING}")
         job.add_argument("file", metavar="FILE", help=_TABLES)
         output(job, False)
 
-    sample = command("sample", "draw random rows for you to label", "--text --sheet")
+    sample = command("sample", "draw random rows for you to label", _READING)
     sample.add_argument("file", metavar="FILE", help=_TABLES)
     sample.add_argument("-n", type=int, default=300, help="how many rows (default: 300)")
     sample.add_argument("--field", metavar="NAME", action="append", help="a column to fill")
     sample.add_argument("--seed", type=int, default=0, help="another seed draws other rows")
     output(sample, True)
 
-    run = command("run", "run a job file", f"--input --gold --corrections --target {_RUNNING}")
+    run = command(
+        "run",
+        "run a job file",
+        f"--input --encoding --like-input --gold --corrections --target {_RUNNING}",
+    )
     run.add_argument("file", metavar="JOB.yaml")
     output(run, False)
 

@@ -11,26 +11,23 @@ from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, sto
 from bureau.engine.machine import thread_count
 from bureau.errors import BureauError, located
 from bureau.files.records import Record
+from bureau.files.text import UTF_8, require_encoding
 from bureau.processes import child
 from bureau.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
+from bureau.sheets.sheet import Sheet
 from bureau.userjobs.estimate import estimate
 from bureau.userjobs.job import Job, make_job
 from bureau.userjobs.names import POPULATION, REPORT
+from bureau.userjobs.rows import DEFAULT_TEXT, main_column, text_column
 from bureau.userjobs.sample import draw
 from bureau.workflow.job_file import NAME
 from bureau.workflow.job_plan import rows_folder
 from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
 
-_SAME_NAMES: tuple[str, ...] = (
-    "text",
-    "sheet",
-    "tests",
-    "question",
-    "where",
-    "examples",
-    "corrections",
+_SAME_NAMES = (
+    *("text", "sheet", "encoding", "like_input", "tests", "question", "where", "examples"),
+    *("corrections", "embedder", "locale", "output", "work", "limit", "policy"),
 )
-_SAME_NAMES += ("embedder", "locale", "output", "work", "limit", "policy")
 
 
 def _parted(lists: list[str] | None) -> list[str]:
@@ -105,7 +102,9 @@ def run(given: Namespace) -> int:
     if given.input or given.gold:
         section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
     if given.input:
-        section = {key: each for key, each in section.items() if key != "corrections"}
+        section = {
+            key: each for key, each in section.items() if key not in ("corrections", "encoding")
+        }
         section |= _applied(job, given)
     config = merge(stored | {"job": section}, changes)
     own_file = Path(config["job"]["work"], NAME)
@@ -135,17 +134,35 @@ def _applied(job: Job, given: Namespace) -> Record:
     return keys | {"examples": [str(labelled)]}
 
 
+def _sheet_to_sample(source: Path, given: Namespace) -> Sheet:
+    """The one that a job with the same flags will read."""
+    names = given.text or []
+    require_encoding(given.encoding or UTF_8)
+    sheet = read_sheet(source, main_column(names), given.sheet or "", given.encoding or "")
+    if names:
+        text_column(sheet, names)
+    elif sheet.other_pages and not given.sheet and not sheet.matching(DEFAULT_TEXT):
+        pages = ", ".join(map(repr, sheet.other_pages))
+        raise BureauError(
+            f"{sheet.source}: has no column {DEFAULT_TEXT!r}, and the job may read another sheet "
+            f"({pages}); name its column with --text, or its sheet with --sheet"
+        )
+    return sheet
+
+
 def sample(given: Namespace) -> int:
     source, output = Path(given.file).expanduser(), Path(given.output).expanduser()
     if given.n < 1:
         raise BureauError("-n must be at least 1")
-    sheet = read_sheet(source, given.text or "text", given.sheet or "")
+    sheet = _sheet_to_sample(source, given)
     blanks = [each.partition(":")[0].strip() for each in given.field or []]
     drawn = draw(sheet, given.n, given.seed, blanks)
+    # A job knows a sample's row by its number, and so needs no more than the start of its text.
+    notes = drawn.shorten_cells() if output.suffix.lower() == ".xlsx" else []
     require_writable(drawn, output, [source])
     if output.exists():
         raise BureauError(f"{output}: exists, and may hold your labels; name another file")
-    notes = write_sheet(drawn, output)
+    notes += write_sheet(drawn, output)
     columns = ", ".join(map(repr, drawn.columns[len(sheet.columns) + 1 :]))
     print(f"Wrote {len(drawn.rows):,} of {len(sheet.rows):,} rows to {output}, in random order.")
     print(f"Fill {columns} from the top, skipping none, then give the file to --gold.")

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,14 +17,13 @@ from filelock import FileLock, Timeout
 from platformdirs import site_config_path, user_config_path
 
 from bureau.errors import OWN_REPORTS, BureauError
-from bureau.files.records import Record, read_record
+from bureau.files.records import Record, copy_whole, file_digest, read_record
 from bureau.files.shipped import ROOT
 from bureau.processes import child
 from bureau.userjobs.intake import Intake, take_in
-from bureau.userjobs.job import DEFAULT_MODELS
-from bureau.userjobs.names import REPORT, SUMMARY
+from bureau.userjobs.job import DEFAULT_MODELS, Job
+from bureau.userjobs.names import REPORT, RESULTS, SUMMARY
 from bureau.workflow.job_file import NAME, write_job_file
-from bureau.workflow.job_plan import RESULTS
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge
 
@@ -61,7 +61,7 @@ def run_job(
     del intake
     work = Path(plan.job.work)
     work.mkdir(parents=True, exist_ok=True)
-    config = config | {"job": plan.job.to_record()}
+    config = config | {"job": _with_output_copied(plan.job).to_record()}
     try:
         with FileLock(work / ".lock", timeout=0):
             write_job_file(work / ".run.yaml", merge(config, spared))
@@ -78,6 +78,15 @@ def run_job(
             return read_record(plan.summary()) | {"report": work / target}, is_interrupted
     except Timeout:
         raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
+
+
+def _with_output_copied(job: Job) -> Job:
+    """Corrections in the output itself are read from a copy, as the run writes over it."""
+    if job.output not in job.corrections:
+        return job
+    output = Path(job.output)
+    copy_whole(output, copy := Path(job.work, "corrections", file_digest(output)[:12], output.name))
+    return replace(job, corrections=[str(copy) if c == job.output else c for c in job.corrections])
 
 
 def profile_flags(name: str | None) -> list[str]:

@@ -3,17 +3,37 @@
 from pathlib import Path
 
 from bureau.errors import BureauError
-from bureau.files.receipts import UsersFiles
+from bureau.files.receipts import UsersFiles, receipt_of
 from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
-from bureau.sheets.formats import content_digest, write_sheet
+from bureau.sheets.formats import content_digest, write_answered
+from bureau.sheets.sheet import Sheet
 from bureau.userjobs.intake import read_input
 from bureau.userjobs.job import Job
 from bureau.userjobs.likeness import warnings
-from bureau.userjobs.names import IN_MODULE, copy_name
+from bureau.userjobs.names import IN_MODULE, RESULTS, copy_name
 from bureau.userjobs.output import add_answers
-from bureau.userjobs.rows import text_column
+from bureau.userjobs.rows import header_notes, text_column, unreadable_rows
 from bureau.userjobs.summary import summarise
 from bureau.userjobs.verdicts import choose_threshold, conclude, row_verdicts
+from bureau.userjobs.written import keep_if_edited, read_written
+
+
+def _write(job: Job, sheet: Sheet, added: int, verdicts: list[Record], folder: Path) -> list[str]:
+    """Gives the summary's first line, and the notes on the files."""
+    output, written = Path(job.output), read_written(folder)
+    # A work folder from before `written.json` has the last output's digest in its receipt.
+    last = None if written.digests else receipt_of(Path(job.work, RESULTS), "deliver_job")
+    kept = keep_if_edited(output, [*written.digests, *(last.outputs.values() if last else [])])
+    notes = write_answered(sheet, added, output, job.like_input)
+    written.add(verdicts)
+    written.digests = list(dict.fromkeys([*written.digests, content_digest(output)]))
+    written.save(folder)
+    first = f"Wrote {len(verdicts):,} rows to {output}"
+    if kept and content_digest(kept) == content_digest(output):
+        kept.unlink()
+    elif kept:
+        first += f". The file there had been edited, and is kept as {kept.name}."
+    return [first, *notes]
 
 
 def run(
@@ -32,13 +52,14 @@ def run(
     labels = {record["row"]: record["gold"] for record in read_records(given)}
     concluded = conclude(job, tuned, read_records(*decisions))
     acceptance = choose_threshold(job, tuned, roles, concluded, labels)
-    verdicts = row_verdicts(roles, concluded, labels, acceptance, sheet.unreadable)
+    verdicts = row_verdicts(roles, concluded, labels, acceptance, unreadable_rows(sheet, job.texts))
     found = summarise(job, tuned, acceptance, verdicts, settings["steps"])
     if job.gold and tuned["certifying"]:
-        found["lines"] += warnings(roles, concluded, text_column(sheet, job.text))
+        found["lines"] += warnings(roles, concluded, text_column(sheet, job.texts))
+    found["lines"] += header_notes(sheet, job.texts)
     columns = add_answers(job, sheet, verdicts)
-    found["lines"] += sheet.notes + write_sheet(sheet, Path(job.output))
-    found["lines"].insert(0, f"Wrote {len(verdicts):,} rows to {job.output}")
+    first, *notes = _write(job, sheet, len(columns), verdicts, summary.parent)
+    found["lines"] = [first, *found["lines"], *notes]
     if IN_MODULE in settings:
         copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
     write_records(answers, verdicts)

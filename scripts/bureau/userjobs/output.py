@@ -1,10 +1,10 @@
 """The user's table, with the answers beside it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from decimal import Decimal
 
 from bureau.files.records import Record
-from bureau.kinds.quoting import NUMERIC
+from bureau.kinds.candidates import NUMERIC
 from bureau.sheets.sheet import Sheet
 from bureau.userjobs.job import Job
 
@@ -20,9 +20,10 @@ def _evidence(field: Record | None) -> str | None:
     return '"{quote}" at {start}:{end}'.format(**field)
 
 
-def answer_columns(fields: Iterable[str]) -> list[str]:
+def answer_columns(fields: Collection[str]) -> list[str]:
     answers = [name for field in fields for name in (field, f"{field}_evidence")] or ["answer"]
-    return [*answers, "status", "confidence", "model"]
+    doubts = [*(f"{field}_confidence" for field in fields), "reason"] if fields else []
+    return [*answers, "status", "confidence", "model", *doubts]
 
 
 def _cells(job: Job, verdict: Record) -> list[object]:
@@ -32,11 +33,13 @@ def _cells(job: Job, verdict: Record) -> list[object]:
         for name, field in job.fields.items()
         for cell in (_value(field["type"], answer, name), _evidence(evidence.get(name)))
     ]
+    confidences = [round(evidence[n]["confidence"], 4) if evidence else None for n in job.fields]
     return [
         *(values or [answer]),
         verdict["status"],
         verdict["confidence"],
         verdict["model"] or None,
+        *([*confidences, verdict["reason"] or None] if job.fields else []),
     ]
 
 
