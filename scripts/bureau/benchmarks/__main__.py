@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bureau.benchmarks import extraction, labelling, opening, per_row, simulation
+from bureau.benchmarks import extraction, labelling, opening, per_row, rules, simulation
 from bureau.errors import BureauError, describe
 from bureau.files.records import Record
 
@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "scale": labelling.scale,
     "report": opening.report,
     "receipts": extraction.receipts,
+    "rules": rules.rules,
     "invoices": extraction.invoices,
     "guarantee": simulation.guarantee,
 }

@@ -8,14 +8,16 @@ from pathlib import Path
 from dateutil.parser import parse
 
 from bureau.benchmarks.harness import accuracy, run, scores, shuffled_rows
-from bureau.errors import BureauError
+from bureau.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.studies.invoices import make_invoices
 
-DEVELOPMENT_ROWS = 100  # Of the shuffled receipts. The test rows follow them.
+DEVELOPMENT_ROWS = 100
+_SPLITS = ("dev", "test", "spare")
+_FIELDS = {"total": "money", "date": "date", "company": "text"}
 
 
-def _date(written: str) -> str | None:
+def gold_date(written: str) -> str | None:
     """By another parser than Bureau's, so that a fault in that cannot score itself right."""
     with suppress(ValueError, OverflowError):
         starts_with_year = re.match(r"20\d\d(\D|[01]\d[0-3]\d$)", written.strip("()"))
@@ -23,9 +25,15 @@ def _date(written: str) -> str | None:
     return None
 
 
-def _amount(written: str) -> float | None:
+def gold_amount(written: str) -> float | None:
     found = re.search(r"-?\d+(\.\d+)?", written.replace(",", ""))
     return float(found[0]) if found else None
+
+
+def _is_right(field: str, value: object, label: str) -> bool:
+    if field == "company":
+        return str(value or "").split() == label.split()
+    return value == (gold_date(label) if field == "date" else gold_amount(label))
 
 
 def _not_in_source(answers: list[Record], fields: list[str]) -> int:
@@ -45,31 +53,43 @@ def _scored(answers: list[Record], marks: dict[str, list[bool]]) -> Record:
     }
 
 
+def receipts_of(file: Path, split: str) -> list[Record]:
+    """The shuffled rows are the development ones, then the test ones, then spare ones."""
+    if split not in _SPLITS:
+        raise BureauError(f"--split is {split!r}; {suggest(split, _SPLITS)}")
+    everything = shuffled_rows(file, ["text", "date", "total", "company"], 0)
+    return everything[_SPLITS.index(split) * DEVELOPMENT_ROWS :][:DEVELOPMENT_ROWS]
+
+
 def receipts(
-    file: Path, rows: int = 100, labels: int = 0, split: str = "test", model: str = "default"
+    file: Path,
+    rows: int = 100,
+    labels: int = 0,
+    split: str = "test",
+    model: str = "default",
+    fields: str = "total,date,company",
 ) -> Record:
     """SROIE's date, total and company. Labelled rows, if any, are the first development ones."""
-    everything = shuffled_rows(file, ["text", "date", "total", "company"], 0)
-    chosen = (everything[:DEVELOPMENT_ROWS] if split == "dev" else everything[DEVELOPMENT_ROWS:])[
-        :rows
-    ]
-    fields = [w for f in ("total:money", "date:date", "company:text") for w in ("--field", f)]
+    chosen = [*receipts_of(file, split), *receipts_of(file, "spare") * (split == "test")][:rows]
+    if not {*(names := fields.split(","))} <= _FIELDS.keys():
+        raise BureauError(f"--fields is {fields!r}; give some of {','.join(_FIELDS)}")
+    flags = [word for name in names for word in ("--field", f"{name}:{_FIELDS[name]}")]
     texts: list[Record] = [{"text": row["text"]} for row in chosen]
     if labels > (DEVELOPMENT_ROWS if split == "test" else 0):
         raise BureauError(f"only the test split takes labels, and at most {DEVELOPMENT_ROWS}")
-    fields += ["--gold", "label"] * bool(labels)
+    flags += ["--gold", "label"] * bool(labels)
     texts += [
-        {"text": r["text"], "label": r | {"date": _date(r["date"]), "total": _amount(r["total"])}}
-        for r in everything[:labels]
+        {
+            "text": r["text"],
+            "label": r | {"date": gold_date(r["date"]), "total": gold_amount(r["total"])},
+        }
+        for r in receipts_of(file, "dev")[:labels]
     ]
-    answers, cost = run(f"receipts-{split}-{labels}", "extract", texts, *fields, "--model", model)
+    name = f"receipts-{split}-{labels}-{len(names)}"
+    answers, cost = run(name, "extract", texts, *flags, "--model", model)
     answers = answers[: len(chosen)]
     pairs = list(zip(answers, chosen, strict=True))
-    marks = {
-        "date": [a["date"] == _date(row["date"]) for a, row in pairs],
-        "total": [a["total"] == _amount(row["total"]) for a, row in pairs],
-        "company": [(a["company"] or "").split() == row["company"].split() for a, row in pairs],
-    }
+    marks = {name: [_is_right(name, a[name], row[name]) for a, row in pairs] for name in names}
     return _scored(answers, marks) | cost
 
 
