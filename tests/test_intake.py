@@ -1,5 +1,7 @@
 """What a job takes from the user's files, and what it refuses."""
 
+import random
+
 import pytest
 
 from bureau.cli.main import main
@@ -123,6 +125,47 @@ def test_a_sample_comes_back_to_its_own_rows_and_to_no_others(intake, tmp_path):
     assert (found.brief["added"], found.brief["sample_skipped"]) == (7, 1)
     other = intake(bare[::-1], **keys)
     assert other.brief["sample_foreign"] and not other.given and not other.brief["certifying"]
+
+
+@pytest.mark.parametrize("has_seed", [True, False])
+@pytest.mark.parametrize("handling", ["left", "sorted", "deleted"])
+def test_rows_that_the_labeller_skipped_are_known(intake, tmp_path, handling, has_seed):
+    bare, path = [{"text": row["text"]} for row in ROWS], tmp_path / "sample.csv"
+    write_sheet(draw(read_sheet(save(tmp_path / "in.csv", bare)), 300, 7, []), path)
+    order = random.Random(7).sample(range(500), 500)[:300]
+    assert [row["bureau_row"] for row in load(path)] == [f"{n + 1} of 500" for n in order]
+    # The labeller skips every fifth row, and stops after 250.
+    filled = [
+        {key: cell for key, cell in row.items() if has_seed or key != "bureau_seed"}
+        | {"label": ROWS[n]["label"] if place % 5 and place < 250 else ""}
+        for place, (row, n) in enumerate(zip(load(path), order, strict=True))
+    ]
+    handled = {
+        "left": filled,
+        "sorted": sorted(filled, key=lambda row: row["label"], reverse=True),
+        "deleted": [row for row in filled if row["label"]],
+    }
+    keys = {"sample": str(save(path, handled[handling])), "target": 0.9}
+    found = intake(bare, **keys)
+    given = {each["row"] for each in found.given}
+    unlabelled = {*roles(found, "skipped"), *roles(found, "certifies")} - given
+    assert unlabelled == {*order[:250:5]} and {*roles(found, "certifies")} - given
+    assert found.brief["sample_skipped"] == 50 and not found.brief["warnings"]
+
+    file = corrections_of(found, sorted(unlabelled), tmp_path / "mended.csv")
+    mended = intake(bare, corrections=file, **keys)
+    assert roles(mended, "certifies") == roles(found, "certifies")
+    held = {mended.rows[row]["id"] for row in roles(mended, "certifies")}
+    assert not mended.brief["sample_skipped"] and not held & {g["id"] for g in mended.fitting_gold}
+
+
+def test_a_sample_of_unknown_order_says_so_and_joined_ones_are_refused(intake, tmp_path):
+    rows = [row | {"bureau_row": f"{n + 1} of 500"} for n, row in enumerate(ROWS)][::2]
+    keys = {"sample": str(save(tmp_path / "sample.csv", rows)), "target": 0.9}
+    assert "assumes that it was not sorted" in intake(ROWS, **keys).brief["warnings"][0]
+    save(tmp_path / "sample.csv", [row | {"bureau_seed": n % 2} for n, row in enumerate(rows)])
+    with pytest.raises(BureauError, match="'bureau_seed' must be one number"):
+        intake(ROWS, **keys)
 
 
 def test_extracted_labels_are_read_as_the_file_writes_its_values(intake):

@@ -55,18 +55,18 @@ def test_each_condition_may_hold_in_another_section(follow):
     assert follow("job_filter", task, *map(yes, (0.99, 0.99, 0.1, 0.1)))[0]["answer"] == []
 
 
-def conclusion(answer_of, ids, **standing):
+def conclusion(answer_of, ids, blank=(), job=JOB, **standing):
     """Every fifth row certifies, and every label is a."""
     rows = [{"id": each, "role": "" if n % 5 else "certifies"} for n, each in enumerate(ids)]
-    given = {n: "a" for n, row in enumerate(rows) if row["role"]}
+    given = {n: "a" for n, row in enumerate(rows) if row["role"] and n not in blank}
     base = {"status": "review", "model": "learned", "eligible": True, "reason": ""}
     answers = {each: base | answer_of(each) for each in ids}
     tuning = {"certifying": len(given), "own_labels": len(given), "added": 0, "is_whole": True}
     tuning |= {"scale": [1, 0], "evidence": {}, "sample_skipped": 0, "sample_foreign": False}
     tuning |= {"labels_needed": 118} | standing
-    acceptance = choose_threshold(JOB, tuning, rows, answers, given)
+    acceptance = choose_threshold(job, tuning, rows, answers, given)
     return summarise(
-        JOB, tuning, acceptance, row_verdicts(rows, answers, given, acceptance, {}), {}
+        job, tuning, acceptance, row_verdicts(rows, answers, given, acceptance, {}), {}
     )
 
 
@@ -80,6 +80,15 @@ def test_a_wrong_text_counts_as_often_as_it_stands():
     repeated = conclusion(sure_unless_bad, ["bad"] * 200 + good)
     assert (repeated["promised"], repeated["accepted"]) == (None, 0)
     assert "do not show 95% (40 wrong of 240)" in repeated["lines"][-1]
+
+
+def test_a_drawn_row_with_no_label_counts_as_wrong_and_is_left_for_review():
+    ids = list(map(str, range(1000)))
+    few = conclusion(sure_unless_bad, ids, blank={5}, sample_skipped=1)
+    assert (few["promised"], few["accepted"], few["review"]) == (0.95, 800, 1)
+    many = conclusion(sure_unless_bad, ids, blank=range(0, 1000, 25), sample_skipped=40)
+    assert (many["promised"], many["accepted"]) == (None, 0)
+    assert "40 rows were drawn" in many["lines"][-2] and "40 wrong of 200" in many["lines"][-1]
 
 
 def test_too_few_labels_accept_nothing_and_say_how_many_are_needed():

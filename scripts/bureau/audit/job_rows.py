@@ -69,7 +69,8 @@ class JobRows:
         facets |= {"label": row["answer"] or ""} if self.job.has_options else {}
         facets |= {"role": row["role"]} if row["role"] else {}
         facets |= {"doubt": "yes"} if confidence is not None and not row["eligible"] else {}
-        if guess := self._guesses.get(row["id"]) if row["role"] == self.measure else None:
+        is_measured = row["role"] == self.measure and row["status"] == "given"
+        if guess := self._guesses.get(row["id"]) if is_measured else None:
             right = is_right(self.job, guess["answer"], row["answer"])
             facets |= {"correct": shown(right)}
             facets |= (
@@ -92,7 +93,7 @@ class JobRows:
     def _why(self, row: Record) -> str:
         threshold, basis = (self.summary["acceptance"][key] for key in ("threshold", "basis"))
         if row["status"] in ("given", "pending") or (row["reason"] and not row.get("eligible")):
-            return str(_ROLES.get(row["role"]) or row["reason"] or "the run was stopped")
+            return str(row["reason"] or _ROLES.get(row["role"]) or "the run was stopped")
         if threshold is not None:
             side = "at least" if row["status"] == "accepted" else "below"
             name = "calibrated confidence" if self.tuning["scale"] else "confidence"

@@ -163,7 +163,7 @@ def sample(given: Namespace) -> int:
     if output.exists():
         raise BureauError(f"{output}: exists, and may hold your labels; name another file")
     notes += write_sheet(drawn, output)
-    columns = ", ".join(map(repr, drawn.columns[len(sheet.columns) + 1 :]))
+    columns = ", ".join(map(repr, drawn.columns[len(sheet.columns) + 2 :]))
     print(f"Wrote {len(drawn.rows):,} of {len(sheet.rows):,} rows to {output}, in random order.")
     print(f"Fill {columns} from the top, skipping none, then give the file to --gold.")
     print(*sheet.notes, *notes, sep="\n", end="\n" * bool(sheet.notes or notes))

@@ -16,9 +16,10 @@ from bureau.sheets.sheet import Sheet
 from bureau.userjobs.additions import added_rows
 from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
-from bureau.userjobs.labels import Example, Labels, label_key, portable, read_labels, spellings
+from bureau.userjobs.labels import Example, Gold, Labels, label_key, portable, read_labels, spellings
 from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.userjobs.rows import main_column, make_task, row_names, tasks_of, text_of
+from bureau.userjobs.sample import SEED
 from bureau.values.conventions import settle
 from bureau.values.locales import conventions_of
 
@@ -58,10 +59,11 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     distinct = {task["id"]: task for task in tasks if task}
     conventions = _conventions(job, distinct)
     labels = read_labels(job, sheet, conventions)
+    with_labels = {ids[row] for row in labels.own if ids[row]}
+    corrections, warnings = read_corrections(job, sheet, with_labels, conventions)
+    labels = _gaps_filled(labels, ids, corrections)
     usable = [row for row in labels.own if ids[row]]
-    # An example with a labelled row's text may be that very row, which then could not certify.
     own_texts = {ids[row] for row in usable}
-    corrections, warnings = read_corrections(job, sheet, own_texts, conventions)
     newer = own_texts | corrections.keys()
     labels = replace(labels, examples=[e for e in labels.examples if e.task["id"] not in newer])
     corrected = {r: corrections[i] for r, i in enumerate(ids) if i in corrections}
@@ -73,7 +75,12 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     is_whole = not 0 < job.limit < len(tasks)
     certifying = set()
     if job.target and is_whole:
-        certifying = certifying_rows(job.target, usable, len(labels.examples))
+        certifying = certifying_rows(job.target, [*usable, *labels.skipped], len(labels.examples))
+    if certifying and labels.unordered:
+        warnings.append(
+            f"Warning: {job.sample} has no column {SEED!r}, so a promise assumes that it was not "
+            "sorted, and that no row was deleted from it."
+        )
     fitting = [*labels.examples, *mended] + [
         Example(distinct[ids[row] or ""], labels.own[row]) for row in sorted({*usable} - certifying)
     ]
@@ -85,6 +92,7 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     if job.gold and usable and before:
         added = added_rows(ids, usable, before)
     roles = dict.fromkeys(added, "added") | dict.fromkeys(corrected, "corrected")
+    roles |= dict.fromkeys(labels.skipped if certifying else (), "skipped")
     roles |= dict.fromkeys(labels.own, "fits") | dict.fromkeys(certifying, "certifies")
     rows = [{"id": each, "role": roles.get(row, "")} for row, each in enumerate(ids)]
     for row, name in zip(rows, row_names(sheet, job), strict=False):
@@ -114,6 +122,13 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     )
 
 
+def _gaps_filled(labels: Labels, ids: list[str | None], corrections: dict[str, Gold]) -> Labels:
+    """A drawn row with no text needs no label, and one that was corrected has one."""
+    filled = {row: corrections[i] for row in labels.skipped if (i := ids[row]) in corrections}
+    skipped = tuple(row for row in labels.skipped if ids[row] and row not in filled)
+    return replace(labels, own=labels.own | filled, skipped=skipped)
+
+
 def _conventions(job: Job, tasks: dict[str, Record]) -> list[str]:
     if job.locale or job.command != "extract":
         return conventions_of(job.locale) if job.locale else []
@@ -128,7 +143,7 @@ def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Record:
         "other_labels": len(labels.examples),
         "certifying": certifying,
         "labels_needed": labels_needed(job.target, len(labels.examples)) if job.target else None,
-        "sample_skipped": labels.skipped,
+        "sample_skipped": len(labels.skipped),
         "sample_foreign": labels.foreign,
     }
 

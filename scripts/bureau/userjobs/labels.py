@@ -38,8 +38,9 @@ class Labels:
     own: dict[int, Gold]  # Of the input's rows, by index.
     examples: list[Example]
     drawn_from: int = 0  # The rows that the file had when the sample was drawn.
-    skipped: int = 0  # Rows of the sample that were left unlabelled, above its last label.
+    skipped: tuple[int, ...] = ()  # Rows with no label that were drawn before a labelled one.
     foreign: bool = False  # The sample is of another file.
+    unordered: bool = False  # The order in which the sample was drawn is not known.
 
 
 def label_key(label: object) -> str:
@@ -157,8 +158,12 @@ def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
         row >= len(ours) or ours[row] != key for row, key in zip(origins, theirs, strict=True)
     ):
         return Labels({}, examples + _examples(job, texts, labels), foreign=True)
-    skipped = sum(i not in labels and bool(texts[i].strip()) for i in range(max(labels)))
-    return Labels({origins[i]: gold for i, gold in labels.items()}, examples, total, skipped)
+    own = {origins[i]: gold for i, gold in labels.items()}
+    known = sample.drawn_rows(drawn, origins, total)
+    order = known or origins
+    last = max(position for position, row in enumerate(order) if row in own)
+    skipped = tuple(row for row in order[:last] if row not in own)
+    return Labels(own, examples, total, skipped, unordered=not known)
 
 
 def spellings(labels: list[Gold]) -> dict[str, str]:

@@ -1,14 +1,31 @@
 """A random sample of a file's rows, for the user to label."""
 
 import random
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from bureau.errors import BureauError
 from bureau.sheets.sheet import Sheet, as_text
 
 ROW = "bureau_row"  # As in "17 of 3000", which also tells whether rows were added since.
+SEED = "bureau_seed"  # It gives the order of the draw, however the sample is sorted or cut.
 LABEL = "label"
 TASK = "bureau_id"  # The column by which a report's corrections name their rows.
+_SEEDS_TRIED = 100
+_MOST_DRAWN = 20  # For each row that is left in a sample, when its seed is looked for.
+_COINCIDENCE = 1e-9
+_LEAST_IN_ORDER = 13  # So many rows stand in a given order by chance once in six billion times.
+
+
+def _shuffled(total: int, seed: int) -> Iterator[int]:
+    """The order of `random.sample`, which drew the released samples, one row at a time."""
+    generator, moved = random.Random(seed), dict[int, int]()
+    for left in range(total, 0, -1):
+        index = generator.randrange(left)
+        yield moved.get(index, index)
+        moved[index] = moved.get(left - 1, left - 1)
 
 
 def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
@@ -16,7 +33,7 @@ def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
     if sheet.matching(ROW):
         raise BureauError(f"{sheet.source}: is a sample already, as it has the column {ROW!r}")
     total = len(sheet.rows)
-    chosen = random.Random(seed).sample(range(total), total)[:count]
+    chosen = list(islice(_shuffled(total, seed), min(count, total)))
     drawn = replace(
         sheet,
         columns=list(sheet.columns),
@@ -24,6 +41,7 @@ def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
         places=[sheet.places[row] for row in chosen],
     )
     drawn.add_column(ROW, [f"{row + 1} of {total}" for row in chosen])
+    drawn.add_column(SEED, [str(seed)] * len(chosen))
     for name in blanks or [LABEL]:
         drawn.add_column(name, [None] * len(chosen))
     return drawn
@@ -50,6 +68,39 @@ def origins(sample: Sheet) -> tuple[list[int], int]:
             raise BureauError(f"{sample.place(index)}: row {number} stands twice, or is no row")
         found[int(number) - 1] = int(total)
     return list(found), min(found.values())
+
+
+def _drawn_until(rows: list[int], order: Iterator[int]) -> list[int]:
+    """The start of the order that holds all of these rows. Empty, if it lacks one."""
+    missing, drawn = set(rows), []
+    for row in order:
+        drawn.append(row)
+        missing.discard(row)
+        if not missing:
+            return drawn
+    return []
+
+
+def drawn_rows(sample: Sheet, rows: list[int], total: int) -> list[int]:
+    """The rows in the order of their draw, with any that were deleted. Empty, if that is unknown.
+
+    A sample with no column of its seed still shows a small one, by the rows that it has.
+    """
+    if sample.matching(SEED):
+        seeds = {as_text(cell).strip().removeprefix("'") for cell in sample.column(SEED)}
+        if len(seeds) > 1 or not re.fullmatch(r"-?[0-9]{1,99}", seed := seeds.pop()):
+            raise BureauError(
+                f"{sample.source}: {SEED!r} must be one number in all rows; two samples cannot be "
+                "joined, so give one of them with --examples"
+            )
+        return _drawn_until(rows, _shuffled(total, int(seed)))
+    for guess in range(_SEEDS_TRIED):
+        drawn = _drawn_until(rows, islice(_shuffled(total, guess), _MOST_DRAWN * len(rows)))
+        kept = set(rows)
+        is_in_order = len(rows) >= _LEAST_IN_ORDER and rows == [r for r in drawn if r in kept]
+        if drawn and (is_in_order or (len(drawn) / total) ** len(rows) < _COINCIDENCE):
+            return drawn
+    return []
 
 
 def filled_column(sample: Sheet, name: str) -> str:

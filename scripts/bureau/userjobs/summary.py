@@ -31,8 +31,6 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
         ]
         if job.gold:
             lines.append("This assumes that the labelled rows are a random sample of the file.")
-        if skipped := tuning["sample_skipped"]:
-            lines.append(f"This assumes that {skipped:,} gaps in the sample were left at random.")
         if tuning.get("corrected"):
             lines.append("This assumes that the corrected rows were no easier than the others.")
         return lines
@@ -101,6 +99,11 @@ def summarise(
         lines.append(f"Only the first {job.limit:,} rows were tried and written (--limit).")
     if tuning["sample_foreign"]:
         lines.append(f"Warning: {job.sample} does not match this file's rows, so it only fits.")
+    if tuning["certifying"] and (skipped := tuning["sample_skipped"]):
+        lines.append(
+            f"Warning: {skipped:,} rows were drawn for {job.sample}, and are blank or gone there. "
+            "Those that certify count as wrong. Label them all, with a new label if none fits."
+        )
     if job.command == "code":
         lines.append("Nothing is promised: an accepted function passed its tests, and no more.")
     elif statuses["pending"] and acceptance["basis"] == "not shown":

@@ -15,6 +15,7 @@ from bureau.userjobs.roles import UNASKED
 from bureau.userjobs.tuning import answer_in, scaled
 
 LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
+_SKIPPED = "it was drawn for the sample, and has no label"
 _NO_ANSWER: Record = {"answer": None, "confidence": None, "model": "", "evidence": {}}
 
 
@@ -64,7 +65,8 @@ def choose_threshold(
     if not job.target:
         return {"basis": "no target", "threshold": LIKELY if tuning["scale"] else None}
     if tuning["certifying"]:
-        return _certified(job, tuning, rows, [j for j in judged if j[1] != "added"], given)
+        tested = [each for each in judged if each[1] not in ("added", "skipped")]
+        return _certified(job, tuning, rows, tested, given)
     is_applied = not tuning["is_whole"] or not tuning["own_labels"]
     if is_applied and tuning["scale"]:
         confidences = np.array([answer["confidence"] for *_, answer in judged])
@@ -82,8 +84,9 @@ def _certified(
 ) -> Record:
     confidences = np.array([answer["confidence"] for *_, answer in judged], float)
     is_sampled = np.array([role == "certifies" for _, role, _ in judged], bool)
+    # A labeller skips the hard rows, so a drawn row with no label counts as wrong.
     is_wrong = np.array(
-        [n in given and not is_right(job, answer["answer"], given[n]) for n, _, answer in judged],
+        [n not in given or not is_right(job, each["answer"], given[n]) for n, _, each in judged],
         bool,
     )
     drawn_from = sum(bool(row["id"]) and row["role"] in ("", "certifies") for row in rows)
@@ -119,6 +122,8 @@ def row_verdicts(
             verdict = _NO_ANSWER | {"status": "review", "reason": reason}
         else:
             verdict = answers[row["id"]]
+            if row["role"] in ("certifies", "skipped") and verdict["status"] != "pending":
+                verdict = verdict | {"status": "review", "eligible": False, "reason": _SKIPPED}
             if verdict["eligible"] and (
                 threshold is not None or acceptance["basis"] != "no target"
             ):
