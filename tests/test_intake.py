@@ -95,6 +95,14 @@ def test_a_row_that_is_also_an_example_does_not_fit_when_it_certifies(intake, tm
     assert twice.fitting_gold == intake(rows, gold="label", target=0.95).fitting_gold
 
 
+def test_no_example_fits_on_a_text_of_a_file_that_is_certified(intake, tmp_path):
+    rows, examples = labelled(ROWS, 200), str(save(tmp_path / "old.csv", ROWS))
+    found = intake(rows, gold="label", target=0.95, examples=examples)
+    assert found.fitting_gold == intake(rows, gold="label", target=0.95).fitting_gold
+    assert "300 examples were passed over" in found.brief["warnings"][0]
+    assert intake(rows, gold="label", examples=examples).brief["other_labels"] == 300
+
+
 def test_rows_added_after_the_labels_stay_marked_until_labels_cover_them(intake):
     old, new = labelled(ROWS, 200), tickets(100, seed=2)
     before = intake(old, gold="label", target=0.95).population

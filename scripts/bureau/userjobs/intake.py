@@ -73,9 +73,14 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
         if i in distinct and i not in own_texts
     ]
     is_whole = not 0 < job.limit < len(tasks)
+    # Fitted on some of the file's texts, a job would do otherwise on them than on the sample.
+    outside = [each for each in labels.examples if each.task["id"] not in distinct]
     certifying = set()
     if job.target and is_whole:
-        certifying = certifying_rows(job.target, [*usable, *labels.skipped], len(labels.examples))
+        certifying = certifying_rows(job.target, [*usable, *labels.skipped], len(outside))
+    if certifying and (shared := len(labels.examples) - len(outside)):
+        labels = replace(labels, examples=outside)
+        warnings.append(f"{shared:,} examples were passed over, as this file has their texts.")
     if certifying and labels.unordered:
         warnings.append(
             f"Warning: {job.sample} has no column {SEED!r}, so a promise assumes that it was not "
