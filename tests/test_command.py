@@ -99,6 +99,18 @@ def test_a_fitted_job_serves_another_file_and_a_new_sample_certifies_it(certifie
     assert "Promised" in summary and "80 given" in summary and "assumes" not in summary
 
 
+def test_a_job_that_failed_its_test_accepts_nothing_of_another_file(tmp_path):
+    desk = Desk(tmp_path)
+    wrong = ROWS[0]["label"]
+    noisy = [row | {"label": wrong} if n % 4 == 0 else row for n, row in enumerate(ROWS)]
+    save(tmp_path / "in.csv", labelled(noisy, 350))
+    save(tmp_path / "next.csv", [{"text": row["text"]} for row in tickets(50, seed=2)])
+    assert "do not show 95%" in desk.run(*CERTIFY)
+    summary = desk.run("run", "out.csv.bureau/job.yaml", "--input", "next.csv", "-o", "b.csv")
+    assert "did not show its target" in summary
+    assert {row["status"] for row in load(tmp_path / "b.csv")} == {"review"}
+
+
 def test_without_labels_every_tier_is_heard_and_nothing_is_promised(tmp_path):
     frame = pd.read_csv(EXAMPLES / "tickets.csv", dtype=str).set_axis(list("abcdef"))
     frame.loc["g"], frame["status"] = ["0047", None], "open"

@@ -1,6 +1,7 @@
 """The choice of tiers and of accepted rows, on scripted decisions."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -89,6 +90,13 @@ def test_a_drawn_row_with_no_label_counts_as_wrong_and_is_left_for_review():
     many = conclusion(sure_unless_bad, ids, blank=range(0, 1000, 25), sample_skipped=40)
     assert (many["promised"], many["accepted"]) == (None, 0)
     assert "40 rows were drawn" in many["lines"][-2] and "40 wrong of 200" in many["lines"][-1]
+
+
+def test_a_job_that_failed_its_test_accepts_no_row_of_another_file():
+    ids, standing = list(map(str, range(100))), {"certifying": 0, "own_labels": 0}
+    assert conclusion(sure_unless_bad, ids, **standing)["accepted"] == 80
+    failed = conclusion(sure_unless_bad, ids, job=replace(JOB, failed_test=True), **standing)
+    assert not failed["accepted"] and "did not show its target" in failed["lines"][-1]
 
 
 def test_too_few_labels_accept_nothing_and_say_how_many_are_needed():

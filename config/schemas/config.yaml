@@ -106,6 +106,7 @@ properties:
       sheet: *text
       encoding: *text
       like_input: {type: boolean}
+      failed_test: {type: boolean}
       text:
         title: a column or a list of up to 32, and none empty
         anyOf: [*text, {type: array, minItems: 1, maxItems: 32, items: *text}]

@@ -10,14 +10,14 @@ from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.engine.machine import thread_count
 from bureau.errors import BureauError, located
-from bureau.files.records import Record
+from bureau.files.records import Record, read_record
 from bureau.files.text import UTF_8, require_encoding
 from bureau.processes import child
 from bureau.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.sheets.sheet import Sheet
 from bureau.userjobs.estimate import estimate
 from bureau.userjobs.job import Job, make_job
-from bureau.userjobs.names import POPULATION, REPORT
+from bureau.userjobs.names import POPULATION, REPORT, RESULTS, SUMMARY
 from bureau.userjobs.rows import DEFAULT_TEXT, main_column, text_column
 from bureau.userjobs.sample import draw
 from bureau.workflow.job_file import NAME
@@ -131,7 +131,10 @@ def _applied(job: Job, given: Namespace) -> Record:
         if ours.exists() and not theirs.exists():
             shutil.copyfile(ours, theirs)
         labelled = Path(shutil.copyfile(labelled, work / "examples.jsonl"))
-    return keys | {"examples": [str(labelled)]}
+    summary = Path(job.work, RESULTS, SUMMARY)
+    basis = read_record(summary)["acceptance"]["basis"] if summary.exists() else ""
+    failed_test = basis in ("not shown", "failed before")
+    return keys | {"examples": [str(labelled)], "failed_test": failed_test}
 
 
 def _sheet_to_sample(source: Path, given: Namespace) -> Sheet:

@@ -18,7 +18,7 @@ DEFAULT_MODELS = "default"
 WORK_SUFFIX = ".bureau"
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
-_LABELLED = ("gold", "sample", "examples", "corrections", "target")
+_LABELLED = ("gold", "sample", "examples", "corrections", "target", "failed_test")
 _OWN_KEYS = {
     "classify": ("labels", "question", "embedder", *_LABELLED),
     "filter": ("where", "embedder", *_LABELLED),
@@ -48,6 +48,7 @@ class Job:
     examples: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
     target: float = 0
+    failed_test: bool = False  # The examples are those of a job that did not show its target.
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
     policy: str = ""
     embedder: str = ""

@@ -42,6 +42,11 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
             f"the labelled rows do not show {target}{seen}, so no row is accepted. "
             "Label more rows, or lower --target."
         )
+    elif basis == "failed before":
+        cause = (
+            "this job did not show its target on the file that it learned from, so no row is "
+            f"accepted until a sample of this file shows {target}. {_DRAW}"
+        )
     elif not job.target:
         has_labels = tuning["own_labels"] or tuning["other_labels"] or tuning.get("corrected")
         cause = "no --target was set." if has_labels else f"there are no labels. {_DRAW}"

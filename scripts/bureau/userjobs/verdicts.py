@@ -68,6 +68,8 @@ def choose_threshold(
         tested = [each for each in judged if each[1] not in ("added", "skipped")]
         return _certified(job, tuning, rows, tested, given)
     is_applied = not tuning["is_whole"] or not tuning["own_labels"]
+    if is_applied and job.failed_test:
+        return {"basis": "failed before", "threshold": None}
     if is_applied and tuning["scale"]:
         confidences = np.array([answer["confidence"] for *_, answer in judged])
         threshold = guarantee.estimated_threshold(confidences, job.target)
