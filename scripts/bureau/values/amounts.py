@@ -21,13 +21,28 @@ _DASH = r"[\u2212\u2010-\u2014-]"
 _LOOSE_MARK = rf"(?:{_SPACE}[.,]{_SPACE}?|[.,]{_SPACE})"
 _LATIN = "[A-Za-zÀ-ɏ]"
 _AND = r" (?i:and|e|y|con|com|et|und) "
+_OR = r" (?i:to|a|à|bis|and|e|y|et|und|or|ou|o|oder) "
 _MONEY = "(?:<<currency>>|<<currency_word>>)"
-_CENTS = r"(?:¢|(?i:cents?|centavos?|c[êée]ntimos?|centimes?|pence|rappen|ct)\b)"
+_CENTS = r"(?:¢|(?i:cents?|centavos?|c[êée]ntimos?|centimes?|pence|rappen|cts?)\b)"
+_TENS = (
+    r"(?:dix|vingt|trente|quarante|cinquante|soixante|quatre-vingts?|veinte|vinte"
+    r"|(?:tr|[cq]uar|cin[cq]u|sess?|set|och|oit|nov)(?:ei?|i)nta)\b"
+)
 _HOME_MARKS = {"R$": COMMA, "BRL": COMMA, "$": POINT, "US$": POINT, "USD": POINT, "£": POINT}
+_THOUSANDS = (
+    r"(?i:thousands|[mb]illions|tausend|tsd|millionen|mio|milh(?:ares|ões)|millones|milliers"
+    r"|(?<=en )miles|miles de)\b"
+)
+_SCALED_CURRENCY = r"\b(?:[TKkM](?:EUR|USD|CHF|GBP)\b|(?:[TKkM]|Mds?)[€£]|[KkM]\$)"
+# These have several meanings, or are too rare to be sure of.
+_SCALE_LIKE = r"(?:<<scale>>|(?i:mio|mrd|tsd|mill|bil|bill\.|tril|mdp|mdd))"
 _IN_THOUSANDS = (
-    r"(?i)\b(?:in (?:thousands|millions|billions|tausend|millionen|mio|teur)|em milh(?:ares|ões)"
-    r"|en (?:miles|millones|milliers|millions))\b(?! of (?!dollars|euros|pounds|U\.?S))"
-    r"|[$€£] ?['\u2019]?000s?\b|\((?:em )?R\$ mil\w*\)"
+    rf"(?:\b(?i:in|em|en) |\()(?:{_SCALED_CURRENCY}|<<currency>> ?(?:<<abbreviation>>|mil)\b"
+    rf"|(?:<<currency>> )?{_THOUSANDS}(?! of (?!dollars|euros|pounds|U\.?S)))"
+    r"|<<currency>> ?['\u2019]?000s?\b"
+)
+_AMOUNT_LABEL = (
+    r"(?i:total|ttc|\bht|payer|montant|somme|prix|betrag|amount|valor|importe)(?: de| of| von)?"
 )
 _REACH = 24  # Characters before the digits that can bear on them.
 
@@ -39,15 +54,25 @@ _LEFT_OVER_BEFORE = {
     rf"(?<![.,0-9])[0-9]+{_LOOSE_MARK}(?=[0-9]{{2}}\b(?![.,][0-9]))": DIGITS,
     rf"(?<!{_LATIN})<<scale>>(?:{_AND}| )(?=[0-9])": DIGITS,
     rf"(?<!{_DASH}{_DASH}){_DASH}{_SPACE}{{0,3}}|[~≈<>≤≥±]{_SPACE}?": SIGN,
-    rf"\b(?i:minus|menos|moins|negative){_SPACE}": SIGN,
+    r"<<currency>> ?[0-9]{1,3},? (?=[0-9]{2,3}\b)": DIGITS,
+    rf"<<currency_word>>(?:{_AND}|,? )(?=[0-9]{{1,2}} ?{_CENTS})": DIGITS,
+    rf"(?:\b(?:(?i:minus|menos|moins|negative)|CR|DR)|\({_MINUS}\)|\./\.){_SPACE}*": SIGN,
+    rf"{_SCALED_CURRENCY}{_SPACE}*|\b(?:k|{_SCALE_LIKE}\.? )(?=<<currency>>)": UNIT,
+    r"<<currency>> ?<<abbreviation>>\.? ": UNIT,
     rf"{_LATIN}(?=[0-9])": UNIT,
 }
 _LEFT_OVER_AFTER = {
     rf"[^\s\w,;|()\0.][0-9]|[eE][+-]?[0-9]|{_SPACE}[0-9]/[0-9]|{_SPACE}?[¼-¾⅐-⅞]": DIGITS,
     rf"{_SPACE}?{_DASH}{_SPACE}?(?:<<currency>>{_SPACE}?)?[0-9](?<!{_SPACE}{_DASH}[0-9])": DIGITS,
-    r" (?i:to|a|à|bis|and|e|y|et|or|ou) [0-9][0-9.,]* ?(?:<<scale>>|<<abbreviation>>)\b": UNIT,
+    rf"{_AND}(?:[\w-]+ ){{1,3}}{_CENTS}| [0-9]{{1,2}}p\b": DIGITS,
+    rf"(?<=[sS€])(?:{_AND}| ){_TENS}": DIGITS,
+    rf"{_OR}(?:<<currency>> ?)?[0-9][0-9.,]* ?(?:<<scale>>|<<abbreviation>>)\b": UNIT,
+    rf"(?:{_SPACE}*|-)(?:{_SCALE_LIKE}(?!{_LATIN})|{_SCALED_CURRENCY})": UNIT,
+    r"(?<![.,][0-9]{2}) [TL]\b": UNIT,  # After a price with cents, a letter is a tax class.
     rf"{_SPACE}{{0,3}}{_DASH}(?!\S)(?!{_SPACE}+\w)": SIGN,
     rf"{_SPACE}{{0,3}}(?:(?i:cr|dr|db|negativos?)\b|[CD]{_SPACE}*(?![^\n\r]))": SIGN,
+    rf"{_SPACE}?\((?:{_MINUS}|(?i:cr|dr))\)|(?<=,[0-9]{{2}}){_SPACE}[CDSH]\b": SIGN,
+    r" (?i:credit(?! card| ?:| +\S?[0-9])|soll|haben|débiteur|créditeur|devedor|deudor)\b": SIGN,
     rf"{_SPACE}(?i:hundred|grand|dozen|and a half|e mei[oa]|y medi[oa]|et demi)\b": UNIT,
 }
 
@@ -128,23 +153,28 @@ class _Amount:
             self.doubt = DIGITS
             if cents := self._take_after(rf"[.,\s]+([0-9]{{2}})(?={_SPACE}*(?![^\n\r]))"):
                 self._multiply(Decimal(1), Decimal(cents[1]) / 100)
+        elif is_whole and self.currency and self.after(r"(?:, [0-9]{3}| [0-9]{2}(?![^\n\r]))\b"):
+            self.doubt = DIGITS
         self._read_scale()
         if self.is_money and self._take_after(rf"{_SPACE}?{_CENTS}|[pc]\b"):
             self.doubt = UNIT if self.currency or not is_whole else self.doubt
             self._multiply(Decimal("0.01"))
-        elif self.is_money and is_whole and not self.currency:
+        elif self.is_money and is_whole and not self.is_scaled:
             self._read_cents()
         if not self.currency:
             # In "2 $5.00" the sign is the next amount's.
             unit = rf"{_SPACE}?(?:de |d')?({_MONEY})(?![0-9.]?[0-9])"
             self.currency = found[1] if (found := self._take_after(unit, is_quoted=False)) else ""
+        else:
+            self._take_after("(?=[A-Z]{3})<<currency>>", is_quoted=False)  # As in $5.00USD.
         if self._take_after(rf"{_MINUS}(?!{_DASH}|\w|{_SPACE}?<<currency>>|{_SPACE}[0-9])"):
             is_plain = not is_whole and not self.after(rf"{_SPACE}[^\W\d]")
             self.is_negative, self.doubt = True, self.doubt if is_plain else SIGN
 
     def _read_cents(self) -> None:
+        unit = "" if self.currency else f"{_SPACE}?{_MONEY}"
         cents = self._take_after(
-            rf"{_SPACE}?{_MONEY}(?:{_AND}|,? )([0-9]{{1,2}}){_SPACE}?{_CENTS}"
+            rf"{unit}(?:{_AND}|,? )([0-9]{{1,2}}){_SPACE}?{_CENTS}"
         ) or self._take_after(r"[€$]([0-9]{2})\b(?![.,][0-9])")
         if cents:
             self._multiply(Decimal(1), Decimal(cents[1]) / 100)
@@ -174,7 +204,8 @@ class _Amount:
             ) < power:
                 self.end = self.right = part.end()
                 self._multiply(Decimal(1), int(part[1]) * 10 ** (power := smaller))
-            self.doubt = DIGITS if self.after(rest) else self.doubt
+            in_words = rf"(?:{_AND}| )(?:\w+ ){{0,2}}(?:\w+[zchn]i?ent[oa]s|cem|cien|<<scale>>)\b"
+            self.doubt = DIGITS if self.after(f"{rest}|{in_words}") else self.doubt
             self.doubt = UNIT if self.after(rf"{_SPACE}<<abbreviation>>\b") else self.doubt
         elif short := self.after(rf"({_SPACE}?)(<<abbreviation>>)(?!{_LATIN}|[0-9²³])"):
             self._read_abbreviation(short)
@@ -219,6 +250,11 @@ class _Amount:
         # A count may have its unit, as in 10kg. Some letters are numbers: 万 is ten thousand.
         if touching.isnumeric() or (self.is_money and touching.isalpha()):
             doubts.append(UNIT)
+        if re.fullmatch(_SCALED_CURRENCY, self.currency):
+            doubts.append(UNIT)
+        # In Colombia, an apostrophe marks the millions and a point the thousands.
+        if re.search(r"['\u2019].*\.[0-9]{3}$", self.digits):
+            doubts.append(DIGITS)
         return doubts[0] if doubts else ""
 
     def span(self, doubt: str) -> Span:
@@ -240,7 +276,7 @@ def _is_one_number(amount: _Amount) -> bool:
     is_closed = not amount.after(rf"{_SPACE}\w")
     if amount.currency and amount.left < amount.start:
         return is_closed
-    is_labelled = amount.before(rf"(?::|\b(?i:total|de|of|von)){_SPACE}*")
+    is_labelled = amount.before(rf"(?::|{_AMOUNT_LABEL}){_SPACE}*")
     return bool(is_labelled and (amount.currency or "," in amount.digits))
 
 

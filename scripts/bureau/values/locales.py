@@ -5,8 +5,7 @@ It is loaded on first use: every job imports this module, and most read no value
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -19,8 +18,11 @@ if TYPE_CHECKING:
 
 LANGUAGES = ("en", "pt", "es", "fr", "de")  # Where a word has two meanings, the first is taken.
 # The locale data has none of these.
-_MORE_SCALES = {"lakh": 5, "lakhs": 5, "crore": 7, "crores": 7, "biliao": 12, "bilioes": 12}
-_MORE_ABBREVIATIONS = {"mn": 6, "mm": 6, "mln": 6, "bn": 9, "bln": 9, "mds": 9, "tn": 12}
+_MORE_SCALES = {
+    **{"lakh": 5, "lakhs": 5, "lacs": 5, "crore": 7, "crores": 7},
+    **{"biliao": 12, "bilioes": 12},
+}
+_MORE_ABBREVIATIONS = {"tsd": 3, "mn": 6, "mm": 6, "mln": 6, "bn": 9, "bln": 9, "mds": 9, "tn": 12}
 _CURRENCY_WORDS = (
     "dollars?|d[oó]lar(?:es)?|euros?|rea(?:l|is|les)|pounds?|libras?|livres?|pfund"
     "|francs?|francos?|franken|pesos?|rupees?"
@@ -72,6 +74,10 @@ def months() -> dict[str, int]:
     return {folded(name): number for name, number in _month_spellings().items()}
 
 
+def _weekdays() -> list[str]:
+    return [name for locale in _languages() for name in locale.days["format"]["wide"].values()]
+
+
 @cache
 def _scale_spellings(width: str) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
@@ -120,6 +126,7 @@ def _currency() -> str:
 def _vocabulary(name: str) -> str:
     makers: dict[str, Callable[[], str]] = {
         "month": lambda: _one_of(_month_spellings()),
+        "weekday": lambda: _one_of(_weekdays()),
         "scale": lambda: _one_of(_scale_spellings("long")),
         "abbreviation": lambda: _one_of(_scale_spellings("short")),
         "currency": _currency,
