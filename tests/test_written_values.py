@@ -127,3 +127,115 @@ def test_the_cases_are_read_right_and_none_wrong_without_a_doubt():
 
 def test_a_rule_that_spares_the_model_was_measured_right_often_enough():
     assert all(right >= 0.98 * answered >= 98 for right, answered in MEASURED.values())
+
+
+SCALES = (
+    "250 TEUR|250 T€|1,5 Mill. Euro|12 MEUR|$3 bil|$2.1 T|12,5 mdp|TEUR 250|T€ 250|k€ 250|M€ 2,5"
+    "|Mio. EUR 12,5|a $5-million deal|$3  million|Loss: $(1.2) million|between $2 and $3 million"
+    "|zwischen 2 und 3 Millionen|Sales 4.50 (in $ millions)|Revenue ($M): 4.50|4.50 in USD '000"
+    "|4,50 in T€|4,50 (miles de euros)|4,50 em R$ mil|4.50 (thousands)"
+)
+SIGNS = (
+    "CR 45.00|$45.00 (CR)|$45.00 credit|(-) R$ 45,00|R$ 45,00 (-)|./. 45,00 €|1.250,00 S"
+    "|1.250,00 € Soll|120,00 € débiteur|1.250,00 D em conta"
+)
+PARTS = (
+    "£5 50p|twelve dollars and 50 cents|12 reais e cinquenta centavos|12 euros cinquante"
+    "|2 mil e quinhentos reais|R$ 1 milhão e duzentos mil|$1, 200.00|$19 99|$1'200.000"
+    "|Pack of 12 150,00 €"
+)
+
+
+@pytest.mark.parametrize("text", f"{SCALES}|{SIGNS}|{PARTS}".split("|"))
+def test_an_amount_whose_scale_sign_or_part_is_not_taken_in_is_doubted(text):
+    assert read(text, "money", "en-US")[0][1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "du 1er au 30 avril 2026",
+        "de 1º a 30 de abril de 2026",
+        "vom 3. bis zum 5. März 2026",
+        "desde el 3 hasta el 5 de marzo de 2026",
+        "April 1 thru April 30, 2026",
+        "Monday, March 2 - Friday, March 6, 2026",
+        "3./4. März 2026",
+        "the twenty-first of March 2026",
+        "2 out of 2000 were faulty",
+        "Sort code 20-12-25",
+        "Q1 March 2026",
+        "Week 12, March 2026",
+        "On 5 May, 1500 guests came",
+    ],
+)
+def test_no_sure_date_is_made_of_a_range_or_of_other_numbers(text):
+    assert all(doubt for _, doubt, _ in read(text, "date", "en-GB"))
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "value"),
+    [
+        ("250 Tsd. €", "money", "250000"),
+        ("$12 and 50 cents", "money", "12.5"),
+        ("Total TTC 1 200,00 €", "money", "1200.00"),
+        ("Total: $1,234.00USD", "money", "1234.00"),
+        ("a los 15 días del mes de marzo del año 2026", "date", "2026-03-15"),
+        ("1ro de marzo de 2026", "date", "2026-03-01"),
+    ],
+)
+def test_a_longer_form_is_read_whole(text, kind, value):
+    assert [each[:2] for each in read(text, kind, "en-US")] == [(value, "")]
+
+
+def found_in(lines, field, kind):
+    return candidates_of({"text": lines.replace(";", "\n"), "fields": {field: kind}}, field)
+
+
+@pytest.mark.parametrize(
+    ("bill", "total"),
+    [
+        ("Item 100.00;Total 100.00;Discount 10.00;Total after discount 90.00", "90.00"),
+        ("Subtotal 100.00;Total 100.00;Coupon -10.00;Order total 90.00", "90.00"),
+        ("Produto 100,00;Valor total R$ 100,00;Desconto 10,00;Valor líquido R$ 90,00", "90.00"),
+        ("Artikel 60,00;Artikel 40,00;Summe 100,00;Rabatt 10,00;Rechnungsbetrag 90,00", "90.00"),
+        ("Beratung 100,00;Summe 100,00;MwSt 19,00;Gesamt inkl. MwSt 119,00", "119.00"),
+        ("Gesamtersparnis 20,00;Aktion 20,00;Gesamtbetrag 15,00", "15.00"),
+        ("Item 100.00;Total 100.00;Deposit paid 30.00;Balance 70.00", "100.00"),
+    ],
+)
+def test_the_total_is_the_one_that_the_bill_ends_on(bill, total):
+    assert [*found_in(bill, "total", "money").spans[0].readings.values()] == [total]
+
+
+def test_a_rule_serves_only_a_field_with_a_plain_name():
+    text = "25/12/2026;Subtotal 100.00;Tax 8.00;Total 108.00"
+    plain = "total totalAmount valor_total monto_total montant_total Gesamtbetrag Rechnungsbetrag"
+    assert all(found_in(text, name, "money").rule for name in plain.split())
+    assert all(found_in(text, name, "date").rule for name in ("Date", "data", "fecha", "Datum"))
+    others = "totalTax totalTip Gesamtsteuer total_adjustments zu_zahlen"
+    assert not any(found_in(text, name, "money").rule for name in others.split())
+    others = "value_date tax_date PO_date date_2 期日"
+    assert not any(found_in(text, name, "date").rule for name in others.split())
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Ordered on 3/14",
+        "Am 14.03.",
+        "today",
+        "last Monday",
+        "dia 5",
+        "31/02/2026",
+        "2026年3月15日",
+    ],
+)
+def test_a_date_is_not_the_only_one_if_another_day_is_named(other):
+    assert found_in("Sent;Thursday, 30/04/2026", "date", "date").rule
+    assert not found_in(f"{other};30/04/2026", "date", "date").rule
+
+
+@pytest.mark.parametrize("label", ["DOB:", "Coupon valid until", "Vencimento", "zahlbar bis"])
+def test_a_date_with_a_role_is_left_to_the_model(label):
+    assert not found_in(f"{label} 30/04/2026", "date", "date").rule

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from bureau.files.records import Record
 from bureau.kinds.weighing import probabilities
-from bureau.values.cues import cue_logits, has_role, money_like
-from bureau.values.dates import has_partial_date
+from bureau.values.cues import cue_logits, is_plain_date, money_like
+from bureau.values.dates import is_sole_date
 from bureau.values.readings import ANY, Span
 from bureau.values.spans import spans_in
 from bureau.values.totals import is_plain_total, weigh_totals
@@ -15,9 +15,10 @@ from bureau.values.totals import is_plain_total, weigh_totals
 NUMERIC = ("money", "number")
 # How often each rule was right, of the texts that it answered. A rule needs 98% to be here.
 # `python -m bureau.benchmarks rules` counts them, and docs/job-results.md gives the method.
-MEASURED = {"the only date": (211, 211), "the checked total": (154, 155)}
+MEASURED = {"the only date": (205, 205), "the checked total": (145, 146)}
 _SURE_TOTAL = 0.95
 _LEAST_SHARE = 0.03  # An amount that is less likely than this is not offered as the total.
+_BALANCE = re.compile("(?i)due|pay|pagar|zahlen|r[eé]gler|net")  # What is left to pay is no total.
 _WHOLE_VALUE = re.compile(r"(?m): (-?[0-9]+\.[0-9]+)$")
 
 
@@ -73,16 +74,16 @@ def candidates_of(task: Record, field: str) -> Candidates:
         return Candidates([], {})
     # The rules were measured on plain names. A question or a description can ask for anything.
     asked = f"{field} {task.get('descriptions', {}).get(field, '')} {task.get('question', '')}"
-    if kind == "money" and is_plain_total(asked) and not re.search("(?i)due|pay|pagar|net", asked):
+    if kind == "money" and is_plain_total(asked) and not _BALANCE.search(asked):
         return _totals(text, spans)
     logits, absent = cue_logits(text, spans, field, kind)
     shares = _shares(dict(zip(spans, logits, strict=True)), absent)
     is_only_date = (
         kind == "date"
-        and not has_role(asked)
+        and is_plain_date(asked)
         and len({*map(_value, spans)}) == 1
         and not any(text[span.start : span.end].isdigit() for span in spans)
-        and not has_partial_date(text)
+        and is_sole_date(text, spans)
     )
     return Candidates(list(shares), shares, "the only date" if is_only_date else "")
 

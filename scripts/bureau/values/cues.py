@@ -20,6 +20,7 @@ _TYPE_WORDS = {
     *("date", "data", "day", "dia", "number", "numero", "tax", "cpf", "cnpj"),
     *("importe", "montant", "betrag", "fecha", "datum"),
 }
+_DATE_WORDS = {"date", "data", "fecha", "datum", "day", "dia", "the"}
 _JOINING_WORDS = {"the", "and", "for", "dos", "das", "por", "com", "para"}
 _REACH, _LABEL_SLACK = 200, 16  # Characters.
 # Chosen on the development tasks. Distances are in words, and weights in logits.
@@ -79,9 +80,9 @@ def is_named(text: str, span: Span, name: str) -> bool:
     return bool(words) and words <= {*before}
 
 
-def has_role(name: str) -> bool:
-    """Whether a field's name says more than its type, as `due_date` does."""
-    return bool({*words_of(name)} - _TYPE_WORDS - _JOINING_WORDS)
+def is_plain_date(name: str) -> bool:
+    """Whether a field's name says no more than "date", unlike `due_date`."""
+    return {*re.findall(r"[^\W_]+", folded(name))} <= _DATE_WORDS
 
 
 def cue_logits(text: str, spans: Sequence[Span], name: str, kind: str) -> tuple[list[float], float]:

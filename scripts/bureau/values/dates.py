@@ -1,7 +1,7 @@
 """The dates in a text, in figures or with the month's name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -10,11 +10,15 @@ from bureau.values.readings import ANY, DAY_FIRST, MONTH_FIRST, Span, merged
 from bureau.values.words import folded
 
 _LETTER = r"[^\W\d_]"
-_MONTH = rf"(?<!{_LETTER})(?P<name><<month>>)(?!{_LETTER})\.?"
-_DAY = r"(?P<day>[0-9]{1,2}|\b(?i:first|primeiro|primero|premier))(?i:st|nd|rd|th|er|\.?[º°ª]|o\b)?"
+# "Out" and "set" are months in Portuguese alone.
+_MONTH = rf"(?<!{_LETTER})(?!(?i:out|set) of\b)(?P<name><<month>>)(?!{_LETTER})\.?"
+_FIRST = r"\b(?i:(?<!ty[- ])(?<!simo )(?:first|primeiro|primero|premier))"  # Not twenty-first.
+_ORDINAL = r"(?i:st|nd|rd|th|er|ᵉʳ|\.?[º°ª]|r?o\b)"
+_DAY = rf"(?P<day>[0-9]{{1,2}}|{_FIRST}){_ORDINAL}?"
 _YEAR = r"(?P<year>(?:1[5-9]|2[01])[0-9]{2}|1\.9[0-9]{2}|2\.0[0-9]{2})"
 _SHORT_YEAR = r"(?P<year>[0-9]{2})"
-_GAP = r"(?:,?\s+(?i:del?|of|day of)\s+|\s{0,2}[,/.-]?\s{0,2})"
+_OF = r"(?i:del?|of|day of|d[ií]as? d(?:el|o) m[eê]s de|del año|do ano de)"
+_GAP = rf"(?:,?\s+{_OF}\s+|\s{{0,2}}[,/.-]?\s{{0,2}})"
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?"
 _MARK = r"(?P<mark> ?[/.\u2013-] ?)"
 _ENDS = r"(?![0-9]|[/.,:][0-9]| ?(?i:hrs?)\b|(?<![0-9]{4}) ?(?i:[ap]m)\b|h\b| ?%)"
@@ -38,11 +42,29 @@ _FORMS = (
 )
 _STARTS = r"(?<![0-9])(?<![0-9][/.,](?=[0-9]))(?<![$€£])"
 _NO_YEAR = rf"(?:{_DAY}{_GAP})?(?<!{_LETTER})<<month>>\.?(?: [0-9]{{1,2}}(?i:st|nd|rd|th)?)?"
-_UNTIL = r"(?: ?[\u2013\u2014&-] ?| (?i:to|until|through|and|or|a|ao?l?|até|au|bis|e|y|et|und|ou) )"
-_RANGE_START = rf"(?:{_NO_YEAR}|(?<![\w/.:#-])[0-3]?[0-9](?:[/.][0-9]{{1,2}})?(?:\.|st|nd|rd|th)?)"
+_UNTIL = (
+    r"(?: ?[\u2013\u2014&-] ?|(?<=\.)/"
+    r"| (?i:to|until|till?|through|thru|and|or|ao?l?|até|hasta|au|jusqu.au|bis|e|y|et|und|ou) )"
+    r"(?i:the |el |le |o |dia |zum |dem )*(?:<<weekday>>,? )?"
+)
+_RANGE_START = rf"(?:{_NO_YEAR}|(?<![\w/.:#-])[0-3]?[0-9](?:[/.][0-9]{{1,2}})?(?:\.|{_ORDINAL})?)"
+_OTHER_DAY = (
+    # With no word or zero to show it, 7/4 is as often an address or a fraction.
+    r"\b(?i:on|by|from|em|del?|el|le|du|am|date|data|fecha):? [0-3]?[0-9]/[0-3]?[0-9](?![\w/])"
+    r"|(?<![\w/.,-])(?:0[1-9]/[0-3][0-9]|[0-3][0-9]/0[1-9]|[0-3]?[0-9]\.[01]?[0-9]\.)(?![\w/])"
+    r"|\b(?i:the [0-3]?[0-9](?:st|nd|rd|th)|d[ií]a [0-3]?[0-9]|today|yesterday|tomorrow|hoje"
+    r"|(?:ante)?ontem|amanhã|hoy|(?:ante)?ayer|mañana|aujourd.hui|hier|demain|heute|(?:vor)?gestern"
+    r"|(?:über)?morgen)\b|\b<<weekday>>\b(?![, ]{0,2}(?:den |le )?\0)"
+)
+_ROLE = re.compile(
+    r"(?i)\b(?:due\b|until|till\b|before|since|expir|valid|válid|venc|até|hasta|jusqu|échéance"
+    r"|bis\b|fällig|gültig)[^\n\r.;]{0,20}\s*$"
+)
 _VERSION = re.compile(r"(?i)\b(?:v|ver|vers[iã]\w+|release|build|section|clause|§)[.: ]{0,2}$")
+_CODE = re.compile(r"(?i)\bcode[.: ]{0,2}$")
 _BIRTH = re.compile(r"(?i)\b(?:born|birth|d\.?o\.?b\b|nasc|nacid|nacim|née?\b|naiss|geb[.ou])")
 _REACH = 40  # Characters before a date in which its label is looked for.
+_USUAL_YEARS = range(1900, 2100)
 _LAST_SURE_YEAR = 39  # Two digits up to this are of this century, unless somebody was born then.
 _LAST_GUESSED_YEAR = 68  # As in POSIX.
 
@@ -51,7 +73,7 @@ def _year(found: re.Match[str], label: str) -> tuple[int, str]:
     """With a doubt, if it is a guess."""
     year = int(found["year"].replace(".", ""))
     if len(found["year"]) > 2:
-        return year, ""
+        return year, "" if year in _USUAL_YEARS else "ends in a number that may not be a year"
     is_birth = _BIRTH.search(label)
     doubt = "has a year of two digits, whose century is a guess"
     if "loose" in found.re.groupindex:
@@ -88,6 +110,15 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
                 yield found
 
 
+def _is_day_loose(found: re.Match[str]) -> bool:
+    """As in "Q1 March 2026" and "Week 12, March 2026"."""
+    if "name" not in found.re.groupindex or found.start("day") != found.start():
+        return False
+    is_in_word = found.string[found.start() - 1 : found.start()].isalpha()
+    gap = found.string[found.end("day") : found.start("name")]
+    return is_in_word or re.match(r"\s*[,\n\r]", gap) is not None
+
+
 def dates_in(text: str, subject: str = "") -> list[Span]:
     """`subject` names what is looked for."""
     spans: list[Span] = []
@@ -99,6 +130,10 @@ def dates_in(text: str, subject: str = "") -> list[Span]:
                 continue
             if len(found[0]) < len("01.02.26"):
                 doubt = "may be a version or a section, and no date"
+        if len(found["year"]) == 2 and _CODE.search(before):
+            doubt = "may be a code, and no date"
+        if _is_day_loose(found):
+            doubt = "starts with a number that may not be its day"
         if compiled(f"{_RANGE_START}{_UNTIL}$").search(before):
             doubt = "ends a range whose start has no year"
         if readings := _readings(found, year):
@@ -106,11 +141,15 @@ def dates_in(text: str, subject: str = "") -> list[Span]:
     return spans
 
 
-def has_partial_date(text: str) -> bool:
-    """Whether a day is named outside the text's whole dates, as in "5 March" or "tomorrow"."""
-    for found in _matches(text):
-        text = text[: found.start()] + "\0" * len(found[0]) + text[found.end() :]
+def is_sole_date(text: str, spans: Sequence[Span]) -> bool:
+    """Whether the text gives its one date no role, such as a deadline, and names no other day."""
+    labels = [text[max(0, span.start - _REACH) : span.start] for span in spans]
+    if any(_ROLE.search(label) or _BIRTH.search(label) for label in labels):
+        return False
+    for span in spans:
+        text = text[: span.start] + "\0" * (span.end - span.start) + text[span.end :]
     month = rf"(?<!{_LETTER})<<month>>(?!{_LETTER})"
     named = rf"(?<![0-9.,]){_DAY}(?: de | of |[ /.-]{{0,2}}){month}|{month}\.? [0-9]"
-    relative = r"\b(?i:yesterday|tomorrow|ontem|amanhã|ayer|mañana|demain|gestern)\b"
-    return compiled(f"{named}|{relative}").search(text) is not None
+    # The same year again is often part of a date in a form that is not read.
+    year = rf"(?<![0-9A-Za-z]){next(iter(spans[0].readings.values()))[:4]}(?![0-9A-Za-z])"
+    return not (compiled(f"{named}|{_OTHER_DAY}").search(text) or re.search(year, text))
