@@ -48,9 +48,17 @@ def _is_data(lines: list[Line], index: int, widths: dict[int, int], wanted: str)
 
     if not is_like_it(index - 1):
         return False
-    has_number = any(re.fullmatch(r"[\d.,]+", as_text(cell)) for cell in lines[index][1])
-    below = lines[index + 1 : HEADER_WITHIN]
-    return has_number or is_like_it(index - 2) or any(has_column(c, wanted) for _, c in below)
+    if _has_number(lines[index][1]):
+        return True
+    below = [cells for _, cells in lines[index + 1 : HEADER_WITHIN]]
+    if below and _has_number(below[0]):
+        return False
+    return is_like_it(index - 2) or any(has_column(cells, wanted) for cells in below)
+
+
+def _has_number(cells: list[Any]) -> bool:
+    """A year does not count, as it may name a column."""
+    return any(re.fullmatch(r"(?!(19|20)\d\d$)[\d.,]+", as_text(cell)) for cell in cells)
 
 
 def _more_header_lines(header: list[Any], body: list[Line]) -> int:
@@ -62,10 +70,8 @@ def _more_header_lines(header: list[Any], body: list[Line]) -> int:
     if not below or len(names) < 2 or not below[0]:
         return 0
     # As "Response ID" under "ResponseId".
-    is_restated = any(
-        " " in cell.strip() and " " not in name and folded(cell).replace(" ", "") == folded(name)
-        for name, cell in zip(names, below[0], strict=False)
-    )
+    name, words = folded(names[0]), folded(below[0][0]).split()
+    is_restated = len(words) > 1 and "".join(words) == name and not _has_number(below[0])
     return int(is_restated or (not below[0][0] and "Open-Ended Response" in below[0]))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from bureau.errors import BureauError
 from bureau.files.text import decode, encoding_notes, with_unix_lines, without_repeats
-from bureau.sheets.sheet import ABSENT, Sheet, as_text, folded, require_row_limit
+from bureau.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
 
@@ -41,7 +41,7 @@ def read(path: Path, wanted: str, encoding: str) -> Sheet:
     text, encoding = decode(path, encoding)
     found, notes = _values(path, with_unix_lines(text)), encoding_notes(encoding)
     whole = found[0][1] if len(found) == 1 else None
-    if isinstance(whole, dict) and folded(wanted) not in map(folded, whole):
+    if isinstance(whole, dict) and not Sheet("", [*whole], [[*whole.values()]]).has(wanted):
         lists = [k for k, v in whole.items() if isinstance(v, list) and v and type(v[0]) is dict]
         if len(lists) == 1:
             notes.append(f"The rows are those under the key {lists[0]!r}.")

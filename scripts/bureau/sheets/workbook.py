@@ -15,11 +15,12 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bureau.errors import BureauError, suggest
 from bureau.files.text import MOST_UNPACKED_MIB
-from bureau.sheets.grid import HEADER_WITHIN, Line, filled_width, has_column, to_sheet
+from bureau.sheets.grid import HEADER_WITHIN, Line, filled_width, has_column, header_index, to_sheet
 from bureau.sheets.markup import Markup, Package, require_compact_ods
 from bureau.sheets.sheet import Origin, Sheet, folded
 
 _EXACT = 1e15  # A float holds every whole number below this.
+_LAST_DAY = 2_957_000  # Of the year 9999, in either epoch. A larger number is no date.
 _SPELT_NONCHARACTER = re.compile("_x(FFF[EF])_")
 _LITERAL = r'\\(.)|"([^"0]*)"|([-() /])'
 _VALUES_ONLY = (
@@ -39,7 +40,8 @@ class _Page:
     def fitness(self, wanted: str) -> tuple[bool, bool, bool]:
         top = [cells for _, cells in self.lines[:HEADER_WITHIN]]
         is_table = sum(filled_width(cells) > 0 for cells in top) > 1
-        return any(has_column(cells, wanted) for cells in top), self.is_visible, is_table
+        header = top[header_index(self.lines, wanted)] if top else []
+        return has_column(header, wanted), self.is_visible, is_table
 
 
 def read(path: Path, wanted: str, name: str) -> Sheet:
@@ -127,7 +129,7 @@ def _value(cell: Any) -> object:
 
 def _as_shown(value: Any, number_format: str, epoch: datetime) -> object:
     # Calamine finds the styles under their usual name alone.
-    if type(value) in (int, float) and value >= 0 and is_date_format(number_format):
+    if type(value) in (int, float) and 0 <= value < _LAST_DAY and is_date_format(number_format):
         return from_excel(value, epoch)
     # A format such as 00000 or 00000-000 shows a code, whose leading zeros belong to it.
     if type(value) is not int or value < 0 or not re.fullmatch(f"(?:0|{_LITERAL})+", number_format):
