@@ -41,6 +41,26 @@ def test_a_csv_keeps_its_encoding_its_title_and_its_empty_lines(tmp_path, encodi
     assert "--like-input" in answer(tmp_path / "a.csv", tmp_path / "c.csv", ["é"], False)[-1]
 
 
+@pytest.mark.parametrize(
+    ("saved", "added"),
+    [
+        ('id\ttext{}\n2\t5" screen{}\n', ("\tanswer", "\t0.5")),
+        ('"id","text"{}\n"001","a\nb"{}\n', (",answer", ",0.5")),
+        ("id;text{}\n1;Betrag{}\n", (";answer", ";0,5")),
+    ],
+)
+def test_the_users_cells_keep_their_own_quotes_and_ours_take_the_files_mark(tmp_path, saved, added):
+    (tmp_path / "a.csv").write_text(saved.format("", ""))
+    answer(tmp_path / "a.csv", tmp_path / "b.csv", [0.5])
+    assert (tmp_path / "b.csv").read_text() == saved.format(*added)
+
+
+def test_a_copy_with_commas_cannot_be_named_tsv(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,a\n")
+    with pytest.raises(BureauError, match=r"end it in \.csv"):
+        require_writable(read_sheet(tmp_path / "a.csv"), tmp_path / "b.tsv", [], like_input=True)
+
+
 def test_an_answer_that_the_encoding_lacks_is_not_lost(tmp_path):
     (tmp_path / "a.csv").write_bytes("text\nA cobrança não está correta\n".encode("cp1252"))
     assert "UTF-8" in answer(tmp_path / "a.csv", tmp_path / "b.csv", ["杭"])[-1]

@@ -45,6 +45,37 @@ def test_a_cell_that_says_text_does_not_make_its_line_the_header():
     assert read_sheet(CASES / "header-in-data.csv", "text").columns == ["id", "message", "type"]
 
 
+SENTENCES = ["Late, again", "Great service", '"Fine" they said', "Too slow, sadly", "Bad | good"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "id,text,OutOfStock\n1,a,out of stock\n2,b,", ["a", "b"]),
+        ("a.tsv", 'id\ttext\n1\t"Hello\n\tindented"\n3\tc', ["Hello\n\tindented", "c"]),
+        ("a.csv", 'id|text\n1|"Steps\nopen | close"\n3|c', ["Steps\nopen | close", "c"]),
+        ("a.csv", "Report,Sales\nDate,2026-01-01\nid,text\n1,a", ["a"]),
+        ("a.csv", "Survey,Spring,x\ntext,2025,2026\na,1,2", ["a"]),
+        ("a.csv", "Customer,,Feedback\nid,name,text\n1,x,a\n2,y,text", ["a", "text"]),
+        (
+            "a.csv",
+            "comment\na\nb\nSlow; late\nGood; cheap",
+            ["a", "b", "Slow; late", "Good; cheap"],
+        ),
+        ("a.txt", "\n".join(SENTENCES), SENTENCES),
+        ("a.txt", "Very good\nLate, again", ["Very good", "Late, again"]),
+    ],
+)
+def test_no_row_is_taken_for_a_header_or_split(tmp_path, name, content, expected):
+    (tmp_path / name).write_text(content)
+    assert texts(tmp_path / name) == expected
+
+
+def test_a_lone_object_that_has_the_text_is_one_row(tmp_path):
+    (tmp_path / "a.json").write_text('{"data": {"text": "a"}, "tags": [{"k": 1}]}')
+    assert texts(tmp_path / "a.json", "data.text") == ["a"]
+
+
 def test_a_lone_columns_first_line_is_named_when_it_is_taken_as_the_header(tmp_path):
     (tmp_path / "a.csv").write_text("Thanks\nThe site is down\n")
     sheet = read_sheet(tmp_path / "a.csv", "text")
@@ -113,6 +144,24 @@ def test_a_workbook_is_read_as_it_shows(tmp_path):
     assert sheet.rows == [["a", "x", "01310-100"], ["a", "#N/A", 1.5]]
     assert text_column(sheet, []) == ["x", ""] and "#N/A" in unreadable_rows(sheet, [])[1]
     assert [note.split()[0] for note in sheet.notes] == ["Hidden", "Cells"]
+
+
+def test_a_number_too_large_for_its_date_format_is_kept(tmp_path):
+    def change(page):
+        page["B2"].number_format = "yyyy-mm-dd"
+
+    path = workbook(tmp_path / "a.xlsx", [["text", "day"], ["a", 20260105]], change)
+    assert read_sheet(path, "text").rows == [["a", 20260105]]
+
+
+def test_a_sheet_that_lists_the_columns_is_not_taken_for_the_data(tmp_path):
+    def change(page):
+        data = page.parent.create_sheet("Data")
+        data.append(["id", "text"])
+        data.append([1, "a"])
+
+    legend = [["Field", "Meaning"], ["id", "The number"], ["text", "The message"]]
+    assert texts(workbook(tmp_path / "a.xlsx", legend, change)) == ["a"]
 
 
 def test_a_formula_whose_result_is_empty_is_empty():

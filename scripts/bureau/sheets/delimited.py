@@ -17,7 +17,9 @@ from bureau.sheets.sheet import MOST_ROWS, Origin, Sheet, as_text, require_row_l
 
 _SEPARATORS = ",;\t|"
 _SELDOM_QUOTED = "\t|"  # Many programs write these with no quoting, where a quote is a letter.
+_REGULAR = 0.8  # The share of a table's lines that are as wide as its header.
 _MARK = "\ufeff"
+_LINE_END = re.compile("\r\n|\r|\n")
 _REFERENCE = r"\$?[A-Za-z]{1,3}\$?\d+\b"
 # A negative number or a list's dash is left as it is: it calls nothing, and computes nothing.
 _FORMULA = re.compile(
@@ -48,7 +50,9 @@ def _fitness(start: str, separator: str, wanted: str) -> tuple[bool, bool, float
     lines = list(islice(_lines(start, separator, strict=False), 2 * HEADER_WITHIN))
     lines = [line for line in lines if filled_width(line[1])] or [(1, [])]
     header, *rows = (cells for _, cells in lines[header_index(lines, wanted) :])
-    regular = (1 + sum(len(cells) == len(header) for cells in rows)) / (1 + len(rows))
+    # Lines above a header that has no known name may as well be rows.
+    count = 1 + len(rows) if has_column(header, wanted) else len(lines)
+    regular = (1 + sum(len(cells) == len(header) for cells in rows)) / count
     is_table = len(header) > 1 and regular > 0.5
     return has_column(header, wanted), is_table, regular, len(header)
 
@@ -71,27 +75,43 @@ def _parse(text: str, separator: str, is_quoted: bool) -> list[Line]:
 def _swallowing(lines: list[Line], text: str, separator: str) -> int:
     """The first line whose quoted cell runs over further lines, if each of those is a whole row."""
     several = [(n, cells) for n, cells in lines if any("\n" in cell for cell in cells)]
-    written = re.split("\r\n|\r|\n", text) if several else []
+    written = _LINE_END.split(text) if several else []
     for number, cells in several:
         its = written[number - 1 : number + sum(cell.count("\n") for cell in cells)]
         are_rows = all(not each or each.count(separator) == len(cells) - 1 for each in its)
+        # A row starts as its neighbour does: with a number, with a word or with nothing.
+        are_rows &= len({(each[0].isdigit(), each[0] == separator) for each in its if each}) == 1
         # A program that doubles a quote has quoted the cell on purpose.
         if len(cells) < 2 or not are_rows or any('""' in each for each in its):
             return 0
     return several[0][0] if several else 0
 
 
-def _is_bare_list(path: Path, sheet: Sheet, wanted: str) -> bool:
-    """Whether it is a text on each line, with no header."""
-    is_named = has_column(sheet.columns, wanted)
-    is_phrase = len(sheet.columns[0].split()) > 1
-    return path.suffix.lower() == ".txt" and len(sheet.columns) == 1 and is_phrase and not is_named
+def _bare_list(path: Path, text: str) -> Sheet:
+    texts = enumerate(_LINE_END.split(text.removeprefix(_MARK)), 1)
+    lines = [(0, ["text"]), *((number, [each]) for number, each in texts if each.strip())]
+    sheet = to_sheet(str(path), lines, "text", "line")
+    sheet.notes.append("The file has no header, so each line is a text.")
+    return sheet
 
 
 def read(path: Path, wanted: str, encoding: str) -> Sheet:
     text, encoding = _text(path, encoding)
     start = text[: 1 << 20].removeprefix(_MARK)
-    separator = max(_SEPARATORS, key=lambda each: _fitness(start, each, wanted))
+    fitness = {each: _fitness(start, each, wanted) for each in _SEPARATORS}
+    is_named, is_table, regular, _ = fitness[separator := max(fitness, key=fitness.__getitem__)]
+    # Some sentences have commas, but seldom all of them as many.
+    is_list = not is_named and not (is_table and regular > _REGULAR)
+    is_phrase = len(start.lstrip().partition("\n")[0].split()) > 1
+    if path.suffix.lower() == ".txt" and is_list and is_phrase:
+        sheet = _bare_list(path, text)
+    else:
+        sheet = _table(path, text, separator, wanted, encoding)
+    sheet.notes += encoding_notes(encoding)
+    return sheet
+
+
+def _table(path: Path, text: str, separator: str, wanted: str, encoding: str) -> Sheet:
     try:
         lines = _parse(text, separator, is_quoted=True)
         swallowing = _swallowing(lines, text, separator)
@@ -106,65 +126,76 @@ def read(path: Path, wanted: str, encoding: str) -> Sheet:
     require_row_limit(path, len(lines) - HEADER_WITHIN)
     sheet = to_sheet(str(path), lines, wanted, "line")
     sheet.origin = Origin(path, "", encoding, separator, is_quoted)
-    if _is_bare_list(path, sheet, wanted):
-        texts = enumerate(re.split("\r\n|\r|\n", text.removeprefix(_MARK)), 1)
-        lines = [(0, ["text"]), *((number, [each]) for number, each in texts if each.strip())]
-        sheet = to_sheet(str(path), lines, "text", "line")
-        sheet.notes.append("The file has no header, so each line is a text.")
-    elif swallowing and is_quoted:
+    if not is_quoted:
+        sheet.notes.append("Double quotes were read as plain text, as they do not enclose cells.")
+    elif swallowing:
         sheet.notes.append(
             f"Warning: a quoted cell on line {swallowing} runs over lines that look like rows."
         )
-    sheet.notes += encoding_notes(encoding)
     return sheet
 
 
-def _joined(rows: Iterable[list[Any]], separator: str, line_end: str) -> tuple[str, list[str]]:
+def _guarded(row: Iterable[Any], separator: str) -> tuple[str, int]:
+    """A line without its ending, and how many of its cells would have run as formulas."""
+    cells = list(map(as_text, row))
+    formulas = [bool(_FORMULA.match(cell)) for cell in cells]
+    # Written with CRLF, a cell that holds either of the two is quoted.
+    line = io.StringIO(newline="")
+    guarded = ("'" * f + cell for cell, f in zip(cells, formulas, strict=True))
+    csv.writer(line, delimiter=separator).writerow(guarded)
+    return line.getvalue().removesuffix("\r\n"), sum(formulas)
+
+
+def _joined(lines: Iterable[tuple[str, int]], line_end: str) -> tuple[str, list[str]]:
     guarded, text = 0, io.StringIO(newline="")
-    for row in rows:
-        cells = list(map(as_text, row))
-        formulas = [bool(_FORMULA.match(cell)) for cell in cells]
-        guarded += sum(formulas)
-        # Written with CRLF, a cell that holds either of the two is quoted.
-        line = io.StringIO(newline="")
-        guarded_cells = ("'" * f + cell for cell, f in zip(cells, formulas, strict=True))
-        csv.writer(line, delimiter=separator).writerow(guarded_cells)
-        text.write(line.getvalue().removesuffix("\r\n") + line_end)
+    for line, count in lines:
+        text.write(line + line_end)
+        guarded += count
     note = f"Cells that a spreadsheet would run got an apostrophe in front: {guarded:,}."
     return text.getvalue(), [note] if guarded else []
 
 
 def write(sheet: Sheet, path: Path, separator: str = ",") -> list[str]:
-    text, notes = _joined([sheet.columns, *sheet.rows], separator, "\r\n")
+    lines = (_guarded(row, separator) for row in [sheet.columns, *sheet.rows])
+    text, notes = _joined(lines, "\r\n")
     path.write_bytes(text.encode())
     return notes
 
 
-def _has_decimal_commas(lines: list[Line]) -> bool:
+def _decimal_mark(lines: list[Line], separator: str) -> str:
+    """A spreadsheet that writes 12,50 would read our 12.500 as thousands."""
     numbers = (re.fullmatch(r"-?[\d.,]*\d([.,])\d\d?", c) for _, cells in lines for c in cells)
     marks = Counter(found[1] for found in numbers if found)
-    return marks[","] > marks["."]
+    # Spreadsheets save with semicolons where the comma is the decimal mark.
+    return "," if separator != "," and marks[","] + (separator == ";") / 2 > marks["."] else "."
 
 
 def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
     """The file as it was saved, with the sheet's last `count` columns added."""
     origin = sheet.origin
     assert origin
-    source = _text(origin.path, origin.encoding)[0]
-    lines, added = _parse(source, origin.separator, origin.is_quoted), sheet.added_cells(count)
-    # A spreadsheet that writes 12,50 would read our 12.500 as thousands.
-    mark = "," if origin.separator != "," and _has_decimal_commas(lines) else "."
-    width = len(sheet.columns) - count
+    source, separator = _text(origin.path, origin.encoding)[0], origin.separator
+    lines, added = _parse(source, separator, origin.is_quoted), sheet.added_cells(count)
+    saved = list(io.StringIO(source.removeprefix(_MARK), newline=""))
+    ends = [number - 1 for number, _ in lines[1:]] + [len(saved)]
+    mark, width = _decimal_mark(lines, separator), len(sheet.columns) - count
 
-    def extended(number: int, cells: list[Any]) -> list[Any]:
+    def extended(line: Line, end: int) -> tuple[str, int]:
+        number, cells = line
         ours = [
             as_text(cell).replace(".", mark) if isinstance(cell, float | Decimal) else cell
             for cell in added.get(number, [])
         ]
-        return [*[*cells, *[None] * width][:width], *ours] if ours else cells
+        if any(map(_FORMULA.match, cells)) or (ours and len(cells) != width):
+            return _guarded(
+                [*[*cells, *[None] * width][:width], *ours] if ours else cells, separator
+            )
+        # The user's part of the line is copied, and so keeps its own quotes.
+        tail, guarded = _guarded(["", *ours], separator) if ours else ("", 0)
+        return "".join(saved[number - 1 : end]).rstrip("\r\n") + tail, guarded
 
-    line_end = found[0] if (found := re.search("\r\n|\r|\n", source)) else "\r\n"
-    text, notes = _joined((extended(*line) for line in lines), origin.separator, line_end)
+    line_end = found[0] if (found := _LINE_END.search(source)) else "\r\n"
+    text, notes = _joined(map(extended, lines, ends), line_end)
     try:
         path.write_bytes((_MARK * source.startswith(_MARK) + text).encode(origin.encoding))
     except UnicodeEncodeError as error:

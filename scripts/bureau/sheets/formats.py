@@ -74,7 +74,7 @@ def _copy_suffixes(sheet: Sheet) -> list[str]:
     own = sheet.origin.path.suffix.lower()
     if sheet.origin.page:
         return [".xlsm" if own == ".xlsm" else ".xlsx"]
-    return list(dict.fromkeys([own, ".csv", ".tsv"]))
+    return list(dict.fromkeys([own, ".tsv" if sheet.origin.separator == "\t" else ".csv"]))
 
 
 def require_writable(
