@@ -63,6 +63,24 @@ def test_a_spreadsheets_own_spelling_of_a_value_is_no_edit(corrected):
     }
 
 
+def test_a_date_with_day_and_month_swapped_is_an_edit_or_gets_a_warning(corrected):
+    job, run = {"command": "extract", "fields": {"day": "date"}}, ({"day": "2026-03-05"}, 0.4)
+    swapped, clear = ({"day": day, "confidence": 0.4} for day in ("03/05/2026", "25/12/2026"))
+    assert corrected([run], [swapped, clear], **job)[0][0] == {"day": "2026-05-03"}
+    labels, warnings = corrected([run], [swapped], **job)
+    assert not labels and "1 rows of out.csv have a value with two readings" in warnings[-1]
+
+
+def test_a_copy_of_a_lone_column_is_read_in_the_inputs_encoding(tmp_path):
+    (tmp_path / "in.csv").write_bytes("comment\nPrice £20\n".encode("cp1252"))
+    edited = "comment,answer,status,confidence\nPrice £20,b,given,\n"
+    (tmp_path / "out.csv").write_bytes(edited.encode("cp1252"))
+    files = {"input": "in.csv", "output": "new.csv", "corrections": "out.csv"}
+    keys = {key: str(tmp_path / name) for key, name in files.items()}
+    job = make_job(CLASSIFY | keys | {"encoding": "cp1252", "like_input": True})
+    assert take_in(job, True).given == [{"row": 0, "gold": "b"}]
+
+
 def test_an_earlier_edited_copy_is_never_written_over(tmp_path):
     names = []
     for text in ("one", "two", "one"):

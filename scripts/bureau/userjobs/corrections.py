@@ -33,13 +33,7 @@ def read_corrections(
         if (sheet := read_sheet(path, TASK)).matching(TASK):
             found |= _from_report(job, sheet, conventions)
             continue
-        edits, unknown = read_edits(job, path, source, labelled, conventions)
+        edits, its_warnings = read_edits(job, path, source, labelled, conventions)
         found |= edits
-        if not edits:
-            warnings.append(f"Warning: no answer in {path.name} has been changed or confirmed.")
-        if unknown:
-            warnings.append(
-                f"Warning: {unknown:,} rows of {path.name} were passed over, as no run wrote their "
-                "text with their confidence. Set a row's status to given to have it read."
-            )
+        warnings += its_warnings
     return found, warnings

@@ -21,6 +21,7 @@ from bureau.userjobs.rows import make_task, text_column, text_keys
 from bureau.userjobs.sample import TASK
 from bureau.userjobs.written import read_written
 from bureau.values.conventions import shown_by, upheld
+from bureau.values.readings import Span
 from bureau.values.spans import spans_in
 
 _CONFIRMING = ("accepted", "given")
@@ -51,18 +52,40 @@ def _as_written(history: list[Record], confidence: object) -> Record | None:
     return next(reversed(same if same or shown is not None else history), None)
 
 
-def _is_unchanged(kind: str, cell: object, value: str | None) -> bool:
+def _readings(kind: str, cell: object, shown: list[str]) -> list[str]:
+    """Those that the conventions `shown` by the output's other cells leave open."""
+    spans = spans_in(as_text(cell).strip().removeprefix("'"), kind)
+    readings = [each for span in spans for each in span.readings.items()]
+    return [value for key, value in readings if key in shown] or [value for _, value in readings]
+
+
+def _is_ambiguous(job: Job, cells: list[object], before: Gold | None, shown: list[str]) -> bool:
+    """Whether a cell may be an edit, or our own value as a spreadsheet spells it."""
+    values = before if isinstance(before, dict) else {}
+    return any(
+        isinstance(cell, str)
+        and cell.strip() != values.get(name)
+        and field["type"] in (*NUMERIC, "date")
+        and len(_readings(field["type"], cell, shown)) > 1
+        and _is_unchanged(field["type"], cell, values.get(name), shown)
+        for (name, field), cell in zip(job.fields.items(), cells, strict=False)
+    )
+
+
+def _is_unchanged(kind: str, cell: object, value: str | None, shown: list[str]) -> bool:
     """A spreadsheet saves a date or a number again in a spelling of its own."""
     text = as_text(cell).strip().removeprefix("'")
     if value is None or not text:
         return value is None and not text
     if kind not in (*NUMERIC, "date"):
         return comparable(kind, text) == comparable(kind, value.removeprefix("'"))
-    readings = [each for span in spans_in(text, kind) for each in span.readings.values()]
+    readings = _readings(kind, cell, shown if isinstance(cell, str) else [])
     return text == value or comparable(kind, value) in (comparable(kind, r) for r in readings)
 
 
-def _answer(job: Job, cells: list[object], before: Gold | None, marks: list[str]) -> Gold | None:
+def _answer(
+    job: Job, cells: list[object], before: Gold | None, shown: list[str], marks: list[str]
+) -> Gold | None:
     """`before` itself, if the cells still hold it."""
     if not job.fields:
         if is_blank(cells[0]):
@@ -73,14 +96,13 @@ def _answer(job: Job, cells: list[object], before: Gold | None, marks: list[str]
     edited = {
         name: read_value(name, field["type"], cell, marks)
         for (name, field), cell in zip(job.fields.items(), cells, strict=True)
-        if not _is_unchanged(field["type"], cell, values.get(name))
+        if not _is_unchanged(field["type"], cell, values.get(name), shown)
     }
     return {name: values.get(name) for name in job.fields} | edited if edited else before
 
 
-def _conventions(job: Job, columns: list[list[object]], of_texts: list[str]) -> list[str]:
-    """The spreadsheet that saved these columns may have another locale than the texts."""
-    spans = [
+def _typed_spans(job: Job, columns: list[list[object]]) -> list[Span]:
+    return [
         span
         for field, cells in zip(job.fields.values(), columns, strict=False)
         if field["type"] in (*NUMERIC, "date")
@@ -88,7 +110,12 @@ def _conventions(job: Job, columns: list[list[object]], of_texts: list[str]) -> 
         if isinstance(cell, str)
         for span in spans_in(cell, field["type"])
     ]
-    return [*shown_by(spans), *upheld(of_texts, spans)]
+
+
+def _read_copy(job: Job, path: Path, wanted: str) -> Sheet:
+    """An output of --like-input has the input's sheets and encoding."""
+    is_copy = job.like_input and path.suffix.lower() == Path(job.input).suffix.lower()
+    return read_sheet(path, wanted, *((job.sheet, job.encoding) if is_copy else ()))
 
 
 def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[object]]]:
@@ -97,7 +124,7 @@ def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[
     names = [taken.add_column(name, []) for name in answer_columns(job.fields)]
     count = 2 * len(job.fields) or 1
     wanted = [*names[count : count + 2], *names[:count:2]]
-    sheet = read_sheet(path, wanted[1])
+    sheet = _read_copy(job, path, wanted[1])
     if missing := [name for name in wanted if not sheet.matching(name)]:
         raise BureauError(
             f"{path}: has no column {TASK!r}, so no report saved it, and no column {missing[0]!r}, "
@@ -108,17 +135,20 @@ def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[
 
 def read_edits(
     job: Job, path: Path, source: Sheet, labelled: Collection[str | None], conventions: list[str]
-) -> tuple[dict[str, Gold], int]:
-    """By the task's id; and how many rows no run is known to have written.
+) -> tuple[dict[str, Gold], list[str]]:
+    """By the task's id, with any warnings.
 
     `source` is the job's input, and `labelled` the ids that have a label there.
     """
     sheet, (statuses, confidences, *answers) = _read_output(job, path, source)
-    history, marks = _history(job, path), _conventions(job, answers, conventions)
+    history, spans = _history(job, path), _typed_spans(job, answers)
+    # The spreadsheet that saved these columns may have another locale than the texts.
+    marks = [*(shown := shown_by(spans)), *upheld(conventions, spans)]
+    names = job.texts or (source.columns if len(source.columns) == 1 else [])
     originals = dict(zip(text_keys(source, job.texts), text_column(source, job.texts), strict=True))
-    texts = zip(text_keys(sheet, job.texts), text_column(sheet, job.texts), strict=True)
+    texts = zip(text_keys(sheet, names), text_column(sheet, names), strict=True)
     found: dict[str, Gold] = {}
-    known = unknown = 0
+    known = unknown = ambiguous = 0
     for row, (key, text) in enumerate(texts):
         if not text.strip():
             continue
@@ -131,8 +161,10 @@ def read_edits(
             continue
         known += 1
         before = before or {"answer": None, "status": status}
+        cells = [column[row] for column in answers]
+        ambiguous += _is_ambiguous(job, cells, before["answer"], shown)
         with located(sheet.place(row)):
-            answer = _answer(job, [cells[row] for cells in answers], before["answer"], marks)
+            answer = _answer(job, cells, before["answer"], shown, marks)
         is_confirmed = status in _CONFIRMING and status != before["status"]
         is_earlier_label = status == "given" and identifier not in labelled
         if answer and (answer is not before["answer"] or is_confirmed or is_earlier_label):
@@ -142,4 +174,11 @@ def read_edits(
             f"{path}: no work folder beside it wrote these answers, so your edits cannot be told "
             "from them; name that folder with --work, or set the status of your rows to given"
         )
-    return found, unknown
+    warnings = {
+        f"no answer in {path.name} has been changed or confirmed.": not found,
+        f"{unknown:,} rows of {path.name} were passed over, as no run wrote their text with their "
+        "confidence. Set a row's status to given to have it read.": unknown,
+        f"{ambiguous:,} rows of {path.name} have a value with two readings, one of which Bureau "
+        "wrote, so it counts as unchanged. Write a change as 2026-05-03 or 1.20.": ambiguous,
+    }
+    return found, [f"Warning: {each}" for each, applies in warnings.items() if applies]

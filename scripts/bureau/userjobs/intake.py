@@ -16,7 +16,15 @@ from bureau.sheets.sheet import Sheet
 from bureau.userjobs.additions import added_rows
 from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
-from bureau.userjobs.labels import Example, Gold, Labels, label_key, portable, read_labels, spellings
+from bureau.userjobs.labels import (
+    Example,
+    Gold,
+    Labels,
+    label_key,
+    portable,
+    read_labels,
+    spellings,
+)
 from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.userjobs.rows import main_column, make_task, row_names, tasks_of, text_of
 from bureau.userjobs.sample import SEED
