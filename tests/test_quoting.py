@@ -121,6 +121,15 @@ def test_a_measured_rule_asks_no_model_and_has_its_measurement_as_confidence(fol
     ]
 
 
+@pytest.mark.parametrize(("logprob", "total"), [(-0.01, 18.0), (-3, 19.44)])
+def test_a_total_on_which_code_and_the_model_differ_is_the_surer_ones_for_review(
+    follow, logprob, total
+):
+    task = EXTRACT | {"text": "Total 18.00\nTotal 19.44", "fields": {"total": "money"}}
+    answer, *_ = follow("job_extract", task, written("18.00") | {"written_logprob": logprob})
+    assert (answer["answer"], answer["status"]) == ({"total": total}, "review")
+
+
 def test_a_model_that_drops_the_sign_gets_the_whole_value(follow):
     task = EXTRACT | {"text": "Refund: ($312.40)", "fields": {"refund": "money"}}
     assert follow("job_extract", task, written("312.40"))[0]["answer"] == {"refund": -312.4}

@@ -27,6 +27,7 @@ class Candidates:
     spans: list[Span]  # Those that a model may choose among, the likeliest first.
     shares: dict[Span, float]  # How likely code finds the value of each.
     rule: str = ""  # The measured rule that chooses the first, if one does.
+    is_total: bool = False  # Whether a bill's labels and sums gave the shares.
 
 
 def spans_of(task: Record, kind: str, field: str = "") -> Sequence[Span]:
@@ -64,8 +65,8 @@ def _totals(text: str, spans: Sequence[Span]) -> Candidates:
     likely = [span for span, share in shares.items() if share >= least]
     sure = [s for s in likely if s in confirmed and shares[s] >= _SURE_TOTAL and not s.doubt]
     if sure:
-        return Candidates(sure, shares, "the checked total")
-    return Candidates(likely, shares)
+        return Candidates(sure, shares, "the checked total", is_total=True)
+    return Candidates(likely, shares, is_total=True)
 
 
 def candidates_of(task: Record, field: str) -> Candidates:

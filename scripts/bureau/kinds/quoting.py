@@ -202,12 +202,25 @@ def _joined(field: str, readings: list[Record]) -> Record:
     return best | {"confidence": round(best["confidence"] * (1 - rival), 6)} | doubt
 
 
+def _checked_total(task: Record, field: str, found: Candidates, reading: Record) -> Record:
+    """Where the model takes an amount that code finds less likely, the surer of the two stands."""
+    likeliest = found.shares[found.spans[0]]
+    chosen = next(span for span in found.spans if span.start == reading["start"])
+    if found.shares[chosen] == likeliest:
+        return reading
+    if likeliest > reading["confidence"]:
+        reading = reading_of(task, field, found.spans[0], likeliest)
+    return _doubted(reading, field, "is one amount by the sums, and another by the model")
+
+
 def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Record]) -> Record:
     parts = _parts(task, field, found)
     reading = _joined(field, [_reading(task, part, found, replies[name]) for name, part in parts])
     first = found.spans[0] if found.spans else None
     if reading["value"] is None and first and is_named(task["text"], first, field):
         return _doubted(reading, field, "is named beside a value, but the model found none")
+    if found.is_total and first and reading["value"] is not None:
+        return _checked_total(task, field, found, reading)
     return reading
 
 
