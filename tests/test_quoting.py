@@ -130,6 +130,12 @@ def test_a_total_on_which_code_and_the_model_differ_is_the_surer_ones_for_review
     assert (answer["answer"], answer["status"]) == ({"total": total}, "review")
 
 
+def test_a_named_value_that_the_model_passes_over_is_kept_for_review(follow):
+    task = EXTRACT | {"text": "Total: -$45.00", "fields": {"total": "money"}}
+    answer, *_ = follow("job_extract", task, written("N/A"))
+    assert (answer["answer"], answer["status"]) == ({"total": -45.0}, "review")
+
+
 def test_a_model_that_drops_the_sign_gets_the_whole_value(follow):
     task = EXTRACT | {"text": "Refund: ($312.40)", "fields": {"refund": "money"}}
     assert follow("job_extract", task, written("312.40"))[0]["answer"] == {"refund": -312.4}

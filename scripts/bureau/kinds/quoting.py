@@ -218,6 +218,7 @@ def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Re
     reading = _joined(field, [_reading(task, part, found, replies[name]) for name, part in parts])
     first = found.spans[0] if found.spans else None
     if reading["value"] is None and first and is_named(task["text"], first, field):
+        reading = reading_of(task, field, first, 1 - reading["confidence"])
         return _doubted(reading, field, "is named beside a value, but the model found none")
     if found.is_total and first and reading["value"] is not None:
         return _checked_total(task, field, found, reading)
