@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from bureau.kinds.weighing import weigh
+from bureau.userjobs.coverage import missed_labels
 from bureau.userjobs.job import Job
 from bureau.userjobs.summary import summarise
 from bureau.userjobs.tuning import tune
@@ -97,6 +98,17 @@ def test_a_job_that_failed_its_test_accepts_no_row_of_another_file():
     assert conclusion(sure_unless_bad, ids, **standing)["accepted"] == 80
     failed = conclusion(sure_unless_bad, ids, job=replace(JOB, failed_test=True), **standing)
     assert not failed["accepted"] and "did not show its target" in failed["lines"][-1]
+
+
+@pytest.mark.parametrize(
+    ("role", "found", "warned"), [("", 0, 1), ("", 20, 0), ("corrected", 0, 0)]
+)
+def test_a_label_that_is_hardly_ever_found_gets_a_warning(role, found, warned):
+    answers = ["yes"] * 5 + ["no"] * 95 + ["yes"] * found + ["no"] * (1000 - found)
+    statuses = ["given"] * 100 + ["accepted"] * 1000
+    verdicts = [{"answer": a, "status": s} for a, s in zip(answers, statuses, strict=True)]
+    lines = missed_labels([{"role": role}] * 1100, verdicts)
+    assert ["'yes' on 0 rows, of about 50" in line for line in lines] == [True] * warned
 
 
 def test_too_few_labels_accept_nothing_and_say_how_many_are_needed():

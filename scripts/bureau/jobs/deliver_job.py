@@ -7,6 +7,7 @@ from bureau.files.receipts import UsersFiles, receipt_of
 from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
 from bureau.sheets.formats import content_digest, write_answered
 from bureau.sheets.sheet import Sheet
+from bureau.userjobs.coverage import missed_labels
 from bureau.userjobs.intake import read_input
 from bureau.userjobs.job import Job
 from bureau.userjobs.likeness import warnings
@@ -56,6 +57,8 @@ def run(
     found = summarise(job, tuned, acceptance, verdicts, settings["steps"])
     if job.gold and tuned["certifying"]:
         found["lines"] += warnings(roles, concluded, text_column(sheet, job.texts))
+    if job.has_options:
+        found["lines"] += missed_labels(roles, verdicts)
     found["lines"] += header_notes(sheet, job.texts)
     columns = add_answers(job, sheet, verdicts)
     first, *notes = _write(job, sheet, len(columns), verdicts, summary.parent)
