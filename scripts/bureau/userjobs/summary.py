@@ -40,7 +40,8 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
         seen = " ({errors} wrong of {sampled:,})".format(**tests[0]) if tests else ""
         cause = (
             f"the labelled rows do not show {target}{seen}, so no row is accepted. "
-            "Label more rows, or lower --target."
+            "Label more rows, or lower --target. Each new try is another test, so a promise that "
+            "takes several is less sure than it says."
         )
     elif basis == "failed before":
         cause = (
