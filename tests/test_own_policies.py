@@ -45,7 +45,14 @@ def test_a_field_that_may_be_absent_goes_to_the_model(follow, text, field, kind)
 def test_a_model_that_finds_nothing_where_the_text_names_the_field_is_not_believed(follow):
     task = EXTRACT | {"text": "Total $40.00, total with tax $44.00", "fields": {"total": "money"}}
     answer, _, requests = follow("job_extract", task, {"text": "N/A", "written_logprob": 0})
-    assert (answer["answer"], answer["status"], len(requests)) == ({"total": None}, "review", 1)
+    assert (answer["answer"], answer["status"], len(requests)) == ({"total": 44.0}, "review", 1)
+
+
+def test_a_value_that_code_put_in_for_a_model_confirms_no_other(follow):
+    task = EXTRACT | {"text": "Total $40.00", "fields": {"total": "money"}}
+    replies = ({"text": text, "written_logprob": 0} for text in ("N/A", "40.00"))
+    answer, *_ = follow("best", task, *replies)
+    assert (answer["answer"], answer["status"]) == ({"total": 40.0}, "review")
 
 
 @given(st.text("0123456789.,/ R$\netotalfrç", max_size=60), st.text(max_size=12))
