@@ -116,6 +116,8 @@ class JobRows:
         evidence = [(each["start"], each["end"]) for each in fields if "start" in each]
         about: list[Block] = [["source", "Text", marked(text_of(task), evidence)]]
         about += [value_block("Tests", "\n".join(task["tests"]))] if "tests" in task else []
+        conditions = self.tuning["shared"]["conditions"]
+        about += [["line", "Condition", condition] for condition in conditions]
         is_fitted = row["role"] in UNASKED
         steps = (self._fitting.chapters(task, ", on trial") if is_fitted else []) or (
             self._asked.chapters(task)
