@@ -155,6 +155,59 @@ def test_corrections_by_keyboard_are_labels_in_the_next_run(browser, job, tmp_pa
     assert saved == ["billing", "billing"]
 
 
+def labels_saved(page):
+    with page.expect_download() as download:
+        page.click("#save")
+    expect(page.locator("#saved")).to_contain_text(download.value.suggested_filename)
+    return [json.loads(line)["label"] for line in download.value.path().read_text().splitlines()]
+
+
+def test_no_slip_of_the_hand_labels_a_row_or_loses_a_label(browser, job):
+    with opened(browser, job[1], "#status=review&q=v") as page:
+        count = page.locator("#saved")
+        page.click("#list button")
+        page.get_by_role("button", name="billing").last.dblclick(delay=100)
+        expect(count).to_have_text("1 corrected")
+        page.keyboard.press("u")
+        expect(count).to_have_text("0 corrected")
+        page.locator("#filters select").first.press("1")
+        page.click("#list button")
+        expect(count).to_have_text("0 corrected")
+        # Whatever the model said, Keep leaves each of two corrections as it is.
+        for digit, label in (("2", "billing"), ("3", "delivery")):
+            page.click("#list button")
+            page.keyboard.type(f"{digit}ka")
+            expect(page.locator("#list li").nth(1).locator("[aria-current]")).to_have_count(1)
+            assert labels_saved(page) == [label]
+
+
+def test_corrections_outlive_a_second_tab_and_a_rerun(browser, job, tmp_path):
+    desk = Desk(shutil.copytree(job[0].path, tmp_path / "copy"))
+    desk.run(*CLASSIFY)
+    report = desk.path / "out.csv.bureau/results/report.html"
+
+    def correct(page, name, digit):
+        page.fill("#search", name)
+        page.keyboard.press("Enter")
+        page.keyboard.press(digit)
+        expect(page.locator("#list .tag").first).to_have_text("corrected")
+
+    with opened(browser, report) as page:
+        (other := page.context.new_page()).goto(report.as_uri())
+        correct(page, "v0", "2")
+        correct(other, "v3", "3")
+        with other.expect_download() as download:
+            other.click("#save")
+        download.value.save_as(desk.path / "mended.jsonl")
+        correct(page, "v4", "3")
+        rerun = ("run", "out.csv.bureau/job.yaml", "--corrections", "mended.jsonl")
+        desk.run(*rerun, "--limit", 303, "--target", 0.8)
+        (page := page.context.new_page()).goto(report.as_uri())
+        expect(page.locator("#saved")).to_have_text("1 corrected")
+        assert sorted(labels_saved(page)) == ["billing", "delivery", "delivery"]
+        expect(page.locator("#saved")).to_contain_text("--gold label --target 0.8 --corrections")
+
+
 def test_fields_are_corrected_in_a_form(browser, tmp_path):
     desk, source = Desk(tmp_path), ROOT / "data/examples/receipts.jsonl"
     extract = ("extract", source, "--field", "total:money", "--field", "date:date")
@@ -164,15 +217,23 @@ def test_fields_are_corrected_in_a_form(browser, tmp_path):
         expect(page.locator("figcaption")).to_contain_text("cannot be plotted without labels")
         page.keyboard.type("je")
         expect(page.locator("#correcting input").first).to_be_focused()
-        page.fill("#correcting [type=date]", "2026-02-01")
-        page.fill("#correcting [type=number]", "1.250")
-        page.keyboard.press("Enter")
+        total, day = page.locator("#correcting input").all()
+        for amount, date in [("1.250", "2026-02-01"), ("1", "01/02/26"), ("1", "2026-02-30")]:
+            total.fill(amount)
+            day.fill(date)
+            page.keyboard.press("Enter")
+            expect(page.locator("#correcting input:invalid")).to_have_count(1)
+            expect(page.locator("#saved")).to_have_text("0 corrected")
+        total.fill("15,90")
+        day.fill("2026-02-01")
+        page.get_by_role("button", name="Keep").click()
+        expect(page.locator("#saved")).to_have_text("1 corrected")
         with page.expect_download() as download:
             page.click("#save")
         download.value.save_as(tmp_path / "mended.jsonl")
     desk.run(*extract, "--corrections", "mended.jsonl")
     first = load(tmp_path / "out.jsonl")[0]
-    assert (first["status"], first["total"], first["date"]) == ("given", 1.25, "2026-02-01")
+    assert (first["status"], first["total"], first["date"]) == ("given", 15.9, "2026-02-01")
 
 
 def test_a_phone_needs_no_sideways_scroll_and_shows_a_story_whole(browser, job, studied):

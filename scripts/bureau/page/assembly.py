@@ -21,11 +21,25 @@ from bureau.userjobs import corrections
 from bureau.userjobs.names import EMBEDDER_CARD, SUMMARY
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("elements.js", "story.js", "review.js", "rows.js")
+_SCRIPTS = ("elements.js", "story.js", "fields.js", "review.js", "rows.js")
 
 
 def _asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _question(settings: Record) -> list[object]:
+    return [settings.get(key) for key in ("command", "question", "labels", "where", "fields")]
+
+
+def _next_command(settings: Record) -> str:
+    """`bureau run` takes these flags for one run alone, so the job file may lack them."""
+    flags = {
+        "--gold": settings.get("sample") or ",".join(settings.get("gold", [])),
+        "--target": settings.get("target"),
+    }
+    words = [str(word) for flag in flags.items() if flag[1] for word in flag]
+    return shlex.join(["bureau", "run", f"{settings['work']}/job.yaml", *words, "--corrections"])
 
 
 def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
@@ -33,7 +47,9 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
     if job.job.command == "code":
         return None
     shared, work = job.tuning["shared"], settings["work"]
-    earlier = {r.task: r.answer for r in job.rows if r.facets.get("role") == "corrected"}
+    earlier = job.tuning.get("other_corrections", {}) | {
+        row.task: row.answer for row in job.rows if row.facets.get("role") == "corrected"
+    }
     return {
         "format": corrections.FORMAT,
         "options": shared["options"],
@@ -41,10 +57,10 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
         "fields": shared["fields"],
         "open": {n: [row.task, row.answer] for n, row in enumerate(listed) if row.task},
         "earlier": earlier,
-        # Unsaved corrections are kept by the browser, for this job and its earlier ones alone.
-        "storage": f"bureau-{digest([work, shared['options'], shared['fields'], earlier])[:16]}",
-        "command": shlex.join(["bureau", "run", f"{work}/job.yaml", "--corrections"]),
-        "file": f"{Path(settings['output']).stem}.corrections.jsonl",
+        # Unsaved corrections are kept by the browser, from one run of this job to the next.
+        "storage": f"bureau-{digest([work, _question(settings)])[:16]}",
+        "command": _next_command(settings),
+        "stem": Path(settings["output"]).stem,
     }
 
 

@@ -118,6 +118,9 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     brief |= {"added": len(added), "is_whole": is_whole}
     brief["corrected"] = len(corrected.keys() - labels.own.keys())
     brief["stray_corrections"] = len(corrections.keys() - distinct.keys())
+    # No row shows these, and the report must save them again with the new ones.
+    shown = {row["id"] for row in rows if row["role"] == "corrected"}
+    brief["other_corrections"] = {i: gold for i, gold in corrections.items() if i not in shown}
     brief["warnings"] = warnings
     fitting_tasks, fitting_gold = _fitting(job, fitting, brief, list(asked.values()))
     everything = [*labels.examples, *mended]

@@ -2,10 +2,11 @@
 
 const review = data.review;
 const corrections = new Map(); // By task: the row, and its label.
-const FIELD_INPUTS = { money: "number", number: "number", date: "date" };
+const made = []; // The rows corrected on this page, the latest last.
 const MOST_CHOICES = 9;
 let choices = []; // The labels that the digit keys stand for.
 let isSaved = true;
+let isStored = true; // Whether the browser holds all of them.
 
 const taskAt = (row) => review?.open[row]?.[0];
 const correctionAt = (row) => corrections.get(taskAt(row))?.label;
@@ -19,65 +20,86 @@ function labelText(label) {
 // A number is saved as one, so that it reads the same in any locale.
 function typed(label) {
   if (typeof label === "string") return label;
-  const value = (text, type) => (text && FIELD_INPUTS[type] === "number" ? Number(text) : text || null);
+  const value = (text, type) => ((text ?? "") === "" ? null : NUMERIC.includes(type) ? Number(text) : text);
   return Object.fromEntries(fieldsOf().map(([name, type]) => [name, value(label[name], type)]));
+}
+
+function isApplied(task, label) {
+  const earlier = review.earlier[task];
+  return earlier !== undefined && JSON.stringify(typed(earlier)) === JSON.stringify(label);
+}
+
+// Another tab may have changed them, so they are read again before each change.
+function recall() {
+  try {
+    const stored = JSON.parse(localStorage.getItem(review.storage) ?? "[]");
+    if (!isStored) return;
+    corrections.clear();
+    for (const [task, each] of stored) if (!isApplied(task, each.label)) corrections.set(task, each);
+  } catch {
+    // A browser may keep nothing for a local file. Leaving the page then asks first.
+  }
+}
+
+function showCount() {
+  byId("save").disabled = !corrections.size;
+  byId("saved").textContent = `${counted(corrections.size)} corrected`;
 }
 
 function remember() {
   try {
     localStorage.setItem(review.storage, JSON.stringify([...corrections]));
   } catch {
-    // A browser may keep nothing for a local file. Leaving the page then asks first.
+    isStored = false;
   }
   isSaved = !corrections.size;
-  byId("save").disabled = !corrections.size;
-  byId("saved").textContent = `${counted(corrections.size)} corrected`;
-}
-
-function recall() {
-  try {
-    for (const [task, each] of JSON.parse(localStorage.getItem(review.storage) ?? "[]")) {
-      corrections.set(task, each);
-    }
-  } catch {
-    corrections.clear();
-  }
-  remember();
-  isSaved = true;
+  showCount();
 }
 
 function correct(row, label) {
   if (!taskAt(row) || label === null || label === undefined) return;
   const text = valueAt(data.text, row);
+  recall();
   corrections.set(taskAt(row), { row: Number(data.name[row]), text, label: typed(label) });
+  made.push(row);
   remember();
   step(1);
 }
 
-function undo(row) {
-  if (!corrections.delete(taskAt(row))) return;
+// Correcting a row moves on to the next, so on a row with no correction the latest is meant.
+function undo(shownRow) {
+  recall();
+  const row = [shownRow, ...made.toReversed()].find((each) => correctionAt(each) !== undefined);
+  if (row === undefined) return;
+  corrections.delete(taskAt(row));
   remember();
-  step(0);
+  choose(shown.includes(row) ? shown.indexOf(row) : chosen);
 }
 
 function save() {
+  recall();
   if (!corrections.size) return;
   const earlier = Object.entries(review.earlier).map(([task, label]) => [task, { label: typed(label) }]);
   const lines = [...new Map([...earlier, ...corrections])].map(
     ([task, each]) => `${JSON.stringify({ bureau_id: task, ...each, format: review.format })}\n`,
   );
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  element("a", { href, download: review.file }).click();
+  // A browser renames a download whose name is taken, and does not tell the page.
+  const time = new Date().toLocaleString("sv").replace(/[-:]/g, "").replace(" ", "-");
+  const name = `${review.stem}.${time}.corrections.jsonl`;
+  element("a", { href, download: name }).click();
   isSaved = true;
   const command = element("code", {}, `${review.command} FILE`);
-  byId("saved").replaceChildren(`Saved ${counted(lines.length)} as ${review.file}. Next: `, command);
+  byId("saved").replaceChildren(`Saved ${counted(lines.length)} as ${name}. Next: `, command);
 }
 
 // The label that was typed, or the only one that holds what was typed.
 function meant(text) {
-  const wanted = folded(text.trim());
-  const exact = review.options.find((each) => folded(each) === wanted);
-  const near = review.options.filter((each) => folded(each).includes(wanted));
+  const words = (label) => folded(label).replace(/[\s_-]+/g, " ").trim();
+  const wanted = words(text);
+  const alike = review.options.filter((each) => words(each) === wanted);
+  const exact = alike.length === 1 ? alike[0] : alike.find((each) => each === text.trim());
+  const near = review.options.filter((each) => words(each).includes(wanted));
   if (!wanted) return undefined;
   if (exact || near.length === 1) return exact ?? near[0];
   return review.takesNewLabels && !near.length && confirm(`Add the label "${text.trim()}"?`)
@@ -85,7 +107,11 @@ function meant(text) {
     : undefined;
 }
 
-function button(key, text, onclick) {
+// The second click of a double one would land on the next row.
+const isSecondClick = (event) => event.detail > 1;
+
+function button(key, text, action) {
+  const onclick = (event) => isSecondClick(event) || action();
   return element("button", { type: "button", onclick }, key && element("kbd", {}, key), ` ${text}`);
 }
 
@@ -108,31 +134,27 @@ function labelControls(row, story) {
   return [[...buttons, element("label", {}, input)], read];
 }
 
-function fieldControls(row) {
-  const values = correctionAt(row) ?? review.open[row][1] ?? {};
-  const inputs = fieldsOf().map(([name, type]) =>
-    element("input", { type: FIELD_INPUTS[type] ?? "text", step: "any", value: values[name] ?? "" }),
-  );
-  const read = () => Object.fromEntries(fieldsOf().map(([name], n) => [name, inputs[n].value.trim()]));
-  return [fieldsOf().map(([name], n) => element("label", {}, name, inputs[n])), read];
-}
-
 function reviewElements(row, story) {
   choices = [];
   if (!taskAt(row)) return [];
   const [controls, read] = fieldsOf().length ? fieldControls(row) : labelControls(row, story);
-  const form = element("form", {}, ...controls, element("button", {}, "Set"));
+  const onclick = (event) => !isSecondClick(event);
+  const form = element("form", {}, ...controls, element("button", { onclick }, "Set"));
   if (review.open[row][1] !== null) form.append(button("a", "Keep", () => keep(row)));
-  if (correctionAt(row) !== undefined) form.append(button("u", "Undo", () => undo(row)));
+  if (correctionAt(row) !== undefined || made.length) form.append(button("u", "Undo", () => undo(row)));
+  form.oninput = () => (form.dataset.typed = "yes");
   form.onsubmit = (event) => {
     event.preventDefault();
     correct(row, read());
   };
-  return [form];
+  return [form, ...(fieldsOf().length ? evidenceElements(story) : [])];
 }
 
+// What is on show is kept: what was typed, else the correction, else the model's answer.
 function keep(row) {
-  correct(row, review?.open[row]?.[1]);
+  const form = byId("correcting").querySelector("form[data-typed]");
+  if (form && (fieldsOf().length || form.querySelector("input").value.trim())) form.requestSubmit();
+  else correct(row, correctionAt(row) ?? review?.open[row]?.[1]);
 }
 
 if (byId("save")) {
@@ -140,5 +162,12 @@ if (byId("save")) {
   document.body.append(element("datalist", { id: "labels" }, ...options));
   byId("save").onclick = save;
   addEventListener("beforeunload", (event) => isSaved || event.preventDefault());
+  addEventListener("storage", (event) => {
+    if (event.key !== review.storage) return;
+    recall();
+    showCount();
+    showList();
+  });
   recall();
+  showCount();
 }

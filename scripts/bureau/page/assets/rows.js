@@ -151,7 +151,7 @@ const KEYS = {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const isTyping = event.target.matches("input");
+  const isTyping = event.target.matches("input, select");
   if (event.key === "Escape" || (event.key === "Enter" && event.target === byId("search"))) {
     event.preventDefault();
     if (isTyping) step(0);
@@ -162,6 +162,8 @@ function onKey(event) {
   const action = digit || (Object.hasOwn(KEYS, event.key) && KEYS[event.key]);
   if (isTyping || !action) return;
   event.preventDefault();
+  // A held key would label rows that nobody has seen.
+  if (event.repeat && !"jk".includes(event.key)) return;
   // A digit means a label of the story on show, so a key waits for that story.
   keys = keys.then(() => telling).catch(() => {}).then(action);
 }
