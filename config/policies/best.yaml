@@ -29,7 +29,8 @@ steps:
   - name: escalate
     model: tier3
     triage: *triage
-    extract: {<<: *extract, checks: {confidence: 0.8, confirmed: true}}
+    # An amount's probability is spread over its spellings, so agreement is the stronger check.
+    extract: {<<: *extract, checks: {confidence: 0.6, confirmed: true}}
     filter: {ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
     code: {<<: *sampled, seed: 1}
 
