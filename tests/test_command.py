@@ -92,7 +92,7 @@ def test_a_fitted_job_serves_another_file_and_a_new_sample_certifies_it(certifie
     assert "Nothing is promised: no sample of this file" in desk.run(*apply)
     assert [row["answer"] for row in load(tmp_path / "b.csv")] == [row["label"] for row in rows]
     desk.run("sample", "next.csv", "-n", 80, "-o", "sample.xlsx")
-    sample = pd.read_excel(tmp_path / "sample.xlsx")
+    sample = pd.read_excel(tmp_path / "sample.xlsx", engine="openpyxl")
     sample["label"] = sample.text.map({row["text"]: row["label"] for row in rows})
     sample.to_excel(tmp_path / "sample.xlsx", index=False)
     summary = desk.run(*apply, "--gold", "sample.xlsx")
