@@ -26,6 +26,13 @@ def require_size_limit(path: Path) -> None:
         raise BureauError(f"{path}: larger than the limit of {MOST_MIB} MiB; split it")
 
 
+def require_unpacked_limit(path: Path, size: int) -> None:
+    if size > MOST_UNPACKED_MIB << 20:
+        raise BureauError(
+            f"{path}: unpacks to more than the limit of {MOST_UNPACKED_MIB} MiB; split it"
+        )
+
+
 def without_repeats(pairs: list[tuple[str, object]]) -> Record:
     """Plain JSON keeps the last of two equal keys, and says nothing."""
     if len(joined := dict(pairs)) < len(pairs):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bureau.errors import BureauError
-from bureau.files.text import MOST_UNPACKED_MIB
+from bureau.files.text import require_unpacked_limit
 from bureau.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 
 _VALUE_BYTES = 8
@@ -41,10 +41,8 @@ def read(path: Path) -> Sheet:
         with path.open("rb") as file:
             stored = pq.ParquetFile(file)
             require_row_limit(path, stored.metadata.num_rows)
-            if any(size > MOST_UNPACKED_MIB << 20 for size in _unpacked_sizes(file, stored)):
-                raise BureauError(
-                    f"{path}: unpacks to more than the limit of {MOST_UNPACKED_MIB} MiB; split it"
-                )
+            for size in _unpacked_sizes(file, stored):
+                require_unpacked_limit(path, size)
             table = stored.read()
         columns = [column.to_pylist() for column in table.columns]
     except (pa.ArrowException, OSError, ValueError, OverflowError):

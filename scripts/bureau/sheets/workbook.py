@@ -14,7 +14,7 @@ from openpyxl.utils.datetime import from_excel
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bureau.errors import BureauError, suggest
-from bureau.files.text import MOST_UNPACKED_MIB
+from bureau.files.text import require_unpacked_limit
 from bureau.sheets.grid import HEADER_WITHIN, Line, filled_width, has_column, header_index, to_sheet
 from bureau.sheets.markup import Markup, Package, require_compact_ods
 from bureau.sheets.sheet import Origin, Sheet, folded
@@ -66,10 +66,7 @@ def _package(stack: ExitStack, path: Path) -> Package | None:
         if file.read(2) != b"PK":
             return None
     archive = stack.enter_context(zipfile.ZipFile(path))
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_MIB << 20:
-        raise BureauError(
-            f"{path}: unpacks to more than the limit of {MOST_UNPACKED_MIB} MiB; split it"
-        )
+    require_unpacked_limit(path, sum(member.file_size for member in archive.infolist()))
     if "content.xml" in archive.namelist():
         require_compact_ods(archive, str(path))
         return None
