@@ -27,10 +27,10 @@ def _write(job: Job, sheet: Sheet, added: int, verdicts: list[Record], folder: P
     kept = keep_if_edited(output, [*written.digests, *(last.outputs.values() if last else [])])
     notes = write_answered(sheet, added, output, job.like_input)
     written.add(verdicts)
-    written.digests = list(dict.fromkeys([*written.digests, content_digest(output)]))
+    written.digests = list(dict.fromkeys([*written.digests, digest := content_digest(output)]))
     written.save(folder)
     first = f"Wrote {len(verdicts):,} rows to {output}"
-    if kept and content_digest(kept) == content_digest(output):
+    if kept and content_digest(kept) == digest:
         kept.unlink()
     elif kept:
         first += f". The file there had been edited, and is kept as {kept.name}."
