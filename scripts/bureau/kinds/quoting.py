@@ -210,7 +210,7 @@ def _checked_total(task: Record, field: str, found: Candidates, reading: Record)
         return reading
     if likeliest > reading["confidence"]:
         reading = reading_of(task, field, found.spans[0], likeliest)
-    return _doubted(reading, field, "is one amount by the sums, and another by the model")
+    return _doubted(reading, field, "is unsure, as the bill's sums and the model disagree")
 
 
 def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Record]) -> Record:

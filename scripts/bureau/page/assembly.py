@@ -29,6 +29,7 @@ def _asset(name: str) -> str:
 
 
 def _question(settings: Record) -> list[object]:
+    """What the job asks. A correction holds only while this stays the same."""
     return [settings.get(key) for key in ("command", "question", "labels", "where", "fields")]
 
 

@@ -81,7 +81,7 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
         if i in distinct and i not in own_texts
     ]
     is_whole = not 0 < job.limit < len(tasks)
-    # Fitted on some of the file's texts, a job would do otherwise on them than on the sample.
+    # A row that is also an example is easier than the sampled rows, which would bias the test.
     outside = [each for each in labels.examples if each.task["id"] not in distinct]
     certifying = set()
     if job.target and is_whole:
@@ -118,7 +118,7 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     brief |= {"added": len(added), "is_whole": is_whole}
     brief["corrected"] = len(corrected.keys() - labels.own.keys())
     brief["stray_corrections"] = len(corrections.keys() - distinct.keys())
-    # No row shows these, and the report must save them again with the new ones.
+    # The report saves earlier corrections with its new ones, also those that no listed row holds.
     shown = {row["id"] for row in rows if row["role"] == "corrected"}
     brief["other_corrections"] = {i: gold for i, gold in corrections.items() if i not in shown}
     brief["warnings"] = warnings

@@ -14,7 +14,7 @@ SEED = "bureau_seed"  # It gives the order of the draw, however the sample is so
 LABEL = "label"
 TASK = "bureau_id"  # The column by which a report's corrections name their rows.
 _SEEDS_TRIED = 100
-_MOST_DRAWN = 20  # For each row that is left in a sample, when its seed is looked for.
+_MOST_DRAWN = 20  # A guessed seed must give all of a sample's rows within so many draws for each.
 _COINCIDENCE = 1e-9
 _LEAST_IN_ORDER = 13  # So many rows stand in a given order by chance once in six billion times.
 
@@ -84,7 +84,7 @@ def _drawn_until(rows: list[int], order: Iterator[int]) -> list[int]:
 def drawn_rows(sample: Sheet, rows: list[int], total: int) -> list[int]:
     """The rows in the order of their draw, with any that were deleted. Empty, if that is unknown.
 
-    A sample with no column of its seed still shows a small one, by the rows that it has.
+    If the sample has no column for its seed, small seeds are tried against its rows.
     """
     if sample.matching(SEED):
         seeds = {as_text(cell).strip().removeprefix("'") for cell in sample.column(SEED)}
