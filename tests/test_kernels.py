@@ -2,6 +2,7 @@
 
 import platform
 from contextlib import closing
+from functools import cache
 
 import numpy as np
 import pytest
@@ -45,6 +46,17 @@ def test_they_are_as_exact_as_llama_cpps_and_the_same_in_any_pass(tmp_path, kind
         assert np.array_equal(logits_in_passes(path, sizes, threads=threads), ours)
 
 
+@pytest.mark.skipif(kernels._flags() == kernels._FLAGS, reason="this processor has no VNNI")
+@pytest.mark.parametrize("kind", ["Q4_K_M", "Q5_K_M"])  # Both have tensors in Q6_K too.
+def test_avx2_and_avx_512_give_the_same_bits(tmp_path, monkeypatch, kind):
+    path = quantise(write_model(tmp_path / "m.gguf", llama), kind)
+    wide, free = logits_in_passes(path, [70]), kernels.free_rows(4)
+    monkeypatch.setattr(kernels, "_flags", lambda: kernels._FLAGS)
+    monkeypatch.setattr(kernels, "_loaded", cache(kernels._loaded.__wrapped__))
+    assert (free, kernels.free_rows(4)) == (12, 4)
+    assert np.array_equal(logits_in_passes(path, [70]), wide)
+
+
 def test_attention_alone_matches_to_the_rounding_of_a_query(tmp_path):
     path = write_model(tmp_path / "m.gguf", llama)
     ours, stock = (logits_in_passes(path, [70], own) for own in (True, False))
@@ -63,6 +75,6 @@ def test_no_pass_needs_padding(tmp_path):
 def test_without_a_compiler_llama_cpps_are_used(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("BUREAU_MODELS", str(tmp_path))
     monkeypatch.setenv("CC", "no-such-compiler")
-    monkeypatch.setattr(kernels, "callback", kernels.callback.__wrapped__)
+    monkeypatch.setattr(kernels, "_loaded", kernels._loaded.__wrapped__)
     assert not SETTINGS.has_own_kernels()
     assert "kernels cannot be built" in capsys.readouterr().err

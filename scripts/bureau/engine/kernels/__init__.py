@@ -23,10 +23,10 @@ from bureau.files.records import replacing
 # Raise this when a change to the kernels changes any result.
 REVISION = 1
 
-_LANES, _MOST_SINGLE = 8, 3  # As in multiply.c.
 _FOLDER = Path(__file__).parent
 # No contraction: a compiler that fused a product in one path alone would round it differently.
 _FLAGS = "-O2 -mavx2 -mfma -mf16c -ffp-contract=off -fno-strict-aliasing -pthread -fPIC -shared"
+_VNNI_FLAGS = "-mavx512f -mavx512bw -mavx512vl -mavx512vnni"
 _OPERATIONS = {
     "matrix_product": b"MUL_MAT",
     "flash_attention": b"FLASH_ATTN_EXT",
@@ -36,7 +36,8 @@ _OPERATIONS = {
 
 def free_rows(rows: int) -> int:
     """How many more a pass can take at no cost, in the empty lanes of its last group."""
-    return -rows % _LANES if rows % _LANES > _MOST_SINGLE else 0
+    compiled = _loaded()
+    return int(compiled.free_rows(rows)) if compiled else 0
 
 
 def _can_run() -> bool:
@@ -45,13 +46,17 @@ def _can_run() -> bool:
     return suits_processor and library.has_cpu_alone()
 
 
+def _flags() -> str:
+    return f"{_FLAGS} {_VNNI_FLAGS}" if libggml.ggml_cpu_has_avx512_vnni() else _FLAGS
+
+
 def _compiled() -> Path:
     sources = sorted(_FOLDER.glob("*.[ch]"))
-    content = b"".join([_FLAGS.encode(), *(source.read_bytes() for source in sources)])
+    content = b"".join([_flags().encode(), *(source.read_bytes() for source in sources)])
     name = f"{platform.system()}-{hashlib.sha256(content).hexdigest()[:16]}.so"
     path = models_folder() / "kernels" / name
     if not path.exists():
-        command = [*shlex.split(os.environ.get("CC", "cc")), *_FLAGS.split()]
+        command = [*shlex.split(os.environ.get("CC", "cc")), *_flags().split()]
         with replacing(path) as draft:
             command += [*(str(each) for each in sources if each.suffix == ".c"), "-o", str(draft)]
             subprocess.run(command, check=True, capture_output=True)
@@ -71,8 +76,7 @@ def _number_of(operation: bytes) -> int:
 
 
 @cache
-def callback() -> Any:
-    """For a context's `cb_eval`, where it puts the kernels in. None if they cannot run here."""
+def _loaded() -> ctypes.CDLL | None:
     if not _can_run():
         return None
     try:
@@ -86,4 +90,10 @@ def callback() -> Any:
         return None
     for variable, operation in _OPERATIONS.items():
         ctypes.c_int.in_dll(compiled, variable).value = _number_of(operation)
-    return llama_cpp.ggml_backend_sched_eval_callback(("substitute", compiled))
+    return compiled
+
+
+def callback() -> Any:
+    """For a context's `cb_eval`, where it puts the kernels in. None if they cannot run here."""
+    compiled = _loaded()
+    return compiled and llama_cpp.ggml_backend_sched_eval_callback(("substitute", compiled))

@@ -14,6 +14,7 @@ typedef union {
 // All but the codes, for one block of each of eight rows. A lane is a row.
 typedef struct {
     Integers part_scales[16];  // Each as two 16-bit copies, so that one load broadcasts it.
+    Integers wide_scales[16];  // Each in 32 bits, for VNNI.
     Integers pairs[8];         // Two parts' offsets, or in Q6_K their scales, in 16 bits each.
     __m256 scale, offset;
 } Scales;
@@ -113,4 +114,10 @@ SPECIALISED void read_scales(int type, const char **blocks, Scales *scales) {
     } else {
         read_with_offsets(blocks, scales);
     }
+#ifdef __AVX512VNNI__
+    const int parts = type == Q6_K ? 16 : 8;
+    UNROLLED for (int part = 0; part < parts; part++) {
+        scales->wide_scales[part].vector = _mm256_srai_epi32(scales->part_scales[part].vector, 16);
+    }
+#endif
 }

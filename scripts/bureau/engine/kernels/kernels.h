@@ -1,4 +1,4 @@
-// What Bureau's kernels share. They need AVX2, FMA and F16C.
+// What Bureau's kernels share. They need AVX2, FMA and F16C, and use AVX-512 VNNI if built for it.
 
 #include <immintrin.h>
 #include <stdbool.h>

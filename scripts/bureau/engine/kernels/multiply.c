@@ -1,11 +1,12 @@
 // K-quant weights times a pass's tokens, with the same result for a token in a pass of any size.
 //
 // Within a block all sums are integers, so their order does not matter. Between blocks every
-// path does the same three floating-point operations, in `accumulate`.
+// path does the same three floating-point operations: scale, take off the offset, add to the total.
 
 #include "kernels.h"
 #include "blocks.h"
 #include "tokens.h"
+#include "groups.h"
 
 enum {
     MOST_SINGLE = 3,  // More tokens than this are faster as a group with empty lanes.
@@ -13,6 +14,9 @@ enum {
     TILE = 4,         // Rows whose sums stay in registers,
     WIDE = 2,         // for this many groups.
 };
+
+// How many more tokens a pass can take at no cost, in the empty lanes of its last group.
+int free_rows(int rows) { return rows % GROUP > MOST_SINGLE ? GROUP - rows % GROUP : 0; }
 
 bool can_multiply(const Tensor *node) {
     const Tensor *weights = node->source[0], *tokens = node->source[1];
@@ -47,52 +51,43 @@ SPECIALISED void fetch(const char *start, int bytes) {
     UNROLLED for (int at = 0; at < bytes; at += 64) _mm_prefetch(start + at, _MM_HINT_T1);
 }
 
-// To each 32-bit sum, the products of its two 16-bit numbers with the two in `pair`.
-static inline __m256i add_products(__m256i sums, __m256i numbers, int32_t pair) {
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(numbers, _mm256_set1_epi32(pair)));
-}
-
-SPECIALISED __m256 accumulate(int type, __m256 total, __m256i products, __m256 scale,
-                              __m256i offsets, __m256 offset, __m256 token_scale) {
-    __m256 block = _mm256_mul_ps(_mm256_cvtepi32_ps(products), scale);
-    if (type != Q6_K) block = _mm256_fnmadd_ps(_mm256_cvtepi32_ps(offsets), offset, block);
-    return _mm256_fmadd_ps(block, token_scale, total);
-}
-
-// A tile of rows times one or two groups. Products are added in 16 bits for as long as they surely
-// fit, so most need one multiplication, where a dot product needs a second to widen each.
+// A tile of rows times one or two groups.
 SPECIALISED void times_groups(int type, int count, const int32_t codes[TILE][64],
-                              const Scales *scales, int first, const Group *groups, __m256 *totals) {
-    const int steps = type == Q4_K ? 8 : 4;
-    __m256i products[TILE * WIDE];
-    UNROLLED for (int at = 0; at < TILE * count; at++) products[at] = _mm256_setzero_si256();
-    for (int run = 0; run < 64 / steps; run++) {
-        __m256i narrow[TILE * WIDE];
+                              const Scales *scales, int first, const Group *groups, Reals *totals) {
+    const int steps = steps_of_run(type), steps_of_part = type == Q6_K ? 4 : 8;
+    Vector products[TILE * WIDE];
+    UNROLLED for (int at = 0; at < TILE * count; at++) products[at] = (Vector){0};
+    for (int start = 0; start < 64; start += steps) {
+        const int part = start / steps_of_part;
+        Vector runs[TILE * WIDE];
+        UNROLLED for (int at = 0; at < TILE * count; at++) {
+            runs[at] = type == Q6_K ? groups[at % count].sums[part] : (Vector){0};
+        }
         UNROLLED for (int step = 0; step < steps; step++) {
             UNROLLED for (int at = 0; at < TILE * count; at++) {
-                __m256i four = _mm256_set1_epi32(codes[at / count][run * steps + step]);
-                __m256i product =
-                    _mm256_maddubs_epi16(four, groups[at % count].codes[run * steps + step]);
-                narrow[at] = step ? _mm256_add_epi16(narrow[at], product) : product;
-                __asm__ volatile("" : "+x"(narrow[at]));  // Reordered sums would spill.
+                Vector four = INTRINSIC(set1_epi32)(codes[at / count][start + step]);
+                runs[at] = add_step(runs[at], four, groups[at % count].codes[start + step]);
+                __asm__ volatile("" : "+v"(runs[at]));  // Reordered sums would spill.
             }
         }
-        const int32_t *part_scales = scales->part_scales[run >> (type == Q5_K)].lanes + first;
         UNROLLED for (int at = 0; at < TILE * count; at++) {
-            if (type == Q6_K) narrow[at] = _mm256_add_epi16(narrow[at], groups[at % count].sums[run]);
-            products[at] = add_products(products[at], narrow[at], part_scales[at / count]);
+            products[at] = add_run(products[at], runs[at], scales, part, first + at / count);
         }
     }
     UNROLLED for (int at = 0; at < TILE * count; at++) {
         const int row = first + at / count;
         const Group *group = groups + at % count;
-        __m256i offsets = _mm256_setzero_si256();
-        UNROLLED for (int pair = 0; pair < 4; pair++) {
-            offsets = add_products(offsets, group->sums[pair], scales->pairs[pair].lanes[row]);
+        Reals block = INTRINSIC(cvtepi32_ps)(products[at]) * scales->scale[row];
+        if (type != Q6_K) {
+            Vector offsets = {0};
+            UNROLLED for (int pair = 0; pair < 4; pair++) {
+                offsets = add_pairs(offsets, group->sums[pair], scales->pairs[pair].lanes[row]);
+            }
+            Reals offset = INTRINSIC(set1_ps)(scales->offset[row]);
+            block = INTRINSIC(fnmadd_ps)(INTRINSIC(cvtepi32_ps)(offsets), offset, block);
         }
-        __m256 *total = totals + at % count * BAND + at / count;
-        *total = accumulate(type, *total, products[at], _mm256_set1_ps(scales->scale[row]), offsets,
-                            _mm256_set1_ps(scales->offset[row]), group->scales);
+        Reals *total = totals + at % count * BAND + at / count;
+        *total = INTRINSIC(fmadd_ps)(block, group->scales, *total);
     }
 }
 
@@ -117,18 +112,20 @@ SPECIALISED __m256 times_token(int type, const char **blocks, const Scales *scal
     }
     const int pairs = type == Q6_K ? 8 : 4;
     UNROLLED for (int pair = 0; pair < pairs; pair++) {
-        offsets = add_products(offsets, scales->pairs[pair].vector, token->sums.lanes[pair]);
+        __m256i its_sums = _mm256_set1_epi32(token->sums.lanes[pair]);
+        offsets = _mm256_add_epi32(offsets, _mm256_madd_epi16(scales->pairs[pair].vector, its_sums));
     }
     __m256i products = sum_each(sums);
     if (type == Q6_K) {
         __m256i zeros = _mm256_mullo_epi32(offsets, _mm256_set1_epi32(Q6_K_ZERO));
         products = _mm256_sub_epi32(products, zeros);
     }
-    return accumulate(type, total, products, scales->scale, offsets, scales->offset,
-                      _mm256_set1_ps(token->scale));
+    __m256 block = _mm256_cvtepi32_ps(products) * scales->scale;
+    if (type != Q6_K) block = _mm256_fnmadd_ps(_mm256_cvtepi32_ps(offsets), scales->offset, block);
+    return _mm256_fmadd_ps(block, _mm256_set1_ps(token->scale), total);
 }
 
-// A pass's tokens: groups of eight, and the few that are left. Both are stored block by block.
+// A pass's tokens: groups, and the few that are left. Both are stored block by block.
 typedef struct {
     int64_t grouped, groups, singles;
     Group *in_groups;
@@ -138,13 +135,13 @@ typedef struct {
 static void quantise_all(int type, const Tensor *input, const Pass *pass) {
     const int64_t blocks = input->shape[0] / BLOCK;
     for (int64_t group = 0; group < pass->groups; group++) {
-        const float *values[LANES];
-        for (int lane = 0; lane < LANES; lane++) {
-            values[lane] = token_row(input, MIN(group * LANES + lane, pass->grouped - 1));
+        const float *values[GROUP];
+        for (int lane = 0; lane < GROUP; lane++) {
+            values[lane] = token_row(input, MIN(group * GROUP + lane, pass->grouped - 1));
         }
         for (int64_t block = 0; block < blocks; block++) {
-            Token tokens[LANES];
-            for (int lane = 0; lane < LANES; lane++) {
+            Token tokens[GROUP];
+            for (int lane = 0; lane < GROUP; lane++) {
                 quantise(type, values[lane] + block * BLOCK, tokens + lane);
             }
             gather(type, tokens, pass->in_groups + block * pass->groups + group);
@@ -160,7 +157,7 @@ static void quantise_all(int type, const Tensor *input, const Pass *pass) {
 
 // `totals` has a vector for each group and row, and then a value for each single token and row.
 SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, int64_t next,
-                            const Pass *pass, __m256 *totals) {
+                            const Pass *pass, Reals *totals) {
     const char *rows[BAND], *ahead = matrix->data + next * matrix->stride[1];
     for (int row = 0; row < BAND; row++) {
         rows[row] = matrix->data + MIN(first + row, matrix->shape[1] - 1) * matrix->stride[1];
@@ -171,7 +168,7 @@ SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, int64
         for (int row = 0; row < BAND; row += LANES) {
             read_scales(type, rows + row, scales + row / LANES);
             for (int64_t single = 0; single < pass->singles; single++) {
-                __m256 *total = totals + pass->groups * BAND + (single * BAND + row) / LANES;
+                __m256 *total = (__m256 *)(totals + pass->groups * BAND) + (single * BAND + row) / LANES;
                 const Token *token = pass->alone + block * pass->singles + single;
                 *total = times_token(type, rows + row, scales + row / LANES, token, *total,
                                      ahead + row * block_bytes(type));
@@ -187,7 +184,7 @@ SPECIALISED void times_band(int type, const Tensor *matrix, int64_t first, int64
             const bool is_wide = group + WIDE <= pass->groups;
             for (int row = 0; row < BAND; row += TILE) {
                 const Scales *its = scales + row / LANES;
-                __m256 *total = totals + group * BAND + row;
+                Reals *total = totals + group * BAND + row;
                 if (!group) fetch(ahead + row * block_bytes(type), TILE * block_bytes(type));
                 if (is_wide) {
                     times_groups(type, WIDE, codes + row, its, row % LANES, tokens, total);
@@ -206,13 +203,13 @@ SPECIALISED void multiply_as(int type, Tensor *result, int thread, int threads) 
     const Tensor *matrix = result->source[0], *input = result->source[1];
     const int64_t count = input->shape[1] * input->shape[2] * input->shape[3];
     const int64_t blocks = matrix->shape[0] / BLOCK, bands = (matrix->shape[1] + BAND - 1) / BAND;
-    Pass pass = {.singles = count % LANES <= MOST_SINGLE ? count % LANES : 0};
+    Pass pass = {.singles = count % GROUP <= MOST_SINGLE ? count % GROUP : 0};
     pass.grouped = count - pass.singles;
-    pass.groups = (pass.grouped + LANES - 1) / LANES;
+    pass.groups = (pass.grouped + GROUP - 1) / GROUP;
 
-    const size_t totals_bytes = (pass.groups * LANES + pass.singles) * BAND * sizeof(float);
+    const size_t totals_bytes = (pass.groups * GROUP + pass.singles) * BAND * sizeof(float);
     const size_t token_bytes = pass.groups * sizeof(Group) + pass.singles * sizeof(Token);
-    __m256 *totals = scratch(totals_bytes + blocks * token_bytes + count * sizeof(float *));
+    Reals *totals = scratch(totals_bytes + blocks * token_bytes + count * sizeof(float *));
     pass.in_groups = (void *)((char *)totals + totals_bytes);
     pass.alone = (void *)(pass.in_groups + blocks * pass.groups);
     float **outputs = (void *)(pass.alone + blocks * pass.singles);
@@ -227,8 +224,8 @@ SPECIALISED void multiply_as(int type, Tensor *result, int thread, int threads) 
         memset(totals, 0, totals_bytes);
         times_band(type, matrix, first, next * BAND, &pass, totals);
         for (int64_t token = 0; token < pass.grouped; token++) {
-            const float *lane = (float *)(totals + token / LANES * BAND) + token % LANES;
-            for (int row = 0; row < height; row++) outputs[token][first + row] = lane[row * LANES];
+            const float *lane = (float *)(totals + token / GROUP * BAND) + token % GROUP;
+            for (int row = 0; row < height; row++) outputs[token][first + row] = lane[row * GROUP];
         }
         for (int64_t single = 0; single < pass.singles; single++) {
             const float *values = (float *)(totals + pass.groups * BAND) + single * BAND;

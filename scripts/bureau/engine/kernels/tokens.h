@@ -7,13 +7,6 @@ typedef struct {
     float scale;
 } Token;
 
-// The same for eight tokens, one in each lane.
-typedef struct {
-    __m256i codes[64];
-    __m256i sums[16];  // As in Token. For Q6_K, what each part's 16-bit sum starts from.
-    __m256 scales;
-} Group;
-
 static void quantise(int type, const float *values, Token *token) {
     __m256 most = _mm256_setzero_ps(), sign = _mm256_set1_ps(-0.f);
     UNROLLED for (int at = 0; at < BLOCK; at += 8) {
@@ -43,24 +36,4 @@ static void quantise(int type, const float *values, Token *token) {
     }
     for (int part = 0; type != Q6_K && part < 8; part++) sums[part] = sums[2 * part] + sums[2 * part + 1];
     token->sums.vector = load(sums);
-}
-
-static void gather(int type, const Token tokens[LANES], Group *group) {
-    int32_t codes[64][LANES], sums[4][LANES];
-    float scales[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        UNROLLED for (int at = 0; at < 64; at++) codes[at][lane] = tokens[lane].codes[at / 8].lanes[at % 8];
-        for (int at = 0; at < 4; at++) sums[at][lane] = tokens[lane].sums.lanes[at];
-        scales[lane] = tokens[lane].scale;
-    }
-    memcpy(group->codes, codes, sizeof codes);
-    memcpy(group->sums, sums, sizeof sums);
-    group->scales = _mm256_loadu_ps(scales);
-    for (int part = 0; type == Q6_K && part < 16; part++) {
-        __m256i start = _mm256_setzero_si256(), zero = _mm256_set1_epi8(Q6_K_ZERO);
-        for (int at = 4 * part; at < 4 * part + 4; at++) {
-            start = _mm256_sub_epi16(start, _mm256_maddubs_epi16(zero, group->codes[at]));
-        }
-        group->sums[part] = start;
-    }
 }
