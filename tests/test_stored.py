@@ -1,5 +1,6 @@
 """What earlier releases stored still opens. Add a sample for a new format; never remake one."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -18,12 +19,30 @@ from bureau.workflow.job_plan import job_of
 from bureau.workflow.settings import load_settings
 
 JOB, OLDER_JOB = (f"{name}/out.csv.bureau" for name in ("job", "job-without-receipts"))
+CLASSIFIED, EXTRACTED = (f"{name}/out.csv.bureau" for name in ("classify", "extract"))
+# The files that today's code makes otherwise. Any other must come out as it was stored.
+CHANGED = {
+    JOB: set(),
+    CLASSIFIED: set(),
+    "study": set(),
+    # Amounts are now read by one parser, and each field has a confidence and a column for it.
+    EXTRACTED: {"job/summary.json"},
+    "calibrated": {
+        "policies/P4/1-answer/shard-0/requests.jsonl",
+        "policies/fast/2-answer/shard-0/requests.jsonl",
+        "policies/fast/2-answer/shard-0/decisions.jsonl",
+    },
+}
 
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
-    zipfile.ZipFile(Path(__file__).with_name("stored-1.zip")).extractall(folder)
+    for path in Path(__file__).parent.glob("stored-*.zip"):
+        zipfile.ZipFile(path).extractall(folder)
+    # As if the user's files were still where the runs found them.
+    for path in [*folder.rglob("job.yaml"), *folder.glob("**/provenance/jobs/**/*.json")]:
+        path.write_text(path.read_text().replace("/srv/example", str(folder)))
     return folder
 
 
@@ -36,21 +55,42 @@ def test_every_record_opens_and_the_cache_has_every_reply(sample):
 
 def test_a_job_file_and_its_corrections_open(sample):
     path = sample / JOB / "job.yaml"
-    path.write_text(path.read_text().replace("/srv/example", str(sample)))
     intake = take_in(job_of(load_settings(read_overlay(path), [path])), True)
     assert intake.given == [{"row": 1, "gold": "no"}]
 
 
-@pytest.mark.parametrize(("folder", "name"), [(JOB, "T-3"), (OLDER_JOB, "3"), ("study", "dev-t1")])
-def test_stored_results_are_explained(sample, capsys, folder, name):
+@pytest.mark.parametrize(
+    ("folder", "name", "shown"),
+    [
+        (JOB, "T-3", "Prompt to smollm2-135m"),
+        (OLDER_JOB, "3", "Prompt to smollm2-135m"),
+        ("study", "dev-t1", "Prompt to smollm2-135m"),
+        ("calibrated", "t1", "calibrated probability"),
+        (CLASSIFIED, "1", "The learned tier's probabilities"),
+        (EXTRACTED, "1", "Step 0-learned"),
+    ],
+)
+def test_stored_results_are_explained(sample, capsys, folder, name, shown):
     assert main(["explain", name, str(sample / folder)]) == 0
-    assert "Prompt to smollm2-135m" in capsys.readouterr().out
+    assert shown in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("folder", [JOB, "study"])
+@pytest.mark.parametrize("folder", CHANGED)
 def test_stored_receipts_and_runs_open(sample, folder):
     stored = Stored(sample / folder / "results")
     findings = verify_files(stored, False)
-    # A later release may decide otherwise, or add a column. It must then say so.
-    assert findings.recomputed > 5 and all("another release" in f for f in findings.faults.values())
-    assert stored.runs()[0]["weights"]["smollm2-135m"] in render(stored)
+    assert findings.recomputed > 5 and findings.faults.keys() == CHANGED[folder]
+    differs = r"line \d+ is not what its sources give; another release of Bureau made it"
+    assert all(re.fullmatch(differs, fault) for fault in findings.faults.values())
+    page = render(stored)
+    assert all(each in page for each in stored.runs()[0]["weights"].values())
+
+
+def test_a_replay_that_breaks_is_not_counted_or_put_down_to_another_release(sample, monkeypatch):
+    stored = Stored(sample / "study" / "results")
+    whole = verify_files(stored, False)
+    monkeypatch.setattr("bureau.jobs.conclude_policy.run", lambda: None)
+    broken = verify_files(stored, False)
+    cause = broken.faults["policies/P3/answers.jsonl"]
+    assert broken.recomputed == whole.recomputed - 1
+    assert cause.startswith("cannot be made again") and "another release" not in cause

@@ -78,8 +78,7 @@ def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[
             importlib.import_module(f"bureau.jobs.{receipt.rule}").run(**arguments)
         except Exception as error:  # A file that was edited can hold anything.
             cause = str(error) if isinstance(error, BureauError) else repr(error)
-            cause = cause.replace(f"{scratch}/", "")
-            return {next(iter(receipt.outputs)): f"cannot be made again ({cause})"}
+            raise BureauError(cause.replace(f"{scratch}/", "")) from None
         # A plot's pixels depend on the fonts at hand.
         compared = [n for n in receipt.outputs if n in places and not n.endswith(".png")]
         lines = {
@@ -128,10 +127,15 @@ class _Verifier:
     def _recompute(self, receipt: Receipt, changed: list[str]) -> None:
         faults = self.findings.faults
         remark = f"; {changed[0]} has changed since" if changed else ""
-        if not changed and receipt.code != self._code:
-            remark = "; another release of Bureau made it"
-        for name, cause in _replay(self._stored, receipt, self._may_run_unisolated).items():
-            self.findings.recomputed += 1
+        try:
+            causes = _replay(self._stored, receipt, self._may_run_unisolated)
+        except BureauError as error:
+            causes = {next(iter(receipt.outputs)): f"cannot be made again ({error})"}
+        else:
+            self.findings.recomputed += len(causes)
+            if not changed and receipt.code != self._code:
+                remark = "; another release of Bureau made it"
+        for name, cause in causes.items():
             if cause:
                 faults[name] = f"{faults[name]}; {cause}" if name in faults else cause + remark
 
