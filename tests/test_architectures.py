@@ -13,7 +13,7 @@ from bureau.engine.chat import ChatTemplate
 from bureau.engine.model import Model
 from bureau.engine.replies import identities
 from bureau.engine.sampling import logprobs
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.models.card import make_card, weights_of
 from random_models import (
     SHORT_CONTEXT,

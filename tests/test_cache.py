@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bureau.cli.main import main
 from bureau.engine.cache import ReplyCache
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import read_records
 
 IDENTITY = {"weights": "a"}

@@ -1,6 +1,6 @@
 import pytest
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings
 from folders import Folder

@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
 from bureau.jobs.split_tasks import shard_of

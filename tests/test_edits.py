@@ -2,7 +2,7 @@
 
 import pytest
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
 from bureau.userjobs.written import Written, keep_if_edited

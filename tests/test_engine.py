@@ -21,7 +21,7 @@ from bureau.engine.model import Model
 from bureau.engine.pool import Pool, Row
 from bureau.engine.replies import reply_to
 from bureau.engine.sampling import Sampler
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.kinds.extract import json_grammar
 from bureau.models.card import make_card
 

@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau import processes
 from bureau.cli.main import main
 from bureau.engine import local
 from bureau.engine.replies import reply_to
 from bureau.engine.request import Request
 from bureau.engine.split import split_layers
-from bureau.errors import BureauError
+from bureau.files import processes
+from bureau.files.errors import BureauError
 from bureau.hosts.relay import delayed
 from bureau.hosts.workers import OWN_NETWORK, can_make_namespaces, worker
 from bureau.workflow.settings import load_settings, workers_of

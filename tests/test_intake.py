@@ -5,8 +5,8 @@ import random
 import pytest
 
 from bureau.cli.main import main
-from bureau.errors import BureauError
-from bureau.sheets.formats import read_sheet, write_sheet
+from bureau.files.errors import BureauError
+from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
 from bureau.userjobs.sample import draw

@@ -9,8 +9,8 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from bureau.errors import BureauError
-from bureau.sheets.formats import read_sheet, require_writable, write_answered
+from bureau.files.errors import BureauError
+from bureau.files.sheets.formats import read_sheet, require_writable, write_answered
 
 CASES = Path(__file__).parent / "cases"
 

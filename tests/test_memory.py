@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.jobs import compute_reference
 from bureau.memory import layers
 from bureau.memory.conditions import run_condition

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.folders import repository_folder
 from bureau.files.records import file_digest
 from bureau.models import hub

@@ -10,7 +10,7 @@ import pytest
 
 from bureau.audit.stored import Stored
 from bureau.cli.main import main
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import file_digest
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from samples import CODE
 from servers import Mock, request, scripted
 from tickets import Desk, load, save

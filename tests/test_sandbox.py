@@ -12,7 +12,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.sandbox import runner
 
 

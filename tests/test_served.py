@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from bureau.engine.control_tokens import as_text
 from bureau.engine.replies import reply_to
 from bureau.engine.top_tokens import option_logprobs
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.speed.calls import Call
 from bureau.speed.peers import obtain_peers
 from bureau.speed.server import serving

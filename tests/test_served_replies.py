@@ -6,7 +6,7 @@ import pytest
 
 from bureau.engine import replies
 from bureau.engine.request import Request
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from samples import EXTRACT
 from servers import SURE, Mock, ask, request, scripted
 

@@ -10,10 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
-from bureau.errors import BureauError
-from bureau.sheets import sheet as sheet_module
-from bureau.sheets.formats import read_sheet, require_writable, write_sheet
-from bureau.sheets.sheet import Sheet, as_text
+from bureau.files.errors import BureauError
+from bureau.files.sheets import sheet as sheet_module
+from bureau.files.sheets.formats import read_sheet, require_writable, write_sheet
+from bureau.files.sheets.sheet import Sheet, as_text
 
 COLUMNS = ["id", "descrição", "valor"]
 ROWS = [["007", 'Disse "olá",\ne saiu', "1,50"], ["008", "a;b", ""], ["009", "ação", "-2,25"]]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bureau.engine.local import Settings
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.jobs import build_peers
 from bureau.speed import race
 from bureau.speed.calls import Call

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
 from bureau.report.outcomes import COST_COLUMNS, Outcome

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_text
 from bureau.kinds.tasks import read_tasks

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 if TYPE_CHECKING:
     from bureau.frames import classify, code, extract, filter

@@ -11,10 +11,10 @@ import pandas as pd
 
 from bureau.cli.job_file import compose
 from bureau.cli.running import run_job
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.sheets.formats import write_sheet
-from bureau.sheets.sheet import Sheet
+from bureau.files.sheets.formats import write_sheet
+from bureau.files.sheets.sheet import Sheet
 from bureau.userjobs.output import answer_columns
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.receipts import RUNS, Receipt, read_receipts
 from bureau.files.records import Record, read_record
 from bureau.userjobs.names import SUMMARY

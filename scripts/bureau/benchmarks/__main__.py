@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bureau.benchmarks import extraction, labelling, opening, per_row, rules, simulation
-from bureau.errors import BureauError, describe
+from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
 
 BENCHMARKS: dict[str, Callable[..., Record]] = {

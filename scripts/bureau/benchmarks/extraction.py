@@ -8,7 +8,7 @@ from pathlib import Path
 from dateutil.parser import parse
 
 from bureau.benchmarks.harness import accuracy, run, scores, shuffled_rows
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.studies.invoices import make_invoices
 

@@ -8,11 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record, read_record
+from bureau.files.sheets.formats import read_sheet
+from bureau.files.sheets.sheet import as_text
 from bureau.report.statistics import proportion, share
-from bureau.sheets.formats import read_sheet
-from bureau.sheets.sheet import as_text
 
 FOLDER = Path("results/benchmarks")
 

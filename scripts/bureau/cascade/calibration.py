@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.kinds.triage import in_order, letter_logits
 

@@ -6,7 +6,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from bureau.engine.request import Request
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.kinds.base import Question
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from bureau.files.plugins import discover
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case
-from bureau.plugins import discover
 
 
 @dataclass(frozen=True)

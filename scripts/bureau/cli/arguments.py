@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 STUDY_TABLES = (
     "all",

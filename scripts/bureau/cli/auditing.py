@@ -10,7 +10,7 @@ from bureau.audit.story import Row
 from bureau.audit.study_rows import STUDIES, is_outdated, study_rows
 from bureau.audit.telling import printable, tell
 from bureau.cli.job_file import read_overlays
-from bureau.errors import BureauError, suggest, warn
+from bureau.files.errors import BureauError, suggest, warn
 from bureau.verify.replay import verify_files
 from bureau.verify.sampling import ask_again
 from bureau.workflow.settings import load_settings

@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from bureau.cli.arguments import byte_count, seconds
 from bureau.engine.pruning import Segment, idle, segments, surplus
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.folders import cache_folder, models_folder, size_of
 
 

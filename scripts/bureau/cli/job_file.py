@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml

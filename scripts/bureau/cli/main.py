@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 from bureau.cli.arguments import parser
-from bureau.errors import BureauError, describe
+from bureau.files.errors import BureauError, describe
 
 # Each has a function of the command's name. The other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")

@@ -16,10 +16,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import site_config_path, user_config_path
 
-from bureau.errors import OWN_REPORTS, BureauError
+from bureau.files.errors import OWN_REPORTS, BureauError
+from bureau.files.processes import child
 from bureau.files.records import Record, copy_whole, file_digest, read_record
 from bureau.files.shipped import ROOT
-from bureau.processes import child
 from bureau.userjobs.intake import Intake, take_in
 from bureau.userjobs.job import DEFAULT_MODELS, Job
 from bureau.userjobs.names import REPORT, RESULTS, SUMMARY

@@ -10,8 +10,8 @@ from typing import NoReturn
 import psutil
 
 from bureau.engine import machine, rpc
-from bureau.errors import BureauError, warn
-from bureau.processes import peak_mib
+from bureau.files.errors import BureauError, warn
+from bureau.files.processes import peak_mib
 
 
 def _checked_address(host: str, port: int) -> str:

@@ -11,7 +11,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from bureau.errors import BureauError, warn
+from bureau.files.errors import BureauError, warn
 from bureau.files.records import Record
 
 _PASSING_FAULTS = (408, 429, 500, 502, 503, 504)

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 Matrix = NDArray[np.float32]
 WINDOW_TOKENS = 126  # With the two markers, the length that these models were trained on.

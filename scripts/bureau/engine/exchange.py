@@ -12,7 +12,7 @@ from bureau.engine.grammar import grammar_of
 from bureau.engine.probes import Probes, check_uncut
 from bureau.engine.request import Request
 from bureau.engine.top_tokens import LEAST_SHARE, option_logprobs
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 
 _TOP_TOKENS = 20  # The most that Ollama and vLLM give.

@@ -7,7 +7,7 @@ from functools import cache
 import llama_cpp
 from llama_cpp._ggml import libggml
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 _ERROR_LEVEL = 4
 _CPU_DEVICE_TYPE = 0

@@ -15,9 +15,9 @@ from bureau.engine.pool import Pool, footprint_of
 from bureau.engine.request import Request
 from bureau.engine.scheduler import Scheduler
 from bureau.engine.sequence import Sequence
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
+from bureau.files.processes import peak_mib
 from bureau.files.records import Record
-from bureau.processes import peak_mib
 
 _USUAL_TOKENS = 512  # A budget that cannot hold this many is refused at once.
 

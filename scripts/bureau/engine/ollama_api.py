@@ -5,7 +5,7 @@ import re
 from bureau.engine import thoughts
 from bureau.engine.client import Client, Server, TooLongError
 from bureau.engine.completion import Call, Completion, text_of, tokens_of
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 
 _FIRST_RELEASE = (0, 12, 6)  # Earlier ones ignore `truncate` and `shift`.

@@ -13,7 +13,7 @@ from llama_cpp._ggml import libggml
 from tqdm import tqdm
 
 from bureau.engine import library
-from bureau.errors import BureauError, stop_now
+from bureau.files.errors import BureauError, stop_now
 
 _CPU_DEVICE = 0
 _ANSWER_SECONDS = 10

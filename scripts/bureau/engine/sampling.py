@@ -12,7 +12,7 @@ from bureau.engine.grammar import grammar_of
 from bureau.engine.pool import Logits
 from bureau.engine.request import Request
 from bureau.engine.vocabulary import Vocabulary
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 _NEAR_LOGITS = 10

@@ -12,9 +12,9 @@ from bureau.engine.ollama_api import OllamaApi, is_ollama
 from bureau.engine.openai_api import OpenAiApi
 from bureau.engine.probes import Probes
 from bureau.engine.request import Request
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
+from bureau.files.processes import peak_mib
 from bureau.files.records import Record
-from bureau.processes import peak_mib
 
 
 def answer(

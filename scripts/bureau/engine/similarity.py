@@ -10,8 +10,8 @@ import numpy as np
 from bureau.engine import machine
 from bureau.engine.encoder import Encoder
 from bureau.engine.request import Request
+from bureau.files.processes import peak_mib
 from bureau.files.records import Record
-from bureau.processes import peak_mib
 
 _LOGITS_A_COSINE = 4  # Fitted on the development tasks.
 _REQUESTS_A_BATCH = 256

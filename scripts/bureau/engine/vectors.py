@@ -46,7 +46,8 @@ def embed(
 def _compute(
     work: dict[str, str], folder: Path, threads: int, cache: ReplyCache, name: str
 ) -> dict[str, Record]:
-    from bureau.engine.encoder import Encoder  # Late: a cached run needs none of its libraries.
+    # Late: a cached run needs none of its libraries.
+    from bureau.engine.encoder import Encoder
 
     encoder = Encoder(folder, threads)
     replies: dict[str, Record] = {}

@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 from tempfile import mkdtemp
 
-from bureau.errors import warn
 from bureau.faults.campaign import campaign, schedule
 from bureau.faults.scenarios import FAULTS, MOUNTING
 from bureau.faults.site import BrokenPromiseError
+from bureau.files.errors import warn
+from bureau.files.processes import python
 from bureau.files.tables import write_table
-from bureau.processes import python
 
 _TABLE = Path("results/faults.csv")
 _UNSHARE = ["unshare", "--map-root-user", "--mount"]

@@ -1,1 +1,1 @@
-"""Reading and writing files."""
+"""Users' tables, the workflow's records, errors and child processes."""

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import digest, file_digest, file_stamp
 
 _PART = re.compile(r"(.*)-(\d{5})-of-(\d{5})\.gguf")

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record, file_digest, read_record, write_records
 
 RECEIPTS, RUNS = "provenance/jobs", "provenance/runs"

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 FORMAT = 1
 

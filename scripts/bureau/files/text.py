@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 
 MOST_MIB = 256

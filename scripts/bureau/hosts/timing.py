@@ -11,8 +11,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau import processes
-from bureau.errors import BureauError, describe
+from bureau.files import processes
+from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
 from bureau.hosts.relay import delayed
 from bureau.hosts.workers import LOCAL, NAMESPACES, OWN_NETWORK, worker

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from bureau import processes
-from bureau.errors import BureauError
+from bureau.files import processes
+from bureau.files.errors import BureauError
 
 LOCAL, LOOPBACK, NAMESPACES = "local", "loopback", "namespaces"
 # Inside it, links can be made with no privilege, and none leads to the machine's own network.

@@ -14,10 +14,10 @@ from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import JOB_LOG, OWN_REPORTS, BureauError, report
 from bureau.files import receipts
+from bureau.files.errors import JOB_LOG, OWN_REPORTS, BureauError, report
+from bureau.files.processes import die_with
 from bureau.files.records import Record, file_stamp
-from bureau.processes import die_with
 
 _OPTIONS: dict[object, dict[str, Any]] = {
     str: {},

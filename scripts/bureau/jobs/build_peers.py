@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record, write_records
 from bureau.speed.peers import PROGRAMS, obtain_peers
 

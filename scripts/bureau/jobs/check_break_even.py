@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.errors import located
+from bureau.files.errors import located
 from bureau.files.records import Record, read_records, write_records
 from bureau.files.tables import write_table
 from bureau.memory.conditions import PIPELINE, run_condition

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.receipts import UsersFiles, receipt_of
 from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
-from bureau.sheets.formats import content_digest, write_answered
-from bureau.sheets.sheet import Sheet
+from bureau.files.sheets.formats import content_digest, write_answered
+from bureau.files.sheets.sheet import Sheet
 from bureau.userjobs.coverage import missed_labels
 from bureau.userjobs.intake import read_input
 from bureau.userjobs.job import Job

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.errors import located
+from bureau.files.errors import located
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_record, read_records, write_records
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.errors import located
+from bureau.files.errors import located
 from bureau.files.records import Record, read_record, write_records
 from bureau.jobs.embed_texts import needs_vectors
 
@@ -10,7 +10,8 @@ from bureau.jobs.embed_texts import needs_vectors
 def run(brief: Path, settings: Record, card: Path) -> None:
     job, cards = read_record(brief), []
     if needs_vectors(job) and not settings["cached_only"]:
-        from bureau.models.embedders import identify_embedder  # Late: most jobs need no hub.
+        # Late: most jobs need no hub.
+        from bureau.models.embedders import identify_embedder
 
         name = job["embedder"]
         source = settings["embedders"][name]

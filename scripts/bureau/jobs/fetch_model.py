@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bureau.engine import kernels
-from bureau.errors import located
+from bureau.files.errors import located
 from bureau.files.records import Record, write_records
 from bureau.models.card import make_card
 

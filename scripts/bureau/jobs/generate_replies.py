@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bureau.engine.request import PENDING, Request
-from bureau.errors import located, warn
+from bureau.files.errors import located, warn
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records, write_records
 

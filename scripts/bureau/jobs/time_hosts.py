@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from bureau.engine.machine import processor_and_cores
-from bureau.errors import located, warn
+from bureau.files.errors import located, warn
 from bureau.files.records import Record, read_record, write_records
 from bureau.hosts.timing import time_run
 from bureau.hosts.workers import LOCAL, NAMESPACES, can_make_namespaces

@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from bureau.files.plugins import discover
 from bureau.kinds.base import Kind
-from bureau.plugins import discover
 
 
 @cache

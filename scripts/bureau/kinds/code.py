@@ -5,7 +5,7 @@ import keyword
 import re
 from typing import Any, ClassVar
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
 from bureau.kinds.new_inputs import agreements, behaviour, new_calls

@@ -4,7 +4,7 @@ import json
 from typing import Any, ClassVar
 
 from bureau.engine.grammar import literal
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.kinds import quoting
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text

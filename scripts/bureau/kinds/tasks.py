@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bureau.errors import BureauError, located, suggest
+from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.text import decode, is_utf_8, with_unix_lines, without_repeats
 from bureau.kinds import all_kinds

@@ -4,7 +4,7 @@ import re
 from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.kinds import label_words
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bureau import processes
 from bureau.engine.machine import processor_and_cores
-from bureau.errors import BureauError
+from bureau.files import processes
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.memory.ring import connected_pair
 from bureau.memory.stage import NEIGHBOUR_LOST

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import replacing
 
 Floats = NDArray[np.float32]

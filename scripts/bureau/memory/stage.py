@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import chain, islice, repeat
 from pathlib import Path
 
-from bureau import processes
-from bureau.errors import BureauError, describe
+from bureau.files import processes
+from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
 from bureau.memory.disk import Disk, cannot_bypass
 from bureau.memory.layers import Floats, Network, apply_layer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import gguf
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 
 REMEDY = (

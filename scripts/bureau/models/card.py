@@ -6,7 +6,7 @@ from pathlib import Path
 from bureau.engine.chat import ChatTemplate
 from bureau.engine.model import Model
 from bureau.engine.request import Request
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.parts import model_stamp
 from bureau.files.records import Record, digest
 

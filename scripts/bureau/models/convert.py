@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from bureau.engine import quantiser
 from bureau.engine.tensors import tensors_in
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.architectures import REMEDY, architecture_of
 

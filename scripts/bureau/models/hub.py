@@ -16,7 +16,7 @@ from tqdm import tqdm
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
-from bureau.errors import BureauError, warn
+from bureau.files.errors import BureauError, warn
 from bureau.files.records import file_digest
 
 ATTEMPTS = 4

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from bureau.engine.model import Model
-from bureau.errors import BureauError, warn
+from bureau.files.errors import BureauError, warn
 from bureau.files.folders import repository_folder
 from bureau.files.parts import model_digest, parts_of
 from bureau.files.records import Record, replacing

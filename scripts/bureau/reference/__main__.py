@@ -15,7 +15,7 @@ from bureau.engine.machine import usable_cores
 from bureau.engine.model import Model
 from bureau.engine.pool import Logits, Pool, Row
 from bureau.engine.sizing import Shape, pool_for
-from bureau.errors import BureauError, describe, suggest
+from bureau.files.errors import BureauError, describe, suggest
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record
 from bureau.models.store import download_originals, obtain

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
-from bureau.errors import warn
+from bureau.files.errors import warn
 from bureau.files.records import Record, read_record, read_records
 from bureau.report.statistics import paired
 

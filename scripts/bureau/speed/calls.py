@@ -11,7 +11,7 @@ from bureau.engine.chat import ChatTemplate
 from bureau.engine.grammar import grammar_of
 from bureau.engine.model import Model
 from bureau.engine.request import Request
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 
 

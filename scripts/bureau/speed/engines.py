@@ -16,7 +16,7 @@ from bureau.engine.local import Settings
 from bureau.engine.machine import thread_count
 from bureau.engine.replies import reply_to
 from bureau.engine.request import Request
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.speed.calls import Call, calls_for
 from bureau.speed.server import serving

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from bureau.engine.machine import usable_cores
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.folders import models_folder
 
 PROGRAMS = ("llama-server", "llama-bench")

@@ -12,9 +12,9 @@ from queue import SimpleQueue
 
 import requests
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
+from bureau.files.processes import child
 from bureau.files.records import Record
-from bureau.processes import child
 from bureau.speed.calls import Call
 
 _TOP_TOKENS = 60

@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from bureau.errors import BureauError, located
+from bureau.files.errors import BureauError, located
 from bureau.files.folders import models_folder
 from bureau.files.records import Record, digest, replacing
 from bureau.files.text import read_text

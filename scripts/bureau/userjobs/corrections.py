@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from bureau.errors import BureauError
-from bureau.sheets.formats import read_sheet
-from bureau.sheets.sheet import Sheet, as_text
+from bureau.files.errors import BureauError
+from bureau.files.sheets.formats import read_sheet
+from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.userjobs.edits import read_edits
 from bureau.userjobs.job import Job
 from bureau.userjobs.labels import Gold, labels_in

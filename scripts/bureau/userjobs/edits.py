@@ -8,11 +8,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from bureau.errors import BureauError, located
+from bureau.files.errors import BureauError, located
 from bureau.files.records import Record
+from bureau.files.sheets.formats import read_sheet
+from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.kinds.candidates import NUMERIC
-from bureau.sheets.formats import read_sheet
-from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.userjobs.job import WORK_SUFFIX, Job
 from bureau.userjobs.labels import Gold, comparable, label_key, read_label, read_value
 from bureau.userjobs.names import JOB, RESULTS

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.files.sheets.formats import read_sheet, require_writable
+from bureau.files.sheets.sheet import Sheet
 from bureau.kinds.candidates import spans_of
 from bureau.kinds.label_words import spoken
 from bureau.kinds.yes_no import NO, YES
 from bureau.learned.language import is_english
-from bureau.sheets.formats import read_sheet, require_writable
-from bureau.sheets.sheet import Sheet
 from bureau.userjobs.additions import added_rows
 from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job

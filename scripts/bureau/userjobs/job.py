@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.text import UTF_8, require_encoding
 from bureau.kinds.extract import MOST_FIELDS

@@ -8,12 +8,12 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
-from bureau.errors import BureauError, located, suggest
+from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
+from bureau.files.sheets.formats import read_sheet
+from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.kinds.candidates import NUMERIC
 from bureau.kinds.yes_no import NO, YES
-from bureau.sheets.formats import read_sheet
-from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.userjobs import sample
 from bureau.userjobs.job import Job
 from bureau.userjobs.rows import main_column, make_task, text_column, text_keys, tidy

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from bureau.files.records import Record
+from bureau.files.sheets.sheet import Sheet
 from bureau.kinds.candidates import NUMERIC
-from bureau.sheets.sheet import Sheet
 from bureau.userjobs.job import Job
 
 

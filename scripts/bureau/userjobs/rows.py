@@ -9,10 +9,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 
-from bureau.errors import BureauError, located
+from bureau.files.errors import BureauError, located
 from bureau.files.records import Record, digest
+from bureau.files.sheets.sheet import (
+    MOST_TEXT_CHARACTERS,
+    ErrorCell,
+    Sheet,
+    as_text,
+    is_blank,
+    shortened,
+)
 from bureau.kinds import all_kinds
-from bureau.sheets.sheet import MOST_TEXT_CHARACTERS, ErrorCell, Sheet, as_text, is_blank, shortened
 from bureau.userjobs.job import Job
 
 _MOST_NAME_CHARACTERS = 100

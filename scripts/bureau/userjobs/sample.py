@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from bureau.errors import BureauError
-from bureau.sheets.sheet import Sheet, as_text
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import Sheet, as_text
 
 ROW = "bureau_row"  # As in "17 of 3000", which also tells whether rows were added since.
 SEED = "bureau_seed"  # It gives the order of the draw, however the sample is sorted or cut.

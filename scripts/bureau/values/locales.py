@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.values.readings import COMMA, DAY_FIRST, MONTH_FIRST, POINT
 from bureau.values.words import folded
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bureau.audit.stored import Stored
 from bureau.engine.vectors import as_matrix
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record, read_record, read_records
 from bureau.jobs import embed_texts, generate_replies

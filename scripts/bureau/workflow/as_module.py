@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError, located
+from bureau.files.errors import BureauError, located
 from bureau.files.records import Record
 from bureau.files.shipped import ROOT
 from bureau.workflow import handlers

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from bureau.errors import BureauError, located, warn
+from bureau.files.errors import BureauError, located, warn
 from bureau.files.records import Record
 from bureau.files.text import read_yaml
 from bureau.workflow.policies import find_prompt, load_policy

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError, located, warn
+from bureau.files.errors import BureauError, located, warn
 from bureau.files.records import Record
 from bureau.workflow import launch
 from bureau.workflow.job_file import NAME, write_job_file

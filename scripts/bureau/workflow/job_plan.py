@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.receipts import Receipt, receipt_of
 from bureau.files.records import Record
-from bureau.sheets.formats import content_digest
+from bureau.files.sheets.formats import content_digest
 from bureau.userjobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
 from bureau.userjobs.names import (
     FIT,

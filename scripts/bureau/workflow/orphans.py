@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 _PATIENCE_SECONDS = 120
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from bureau.errors import BureauError, located, warn
+from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
 from bureau.files.parts import model_stamp
 from bureau.files.records import Record, digest, file_digest, read_record

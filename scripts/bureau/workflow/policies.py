@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bureau.cascade.prompts import check_variables
 from bureau.checks import all_checks
-from bureau.errors import BureauError, located, suggest
+from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml

@@ -5,7 +5,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml

@@ -2,7 +2,7 @@
 
 import json
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record, file_digest
 from bureau.speed.workloads import DATA_FILES, LONG, SOURCES
 from bureau.workflow.policies import load_policy

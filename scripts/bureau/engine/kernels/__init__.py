@@ -16,7 +16,7 @@ import llama_cpp
 from llama_cpp._ggml import libggml
 
 from bureau.engine import library
-from bureau.errors import warn
+from bureau.files.errors import warn
 from bureau.files.folders import models_folder
 from bureau.files.records import replacing
 

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score
 from bureau.kinds.filter import cleaning, conditions, listing, reading, verdict

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.kinds.base import require_text
 
 MOST_RECORDS = 1000

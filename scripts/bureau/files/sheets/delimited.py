@@ -10,10 +10,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError, located
+from bureau.files.errors import BureauError, located
+from bureau.files.sheets.grid import (
+    HEADER_WITHIN,
+    Line,
+    filled_width,
+    has_column,
+    header_index,
+    to_sheet,
+)
+from bureau.files.sheets.sheet import MOST_ROWS, Origin, Sheet, as_text, require_row_limit
 from bureau.files.text import MOST_MIB, decode, encoding_notes
-from bureau.sheets.grid import HEADER_WITHIN, Line, filled_width, has_column, header_index, to_sheet
-from bureau.sheets.sheet import MOST_ROWS, Origin, Sheet, as_text, require_row_limit
 
 _SEPARATORS = ",;\t|"
 _SELDOM_QUOTED = "\t|"  # Many programs write these with no quoting, where a quote is a letter.

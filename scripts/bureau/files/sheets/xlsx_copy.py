@@ -13,10 +13,10 @@ from xml.sax.saxutils import escape
 
 from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
 
-from bureau.errors import BureauError
-from bureau.sheets.markup import Package
-from bureau.sheets.sheet import Sheet, as_text
-from bureau.sheets.xlsx import MOST_COLUMNS, escaped, is_native
+from bureau.files.errors import BureauError
+from bureau.files.sheets.markup import Package
+from bureau.files.sheets.sheet import Sheet, as_text
+from bureau.files.sheets.xlsx import MOST_COLUMNS, escaped, is_native
 
 
 def _element(tag: str) -> re.Pattern[str]:

@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS, Sheet, require_row_limit
 from bureau.files.text import MOST_MIB, decode, encoding_notes
-from bureau.sheets.sheet import MOST_TEXT_CHARACTERS, Sheet, require_row_limit
 
 _SUFFIXES = (".txt", ".md", ".xml", ".pdf")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")

@@ -14,8 +14,8 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from openpyxl.utils.cell import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from bureau.errors import BureauError
-from bureau.sheets.sheet import ErrorCell
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import ErrorCell
 
 MOST_CELLS = 30_000_000
 _MOST_EMPTY_COLUMNS = 1000

@@ -4,8 +4,8 @@ import re
 from statistics import median_low
 from typing import Any
 
-from bureau.errors import BureauError
-from bureau.sheets.sheet import Sheet, as_text, folded, is_blank
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 
 HEADER_WITHIN = 100
 NOT_COPIED = "not copied"

@@ -6,9 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 from bureau.files.text import decode, encoding_notes, with_unix_lines, without_repeats
-from bureau.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
 

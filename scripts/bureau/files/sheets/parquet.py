@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 from bureau.files.text import require_unpacked_limit
-from bureau.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 
 _VALUE_BYTES = 8
 

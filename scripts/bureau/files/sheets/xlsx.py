@@ -10,8 +10,8 @@ from typing import Any
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
-from bureau.errors import BureauError
-from bureau.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text
+from bureau.files.errors import BureauError
+from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text
 
 MOST_COLUMNS = 16_384
 _EXACT_DIGITS = 15  # Excel rounds a longer number.

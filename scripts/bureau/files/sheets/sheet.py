@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 
 MOST_ROWS = 1_000_000
 MOST_TEXT_CHARACTERS = 1_000_000

@@ -13,11 +13,18 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import from_excel
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from bureau.errors import BureauError, suggest
+from bureau.files.errors import BureauError, suggest
+from bureau.files.sheets.grid import (
+    HEADER_WITHIN,
+    Line,
+    filled_width,
+    has_column,
+    header_index,
+    to_sheet,
+)
+from bureau.files.sheets.markup import Markup, Package, require_compact_ods
+from bureau.files.sheets.sheet import Origin, Sheet, folded
 from bureau.files.text import require_unpacked_limit
-from bureau.sheets.grid import HEADER_WITHIN, Line, filled_width, has_column, header_index, to_sheet
-from bureau.sheets.markup import Markup, Package, require_compact_ods
-from bureau.sheets.sheet import Origin, Sheet, folded
 
 _EXACT = 1e15  # A float holds every whole number below this.
 _LAST_DAY = 2_957_000  # Of the year 9999, in either epoch. A larger number is no date.

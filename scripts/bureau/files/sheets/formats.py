@@ -7,11 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from bureau.errors import BureauError
+from bureau.files.errors import BureauError
 from bureau.files.records import Record, digest, file_digest, replacing
+from bureau.files.sheets.grid import NOT_COPIED
+from bureau.files.sheets.sheet import Sheet, require_row_limit
 from bureau.files.text import UTF_8, require_size_limit
-from bureau.sheets.grid import NOT_COPIED
-from bureau.sheets.sheet import Sheet, require_row_limit
 
 _WRITTEN: dict[str, tuple[str, Record]] = {
     ".csv": ("delimited", {}),
@@ -31,7 +31,7 @@ _NO_COPY = (
 
 
 def _module(name: str) -> ModuleType:
-    return import_module(f"bureau.sheets.{name}")
+    return import_module(f"{__package__}.{name}")
 
 
 def is_table_name(name: str) -> bool:
