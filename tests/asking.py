@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bureau.engine import local
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.request import Request
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama import local
+from bureau.models.request import Request
 
 SETTINGS = local.Settings(memory_mib=1500, sequences=16, threads="auto", gpu_layers=0)
 

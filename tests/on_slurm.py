@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from bureau.files.shipped import ROOT
-from bureau.models.embedders import obtain_embedder
-from bureau.models.store import download_originals, obtain
+from bureau.models.engines.embedder.store import obtain_embedder
+from bureau.models.engines.llama.store import download_originals, obtain
 from bureau.workflow.settings import load_settings
 from folders import Folder
 from hubs import serving

@@ -3,8 +3,8 @@
 import gguf
 import numpy as np
 
-from bureau.engine import quantiser
-from bureau.engine.tensors import tensors_in
+from bureau.models.engines.llama import quantiser
+from bureau.models.engines.llama.tensors import tensors_in
 
 WIDTH, HEAD, VOCABULARY = 256, 32, 333
 SHORT_CONTEXT = 512

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from bureau.engine.local import Settings
-from bureau.engine.replies import reply_to
-from bureau.engine.request import Request
 from bureau.models.card import make_card
+from bureau.models.engines.llama.local import Settings
+from bureau.models.replies import reply_to
+from bureau.models.request import Request
 
 SETTINGS = Settings(memory_mib=1500, sequences=4, threads="auto", gpu_layers=0)
 SURE = 0.99  # The probability of each token that the mock's model writes.

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from asking import SETTINGS, compute, content, request
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.model import Model
-from bureau.engine.replies import identities
-from bureau.engine.sampling import logprobs
 from bureau.files.errors import BureauError
 from bureau.models.card import make_card, weights_of
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama.model import Model
+from bureau.models.engines.llama.sampling import logprobs
+from bureau.models.replies import identities
 from random_models import (
     SHORT_CONTEXT,
     granitehybrid,

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.cli.main import main
-from bureau.engine.cache import ReplyCache
 from bureau.files.errors import BureauError
 from bureau.files.records import read_records
+from bureau.models.cache import ReplyCache
 
 IDENTITY = {"weights": "a"}
 

@@ -13,17 +13,17 @@ import numpy as np
 import pytest
 
 from asking import SETTINGS, compute, content, request
-from bureau.engine import invariance, library, local, sizing
-from bureau.engine.cache import ReplyCache
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.drafts import Lookup
-from bureau.engine.model import Model
-from bureau.engine.pool import Pool, Row
-from bureau.engine.replies import reply_to
-from bureau.engine.sampling import Sampler
 from bureau.files.errors import BureauError
 from bureau.kinds.extract import json_grammar
+from bureau.models.cache import ReplyCache
 from bureau.models.card import make_card
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama import invariance, library, local, sizing
+from bureau.models.engines.llama.drafts import Lookup
+from bureau.models.engines.llama.model import Model
+from bureau.models.engines.llama.pool import Pool, Row
+from bureau.models.engines.llama.sampling import Sampler
+from bureau.models.replies import reply_to
 
 SHARED = "You help in an office, and you answer each question in one short sentence. "
 

@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 from bureau.audit.story import marked
 from bureau.audit.telling import printable
 from bureau.cascade.step import ask, judge
-from bureau.engine.cache import ReplyCache
 from bureau.files.errors import BureauError
 from bureau.files.records import read_records, write_records
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.kinds.base import Bench
 from bureau.kinds.code import code_in
+from bureau.models.cache import ReplyCache
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
 from bureau.values.conventions import read_span

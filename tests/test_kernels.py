@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from asking import SETTINGS
-from bureau.engine import invariance, kernels
-from bureau.engine.model import Model
-from bureau.engine.pool import Row
-from bureau.engine.sizing import Shape
+from bureau.models.engines.llama import invariance, kernels
+from bureau.models.engines.llama.model import Model
+from bureau.models.engines.llama.pool import Row
+from bureau.models.engines.llama.sizing import Shape
 from random_models import VOCABULARY, llama, quantise, write_model
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="they are for x86-64")

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from bureau.engine import machine
-from bureau.engine.sizing import MIB, PASS_TOKENS, Footprint, choose_shape, obstacle
+from bureau.models import machine
+from bureau.models.engines.llama.sizing import MIB, PASS_TOKENS, Footprint, choose_shape, obstacle
 
 FOOTPRINT = Footprint(1000 * MIB, 147 << 10, vocabulary=49152, context=8192)
 

@@ -15,8 +15,8 @@ from bureau.files.folders import repository_folder
 from bureau.files.records import file_digest
 from bureau.models import hub
 from bureau.models.card import make_card, weights_of
-from bureau.models.embedders import obtain_embedder
-from bureau.models.store import obtain
+from bureau.models.engines.embedder.store import obtain_embedder
+from bureau.models.engines.llama.store import obtain
 from hubs import serving
 from random_models import llama, write_model
 

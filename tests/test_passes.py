@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.engine.drafts import Lookup, share_out
-from bureau.engine.function_end import function_end
-from bureau.engine.options import openings, option_logprobs
-from bureau.engine.request import Request
-from bureau.engine.scheduler import Scheduler
-from bureau.engine.sequence import Sequence
-from bureau.engine.sizing import PASS_TOKENS, SCORED_ROWS, Shape, pool_for
+from bureau.models.engines.llama.drafts import Lookup, share_out
+from bureau.models.engines.llama.function_end import function_end
+from bureau.models.engines.llama.options import openings, option_logprobs
+from bureau.models.engines.llama.scheduler import Scheduler
+from bureau.models.engines.llama.sequence import Sequence
+from bureau.models.engines.llama.sizing import PASS_TOKENS, SCORED_ROWS, Shape, pool_for
+from bureau.models.request import Request
 
 LETTERS = "abc."
 VOCABULARY = SimpleNamespace(

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.cascade.step import ask, judge
-from bureau.engine.local import Settings
-from bureau.engine.replies import reply_to
-from bureau.engine.request import Request
 from bureau.kinds.base import Bench
 from bureau.kinds.candidates import measured_share
 from bureau.kinds.sections import OVERLAP_CHARACTERS, SECTION_BYTES, sections
 from bureau.models.card import weights_of
+from bureau.models.engines.llama.local import Settings
+from bureau.models.replies import reply_to
+from bureau.models.request import Request
 from bureau.values.conventions import read_span, settle
 from bureau.values.locales import conventions_of
 from bureau.values.spans import spans_in

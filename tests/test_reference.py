@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from bureau.engine.model import Model
-from bureau.models import convert
-from bureau.models.store import download_description
+from bureau.models.engines.llama import convert
+from bureau.models.engines.llama.model import Model
+from bureau.models.engines.llama.store import download_description
 from bureau.reference.chats import CHATS, tokens_of_both
 from bureau.workflow.settings import load_settings
 

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.engine.control_tokens import as_text
-from bureau.engine.replies import reply_to
-from bureau.engine.top_tokens import option_logprobs
 from bureau.files.errors import BureauError
+from bureau.models.engines.server.control_tokens import as_text
+from bureau.models.engines.server.top_tokens import option_logprobs
+from bureau.models.replies import reply_to
 from bureau.speed.calls import Call
 from bureau.speed.peers import obtain_peers
 from bureau.speed.server import serving

@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from bureau.engine import replies
-from bureau.engine.request import Request
 from bureau.files.errors import BureauError
+from bureau.models import replies
+from bureau.models.request import Request
 from samples import EXTRACT
 from servers import SURE, Mock, ask, request, scripted
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from bureau.engine.local import Settings
 from bureau.files.errors import BureauError
 from bureau.jobs import build_peers
+from bureau.models.engines.llama.local import Settings
 from bureau.speed import race
 from bureau.speed.calls import Call
 from bureau.speed.engines import Course, run_bureau, run_loop

@@ -9,9 +9,9 @@ import pytest
 from bureau.audit.stored import Stored
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
-from bureau.engine.cache import KEY_LENGTH, is_sound
-from bureau.engine.pruning import segments
 from bureau.files.records import read_records
+from bureau.models.cache import KEY_LENGTH, is_sound
+from bureau.models.pruning import segments
 from bureau.page.assembly import render
 from bureau.userjobs.intake import take_in
 from bureau.verify.replay import verify_files

@@ -12,12 +12,12 @@ import llama_cpp
 import pytest
 
 from bureau.cascade.step import ask
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.model import Model
-from bureau.engine.request import Request
-from bureau.engine.sampling import Sampler
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama.model import Model
+from bureau.models.engines.llama.sampling import Sampler
+from bureau.models.request import Request
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
 from samples import CODE, EXTRACT, FILTER, TRIAGE

@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from bureau.engine.client import UnansweredError
-from bureau.engine.top_tokens import option_logprobs
+from bureau.models.engines.server.client import UnansweredError
+from bureau.models.engines.server.top_tokens import option_logprobs
 
 
 def shares(options, following):

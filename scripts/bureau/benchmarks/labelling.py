@@ -9,13 +9,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
 from bureau.benchmarks.harness import FOLDER, accuracy, run, scores, shuffled_rows
-from bureau.engine.local import Settings
-from bureau.engine.replies import reply_to
-from bureau.engine.request import Request
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records
 from bureau.kinds.label_words import spoken
 from bureau.models.card import make_card, weights_of
+from bureau.models.engines.llama.local import Settings
+from bureau.models.replies import reply_to
+from bureau.models.request import Request
 from bureau.report.statistics import share
 from bureau.workflow.settings import load_settings
 

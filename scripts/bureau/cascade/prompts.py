@@ -5,10 +5,10 @@ from functools import cache
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from bureau.engine.request import Request
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.kinds.base import Question
+from bureau.models.request import Request
 
 _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True

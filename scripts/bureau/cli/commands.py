@@ -8,13 +8,13 @@ from pathlib import Path
 from bureau.cli.arguments import seconds, share
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
-from bureau.engine.machine import thread_count
 from bureau.files.errors import BureauError, located
 from bureau.files.processes import child
 from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
+from bureau.models.machine import thread_count
 from bureau.userjobs.estimate import estimate
 from bureau.userjobs.job import Job, make_job
 from bureau.userjobs.names import POPULATION, REPORT, RESULTS, SUMMARY

@@ -9,9 +9,10 @@ from typing import NoReturn
 
 import psutil
 
-from bureau.engine import machine, rpc
 from bureau.files.errors import BureauError, warn
 from bureau.files.processes import peak_mib
+from bureau.models import machine
+from bureau.models.engines.llama import rpc
 
 
 def _checked_address(host: str, port: int) -> str:

@@ -14,10 +14,10 @@ from tempfile import TemporaryFile
 
 import psutil
 
-from bureau.engine.cache import KEY_LENGTH, is_sound
 from bureau.faults.workloads import Workload
 from bureau.files.records import read_records
 from bureau.files.shipped import PACKAGE, ROOT
+from bureau.models.cache import KEY_LENGTH, is_sound
 
 _PATIENCE_SECONDS = 600
 

@@ -50,9 +50,9 @@ def _supervise(given: Record) -> Record:
 
 
 def _write(given: Record) -> Record:
-    from bureau.engine.local import Settings
-    from bureau.engine.replies import reply_to
-    from bureau.engine.request import Request
+    from bureau.models.engines.llama.local import Settings
+    from bureau.models.replies import reply_to
+    from bureau.models.request import Request
 
     chats = [[{"role": "user", "content": _PROMPT.format(n)}] for n in range(given["sequences"])]
     requests = [Request(chat, max_tokens=given["tokens"]) for chat in chats]

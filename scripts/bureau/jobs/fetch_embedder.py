@@ -11,7 +11,7 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     job, cards = read_record(brief), []
     if needs_vectors(job) and not settings["cached_only"]:
         # Late: most jobs need no hub.
-        from bureau.models.embedders import identify_embedder
+        from bureau.models.engines.embedder.store import identify_embedder
 
         name = job["embedder"]
         source = settings["embedders"][name]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from bureau.engine import kernels
 from bureau.files.errors import located
 from bureau.files.records import Record, write_records
 from bureau.models.card import make_card
+from bureau.models.engines.llama import kernels
 
 
 def run(model: Record, card: Path) -> None:

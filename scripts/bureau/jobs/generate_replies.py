@@ -4,10 +4,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau.engine.request import PENDING, Request
 from bureau.files.errors import located, warn
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records, write_records
+from bureau.models.request import PENDING, Request
 
 
 def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> None:
@@ -25,9 +25,9 @@ def answer(asked: list[Record], card: Record, tier: str, settings: Record) -> li
         return [each | PENDING for each in named]
 
     # Imported late, so that a step with nothing pending does not start llama.cpp.
-    from bureau.engine.local import Settings
-    from bureau.engine.replies import reply_to
     from bureau.models.card import weights_of
+    from bureau.models.engines.llama.local import Settings
+    from bureau.models.replies import reply_to
 
     requests = list(map(Request.from_record, asked))
     weights = None if settings["cached_only"] else lambda: weights_of(card)

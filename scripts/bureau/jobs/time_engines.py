@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from bureau.engine.local import Settings
 from bureau.files.errors import located
 from bureau.files.records import Record, read_record, read_records, write_records
 from bureau.models.card import weights_of
+from bureau.models.engines.llama.local import Settings
 from bureau.speed.engines import BENCH, BUREAU, LOOP, SERVER, Course
 from bureau.speed.race import race
 

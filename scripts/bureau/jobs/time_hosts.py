@@ -4,12 +4,12 @@ import sys
 from itertools import product
 from pathlib import Path
 
-from bureau.engine.machine import processor_and_cores
 from bureau.files.errors import located, warn
 from bureau.files.records import Record, read_record, write_records
 from bureau.hosts.timing import time_run
 from bureau.hosts.workers import LOCAL, NAMESPACES, can_make_namespaces
 from bureau.models.card import weights_of
+from bureau.models.machine import processor_and_cores
 
 
 def run(card: Path, link: str, settings: Record, runs: Path) -> None:

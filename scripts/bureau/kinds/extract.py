@@ -3,11 +3,11 @@
 import json
 from typing import Any, ClassVar
 
-from bureau.engine.grammar import literal
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.kinds import quoting
 from bureau.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.models.grammar import literal
 from bureau.sandbox.runner import Sandbox
 from bureau.values.fields import FIELD_TYPES, Value, occurs_in, same_value
 

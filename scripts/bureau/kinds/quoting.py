@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from bureau.engine.grammar import literal
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case, Question
 from bureau.kinds.candidates import NUMERIC, Candidates, candidates_of, measured_share, spans_of
 from bureau.kinds.label_words import spoken
 from bureau.kinds.sections import sections
+from bureau.models.grammar import literal
 from bureau.values.conventions import read_span, upheld
 from bureau.values.cues import cue_logits, is_named
 from bureau.values.readings import ANY, Span

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bureau.engine.machine import processor_and_cores
 from bureau.files import processes
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.memory.ring import connected_pair
 from bureau.memory.stage import NEIGHBOUR_LOST
+from bureau.models.machine import processor_and_cores
 
 STREAMING, READ_AHEAD, PIPELINE, IN_FLIGHT = "streaming", "read_ahead", "pipeline", "in_flight"
 BASELINES = (STREAMING, READ_AHEAD)

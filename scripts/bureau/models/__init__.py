@@ -1,1 +1,1 @@
-"""Fetching, converting and identifying models."""
+"""Requests in, replies out: the engines, the reply cache and the learners."""

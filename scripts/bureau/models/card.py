@@ -3,12 +3,12 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.model import Model
-from bureau.engine.request import Request
 from bureau.files.errors import BureauError
 from bureau.files.parts import model_stamp
 from bureau.files.records import Record, digest
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama.model import Model
+from bureau.models.request import Request
 
 # An embedder sees the last message alone.
 _NO_CHAT = {
@@ -27,8 +27,8 @@ _SERVER_CHAT = _NO_CHAT | {
 
 def _obtain(source: Record) -> tuple[Path, str]:
     # Imported late: the hub and the converter take longer to import than a cached step to run.
-    from bureau.models.embedders import identify_embedder
-    from bureau.models.store import obtain
+    from bureau.models.engines.embedder.store import identify_embedder
+    from bureau.models.engines.llama.store import obtain
 
     return identify_embedder(source["embedder"]) if "embedder" in source else obtain(source)
 
@@ -36,7 +36,7 @@ def _obtain(source: Record) -> tuple[Path, str]:
 def _describe(path: Path, source: Record) -> Record:
     """What the card says of the model itself."""
     if "embedder" in source:
-        from bureau.models.embedders import count_parameters
+        from bureau.models.engines.embedder.store import count_parameters
 
         return {"chat": _NO_CHAT, "parameters": count_parameters(path)}
     with closing(Model(path, vocabulary_only=True)) as model:

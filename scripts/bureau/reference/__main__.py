@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.special import log_softmax
 
-from bureau.engine.machine import usable_cores
-from bureau.engine.model import Model
-from bureau.engine.pool import Logits, Pool, Row
-from bureau.engine.sizing import Shape, pool_for
 from bureau.files.errors import BureauError, describe, suggest
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record
-from bureau.models.store import download_originals, obtain
+from bureau.models.engines.llama.model import Model
+from bureau.models.engines.llama.pool import Logits, Pool, Row
+from bureau.models.engines.llama.sizing import Shape, pool_for
+from bureau.models.engines.llama.store import download_originals, obtain
+from bureau.models.machine import usable_cores
 from bureau.reference.chats import CHATS, tokens_of_both
 from bureau.workflow.settings import load_settings
 

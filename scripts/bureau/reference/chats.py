@@ -4,10 +4,10 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.request import Request
-from bureau.engine.vocabulary import Vocabulary
 from bureau.files.records import Record
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama.vocabulary import Vocabulary
+from bureau.models.request import Request
 
 # Tokenizers differ most on digits, runs of white space, accents and other scripts.
 _TEXTS = (

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bureau.engine.chat import ChatTemplate
-from bureau.engine.grammar import grammar_of
-from bureau.engine.model import Model
-from bureau.engine.request import Request
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama.model import Model
+from bureau.models.grammar import grammar_of
+from bureau.models.request import Request
 
 
 @dataclass(frozen=True)

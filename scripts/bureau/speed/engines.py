@@ -12,12 +12,12 @@ import llama_cpp
 import numpy as np
 from llama_cpp.llama_grammar import LlamaGrammar
 
-from bureau.engine.local import Settings
-from bureau.engine.machine import thread_count
-from bureau.engine.replies import reply_to
-from bureau.engine.request import Request
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.engines.llama.local import Settings
+from bureau.models.machine import thread_count
+from bureau.models.replies import reply_to
+from bureau.models.request import Request
 from bureau.speed.calls import Call, calls_for
 from bureau.speed.server import serving
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from bureau.engine.machine import usable_cores
 from bureau.files.errors import BureauError
 from bureau.files.folders import models_folder
+from bureau.models.machine import usable_cores
 
 PROGRAMS = ("llama-server", "llama-bench")
 # As `make install` builds the library. The rest leaves out parts that need the network.

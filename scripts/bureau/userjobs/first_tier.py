@@ -8,14 +8,14 @@ from math import prod
 import numpy as np
 
 from bureau.checks import all_checks
-from bureau.engine.vectors import as_matrix
 from bureau.files.records import Record
 from bureau.kinds.base import Attempt, Case
 from bureau.kinds.candidates import spans_of
 from bureau.kinds.quoting import attempt_from, reading_of
 from bureau.kinds.yes_no import YES
-from bureau.learned.classifier import Classifier, Matrix, Settings
-from bureau.learned.picker import Candidate, Picker, candidates, lines_of
+from bureau.models.engines.embedder.vectors import as_matrix
+from bureau.models.learners.kernel_ridge import Classifier, Matrix, Settings
+from bureau.models.learners.ranker import Candidate, Picker, candidates, lines_of
 from bureau.userjobs.intake import MANY_LABELS
 from bureau.userjobs.labels import comparable
 from bureau.userjobs.names import LEARNED, LEARNED_STEP

@@ -12,7 +12,6 @@ from bureau.files.sheets.sheet import Sheet
 from bureau.kinds.candidates import spans_of
 from bureau.kinds.label_words import spoken
 from bureau.kinds.yes_no import NO, YES
-from bureau.learned.language import is_english
 from bureau.userjobs.additions import added_rows
 from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
@@ -25,6 +24,7 @@ from bureau.userjobs.labels import (
     read_labels,
     spellings,
 )
+from bureau.userjobs.language import is_english
 from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.userjobs.rows import main_column, make_task, row_names, tasks_of, text_of
 from bureau.userjobs.sample import SEED

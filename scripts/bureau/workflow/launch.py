@@ -12,11 +12,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from bureau.engine.machine import kernel_switches
 from bureau.files.errors import BureauError, stop_now
 from bureau.files.processes import python, python_path
 from bureau.files.records import Record, digest, file_stamp, read_record
 from bureau.files.shipped import PACKAGE, ROOT
+from bureau.models.machine import kernel_switches
 from bureau.workflow import orphans
 from bureau.workflow.plan import Plan
 from bureau.workflow.provenance import Provenance

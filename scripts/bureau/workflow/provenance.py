@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from bureau.engine import machine
 from bureau.files.receipts import RUNS, now
 from bureau.files.records import Record, read_records, write_records
+from bureau.models import machine
 from bureau.userjobs.names import EMBEDDER_CARD
 from bureau.workflow.plan import Plan
 

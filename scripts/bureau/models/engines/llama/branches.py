@@ -1,0 +1,120 @@
+"""The tree of prefixes, walked depth first: a token that prompts share is read once."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from bureau.models.engines.llama.pool import Pool, Row
+from bureau.models.engines.llama.sequence import Sequence
+from bureau.models.engines.llama.sizing import SCORED_ROWS
+
+
+def common_prefix(first: list[int], second: list[int]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+@dataclass(eq=False)
+class Branch:
+    """A path from the root: a prompt, and then what is written or one option's first tokens."""
+
+    sequence: Sequence
+    tokens: list[int]
+    logits_from: int  # The first position whose logits it needs, and so must read itself.
+    stream: int = -1
+    placed: int = 0  # Tokens that are in the pool, or in the pass being put together.
+    users: int = 1  # Its own work, and a lane that will fork from it.
+
+    def drop(self, pool: Pool) -> None:
+        self.users -= 1
+        if not self.users:
+            pool.release(self.stream)
+
+
+def branches_of(sequence: Sequence, tokens: list[int], stems: list[list[int]]) -> list[Branch]:
+    """One for each stem after `tokens`. Each needs the logits that the one before has not had."""
+    return [
+        Branch(sequence, tokens + stem, len(tokens) + known)
+        for index, stem in enumerate(stems)
+        for known in [common_prefix(stems[index - 1], stem) if index else -1]
+    ]
+
+
+@dataclass
+class Pass:
+    room: int
+    rows: list[Row] = field(default_factory=list)
+    readers: list[Branch] = field(default_factory=list)  # Of each row.
+    scored: int = 0
+
+    def is_full(self) -> bool:
+        return len(self.rows) >= self.room or self.scored >= SCORED_ROWS
+
+    def add(self, branch: Branch, position: int, token: int) -> None:
+        wants_logits = position >= branch.logits_from
+        self.rows.append(Row([branch.stream], position, token, wants_logits))
+        self.readers.append(branch)
+        self.scored += wants_logits
+
+
+class Lane:
+    """Branches in an order in which each shares the most with the one before."""
+
+    def __init__(
+        self, pool: Pool, branches: Iterable[Branch], previous: Branch | None = None
+    ) -> None:
+        self._pool = pool
+        self._source = iter(branches)
+        self._waiting = deque[Branch]()
+        self._last = previous
+        self._is_reading = False
+
+    def _next(self) -> Branch | None:
+        if not self._waiting and (branch := next(self._source, None)):
+            self._waiting.append(branch)
+        return self._waiting[0] if self._waiting else None
+
+    def is_done(self) -> bool:
+        return self._last is None and self._next() is None
+
+    def fill(self, batch: Pass, admit: Callable[[Sequence, int], bool]) -> None:
+        """`admit` is told how many of a sequence's tokens are shared, and may make it wait."""
+        while not batch.is_full():
+            if not self._is_reading and not self._fork(batch, admit):
+                return
+            branch = self._last
+            assert branch
+            batch.add(branch, branch.placed, branch.tokens[branch.placed])
+            branch.placed += 1
+            self._is_reading = branch.placed < len(branch.tokens)
+
+    def _shared(self, branch: Branch | None) -> int:
+        if not (branch and self._last):
+            return 0
+        alike = common_prefix(self._last.tokens, branch.tokens)
+        return min(alike, self._last.placed, branch.logits_from)
+
+    def _fork(self, batch: Pass, admit: Callable[[Sequence, int], bool]) -> bool:
+        branch, last = self._next(), self._last
+        if not branch or not admit(branch.sequence, shared := self._shared(branch)):
+            return False
+        self._waiting.popleft()
+        branch.stream = self._pool.open(last.stream if last else None, shared)
+        branch.placed = shared
+        branch.users += 1
+        if last:
+            for row in batch.rows:
+                if row.position < shared and last.stream in row.streams:
+                    row.streams.append(branch.stream)
+            last.drop(self._pool)
+        self._last = branch
+        return True
+
+    def tidy(self) -> None:
+        """After a pass: of a branch that has done its work, keep what the next one shares."""
+        if (last := self._last) and last.users == 1:
+            last.placed = self._shared(self._next())
+            self._pool.rewind(last.stream, last.placed)
+            if not self._next():
+                last.drop(self._pool)
+                self._last = None
