@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import settings
 
+from bureau.cascade.kinds.base import Bench
+from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.scoring import conclude
 from bureau.cascade.step import ask, judge
-from bureau.kinds.base import Bench
 from bureau.models.card import make_card
-from bureau.report.scoring import conclude
-from bureau.sandbox.runner import Sandbox
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
 from folders import Folder

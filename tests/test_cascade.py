@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.cascade.calibration import fit
-from bureau.kinds.code import code_in
-from bureau.kinds.extract import first_object
-from bureau.kinds.triage import stated_option
-from bureau.kinds.weighing import probabilities
+from bureau.cascade.kinds.code import code_in
+from bureau.cascade.kinds.extract import first_object
+from bureau.cascade.kinds.triage import stated_option
+from bureau.cascade.kinds.weighing import probabilities
 from samples import CODE, EXTRACT, PUBLISHED, TRIAGE, function, yes
 
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from asking import SETTINGS, compute, content, request
+from bureau.cascade.kinds.extract import json_grammar
 from bureau.files.errors import BureauError
-from bureau.kinds.extract import json_grammar
 from bureau.models.cache import ReplyCache
 from bureau.models.card import make_card
 from bureau.models.chat import ChatTemplate

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.kinds.filter.listing import blocks, is_list, words_in
-from bureau.kinds.filter.reading import comparison
+from bureau.cascade.kinds.filter.listing import blocks, is_list, words_in
+from bureau.cascade.kinds.filter.reading import comparison
 from bureau.studies.elements import ELEMENTS, keeping
 from samples import FILTER, yes
 

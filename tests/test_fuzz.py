@@ -14,20 +14,20 @@ from hypothesis import strategies as st
 
 from bureau.audit.story import marked
 from bureau.audit.telling import printable
+from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.code import code_in
 from bureau.cascade.step import ask, judge
+from bureau.cascade.values.conventions import read_span
+from bureau.cascade.values.fields import FIELD_TYPES, occurs_in
+from bureau.cascade.values.locales import conventions_of
+from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError
 from bureau.files.records import read_records, write_records
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
-from bureau.kinds.base import Bench
-from bureau.kinds.code import code_in
 from bureau.models.cache import ReplyCache
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
-from bureau.values.conventions import read_span
-from bureau.values.fields import FIELD_TYPES, occurs_in
-from bureau.values.locales import conventions_of
-from bureau.values.spans import spans_in
 from bureau.workflow.policies import load_policy
 from samples import EXTRACT, FILTER, TRIAGE
 

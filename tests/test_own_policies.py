@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.cascade.history import other_opinions
-from bureau.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_calls
+from bureau.cascade.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_calls
+from bureau.cascade.values.cues import cue_logits
+from bureau.cascade.values.spans import spans_in
 from bureau.userjobs.names import LEARNED, LEARNED_STEP
-from bureau.values.cues import cue_logits
-from bureau.values.spans import spans_in
 from samples import CODE, EXTRACT, TRIAGE
 
 DOUBLE = CODE | {"tests": ["assert dobro(2) == 4", "assert dobro(0) == 0"]}

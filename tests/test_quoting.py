@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.candidates import measured_share
+from bureau.cascade.kinds.sections import OVERLAP_CHARACTERS, SECTION_BYTES, sections
 from bureau.cascade.step import ask, judge
-from bureau.kinds.base import Bench
-from bureau.kinds.candidates import measured_share
-from bureau.kinds.sections import OVERLAP_CHARACTERS, SECTION_BYTES, sections
+from bureau.cascade.values.conventions import read_span, settle
+from bureau.cascade.values.locales import conventions_of
+from bureau.cascade.values.spans import spans_in
 from bureau.models.card import weights_of
 from bureau.models.engines.llama.local import Settings
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
-from bureau.values.conventions import read_span, settle
-from bureau.values.locales import conventions_of
-from bureau.values.spans import spans_in
 from bureau.workflow.policies import load_policy
 from samples import EXTRACT
 

@@ -2,11 +2,11 @@ import csv
 
 import pytest
 
+from bureau.cascade.scoring import score
 from bureau.files.records import write_records
 from bureau.files.tables import write_table
 from bureau.jobs import tabulate_policies
 from bureau.report.costs import costs
-from bureau.report.scoring import score
 from bureau.report.statistics import paired, wilson
 from bureau.report.tables import table3_row, table4_row
 from samples import CODE

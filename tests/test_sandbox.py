@@ -12,8 +12,8 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from bureau.cascade.sandbox import runner
 from bureau.files.errors import BureauError
-from bureau.sandbox import runner
 
 
 def run(sandbox, body, test="assert f() == 1"):
@@ -162,7 +162,7 @@ def test_limits_hold_and_nothing_is_left_running(sandbox, body, cause):
 
 def test_code_ends_with_the_process_that_started_it():
     script = (
-        "from bureau.sandbox.runner import Sandbox; "
+        "from bureau.cascade.sandbox.runner import Sandbox; "
         "Sandbox(60, 512, False).run_tests('import time; open(\"on\", \"w\"); time.sleep(600)', 'f', ['assert f'])"  # noqa: E501
     )
     with subprocess.Popen([sys.executable, "-c", script], cwd=runner._PACKAGE_PARENT) as parent:

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from bureau.cascade.kinds.candidates import spans_of
 from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS
-from bureau.kinds.candidates import spans_of
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
 from bureau.userjobs.rows import header_notes, text_column, unreadable_rows

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bureau.cascade.kinds.tasks import read_tasks
+from bureau.cascade.values.fields import occurs_in
+from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_text
-from bureau.kinds.tasks import read_tasks
-from bureau.values.fields import occurs_in
-from bureau.values.spans import spans_in
 from samples import CODE, EXTRACT, FILTER, TRIAGE, as_lines, write_tasks
 
 CLEAN = as_lines(TRIAGE, EXTRACT, CODE, FILTER)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bureau.kinds.weighing import weigh
+from bureau.cascade.kinds.weighing import weigh
 from bureau.userjobs.coverage import missed_labels
 from bureau.userjobs.job import Job
 from bureau.userjobs.summary import summarise

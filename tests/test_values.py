@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.values.fields import FIELD_TYPES, occurs_in
-from bureau.values.tax_ids import has_right_check_digits, parse_tax_id, stands_in
+from bureau.cascade.values.fields import FIELD_TYPES, occurs_in
+from bureau.cascade.values.tax_ids import has_right_check_digits, parse_tax_id, stands_in
 
 parse_number, parse_date = FIELD_TYPES["money"], FIELD_TYPES["date"]
 

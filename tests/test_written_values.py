@@ -10,11 +10,11 @@ from babel.numbers import format_compact_decimal, format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.kinds.candidates import MEASURED, candidates_of
-from bureau.kinds.quoting import reading_of
-from bureau.values.conventions import read_span
-from bureau.values.locales import conventions_of
-from bureau.values.spans import spans_in
+from bureau.cascade.kinds.candidates import MEASURED, candidates_of
+from bureau.cascade.kinds.quoting import reading_of
+from bureau.cascade.values.conventions import read_span
+from bureau.cascade.values.locales import conventions_of
+from bureau.cascade.values.spans import spans_in
 from tickets import load
 
 CASES = load(Path(__file__).parent / "cases" / "values.csv")

@@ -9,9 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
 from bureau.benchmarks.harness import FOLDER, accuracy, run, scores, shuffled_rows
+from bureau.cascade.kinds.label_words import spoken
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records
-from bureau.kinds.label_words import spoken
 from bureau.models.card import make_card, weights_of
 from bureau.models.engines.llama.local import Settings
 from bureau.models.replies import reply_to

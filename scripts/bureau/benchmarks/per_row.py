@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from bureau.benchmarks.harness import accuracy, run, shuffled_rows
 from bureau.benchmarks.labelling import partly_labelled, plain_requests
+from bureau.cascade.kinds.label_words import spoken
 from bureau.files.records import Record
-from bureau.kinds.label_words import spoken
 from bureau.models.card import make_card
 from bureau.models.machine import usable_cores
 from bureau.report.statistics import paired

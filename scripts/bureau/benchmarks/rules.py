@@ -6,12 +6,12 @@ from pathlib import Path
 
 from bureau.benchmarks.extraction import gold_amount, gold_date, receipts_of
 from bureau.benchmarks.harness import shuffled_rows
+from bureau.cascade.kinds.candidates import MEASURED, candidates_of
+from bureau.cascade.kinds.quoting import reading_of
+from bureau.cascade.values.conventions import settle
+from bureau.cascade.values.locales import conventions_of
+from bureau.cascade.values.spans import spans_in
 from bureau.files.records import Record
-from bureau.kinds.candidates import MEASURED, candidates_of
-from bureau.kinds.quoting import reading_of
-from bureau.values.conventions import settle
-from bureau.values.locales import conventions_of
-from bureau.values.spans import spans_in
 
 _FIELDS = {"money": "total", "date": "date"}
 Question = tuple[str, str, list[str], object]  # A text, a type, conventions and the right value.

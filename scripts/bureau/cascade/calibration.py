@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from bureau.cascade.kinds.triage import in_order, letter_logits
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.kinds.triage import in_order, letter_logits
 
 _BIASES = np.linspace(-8, 8, 321)
 _TEMPERATURES = np.geomspace(1 / 16, 16, 161)

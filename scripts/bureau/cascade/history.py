@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from bureau.checks import Verdict
+from bureau.cascade.checks import Verdict
 from bureau.files.records import Record
 
 

@@ -5,9 +5,9 @@ from functools import cache
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from bureau.cascade.kinds.base import Question
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
-from bureau.kinds.base import Question
 from bureau.models.request import Request
 
 _ENVIRONMENT = ImmutableSandboxedEnvironment(

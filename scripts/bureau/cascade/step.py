@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from bureau.cascade.checks import Verdict, all_checks
 from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
+from bureau.cascade.kinds import all_kinds
+from bureau.cascade.kinds.base import Attempt, Bench, Case
 from bureau.cascade.prompts import build_request
 from bureau.cascade.voting import vote
-from bureau.checks import Verdict, all_checks
 from bureau.files.records import Record
-from bureau.kinds import all_kinds
-from bureau.kinds.base import Attempt, Bench, Case
 
 _NOTHING = Attempt(None, 0.0, {})
 

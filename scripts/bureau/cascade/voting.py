@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 
-from bureau.kinds.base import Attempt
+from bureau.cascade.kinds.base import Attempt
 
 
 def vote(attempts: dict[str, Attempt]) -> tuple[str, Attempt]:

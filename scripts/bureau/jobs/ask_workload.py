@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from bureau.cascade.sandbox.runner import Sandbox
 from bureau.files.records import Record, write_records
-from bureau.sandbox.runner import Sandbox
 from bureau.speed.workloads import requests_of
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from bureau.cascade.scoring import conclude
 from bureau.files.records import read_records, write_records
-from bureau.report.scoring import conclude
 
 
 def run(tasks: list[Path], decisions: list[Path], answers: Path) -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from bureau.cascade.kinds.base import Bench
+from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.files.records import Record, read_record, read_records, write_records
-from bureau.kinds.base import Bench
-from bureau.sandbox.runner import Sandbox
 
 
 def run(

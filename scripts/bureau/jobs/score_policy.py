@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.scoring import score
 from bureau.files.records import Record, read_gold, read_records, write_records
-from bureau.report.scoring import score
-from bureau.sandbox.runner import Sandbox
 
 
 def run(tasks: list[Path], answers: Path, gold: Path, sandbox: Record, scores: Path) -> None:

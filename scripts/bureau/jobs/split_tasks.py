@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from bureau.cascade.kinds.tasks import read_tasks
 from bureau.files.records import Record, digest, write_records
-from bureau.kinds.tasks import read_tasks
 
 
 def shard_of(identifier: str, count: int) -> int:

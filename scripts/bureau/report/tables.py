@@ -2,8 +2,8 @@
 
 import json
 
+from bureau.cascade.kinds import all_kinds
 from bureau.files.records import Record
-from bureau.kinds import all_kinds
 from bureau.report.statistics import proportion, share
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from bureau.cascade.kinds.base import Bench
+from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import ask, judge
 from bureau.files.records import Record
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
-from bureau.kinds.base import Bench
-from bureau.sandbox.runner import Sandbox
 from bureau.studies.invoices import make_invoices
 from bureau.studies.transactions import plain_tasks, sentence_tasks
 

@@ -3,10 +3,10 @@
 import random
 from typing import Any
 
+from bureau.cascade.values.tax_ids import has_right_check_digits, parse_tax_id
 from bureau.files.records import Record
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
-from bureau.values.tax_ids import has_right_check_digits, parse_tax_id
 
 
 def _cnpj(chance: random.Random) -> str | None:

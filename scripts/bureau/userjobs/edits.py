@@ -8,11 +8,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from bureau.cascade.kinds.candidates import NUMERIC
+from bureau.cascade.values.conventions import shown_by, upheld
+from bureau.cascade.values.readings import Span
+from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError, located
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
-from bureau.kinds.candidates import NUMERIC
 from bureau.userjobs.job import WORK_SUFFIX, Job
 from bureau.userjobs.labels import Gold, comparable, label_key, read_label, read_value
 from bureau.userjobs.names import JOB, RESULTS
@@ -20,9 +23,6 @@ from bureau.userjobs.output import answer_columns
 from bureau.userjobs.rows import make_task, text_column, text_keys
 from bureau.userjobs.sample import TASK
 from bureau.userjobs.written import read_written
-from bureau.values.conventions import shown_by, upheld
-from bureau.values.readings import Span
-from bureau.values.spans import spans_in
 
 _CONFIRMING = ("accepted", "given")
 

@@ -7,12 +7,12 @@ from math import prod
 
 import numpy as np
 
-from bureau.checks import all_checks
+from bureau.cascade.checks import all_checks
+from bureau.cascade.kinds.base import Attempt, Case
+from bureau.cascade.kinds.candidates import spans_of
+from bureau.cascade.kinds.quoting import attempt_from, reading_of
+from bureau.cascade.kinds.yes_no import YES
 from bureau.files.records import Record
-from bureau.kinds.base import Attempt, Case
-from bureau.kinds.candidates import spans_of
-from bureau.kinds.quoting import attempt_from, reading_of
-from bureau.kinds.yes_no import YES
 from bureau.models.engines.embedder.vectors import as_matrix
 from bureau.models.learners.kernel_ridge import Classifier, Matrix, Settings
 from bureau.models.learners.ranker import Candidate, Picker, candidates, lines_of

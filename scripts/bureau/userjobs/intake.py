@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bureau.cascade.kinds.candidates import spans_of
+from bureau.cascade.kinds.label_words import spoken
+from bureau.cascade.kinds.yes_no import NO, YES
+from bureau.cascade.values.conventions import settle
+from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet, require_writable
 from bureau.files.sheets.sheet import Sheet
-from bureau.kinds.candidates import spans_of
-from bureau.kinds.label_words import spoken
-from bureau.kinds.yes_no import NO, YES
 from bureau.userjobs.additions import added_rows
 from bureau.userjobs.corrections import read_corrections
 from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
@@ -28,8 +30,6 @@ from bureau.userjobs.language import is_english
 from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.userjobs.rows import main_column, make_task, row_names, tasks_of, text_of
 from bureau.userjobs.sample import SEED
-from bureau.values.conventions import settle
-from bureau.values.locales import conventions_of
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.

@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bureau.cascade.kinds.extract import MOST_FIELDS
+from bureau.cascade.values.fields import FIELD_TYPES
+from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.text import UTF_8, require_encoding
-from bureau.kinds.extract import MOST_FIELDS
-from bureau.values.fields import FIELD_TYPES
-from bureau.values.locales import conventions_of
 
 FORMAT = 1
 KINDS = {"classify": "triage", "filter": "filter", "extract": "extract", "code": "code"}

@@ -8,17 +8,17 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
+from bureau.cascade.kinds.candidates import NUMERIC
+from bureau.cascade.kinds.yes_no import NO, YES
+from bureau.cascade.values.conventions import read_span
+from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
-from bureau.kinds.candidates import NUMERIC
-from bureau.kinds.yes_no import NO, YES
 from bureau.userjobs import sample
 from bureau.userjobs.job import Job
 from bureau.userjobs.rows import main_column, make_task, text_column, text_keys, tidy
-from bureau.values.conventions import read_span
-from bureau.values.spans import spans_in
 
 ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
 _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "sim", "s", "verdadeiro"), YES)

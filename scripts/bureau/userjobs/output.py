@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from decimal import Decimal
 
+from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import Sheet
-from bureau.kinds.candidates import NUMERIC
 from bureau.userjobs.job import Job
 
 

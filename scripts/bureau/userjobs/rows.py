@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 
+from bureau.cascade.kinds import all_kinds
 from bureau.files.errors import BureauError, located
 from bureau.files.records import Record, digest
 from bureau.files.sheets.sheet import (
@@ -19,7 +20,6 @@ from bureau.files.sheets.sheet import (
     is_blank,
     shortened,
 )
-from bureau.kinds import all_kinds
 from bureau.userjobs.job import Job
 
 _MOST_NAME_CHARACTERS = 100

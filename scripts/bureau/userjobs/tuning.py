@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.special import bdtr, expit, logit
 
 from bureau.cascade.history import attempts, is_pending
+from bureau.cascade.kinds.weighing import log, weigh
 from bureau.files.records import Record
-from bureau.kinds.weighing import log, weigh
 from bureau.userjobs.intake import BLANK
 from bureau.userjobs.job import Job
 from bureau.userjobs.labels import Gold, is_right

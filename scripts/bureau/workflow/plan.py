@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
+from bureau.cascade.kinds import all_kinds
+from bureau.cascade.kinds.tasks import read_tasks
+from bureau.cascade.sandbox.runner import Sandbox
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
 from bureau.files.parts import model_stamp
 from bureau.files.records import Record, digest, file_digest, read_record
 from bureau.files.shipped import ROOT
-from bureau.kinds import all_kinds
-from bureau.kinds.tasks import read_tasks
-from bureau.sandbox.runner import Sandbox
 from bureau.studies import mbpp
 from bureau.workflow import comparison
 from bureau.workflow.demands import Demands, shard_count

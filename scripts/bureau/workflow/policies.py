@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from bureau.cascade.checks import all_checks
+from bureau.cascade.kinds import all_kinds
 from bureau.cascade.prompts import check_variables
-from bureau.checks import all_checks
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
-from bureau.kinds import all_kinds
 from bureau.workflow.schemas import schema, validate
 
 # A step may set these for itself, in place of its prompt's.

@@ -12,10 +12,10 @@ from scipy.special import softmax
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from bureau.values.conventions import read_span
-from bureau.values.cues import money_like
-from bureau.values.readings import ANY, Span
-from bureau.values.totals import weigh_totals
+from bureau.cascade.values.conventions import read_span
+from bureau.cascade.values.cues import money_like
+from bureau.cascade.values.readings import ANY, Span
+from bureau.cascade.values.totals import weigh_totals
 
 _BEFORE, _AFTER = 12, 3  # Words.
 _REACH = 200  # Characters in which to look for them.

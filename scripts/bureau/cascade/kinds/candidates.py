@@ -1,0 +1,95 @@
+"""A typed field's candidates in a text, how likely code finds each, and when that is enough."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bureau.cascade.kinds.weighing import probabilities
+from bureau.cascade.values.cues import cue_logits, is_plain_date, money_like
+from bureau.cascade.values.dates import is_sole_date
+from bureau.cascade.values.readings import ANY, Span
+from bureau.cascade.values.spans import spans_in
+from bureau.cascade.values.totals import is_plain_total, weigh_totals
+from bureau.files.records import Record
+
+NUMERIC = ("money", "number")
+# How often each rule was right, of the texts that it answered. A rule needs 98% to be here.
+# `python -m bureau.benchmarks rules` counts them, and docs/job-results.md gives the method.
+MEASURED = {"the only date": (205, 205), "the checked total": (145, 146)}
+_SURE_TOTAL = 0.95
+_LEAST_SHARE = 0.03  # An amount that is less likely than this is not offered as the total.
+_BALANCE = re.compile("(?i)due|pay|pagar|zahlen|r[eé]gler|net")  # What is left to pay is no total.
+_WHOLE_VALUE = re.compile(r"(?m): (-?[0-9]+\.[0-9]+)$")
+
+
+@dataclass(frozen=True)
+class Candidates:
+    spans: list[Span]  # Those that a model may choose among, the likeliest first.
+    shares: dict[Span, float]  # How likely code finds the value of each.
+    rule: str = ""  # The measured rule that chooses the first, if one does.
+    is_total: bool = False  # Whether a bill's labels and sums gave the shares.
+
+
+def spans_of(task: Record, kind: str, field: str = "") -> Sequence[Span]:
+    spans = spans_in(task["text"], kind, field if kind == "date" else "")
+    if not task.get("typed") or kind not in NUMERIC:
+        return spans
+    # A number that is a whole value of an XML file or a cell has a point in any locale.
+    typed = {found.span(1) for found in _WHOLE_VALUE.finditer(f": {task['text']}")}
+    return [
+        replace(span, readings={ANY: task["text"][span.start : span.end]})
+        if (span.start + 2, span.end + 2) in typed
+        else span
+        for span in spans
+    ]
+
+
+def _value(span: Span) -> tuple[str, ...]:
+    return tuple(
+        re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", each) for each in span.readings.values()
+    )
+
+
+def _shares(logits: dict[Span, float], absent: float) -> dict[Span, float]:
+    """The likeliest first. A value that stands twice is one candidate, at its better place."""
+    ranked = sorted(logits, key=lambda span: (-logits[span], bool(span.doubt)))
+    by_value = {_value(span): logits[span] for span in reversed(ranked)}
+    shares = dict(zip(by_value, probabilities([*by_value.values(), absent]), strict=False))
+    return {span: round(shares[_value(span)], 6) for span in ranked}
+
+
+def _totals(text: str, spans: Sequence[Span]) -> Candidates:
+    logits, confirmed = weigh_totals(text, money_like(text, spans))
+    shares = _shares(logits, -float("inf"))
+    least = min(_LEAST_SHARE, max(shares.values()))
+    likely = [span for span, share in shares.items() if share >= least]
+    sure = [s for s in likely if s in confirmed and shares[s] >= _SURE_TOTAL and not s.doubt]
+    if sure:
+        return Candidates(sure, shares, "the checked total", is_total=True)
+    return Candidates(likely, shares, is_total=True)
+
+
+def candidates_of(task: Record, field: str) -> Candidates:
+    text, kind = task["text"], task["fields"][field]
+    if kind == "text" or not (spans := spans_of(task, kind, field)):
+        return Candidates([], {})
+    # The rules were measured on plain names. A question or a description can ask for anything.
+    asked = f"{field} {task.get('descriptions', {}).get(field, '')} {task.get('question', '')}"
+    if kind == "money" and is_plain_total(asked) and not _BALANCE.search(asked):
+        return _totals(text, spans)
+    logits, absent = cue_logits(text, spans, field, kind)
+    shares = _shares(dict(zip(spans, logits, strict=True)), absent)
+    is_only_date = (
+        kind == "date"
+        and is_plain_date(asked)
+        and len({*map(_value, spans)}) == 1
+        and not any(text[span.start : span.end].isdigit() for span in spans)
+        and is_sole_date(text, spans)
+    )
+    return Candidates(list(shares), shares, "the only date" if is_only_date else "")
+
+
+def measured_share(rule: str) -> float:
+    """As if the next answer were wrong, since no count shows that a rule is always right."""
+    right, answered = MEASURED[rule]
+    return round(right / (answered + 1), 4)

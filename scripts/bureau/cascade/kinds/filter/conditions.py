@@ -1,0 +1,40 @@
+"""The model reads a record once, in sections if need be, and judges each condition."""
+
+from math import prod
+
+from bureau.cascade.kinds.base import Attempt, Case, Question
+from bureau.cascade.kinds.sections import sections
+from bureau.cascade.kinds.weighing import log, prior_of, weigh
+from bureau.cascade.kinds.yes_no import NO, YES, YES_OR_NO, probability_of_yes
+from bureau.files.records import Record
+
+VARIABLES = ("record", "condition")
+SETTINGS: Record = {}
+
+
+def _parts(case: Case, number: int) -> dict[str, str]:
+    text = case.task["records"][case.item]
+    return {
+        f"{case.item} from {start}: condition {number}": text[start:end]
+        for start, end in sections(text)
+    }
+
+
+def questions(case: Case) -> dict[str, Question]:
+    return {
+        part: Question({"record": text, "condition": condition}, YES_OR_NO)
+        for number, condition in enumerate(case.task["conditions"], 1)
+        for part, text in _parts(case, number).items()
+    }
+
+
+def read(case: Case, replies: dict[str, Record]) -> Attempt:
+    """A condition holds if it does in any section."""
+    met = {
+        condition: max(probability_of_yes(replies[part]) for part in _parts(case, number))
+        for number, condition in enumerate(case.task["conditions"], 1)
+    }
+    yes = prod(met.values())
+    logits = {YES: round(log(yes), 6), NO: round(log(1 - yes), 6)}
+    facts: Record = weigh(logits, prior_of(case), case.method) | {"conditions": met}
+    return Attempt(facts["label"] == YES, facts["confidence"], facts)

@@ -1,0 +1,249 @@
+"""Extraction that cannot invent: the model can only write a span of the text, or N/A.
+
+For a typed field, code finds the candidates. For text, any run of words may be quoted.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+
+from bureau.cascade.kinds.base import Attempt, Case, Question
+from bureau.cascade.kinds.candidates import (
+    NUMERIC,
+    Candidates,
+    candidates_of,
+    measured_share,
+    spans_of,
+)
+from bureau.cascade.kinds.label_words import spoken
+from bureau.cascade.kinds.sections import sections
+from bureau.cascade.values.conventions import read_span, upheld
+from bureau.cascade.values.cues import cue_logits, is_named
+from bureau.cascade.values.readings import ANY, Span
+from bureau.cascade.values.words import BETWEEN_WORDS, with_word_breaks
+from bureau.files.records import Record
+from bureau.models.grammar import literal
+
+VARIABLES = ("text", "question", "field", "type", "description", "examples")
+ABSENT = "N/A"
+# A model may put a currency before an amount: as GBNF, and the characters that this allows.
+_CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
+_SYMBOLS = f"{ascii_uppercase}$€£ "
+_STRONG_CUE = 0.9
+_MOST_IN_DOUBT = 0.5  # The confidence of a field that has a doubt.
+
+
+@dataclass(frozen=True)
+class Part:
+    """One field in one section."""
+
+    field: str
+    start: int
+    end: int
+    # The places that each way of writing a candidate stands for, the likeliest first. If there is
+    # none, any run of words may be quoted.
+    spellings: dict[str, list[Span]]
+
+
+def _spellings(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]:
+    found: dict[str, list[Span]] = {}
+    for span in spans:
+        written = " ".join(text[span.start : span.end].replace("\u2212", "-").split())
+        ways = [written]
+        # Models copy the digits, and leave out the sign or the scale beside them.
+        if kind in NUMERIC and (digits := re.search(r"[.,]?[0-9](?:[0-9.,' ]*[0-9])?", written)):
+            ways += [digits[0], written[digits.start() :]]
+        for way in dict.fromkeys(ways):
+            found.setdefault(way.lstrip(_SYMBOLS) if kind == "money" else way, []).append(span)
+    # They also like to tidy a value.
+    for span in spans:
+        for value in span.readings.values():
+            found.setdefault(value, [span])
+    return dict(sorted(found.items()))
+
+
+def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
+    """The reading of a field about which no model is asked."""
+    if "cues" not in case.method:
+        return None
+    first = found.spans[0] if found.spans else None
+    if found.rule and first and found.shares[first] >= case.method["cues"]:
+        return reading_of(case.task, field, first, measured_share(found.rule)) | {"by": found.rule}
+    if first and case.method["cues"] == 0:
+        reading = reading_of(case.task, field, first, found.shares[first]) | {"by": "its name"}
+        return _doubted(reading, field, "was chosen by its name alone, and no model was asked")
+    return None
+
+
+def _parts(task: Record, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
+    """That code found no candidate does not show that there is no value, so a model is asked."""
+    text = task["text"]
+    for start, end in sections(text):
+        inside = [span for span in found.spans if start <= span.start and span.end <= end]
+        if inside or (not found.spans and re.search(r"\w", text[start:end])):
+            spellings = _spellings(text, task["fields"][field], inside)
+            yield f"{field} from {start}", Part(field, start, end, spellings)
+
+
+def _grammar(kind: str, part: Part) -> str:
+    value = f"({' | '.join(map(literal, part.spellings))})" if part.spellings else "span"
+    currency = _CURRENCY if kind == "money" else ""
+    return rf'root ::= ({currency} {value} | {literal(ABSENT)})? "\"" [,}}]'
+
+
+def questions(case: Case) -> dict[str, Question]:
+    task, asked = case.task, {}
+    descriptions = task.get("descriptions", {})
+
+    def about(field: str) -> Record:
+        kind = task["fields"][field]
+        return {"field": spoken(field), "type": kind, "description": descriptions.get(field, "")}
+
+    examples = [
+        {
+            "text": example["text"],
+            "answers": [
+                about(field) | {"value": value or ABSENT}
+                for field, value in example["gold"].items()
+            ],
+        }
+        for example in task.get("examples", [])
+    ]
+    for field, kind in task["fields"].items():
+        if _without_model(case, field, found := candidates_of(task, field)):
+            continue
+        for name, part in _parts(task, field, found):
+            text = task["text"][part.start : part.end]
+            variables = {"text": text, "question": task["question"], "examples": examples}
+            asked[name] = Question(
+                variables | about(field),
+                grammar=_grammar(kind, part),
+                source="" if part.spellings else with_word_breaks(text),
+                weighed=True,
+            )
+    return asked
+
+
+def _quoted_places(task: Record, part: Part, written: str) -> list[Span]:
+    """The one that the field's name points to comes first."""
+    text, words = task["text"], r"\s+".join(map(re.escape, written.split()))
+    # A server may ignore the grammar, so its rules are checked: "No" is no quote from "November".
+    if not re.match(r"\s*\w", written) or written[-1].isspace():
+        return []
+    whole = re.compile(f"{BETWEEN_WORDS}{words}{BETWEEN_WORDS}")
+    found = whole.finditer(text[part.start : part.end])
+    spans = [Span(part.start + m.start(), part.start + m.end(), {ANY: m[0]}) for m in found]
+    if len(spans) < 2:
+        return spans
+    logits = dict(zip(spans, cue_logits(text, spans, part.field, "text")[0], strict=True))
+    return sorted(spans, key=lambda span: -logits[span])
+
+
+def _doubted(reading: Record, field: str, cause: str) -> Record:
+    if reading["doubt"] or not cause:
+        return reading
+    confidence = min(reading["confidence"], _MOST_IN_DOUBT)
+    return reading | {"doubt": f"'{field}' {cause}", "confidence": confidence}
+
+
+def reading_of(task: Record, field: str, span: Span | None, confidence: float) -> Record:
+    reading = {"value": None, "confidence": confidence, "doubt": ""}
+    if span is None:
+        return reading
+    conventions = task.get("conventions", [])
+    if len(span.readings) > 1:
+        conventions = upheld(conventions, spans_of(task, task["fields"][field], field))
+    value, doubt = read_span(span, conventions)
+    place = {"quote": task["text"][span.start : span.end], "start": span.start, "end": span.end}
+    return _doubted(reading | {"value": value, **place}, field, doubt)
+
+
+def _chosen(places: Sequence[Span], found: Candidates) -> Span:
+    """The place that a reply stands for, with a doubt if code has reason to take another."""
+    span = places[0]
+    if span.doubt:
+        return span
+    if any(each.readings != span.readings for each in places) and found.shares[span] < _STRONG_CUE:
+        return replace(span, doubt="stands twice, with another sign or scale")
+    if found.shares[found.spans[0]] >= _STRONG_CUE > found.shares[span]:
+        return replace(span, doubt="is not the value that the words of the text point to")
+    return span
+
+
+def _reading(task: Record, part: Part, found: Candidates, reply: Record) -> Record:
+    field, written, kind = part.field, reply["text"], task["fields"][part.field]
+    confidence = round(math.exp(reply["written_logprob"]), 6)
+    reading = reading_of(task, field, None, confidence)
+    if written in ("", ABSENT):
+        doubt = ""
+    elif kind == "text" and (places := _quoted_places(task, part, written)):
+        reading, doubt = reading_of(task, field, places[0], confidence), ""
+    elif places := part.spellings.get(written.lstrip(_SYMBOLS) if kind == "money" else written, []):
+        span = _chosen(places, found)
+        reading, doubt = reading_of(task, field, span, confidence), ""
+    else:
+        is_unread = kind != "text" and not part.spellings
+        doubt = f"is written in a form that cannot be read as {kind}" if is_unread else ""
+        reading, doubt = (
+            reading | {"confidence": 0.0},
+            doubt or "was given as text that is not there",
+        )
+    return _doubted(reading, field, "was cut short" if reply["finish"] == "length" else doubt)
+
+
+def _joined(field: str, readings: list[Record]) -> Record:
+    """The surest value of any section. A section with another value lowers its confidence."""
+    if not readings:
+        nothing = {"value": None, "confidence": 0.0, "doubt": ""}
+        return _doubted(nothing, field, "was not looked for, as the text has no words")
+    # A section whose reply could not be read may hold the true value.
+    unread = [{"doubt": r["doubt"]} for r in readings if r["value"] is None and r["doubt"]]
+    doubt = unread[0] if unread else {}
+    if not (present := [each for each in readings if each["value"] is not None]):
+        return min(readings, key=lambda each: each["confidence"]) | doubt
+    best = max(present, key=lambda each: each["confidence"])
+    rival = max((r["confidence"] for r in present if r["value"] != best["value"]), default=0)
+    return best | {"confidence": round(best["confidence"] * (1 - rival), 6)} | doubt
+
+
+def _checked_total(task: Record, field: str, found: Candidates, reading: Record) -> Record:
+    """Where the model takes an amount that code finds less likely, the surer of the two stands."""
+    likeliest = found.shares[found.spans[0]]
+    chosen = next(span for span in found.spans if span.start == reading["start"])
+    if found.shares[chosen] == likeliest:
+        return reading
+    if likeliest > reading["confidence"]:
+        reading = reading_of(task, field, found.spans[0], likeliest)
+    return _doubted(reading, field, "is unsure, as the bill's sums and the model disagree")
+
+
+def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Record]) -> Record:
+    parts = _parts(task, field, found)
+    reading = _joined(field, [_reading(task, part, found, replies[name]) for name, part in parts])
+    first = found.spans[0] if found.spans else None
+    if reading["value"] is None and first and is_named(task["text"], first, field):
+        reading = reading_of(task, field, first, 1 - reading["confidence"])
+        return _doubted(reading, field, "is named beside a value, but the model found none")
+    if found.is_total and first and reading["value"] is not None:
+        return _checked_total(task, field, found, reading)
+    return reading
+
+
+def read(case: Case, replies: dict[str, Record]) -> Attempt:
+    task, fields = case.task, {}
+    for field in task["fields"]:
+        found = candidates_of(task, field)
+        fields[field] = _without_model(case, field, found) or _by_model(task, field, found, replies)
+    return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
+
+
+def attempt_from(task: Record, fields: dict[str, Record], confidence: float) -> Attempt:
+    answer = {
+        field: float(value) if value and task["fields"][field] in NUMERIC else value
+        for field, each in fields.items()
+        for value in [each["value"]]
+    }
+    doubt = "; ".join(each["doubt"] for each in fields.values() if each["doubt"])
+    return Attempt(answer, confidence, {"fields": fields, "confidence": confidence}, doubt=doubt)

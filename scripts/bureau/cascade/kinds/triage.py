@@ -1,0 +1,130 @@
+"""Choose one of a few options, by its letter or by its words."""
+
+import re
+from string import ascii_uppercase as LETTERS
+from typing import Any, ClassVar
+
+from bureau.cascade.kinds import label_words
+from bureau.cascade.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.cascade.kinds.weighing import probabilities
+from bureau.cascade.sandbox.runner import Sandbox
+from bureau.files.errors import BureauError
+from bureau.files.records import Record
+
+_STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)(?: is| é)?\W+(?=(.+))", re.IGNORECASE)
+
+
+def in_order(options: list[str], order: str) -> list[str]:
+    return options[::-1] if order == "reversed" else options
+
+
+def letter_logits(reply: Record) -> list[float]:
+    return [reply["logprobs"][letter] for letter in sorted(reply["logprobs"])]
+
+
+def stated_option(text: str, options: list[str]) -> str | None:
+    """The option that a written reply ends on, by its letter or in full."""
+    for stated in reversed(_STATED_ANSWER.findall(text)):
+        for option in sorted(options, key=len, reverse=True):
+            if re.match(rf"{re.escape(option)}(?!\w)", stated, re.IGNORECASE):
+                return option
+        # A capital before a word is no letter of ours: "A equipe de…".
+        letter = re.match(r"(?i:(?:opção|option|letra) )?([A-Z])(?!\w|\s+[a-zà-ú])", stated)
+        if letter and letter[1] in LETTERS[: len(options)]:
+            return options[LETTERS.index(letter[1])]
+    return None
+
+
+def _label(value: object, name: str) -> str:
+    return str(value) if type(value) is int else require_text(value, name).strip()
+
+
+class Triage(Kind):
+    keys = ("text", "question", "options")
+    variables = ("text", "question", "options")
+    settings: ClassVar = {
+        "ask": {"enum": ["letter", "words"]},
+        "calibrate": {"type": "boolean"},
+        "lower_case": {"type": "boolean"},
+        "mentions": {"type": "number", "minimum": 0, "maximum": 100},
+        "closure": {"type": "string", "pattern": r"\S"},
+    }
+
+    def clean(self, task: Record) -> Record:
+        if not isinstance(task["options"], list) or not 2 <= len(task["options"]) <= len(LETTERS):
+            raise BureauError(f"'options' must be a list of 2 to {len(LETTERS)} texts")
+        options = [_label(option, "options") for option in task["options"]]
+        if len({option.casefold() for option in options}) < len(options):
+            raise BureauError("'options' has the same option twice")
+        return {"question": require_text(task["question"], "question"), "options": options}
+
+    def clean_gold(self, task: Record, gold: object) -> object:
+        wanted = _label(gold, "gold").casefold()
+        for option in task["options"]:
+            if option.casefold() == wanted:
+                return option
+        raise BureauError(f"'gold' is {gold!r}, which is not among the options")
+
+    def variables_for(self, method: Record) -> tuple[str, ...]:
+        return label_words.VARIABLES if method.get("ask") == "words" else self.variables
+
+    def check_method(self, method: Record) -> None:
+        writes = bool(method["prompt"].get("max_tokens"))
+        by_letter = writes or method.get("calibrate") or "same_in_reverse" in method["checks"]
+        if method.get("ask") == "words" and by_letter:
+            raise BureauError("ask: words takes no max_tokens, calibrate or same_in_reverse")
+        if method.get("ask") != "words" and method.keys() & {"lower_case", "mentions"}:
+            raise BureauError("lower_case and mentions need ask: words")
+        if "closure" in method and not writes:
+            raise BureauError("closure needs a prompt with max_tokens")
+        needs_scores = method.get("calibrate") or {"confidence", "same_in_reverse"} & {
+            *method["checks"]
+        }
+        if writes and "closure" not in method and needs_scores:
+            raise BureauError("a written answer has no probabilities to check; add a closure")
+
+    def questions(self, case: Case) -> dict[str, Question]:
+        task, method = case.task, case.method
+        if method.get("ask") == "words":
+            return label_words.questions(case)
+        orders = ["given", "reversed"] if "same_in_reverse" in method["checks"] else ["given"]
+        letters = list(LETTERS[: len(task["options"])])
+        scored = "closure" in method or not method["prompt"].get("max_tokens")
+        return {
+            order: Question(
+                {
+                    "text": task["text"],
+                    "question": task["question"],
+                    "options": dict(zip(letters, in_order(task["options"], order), strict=True)),
+                },
+                letters if scored else [],
+            )
+            for order in orders
+        }
+
+    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+        task = case.task
+        if case.method.get("ask") == "words":
+            return label_words.read(case, replies)
+        if not replies["given"]["logprobs"]:
+            answer = stated_option(replies["given"]["text"], task["options"])
+            return Attempt(answer, float(answer is not None), {})
+        by_order = {
+            order: dict(
+                zip(
+                    in_order(task["options"], order),
+                    probabilities(letter_logits(reply), **(bench.calibration or {})),
+                    strict=True,
+                )
+            )
+            for order, reply in replies.items()
+        }
+        answer = max(by_order["given"], key=by_order["given"].__getitem__)
+        facts = {"probabilities": by_order, "calibration": bench.calibration}
+        return Attempt(answer, 1.0, facts | {"confidence": by_order["given"][answer]})
+
+    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+        return Score(answer == gold, answer == gold)
+
+
+KIND = Triage()

@@ -1,0 +1,112 @@
+"""Which of a text's candidates a field's own name points to. It needs no model and no labels."""
+
+import math
+import re
+from bisect import bisect
+from collections.abc import Sequence
+
+from bureau.cascade.values.locales import compiled
+from bureau.cascade.values.readings import Span
+from bureau.cascade.values.words import WORD, folded, likeness, words_of
+
+_STEP = re.compile(
+    r"(?P<end>[.!?](?=\s|$)|[;\n])|(?P<and>\b(?:e|y|and|ou|or)\b)|[,()](?!\d)|\w+(?:[.,/-]\d+)*"
+)
+_SIGN_BEFORE = r"<<currency>>\.? ?$"
+_SIGN_AFTER = r" ?(?:<<currency>>(?! ?\d)|<<currency_word>>)"
+# These name a type, not a role: they cannot show that a field with a role is there at all.
+_TYPE_WORDS = {
+    *("amount", "value", "valor", "brl", "usd", "eur", "gbp", "reais"),
+    *("date", "data", "day", "dia", "number", "numero", "tax", "cpf", "cnpj"),
+    *("importe", "montant", "betrag", "fecha", "datum"),
+}
+_DATE_WORDS = {"date", "data", "fecha", "datum", "day", "dia", "the"}
+_JOINING_WORDS = {"the", "and", "for", "dos", "das", "por", "com", "para"}
+_REACH, _LABEL_SLACK = 200, 16  # Characters.
+# Chosen on the development tasks. Distances are in words, and weights in logits.
+_BREAKS = {"end": 8, "and": 3}
+_BACKWARDS, _HALF_DISTANCE = 1.5, 16
+_CUE, _TOTAL, _CURRENCY, _CENTS, _PRESENT = 8.0, 2.4, 5.0, 2.5, 1.0
+
+
+def _distance(text: str, word: re.Match[str], span: Span) -> float:
+    is_before = word.end() <= span.start
+    start, end = (word.end(), span.start) if is_before else (span.end, word.start())
+    if end - start > _REACH:
+        return math.inf
+    steps = sum(_BREAKS.get(step.lastgroup or "", 1) for step in _STEP.finditer(text[start:end]))
+    return steps if is_before else _BACKWARDS * steps + 1
+
+
+def _pointed(text: str, cue: str, spans: Sequence[Span]) -> dict[int, float]:
+    """How strongly, by the start of each candidate. Each use of the cue points to the nearest."""
+    starts, strengths = [span.start for span in spans], dict[int, float]()
+    for word in WORD.finditer(text):
+        if alike := likeness(cue, folded(word[0])):
+            place = bisect(starts, word.start())
+            beside = spans[max(0, place - 1) : place + 1]
+            distance, start = min((_distance(text, word, each), each.start) for each in beside)
+            strength = alike * 0.5 ** (distance / _HALF_DISTANCE)
+            strengths[start] = max(strength, strengths.get(start, 0))
+    return strengths
+
+
+def _looks_like_money(text: str, span: Span) -> float:
+    written = text[span.start : span.end]
+    if (
+        compiled(_SIGN_BEFORE).search(text, max(0, span.start - 5), span.start)
+        or compiled(_SIGN_AFTER).match(text, span.end)
+        or compiled("<<currency>>").search(written)
+    ):
+        return _CURRENCY
+    return _CENTS * bool(re.search(r"[.,]\d\d\W?$|[^\W\d]", written))
+
+
+def money_like(text: str, spans: Sequence[Span]) -> list[Span]:
+    """Bare numbers beside amounts are counts and codes, and are left out unless named totals."""
+    amounts = [
+        span
+        for span in spans
+        if _looks_like_money(text, span)
+        or re.search(r"(?i)total[: ]+$", text[max(0, span.start - 12) : span.start])
+    ]
+    return amounts or list(spans)
+
+
+def is_named(text: str, span: Span, name: str) -> bool:
+    """Whether every word of a field's name stands close before this value."""
+    before = words_of(text[max(0, span.start - len(name) - _LABEL_SLACK) : span.start])
+    words = {*words_of(name)} - _JOINING_WORDS
+    return bool(words) and words <= {*before}
+
+
+def is_plain_date(name: str) -> bool:
+    """Whether a field's name says no more than "date", unlike `due_date`."""
+    return {*re.findall(r"[^\W_]+", folded(name))} <= _DATE_WORDS
+
+
+def cue_logits(text: str, spans: Sequence[Span], name: str, kind: str) -> tuple[list[float], float]:
+    """One for each candidate, and one for the field being absent."""
+    looks = [_looks_like_money(text, span) if kind == "money" else 0.0 for span in spans]
+    # A bare number beside amounts is a count or a code, and should not catch their cues.
+    least = min(max(looks), _CENTS)
+    rivals = [span for span, each in zip(spans, looks, strict=True) if each >= least]
+
+    def with_cues(logits: list[float], cues: dict[str, float]) -> list[float]:
+        for cue, weight in cues.items():
+            pointed = _pointed(text, cue, rivals)
+            # A word that stands beside several values tells little about which is meant.
+            values = {tuple(s.readings.values()) for s in rivals if pointed.get(s.start)}
+            share = weight / max(1, len(values))
+            logits = [
+                x + share * pointed.get(s.start, 0) for x, s in zip(logits, spans, strict=True)
+            ]
+        return logits
+
+    words = [word for word in words_of(name) if word not in _JOINING_WORDS]
+    roles = {word: _CUE for word in words if word not in _TYPE_WORDS}
+    types = {word: _CUE for word in words if word in _TYPE_WORDS}
+    if kind == "money" and "total" not in roles:
+        types["total"] = _TOTAL
+    by_type = with_cues(looks, types)
+    return with_cues(by_type, roles), max(by_type) - _PRESENT if roles else -math.inf

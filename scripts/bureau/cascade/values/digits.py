@@ -1,0 +1,31 @@
+"""What a run of digits and separators means, under each convention."""
+
+import re
+from decimal import Decimal
+
+from bureau.cascade.values.readings import ANY, COMMA, POINT
+
+_GROUPS = r"[1-9][0-9]{0,2}(?:(?P<gap>[%s'\u2019\s])[0-9]{3}(?:(?P=gap)[0-9]{3})*)"
+_LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+_FORMS = {
+    COMMA: re.compile(rf"(?P<whole>{_GROUPS % '.'}|[0-9]*)(?:,(?P<part>[0-9]+))?"),
+    POINT: re.compile(rf"(?P<whole>{_GROUPS % ','}|{_LAKHS}|[0-9]*)(?:\.(?P<part>[0-9]+))?"),
+}
+# As scanners and small models garble an amount: 14.850.20.
+_ONE_MARK = re.compile(rf"(?P<whole>{_GROUPS % '.,'})(?P=gap)(?P<part>[0-9]{{2}})")
+_MOST_CHARACTERS = 24
+
+
+def _number(found: re.Match[str]) -> Decimal:
+    whole = re.sub("[^0-9]", "", found["whole"]) or "0"
+    return Decimal(f"{whole}.{found['part']}" if found["part"] else whole)
+
+
+def read_digits(digits: str) -> dict[str, Decimal]:
+    """The likelier reading comes first: three digits after a mark are mostly thousands."""
+    if len(digits) > _MOST_CHARACTERS:
+        return {}
+    if garbled := _ONE_MARK.fullmatch(digits):
+        return {ANY: _number(garbled)}
+    found = {key: _number(m) for key, form in _FORMS.items() if (m := form.fullmatch(digits))}
+    return dict(sorted(found.items(), key=lambda each: -each[1]))
