@@ -16,7 +16,7 @@ install: .venv/installed
 
 # The tests of a tier on a server need llama-server, which is compiled once.
 peers: install
-	$(ACTIVATE) python -c 'from bureau.speed.peers import obtain_peers; obtain_peers()'
+	$(ACTIVATE) python -c 'from bureau.studies.speed.peers import obtain_peers; obtain_peers()'
 
 test: peers
 	$(ACTIVATE) pytest

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 if not find_spec("bureau"):
     raise WorkflowError("bureau: this Snakefile came without its package; install that with pip")
 
-from bureau.studies.elements import WHOLE_BUREAU
+from bureau.studies.sections.elements import WHOLE_BUREAU
 from bureau.workflow import as_module, launch, speed_plan, targets
 from bureau.workflow.launch import STARTED, plain_errors
 from bureau.workflow.plan import STUDIES, as_argument

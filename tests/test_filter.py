@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bureau.cascade.kinds.filter.listing import blocks, is_list, words_in
 from bureau.cascade.kinds.filter.reading import comparison
-from bureau.studies.elements import ELEMENTS, keeping
+from bureau.studies.sections.elements import ELEMENTS, keeping
 from samples import FILTER, yes
 
 SMALL, MIDDLE, LARGE = "smollm2-135m", "smollm2-360m", "smollm2-1.7b"

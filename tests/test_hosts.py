@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from bureau.cli.main import main
 from bureau.files import processes
 from bureau.files.errors import BureauError
-from bureau.hosts.relay import delayed
-from bureau.hosts.workers import OWN_NETWORK, can_make_namespaces, worker
 from bureau.models.engines.llama import local
 from bureau.models.engines.llama.split import split_layers
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
+from bureau.studies.hosts.relay import delayed
+from bureau.studies.hosts.workers import OWN_NETWORK, can_make_namespaces, worker
 from bureau.workflow.settings import load_settings, workers_of
 from folders import Folder
 from tickets import Desk, load, save, tickets

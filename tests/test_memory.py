@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 from bureau.files.errors import BureauError
 from bureau.jobs import compute_reference
-from bureau.memory import layers
-from bureau.memory.conditions import run_condition
-from bureau.memory.layers import Network, write_layers
-from bureau.memory.table import checked, predictions
+from bureau.studies.memory import layers
+from bureau.studies.memory.conditions import run_condition
+from bureau.studies.memory.layers import Network, write_layers
+from bureau.studies.memory.table import checked, predictions
 from folders import Folder
 
 SMALL = {"layers": 6, "width": 256, "seed": 0}
@@ -76,7 +76,7 @@ def test_a_file_system_in_memory_gives_no_figure():
 def test_a_dead_process_is_named_and_none_is_left(files):
     def stages():
         found = psutil.Process().children()
-        return [each for each in found if "bureau.memory.stage" in each.cmdline()]
+        return [each for each in found if "bureau.studies.memory.stage" in each.cmdline()]
 
     with ThreadPoolExecutor() as pool:
         run = pool.submit(run_condition, "pipeline", 20, SETTINGS | {"steps": 1000}, *files)

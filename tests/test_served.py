@@ -14,9 +14,9 @@ from bureau.files.errors import BureauError
 from bureau.models.engines.server.control_tokens import as_text
 from bureau.models.engines.server.top_tokens import option_logprobs
 from bureau.models.replies import reply_to
-from bureau.speed.calls import Call
-from bureau.speed.peers import obtain_peers
-from bureau.speed.server import serving
+from bureau.studies.speed.calls import Call
+from bureau.studies.speed.peers import obtain_peers
+from bureau.studies.speed.server import serving
 from bureau.workflow.settings import load_settings
 from folders import Folder
 from samples import CODE, EXTRACT, TRIAGE

@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 from bureau.files.errors import BureauError
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
-from bureau.report.outcomes import COST_COLUMNS, Outcome
-from bureau.studies import mbpp, sections
-from bureau.studies.elements import ELEMENTS, WHOLE_BUREAU, variants
-from bureau.studies.positions import position_rows
-from bureau.studies.transactions import plain_tasks, sentence_tasks
+from bureau.studies.outcomes import COST_COLUMNS, Outcome
+from bureau.studies.sections import mbpp
+from bureau.studies.sections import tables as sections
+from bureau.studies.sections.elements import ELEMENTS, WHOLE_BUREAU, variants
+from bureau.studies.sections.positions import position_rows
+from bureau.studies.sections.transactions import plain_tasks, sentence_tasks
 from samples import PROBLEM, as_lines
 
 PHRASES = read_yaml(ROOT / "data/sentences.yaml")

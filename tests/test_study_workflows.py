@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bureau.files.records import read_records
-from bureau.studies.elements import ELEMENTS
+from bureau.studies.sections.elements import ELEMENTS
 from folders import Folder
 from samples import FILTER, PROBLEM, write_tasks
 

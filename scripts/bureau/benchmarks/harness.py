@@ -12,7 +12,7 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import as_text
-from bureau.report.statistics import proportion, share
+from bureau.studies.statistics import proportion, share
 
 FOLDER = Path("results/benchmarks")
 

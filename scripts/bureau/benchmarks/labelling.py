@@ -16,7 +16,7 @@ from bureau.models.card import make_card, weights_of
 from bureau.models.engines.llama.local import Settings
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
-from bureau.report.statistics import share
+from bureau.studies.statistics import share
 from bureau.workflow.settings import load_settings
 
 

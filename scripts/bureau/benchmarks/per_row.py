@@ -12,10 +12,10 @@ from bureau.cascade.kinds.label_words import spoken
 from bureau.files.records import Record
 from bureau.models.card import make_card
 from bureau.models.machine import usable_cores
-from bureau.report.statistics import paired
-from bureau.speed.calls import calls_for
-from bureau.speed.peers import obtain_peers
-from bureau.speed.server import serving
+from bureau.studies.speed.calls import calls_for
+from bureau.studies.speed.peers import obtain_peers
+from bureau.studies.speed.server import serving
+from bureau.studies.statistics import paired
 from bureau.workflow.settings import load_settings
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.files.records import Record, write_records
-from bureau.speed.workloads import requests_of
+from bureau.studies.speed.workloads import requests_of
 
 
 def run(workload: Record, sandbox: Record, requests: Path) -> None:

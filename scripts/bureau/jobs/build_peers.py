@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bureau.files.errors import BureauError
 from bureau.files.records import Record, write_records
-from bureau.speed.peers import PROGRAMS, obtain_peers
+from bureau.studies.speed.peers import PROGRAMS, obtain_peers
 
 
 def run(settings: Record, peers: Path) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 from bureau.files.errors import located
 from bureau.files.records import Record, read_records, write_records
 from bureau.files.tables import write_table
-from bureau.memory.conditions import PIPELINE, run_condition
-from bureau.memory.table import checked, predictions
+from bureau.studies.memory.conditions import PIPELINE, run_condition
+from bureau.studies.memory.table import checked, predictions
 
 
 def run(

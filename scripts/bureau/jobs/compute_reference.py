@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bureau.files.records import Record, replacing
-from bureau.memory.layers import Network, reference
+from bureau.studies.memory.layers import Network, reference
 
 
 def run(weights: Path, settings: Record, outputs: Path) -> None:

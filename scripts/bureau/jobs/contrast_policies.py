@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from bureau.files.tables import write_table
-from bureau.report.outcomes import pair_rows, read_outcomes
-from bureau.report.tables import table3_row
+from bureau.studies.outcomes import pair_rows, read_outcomes
 from bureau.studies.plots import plot_tradeoff
+from bureau.studies.policies.tables import table3_row
 
 
 def run(

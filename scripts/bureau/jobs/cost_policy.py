@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bureau.files.records import Record, read_records, write_records
-from bureau.report.costs import costs
+from bureau.studies.costs import costs
 
 
 def run(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bureau.cascade.calibration import fit
 from bureau.files.records import read_gold, read_records, write_records
-from bureau.report.costs import model_seconds
+from bureau.studies.costs import model_seconds
 
 
 def run(tasks: list[Path], gold: Path, replies: Path, fitted: Path) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bureau.files.records import Record
-from bureau.memory.layers import Network, write_layers
+from bureau.studies.memory.layers import Network, write_layers
 
 
 def run(network: Record, weights: Path) -> None:

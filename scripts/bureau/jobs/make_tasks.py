@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bureau.files.records import Record, replacing
 from bureau.files.text import read_yaml
-from bureau.studies import mbpp, transactions
+from bureau.studies.sections import mbpp, transactions
 
 
 def run(recipe: Record, tasks: Path) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from bureau.files.records import Record, replacing
 from bureau.files.tables import show_table, write_table
-from bureau.report.comparison import comparison_rows, typeset
-from bureau.report.outcomes import pair_rows, read_outcomes
+from bureau.studies.outcomes import pair_rows, read_outcomes
+from bureau.studies.policies.comparison import comparison_rows, typeset
 
 
 def run(

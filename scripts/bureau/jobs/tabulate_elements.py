@@ -4,8 +4,8 @@ from pathlib import Path
 
 from bureau.files.records import Record, read_gold, read_records, read_tasks_by_id
 from bureau.files.tables import write_table
-from bureau.report.outcomes import read_outcomes
-from bureau.studies.ablation import element_rows
+from bureau.studies.outcomes import read_outcomes
+from bureau.studies.sections.ablation import element_rows
 
 
 def run(

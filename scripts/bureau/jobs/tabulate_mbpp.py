@@ -4,9 +4,9 @@ from pathlib import Path
 
 from bureau.files.records import Record
 from bureau.files.tables import show_table, write_table
-from bureau.report.outcomes import Outcome, pair_rows, read_outcomes
-from bureau.report.statistics import proportion
-from bureau.report.tables import answer_row
+from bureau.studies.outcomes import Outcome, pair_rows, read_outcomes
+from bureau.studies.policies.tables import answer_row
+from bureau.studies.statistics import proportion
 
 
 def run(

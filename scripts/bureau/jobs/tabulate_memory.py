@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bureau.files.records import read_records
 from bureau.files.tables import show_table, write_table
-from bureau.memory.table import table_rows
+from bureau.studies.memory.table import table_rows
 from bureau.studies.plots import plot_break_even
 
 

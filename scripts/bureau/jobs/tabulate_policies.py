@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bureau.files.tables import show_table, write_table
-from bureau.report.outcomes import read_outcomes
-from bureau.report.tables import answer_row, table3_row, table4_row
+from bureau.studies.outcomes import read_outcomes
+from bureau.studies.policies.tables import answer_row, table3_row, table4_row
 
 
 def run(

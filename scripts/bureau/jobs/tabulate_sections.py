@@ -4,10 +4,10 @@ from pathlib import Path
 
 from bureau.files.records import read_gold, read_tasks_by_id
 from bureau.files.tables import show_table, write_table
-from bureau.report.outcomes import read_outcomes
-from bureau.studies import sections
+from bureau.studies.outcomes import read_outcomes
 from bureau.studies.plots import plot_positions
-from bureau.studies.positions import position_rows
+from bureau.studies.sections import tables as sections
+from bureau.studies.sections.positions import position_rows
 
 
 def run(

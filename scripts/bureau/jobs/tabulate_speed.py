@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bureau.files.records import read_records
 from bureau.files.tables import show_table, write_table
-from bureau.speed.table import speed_rows
+from bureau.studies.speed.table import speed_rows
 
 
 def run(runs: list[Path], table: Path) -> None:

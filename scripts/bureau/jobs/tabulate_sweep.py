@@ -4,11 +4,11 @@ from pathlib import Path
 
 from bureau.files.records import Record, read_gold, read_tasks_by_id
 from bureau.files.tables import show_table, write_table
-from bureau.report.outcomes import read_outcomes
-from bureau.studies.names import method_and_team
+from bureau.studies.outcomes import read_outcomes
 from bureau.studies.plots import plot_sweep
-from bureau.studies.positions import EVERYWHERE, rates
-from bureau.studies.sections import exact
+from bureau.studies.sections.names import method_and_team
+from bureau.studies.sections.positions import EVERYWHERE, rates
+from bureau.studies.sections.tables import exact
 
 
 def run(

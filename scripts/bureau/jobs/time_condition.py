@@ -5,7 +5,7 @@ from pathlib import Path
 from bureau.files.errors import located
 from bureau.files.records import Record, write_records
 from bureau.files.tables import write_table
-from bureau.memory.conditions import run_condition
+from bureau.studies.memory.conditions import run_condition
 
 
 def run(

@@ -6,8 +6,8 @@ from bureau.files.errors import located
 from bureau.files.records import Record, read_record, read_records, write_records
 from bureau.models.card import weights_of
 from bureau.models.engines.llama.local import Settings
-from bureau.speed.engines import BENCH, BUREAU, LOOP, SERVER, Course
-from bureau.speed.race import race
+from bureau.studies.speed.engines import BENCH, BUREAU, LOOP, SERVER, Course
+from bureau.studies.speed.race import race
 
 
 def run(requests: Path, card: Path, peers: Path, settings: Record, runs: Path) -> None:

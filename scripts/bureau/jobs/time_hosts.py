@@ -6,10 +6,10 @@ from pathlib import Path
 
 from bureau.files.errors import located, warn
 from bureau.files.records import Record, read_record, write_records
-from bureau.hosts.timing import time_run
-from bureau.hosts.workers import LOCAL, NAMESPACES, can_make_namespaces
 from bureau.models.card import weights_of
 from bureau.models.machine import processor_and_cores
+from bureau.studies.hosts.timing import time_run
+from bureau.studies.hosts.workers import LOCAL, NAMESPACES, can_make_namespaces
 
 
 def run(card: Path, link: str, settings: Record, runs: Path) -> None:

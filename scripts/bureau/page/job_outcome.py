@@ -8,7 +8,7 @@ from bureau.audit.job_rows import JobRows
 from bureau.audit.story import Row
 from bureau.page import plots
 from bureau.page.parts import Cell, Plot, Section, Table, link, percent
-from bureau.report.statistics import wilson
+from bureau.studies.statistics import wilson
 
 _HEADLINES = {
     "accepted": "accepted",

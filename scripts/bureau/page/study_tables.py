@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from bureau.page.parts import Cell, link
-from bureau.studies.names import ORACLE, SWARM, TEAMS, entrant, method_and_team
+from bureau.studies.sections.names import ORACLE, SWARM, TEAMS, entrant, method_and_team
 
 Line = dict[str, str]
 

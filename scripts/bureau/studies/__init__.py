@@ -1,1 +1,1 @@
-"""The published studies: their tasks, the policies that they compare, and their tables."""
+"""One folder for each experiment, and the statistics and plots that they share."""

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from bureau.files.records import Record
-from bureau.studies import elements
-from bureau.studies.names import CASCADE, SWARM, entrant
+from bureau.studies.sections import elements
+from bureau.studies.sections.names import CASCADE, SWARM, entrant
 from bureau.workflow.policies import load_policy
 
 Lineup = dict[str, list[Record]]

@@ -11,7 +11,7 @@ from bureau.files.folders import size_of
 from bureau.files.parts import model_stamp
 from bureau.files.records import Record, digest, file_digest, read_record
 from bureau.files.shipped import ROOT
-from bureau.studies import mbpp
+from bureau.studies.sections import mbpp
 from bureau.workflow import comparison
 from bureau.workflow.demands import Demands, shard_count
 from bureau.workflow.job_plan import JobPlan

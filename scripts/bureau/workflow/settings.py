@@ -10,7 +10,7 @@ from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
-from bureau.studies.names import TEAMS
+from bureau.studies.sections.names import TEAMS
 from bureau.workflow.policies import ROLES
 from bureau.workflow.schemas import SchemaError, schema, validate
 

@@ -4,7 +4,7 @@ import json
 
 from bureau.files.errors import BureauError
 from bureau.files.records import Record, file_digest
-from bureau.speed.workloads import DATA_FILES, LONG, SOURCES
+from bureau.studies.speed.workloads import DATA_FILES, LONG, SOURCES
 from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import has_layers
 

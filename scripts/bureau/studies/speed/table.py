@@ -3,7 +3,7 @@
 from statistics import median
 
 from bureau.files.records import Record
-from bureau.speed.engines import BENCH, BUREAU
+from bureau.studies.speed.engines import BENCH, BUREAU
 
 
 def _read_rate(run: Record) -> float:

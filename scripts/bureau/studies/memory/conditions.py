@@ -13,9 +13,9 @@ import numpy as np
 from bureau.files import processes
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.memory.ring import connected_pair
-from bureau.memory.stage import NEIGHBOUR_LOST
 from bureau.models.machine import processor_and_cores
+from bureau.studies.memory.ring import connected_pair
+from bureau.studies.memory.stage import NEIGHBOUR_LOST
 
 STREAMING, READ_AHEAD, PIPELINE, IN_FLIGHT = "streaming", "read_ahead", "pipeline", "in_flight"
 BASELINES = (STREAMING, READ_AHEAD)
@@ -42,7 +42,7 @@ def _run_stages(stages: list[Record]) -> list[Record]:
             for index, stage in enumerate(stages):
                 ring = [ends[index - 1][1], ends[index][0]] if ends else []
                 given = json.dumps(stage | ({"ring": ring} if ring else {}))
-                command = [*processes.python("bureau.memory.stage"), given]
+                command = [*processes.python("bureau.studies.memory.stage"), given]
                 child = processes.child(command, _ONE_THREAD, stdout=subprocess.PIPE, pass_fds=ring)
                 started.append(running.enter_context(child))
         printed = list(readers.map(lambda each: each.communicate()[0].strip(), started))

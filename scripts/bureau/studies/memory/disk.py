@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from bureau.files.errors import BureauError
-from bureau.memory.layers import Floats, Network
+from bureau.studies.memory.layers import Floats, Network
 
 _SLICES_AHEAD = 6  # And as many readers: a solid-state disk is faster with a queue.
 

@@ -18,8 +18,8 @@ from bureau.models.engines.llama.local import Settings
 from bureau.models.machine import thread_count
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
-from bureau.speed.calls import Call, calls_for
-from bureau.speed.server import serving
+from bureau.studies.speed.calls import Call, calls_for
+from bureau.studies.speed.server import serving
 
 BUREAU, LOOP, SERVER, BENCH = "bureau", "llama-loop", "llama-server", "llama-bench"
 _LIMIT_TOKENS = 512

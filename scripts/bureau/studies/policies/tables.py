@@ -4,7 +4,7 @@ import json
 
 from bureau.cascade.kinds import all_kinds
 from bureau.files.records import Record
-from bureau.report.statistics import proportion, share
+from bureau.studies.statistics import proportion, share
 
 
 def _proportion(rows: list[Record], key: str, prefix: str = "") -> Record:

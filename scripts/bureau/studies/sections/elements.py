@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.studies.names import SWARM, entrant
+from bureau.studies.sections.names import SWARM, entrant
 
 POLICY = "design_bureau"
 WHOLE_BUREAU = entrant(POLICY, SWARM)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Container
 
 from bureau.files.records import Record
-from bureau.report.outcomes import Outcome
-from bureau.report.statistics import share, wilson
-from bureau.studies.names import method_and_team
-from bureau.studies.transactions import RECORDS
+from bureau.studies.outcomes import Outcome
+from bureau.studies.sections.names import method_and_team
+from bureau.studies.sections.transactions import RECORDS
+from bureau.studies.statistics import share, wilson
 
 EVERYWHERE = range(1, RECORDS + 1)
 _THIRD = RECORDS // 3

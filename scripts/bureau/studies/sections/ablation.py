@@ -1,10 +1,10 @@
 """What each of the seven elements adds, what is lost without it, and what it catches."""
 
 from bureau.files.records import Record
-from bureau.report.outcomes import Outcome
-from bureau.report.statistics import paired
-from bureau.studies.elements import ELEMENTS, switched_on, variant_name
-from bureau.studies.positions import EVERYWHERE, rates
+from bureau.studies.outcomes import Outcome
+from bureau.studies.sections.elements import ELEMENTS, switched_on, variant_name
+from bureau.studies.sections.positions import EVERYWHERE, rates
+from bureau.studies.statistics import paired
 
 
 def element_rows(

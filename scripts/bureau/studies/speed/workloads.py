@@ -9,7 +9,7 @@ from bureau.files.records import Record
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
 from bureau.studies.invoices import make_invoices
-from bureau.studies.transactions import plain_tasks, sentence_tasks
+from bureau.studies.sections.transactions import plain_tasks, sentence_tasks
 
 # The policy and the step whose way of asking each takes, and the kind of its tasks.
 SOURCES = {

@@ -15,7 +15,7 @@ import requests
 from bureau.files.errors import BureauError
 from bureau.files.processes import child
 from bureau.files.records import Record
-from bureau.speed.calls import Call
+from bureau.studies.speed.calls import Call
 
 _TOP_TOKENS = 60
 _SECONDS = 3600

@@ -1,4 +1,4 @@
-"""One process of a run: `python -m bureau.memory.stage JSON`. It prints its figures as JSON.
+"""One process of a run: `python -m bureau.studies.memory.stage JSON`. It prints its figures as JSON.
 
 It imports little, as all of its memory counts against the limit.
 """
@@ -13,9 +13,9 @@ from pathlib import Path
 from bureau.files import processes
 from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
-from bureau.memory.disk import Disk, cannot_bypass
-from bureau.memory.layers import Floats, Network, apply_layer
-from bureau.memory.ring import Ring
+from bureau.studies.memory.disk import Disk, cannot_bypass
+from bureau.studies.memory.layers import Floats, Network, apply_layer
+from bureau.studies.memory.ring import Ring
 
 NEIGHBOUR_LOST = 3
 _WARM_UP = -1  # A step that is not timed. In a ring, it also shows that all have loaded.

@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from bureau.memory.layers import Floats
+from bureau.studies.memory.layers import Floats
 
 # When it arrives, its input and its step. All processes read one monotonic clock.
 _HEADER = struct.Struct("dii")

@@ -4,9 +4,9 @@ from collections import defaultdict
 from itertools import combinations
 
 from bureau.files.records import Record
-from bureau.report.outcomes import COST_COLUMNS, Outcome, pair_row
-from bureau.report.statistics import proportion
-from bureau.studies.names import CASCADE, ORACLE, SWARM, TEAMS, entrant, method_and_team
+from bureau.studies.outcomes import COST_COLUMNS, Outcome, pair_row
+from bureau.studies.sections.names import CASCADE, ORACLE, SWARM, TEAMS, entrant, method_and_team
+from bureau.studies.statistics import proportion
 
 Outcomes = dict[str, Outcome]
 

@@ -1,7 +1,7 @@
 """The rows of hosts.csv."""
 
 from bureau.files.records import Record
-from bureau.hosts.workers import LOCAL
+from bureau.studies.hosts.workers import LOCAL
 
 _COPIED = ("client_peak_mib", "tokens", "seconds", "load_seconds", "hardware")
 

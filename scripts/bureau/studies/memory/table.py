@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import linear_regression
 
 from bureau.files.records import Record
-from bureau.memory.conditions import BASELINES, PIPELINE, READ_AHEAD, STREAMING
+from bureau.studies.memory.conditions import BASELINES, PIPELINE, READ_AHEAD, STREAMING
 
 _SIDES = {"below": 0.8, "above": 1.25}
 

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from bureau.files.records import Record
-from bureau.speed.engines import RUNS, Course
+from bureau.studies.speed.engines import RUNS, Course
 
 
 def _run(course: Course, engine: str, setting: str, number: int) -> Record:

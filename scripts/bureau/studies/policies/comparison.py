@@ -5,9 +5,9 @@ from pathlib import Path
 from tabulate import tabulate
 
 from bureau.files.records import Record
-from bureau.report.outcomes import Outcome
-from bureau.report.statistics import paired
-from bureau.report.tables import table3_row
+from bureau.studies.outcomes import Outcome
+from bureau.studies.policies.tables import table3_row
+from bureau.studies.statistics import paired
 
 _PAIRED = {"ci_low": "difference_ci_low", "ci_high": "difference_ci_high"}
 

@@ -1,4 +1,4 @@
-"""One run of the benchmark: `python -m bureau.hosts.timing` reads JSON and prints its figures.
+"""One run of the benchmark: `python -m bureau.studies.hosts.timing` reads JSON and prints its figures.
 
 It sets up the workers and their links, and runs itself again as their client.
 """
@@ -14,14 +14,14 @@ from tempfile import TemporaryDirectory
 from bureau.files import processes
 from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
-from bureau.hosts.relay import delayed
-from bureau.hosts.workers import LOCAL, NAMESPACES, OWN_NETWORK, worker
+from bureau.studies.hosts.relay import delayed
+from bureau.studies.hosts.workers import LOCAL, NAMESPACES, OWN_NETWORK, worker
 
 _PROMPT = "Write a long story about the number {}."
 
 
 def _in_new_process(given: Record, prefix: list[str]) -> Record:
-    command = [*prefix, *processes.python("bureau.hosts.timing")]
+    command = [*prefix, *processes.python("bureau.studies.hosts.timing")]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with processes.child(command, None, **pipes) as process:
         printed, errors = process.communicate(json.dumps(given))

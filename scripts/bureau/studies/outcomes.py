@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bureau.files.errors import warn
 from bureau.files.records import Record, read_record, read_records
-from bureau.report.statistics import paired
+from bureau.studies.statistics import paired
 
 COST_COLUMNS = ("seconds", "tokens", "processed_tokens", "load_seconds")
 

@@ -1,1 +1,0 @@
-"""Scoring and tables."""

@@ -1,0 +1,1 @@
+"""The sections study and its MBPP experiment."""
