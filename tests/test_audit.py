@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from bureau.audit.stored import Stored
-from bureau.audit.story import Trail
-from bureau.audit.telling import tell
 from bureau.cli.main import main
 from bureau.files.records import file_digest, read_record, read_records, write_records
+from bureau.report.stored import Stored
+from bureau.report.story import Trail
+from bureau.report.terminal import tell
 from folders import Folder
 from samples import CODE, FILTER, TRIAGE, function
 

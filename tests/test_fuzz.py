@@ -12,8 +12,6 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from bureau.audit.story import marked
-from bureau.audit.telling import printable
 from bureau.cascade.kinds.base import Bench
 from bureau.cascade.kinds.code import code_in
 from bureau.cascade.step import ask, judge
@@ -26,6 +24,8 @@ from bureau.files.records import read_records, write_records
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.models.cache import ReplyCache
+from bureau.report.story import marked
+from bureau.report.terminal import printable
 from bureau.userjobs.intake import take_in
 from bureau.userjobs.job import make_job
 from bureau.workflow.policies import load_policy

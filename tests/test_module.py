@@ -8,12 +8,12 @@ import textwrap
 
 import pytest
 
-from bureau.audit.stored import Stored
 from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.records import file_digest
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
+from bureau.report.stored import Stored
 from bureau.workflow import SNAKEFILE
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings

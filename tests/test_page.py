@@ -7,11 +7,11 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bureau.audit.stored import Stored
-from bureau.audit.story import Row
 from bureau.files.shipped import ROOT
-from bureau.page import packing
-from bureau.page.assembly import render
+from bureau.report.page import packing
+from bureau.report.page.assembly import render
+from bureau.report.stored import Stored
+from bureau.report.story import Row
 from folders import Folder
 from samples import MARKUP, PROBLEM, TRIAGE, write_tasks
 from tickets import Desk, labelled, load, save, tickets

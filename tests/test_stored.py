@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from bureau.audit.stored import Stored
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
 from bureau.files.records import read_records
 from bureau.models.cache import KEY_LENGTH, is_sound
 from bureau.models.pruning import segments
-from bureau.page.assembly import render
+from bureau.report.page.assembly import render
+from bureau.report.stored import Stored
 from bureau.userjobs.intake import take_in
 from bureau.verify.replay import verify_files
 from bureau.workflow.job_plan import job_of

@@ -4,13 +4,13 @@ import random
 from argparse import Namespace
 from pathlib import Path
 
-from bureau.audit.job_rows import JobRows
-from bureau.audit.stored import Stored, results_folders
-from bureau.audit.story import Row
-from bureau.audit.study_rows import STUDIES, is_outdated, study_rows
-from bureau.audit.telling import printable, tell
 from bureau.cli.job_file import read_overlays
 from bureau.files.errors import BureauError, suggest, warn
+from bureau.report.job_rows import JobRows
+from bureau.report.stored import Stored, results_folders
+from bureau.report.story import Row
+from bureau.report.study_rows import STUDIES, is_outdated, study_rows
+from bureau.report.terminal import printable, tell
 from bureau.verify.replay import verify_files
 from bureau.verify.sampling import ask_again
 from bureau.workflow.settings import load_settings

@@ -9,11 +9,11 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 
-from bureau.audit.stored import Stored
 from bureau.faults.scenarios import FAULTS, Trial
 from bureau.faults.site import BrokenPromiseError, Site, expect
 from bureau.faults.workloads import JOB, STUDY, Workload
 from bureau.files.records import Record
+from bureau.report.stored import Stored
 from bureau.verify.replay import verify_files
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from bureau.audit.stored import Stored
 from bureau.files.records import replacing
-from bureau.page.assembly import render
+from bureau.report.page.assembly import render
+from bureau.report.stored import Stored
 
 
 def run(page: Path) -> None:

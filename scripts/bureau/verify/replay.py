@@ -10,11 +10,11 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau.audit.stored import Stored
 from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
+from bureau.report.stored import Stored
 from bureau.userjobs.names import REPORT
 from bureau.verify.comparing import first_difference
 from bureau.workflow.launch import code_digest

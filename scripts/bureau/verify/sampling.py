@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bureau.audit.stored import Stored
 from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record, read_record, read_records
 from bureau.jobs import embed_texts, generate_replies
 from bureau.models.engines.embedder.vectors import as_matrix
+from bureau.report.stored import Stored
 from bureau.verify.comparing import alike
 
 _COMPARED = ("prompt", "text", "finish", "logprobs", "written_logprob")

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from bureau.audit.stored import TABLES
 from bureau.files.records import file_stamp
+from bureau.report.stored import TABLES
 from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.plan import Plan
 

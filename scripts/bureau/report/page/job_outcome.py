@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from bureau.audit.job_rows import JobRows
-from bureau.audit.story import Row
-from bureau.page import plots
-from bureau.page.parts import Cell, Plot, Section, Table, link, percent
+from bureau.report.job_rows import JobRows
+from bureau.report.page import plots
+from bureau.report.page.parts import Cell, Plot, Section, Table, link, percent
+from bureau.report.story import Row
 from bureau.studies.statistics import wilson
 
 _HEADLINES = {

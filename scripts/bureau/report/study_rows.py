@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from bureau.audit.stored import Stored
-from bureau.audit.story import (
+from bureau.cascade.history import best_of
+from bureau.files.receipts import name_in
+from bureau.files.records import Record, read_gold, read_records, read_tasks_by_id
+from bureau.report.stored import Stored
+from bureau.report.story import (
     Chapter,
     Row,
     Trail,
@@ -16,9 +19,6 @@ from bureau.audit.story import (
     text_of,
     value_block,
 )
-from bureau.cascade.history import best_of
-from bureau.files.receipts import name_in
-from bureau.files.records import Record, read_gold, read_records, read_tasks_by_id
 
 # The folder of each study's policies, and its table.
 STUDIES = {"policies": "table3.csv", "compare": "compare.csv"} | {

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from bureau.audit.stored import Stored
-from bureau.audit.story import Block, Chapter, Row, Trail, marked, shown, text_of, value_block
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
+from bureau.report.stored import Stored
+from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, text_of, value_block
 from bureau.userjobs.job import Job
 from bureau.userjobs.labels import Gold, comparable, is_right
 from bureau.userjobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL

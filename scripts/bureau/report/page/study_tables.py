@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bureau.page.parts import Cell, link
+from bureau.report.page.parts import Cell, link
 from bureau.studies.sections.names import ORACLE, SWARM, TEAMS, entrant, method_and_team
 
 Line = dict[str, str]

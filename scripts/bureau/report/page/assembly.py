@@ -8,15 +8,15 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from bureau.audit.job_rows import JobRows
-from bureau.audit.stored import Stored
-from bureau.audit.story import Row, shown
-from bureau.audit.study_rows import STUDIES, study_rows
 from bureau.files.records import Record, digest, read_records
-from bureau.page.job_outcome import job_section
-from bureau.page.packing import pack
-from bureau.page.parts import Cell, Table
-from bureau.page.study_outcome import study_sections
+from bureau.report.job_rows import JobRows
+from bureau.report.page.job_outcome import job_section
+from bureau.report.page.packing import pack
+from bureau.report.page.parts import Cell, Table
+from bureau.report.page.study_outcome import study_sections
+from bureau.report.stored import Stored
+from bureau.report.story import Row, shown
+from bureau.report.study_rows import STUDIES, study_rows
 from bureau.userjobs import corrections
 from bureau.userjobs.names import EMBEDDER_CARD, SUMMARY
 

@@ -3,7 +3,7 @@
 import re
 from textwrap import indent
 
-from bureau.audit.story import Block, Chapter
+from bureau.report.story import Block, Chapter
 
 # A terminal would obey these, or reorder the line by them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -4,14 +4,14 @@ import base64
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from bureau.audit.stored import Stored
-from bureau.audit.story import Row
-from bureau.audit.study_rows import STUDIES, is_outdated
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
-from bureau.page import plots
-from bureau.page.parts import Cell, Plot, Section, Table, link, percent
-from bureau.page.study_tables import Line, cells, linker, read_lines
+from bureau.report.page import plots
+from bureau.report.page.parts import Cell, Plot, Section, Table, link, percent
+from bureau.report.page.study_tables import Line, cells, linker, read_lines
+from bureau.report.stored import Stored
+from bureau.report.story import Row
+from bureau.report.study_rows import STUDIES, is_outdated
 
 _OTHER_TASKS = "The published figures come from other tasks, and by default from other models."
 

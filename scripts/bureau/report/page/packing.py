@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bureau.audit.story import Row, shown
 from bureau.files.records import Record
+from bureau.report.story import Row, shown
 
 MOST_ROWS = 200_000
 MOST_TEXT_CHARACTERS = 12_000_000

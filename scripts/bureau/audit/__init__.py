@@ -1,1 +1,0 @@
-"""Reading a folder of results back: its rows, and the story of each."""
