@@ -15,11 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.files.errors import BureauError
-from bureau.jobs import compute_reference
 from bureau.studies.memory import layers
 from bureau.studies.memory.conditions import run_condition
 from bureau.studies.memory.layers import Network, write_layers
 from bureau.studies.memory.table import checked, predictions
+from bureau.workflow.rules import compute_reference
 from folders import Folder
 
 SMALL = {"layers": 6, "width": 256, "seed": 0}

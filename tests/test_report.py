@@ -5,10 +5,10 @@ import pytest
 from bureau.cascade.scoring import score
 from bureau.files.records import write_records
 from bureau.files.tables import write_table
-from bureau.jobs import tabulate_policies
 from bureau.studies.costs import costs
 from bureau.studies.policies.tables import table3_row, table4_row
 from bureau.studies.statistics import paired, wilson
+from bureau.workflow.rules import tabulate_policies
 from samples import CODE
 
 ANSWER = {

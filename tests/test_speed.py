@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from bureau.files.errors import BureauError
-from bureau.jobs import build_peers
 from bureau.models.engines.llama.local import Settings
 from bureau.studies.speed import race
 from bureau.studies.speed.calls import Call
@@ -15,6 +14,7 @@ from bureau.studies.speed.engines import Course, run_bureau, run_loop
 from bureau.studies.speed.server import serving
 from bureau.studies.speed.table import speed_rows
 from bureau.studies.speed.workloads import SOURCES, requests_of
+from bureau.workflow.rules import build_peers
 from bureau.workflow.speed_plan import workload
 from folders import Folder
 

@@ -14,9 +14,9 @@ from bureau.models.pruning import segments
 from bureau.report.page.assembly import render
 from bureau.report.stored import Stored
 from bureau.userjobs.intake import take_in
-from bureau.verify.replay import verify_files
 from bureau.workflow.job_plan import job_of
 from bureau.workflow.settings import load_settings
+from bureau.workflow.verify.replay import verify_files
 
 JOB, OLDER_JOB = (f"{name}/out.csv.bureau" for name in ("job", "job-without-receipts"))
 CLASSIFIED, EXTRACTED = (f"{name}/out.csv.bureau" for name in ("classify", "extract"))
@@ -89,7 +89,7 @@ def test_stored_receipts_and_runs_open(sample, folder):
 def test_a_replay_that_breaks_is_not_counted_or_put_down_to_another_release(sample, monkeypatch):
     stored = Stored(sample / "study" / "results")
     whole = verify_files(stored, False)
-    monkeypatch.setattr("bureau.jobs.conclude_policy.run", lambda: None)
+    monkeypatch.setattr("bureau.workflow.rules.conclude_policy.run", lambda: None)
     broken = verify_files(stored, False)
     cause = broken.faults["policies/P3/answers.jsonl"]
     assert broken.recomputed == whole.recomputed - 1

@@ -11,9 +11,9 @@ from bureau.report.stored import Stored, results_folders
 from bureau.report.story import Row
 from bureau.report.study_rows import STUDIES, is_outdated, study_rows
 from bureau.report.terminal import printable, tell
-from bureau.verify.replay import verify_files
-from bureau.verify.sampling import ask_again
 from bureau.workflow.settings import load_settings
+from bureau.workflow.verify.replay import verify_files
+from bureau.workflow.verify.sampling import ask_again
 
 
 def _rows(stored: Stored) -> list[Row]:

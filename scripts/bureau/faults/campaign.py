@@ -14,7 +14,7 @@ from bureau.faults.site import BrokenPromiseError, Site, expect
 from bureau.faults.workloads import JOB, STUDY, Workload
 from bureau.files.records import Record
 from bureau.report.stored import Stored
-from bureau.verify.replay import verify_files
+from bureau.workflow.verify.replay import verify_files
 
 
 @dataclass(frozen=True)

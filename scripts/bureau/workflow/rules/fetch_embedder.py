@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bureau.files.errors import located
 from bureau.files.records import Record, read_record, write_records
-from bureau.jobs.embed_texts import needs_vectors
+from bureau.workflow.rules.embed_texts import needs_vectors
 
 
 def run(brief: Path, settings: Record, card: Path) -> None:

@@ -1,4 +1,4 @@
-"""Runs one rule's job: `python -m bureau.jobs RESULTS CODE PARENT RULE LOG --name VALUE...`.
+"""Runs one rule's job: `python -m bureau.workflow.rules RESULTS CODE PARENT RULE LOG --name VALUE...`.
 
 The options are the parameters of `run` in the rule's module. A record is given as JSON.
 """
@@ -28,7 +28,7 @@ _OPTIONS: dict[object, dict[str, Any]] = {
 
 
 def _run(results: Path, code: str, rule: str, words: tuple[str, ...]) -> receipts.Receipt:
-    run = importlib.import_module(f"bureau.jobs.{rule}").run
+    run = importlib.import_module(f"bureau.workflow.rules.{rule}").run
     parser = argparse.ArgumentParser(rule)
     for name, parameter in inspect.signature(run).parameters.items():
         parser.add_argument(f"--{name}", required=True, **_OPTIONS[parameter.annotation])

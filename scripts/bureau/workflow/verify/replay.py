@@ -16,8 +16,8 @@ from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
 from bureau.report.stored import Stored
 from bureau.userjobs.names import REPORT
-from bureau.verify.comparing import first_difference
 from bureau.workflow.launch import code_digest
+from bureau.workflow.verify.comparing import first_difference
 
 # The other rules run a model, fetch, or measure time. Their files are what these start from.
 REPLAYED = {
@@ -54,7 +54,7 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
         return path
 
     arguments = dict(receipt.arguments)
-    run = importlib.import_module(f"bureau.jobs.{receipt.rule}").run
+    run = importlib.import_module(f"bureau.workflow.rules.{receipt.rule}").run
     for key, parameter in inspect.signature(run).parameters.items():
         if parameter.annotation is Path:
             arguments[key] = stand_in(arguments[key])
@@ -75,7 +75,7 @@ def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[
                 arguments["sandbox"] = arguments["sandbox"] | {
                     "allow_unisolated": may_run_unisolated
                 }
-            importlib.import_module(f"bureau.jobs.{receipt.rule}").run(**arguments)
+            importlib.import_module(f"bureau.workflow.rules.{receipt.rule}").run(**arguments)
         except Exception as error:  # A file that was edited can hold anything.
             cause = str(error) if isinstance(error, BureauError) else repr(error)
             raise BureauError(cause.replace(f"{scratch}/", "")) from None

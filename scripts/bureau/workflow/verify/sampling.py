@@ -12,10 +12,10 @@ import numpy as np
 from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record, read_record, read_records
-from bureau.jobs import embed_texts, generate_replies
 from bureau.models.engines.embedder.vectors import as_matrix
 from bureau.report.stored import Stored
-from bureau.verify.comparing import alike
+from bureau.workflow.rules import embed_texts, generate_replies
+from bureau.workflow.verify.comparing import alike
 
 _COMPARED = ("prompt", "text", "finish", "logprobs", "written_logprob")
 _VECTOR_TOLERANCE = 2e-3  # They are stored as 16-bit floats.

@@ -1,0 +1,1 @@
+"""One module for each stage that a rule runs. Each has a function `run`."""
