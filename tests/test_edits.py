@@ -3,9 +3,9 @@
 import pytest
 
 from bureau.files.errors import BureauError
-from bureau.userjobs.intake import take_in
-from bureau.userjobs.job import make_job
-from bureau.userjobs.written import Written, keep_if_edited
+from bureau.jobs.intake import take_in
+from bureau.jobs.job import make_job
+from bureau.jobs.written import Written, keep_if_edited
 from tickets import Desk, labelled, load, save, tickets
 
 TEXTS = ["first", "=second", "third", "fourth"]

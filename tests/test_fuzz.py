@@ -23,11 +23,11 @@ from bureau.files.errors import BureauError
 from bureau.files.records import read_records, write_records
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
+from bureau.jobs.intake import take_in
+from bureau.jobs.job import make_job
 from bureau.models.cache import ReplyCache
 from bureau.report.story import marked
 from bureau.report.terminal import printable
-from bureau.userjobs.intake import take_in
-from bureau.userjobs.job import make_job
 from bureau.workflow.policies import load_policy
 from samples import EXTRACT, FILTER, TRIAGE
 

@@ -7,9 +7,9 @@ import pytest
 from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, write_sheet
-from bureau.userjobs.intake import take_in
-from bureau.userjobs.job import make_job
-from bureau.userjobs.sample import draw
+from bureau.jobs.intake import take_in
+from bureau.jobs.job import make_job
+from bureau.jobs.sample import draw
 from tickets import labelled, load, save, tickets
 
 ROWS = tickets(500)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from bureau.jobs.language import is_english
 from bureau.models.engines.embedder.encoder import Encoder
 from bureau.models.engines.embedder.store import obtain_embedder
 from bureau.models.learners import kernel_ridge as classifier
 from bureau.models.learners.kernel_ridge import Classifier, Settings
-from bureau.userjobs.language import is_english
 from tickets import TOPICS, tickets
 
 

@@ -8,7 +8,7 @@ from bureau.cascade.history import other_opinions
 from bureau.cascade.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_calls
 from bureau.cascade.values.cues import cue_logits
 from bureau.cascade.values.spans import spans_in
-from bureau.userjobs.names import LEARNED, LEARNED_STEP
+from bureau.jobs.names import LEARNED, LEARNED_STEP
 from samples import CODE, EXTRACT, TRIAGE
 
 DOUBLE = CODE | {"tests": ["assert dobro(2) == 4", "assert dobro(0) == 0"]}

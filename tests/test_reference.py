@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from bureau.benchmarks.reference.chats import CHATS, tokens_of_both
 from bureau.models.engines.llama import convert
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.store import download_description
-from bureau.reference.chats import CHATS, tokens_of_both
 from bureau.workflow.settings import load_settings
 
 # One for each repository: the tokens do not depend on the quantisation.

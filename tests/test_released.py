@@ -121,7 +121,7 @@ def test_the_functions_take_every_argument(files, monkeypatch):
         jobs.append(load_settings(config, [])["job"]["command"])
         raise bureau.BureauError("The other commands' own tests run them.")
 
-    monkeypatch.setattr("bureau.frames.run_job", stop)
+    monkeypatch.setattr("bureau.cli.frames.run_job", stop)
     for function, arguments in {
         bureau.filter: {"where": ["late"], **labelled_by},
         bureau.extract: {"fields": {"sum": "money"}, "locale": "en-US", **labelled_by},

@@ -13,9 +13,9 @@ from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS
-from bureau.userjobs.intake import take_in
-from bureau.userjobs.job import make_job
-from bureau.userjobs.rows import header_notes, text_column, unreadable_rows
+from bureau.jobs.intake import take_in
+from bureau.jobs.job import make_job
+from bureau.jobs.rows import header_notes, text_column, unreadable_rows
 from tickets import save
 
 CASES = Path(__file__).parent / "cases"

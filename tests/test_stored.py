@@ -9,11 +9,11 @@ import pytest
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
 from bureau.files.records import read_records
+from bureau.jobs.intake import take_in
 from bureau.models.cache import KEY_LENGTH, is_sound
 from bureau.models.pruning import segments
 from bureau.report.page.assembly import render
 from bureau.report.stored import Stored
-from bureau.userjobs.intake import take_in
 from bureau.workflow.job_plan import job_of
 from bureau.workflow.settings import load_settings
 from bureau.workflow.verify.replay import verify_files

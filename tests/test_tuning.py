@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from bureau.cascade.kinds.weighing import weigh
-from bureau.userjobs.coverage import missed_labels
-from bureau.userjobs.job import Job
-from bureau.userjobs.summary import summarise
-from bureau.userjobs.tuning import tune
-from bureau.userjobs.verdicts import choose_threshold, row_verdicts
+from bureau.jobs.coverage import missed_labels
+from bureau.jobs.job import Job
+from bureau.jobs.summary import summarise
+from bureau.jobs.tuning import tune
+from bureau.jobs.verdicts import choose_threshold, row_verdicts
 from samples import FILTER, TRIAGE, yes
 
 JOB = Job("classify", "", "", target=0.95, gold=["label"])

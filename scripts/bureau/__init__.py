@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from bureau.files.errors import BureauError
 
 if TYPE_CHECKING:
-    from bureau.frames import classify, code, extract, filter
+    from bureau.cli.frames import classify, code, extract, filter
 
 __all__ = ["BureauError", "classify", "code", "extract", "filter"]
 
@@ -14,6 +14,6 @@ def __getattr__(name: str) -> object:
     """Every job of the workflow imports this package, and none should wait for pandas."""
     if name not in __all__:
         raise AttributeError(f"module 'bureau' has no attribute {name!r}")
-    from bureau import frames
+    from bureau.cli import frames
 
     return getattr(frames, name)

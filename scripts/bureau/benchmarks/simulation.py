@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from bureau.files.records import Record
-from bureau.userjobs.guarantee import Numbers, certify, last_passed, thresholds
+from bureau.jobs.guarantee import Numbers, certify, last_passed, thresholds
 
 TARGET = 0.95
 # A row's true chance of being wrong, given the chance that its confidence claims.

@@ -14,12 +14,12 @@ from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
+from bureau.jobs.estimate import estimate
+from bureau.jobs.job import Job, make_job
+from bureau.jobs.names import POPULATION, REPORT, RESULTS, SUMMARY
+from bureau.jobs.rows import DEFAULT_TEXT, main_column, text_column
+from bureau.jobs.sample import draw
 from bureau.models.machine import thread_count
-from bureau.userjobs.estimate import estimate
-from bureau.userjobs.job import Job, make_job
-from bureau.userjobs.names import POPULATION, REPORT, RESULTS, SUMMARY
-from bureau.userjobs.rows import DEFAULT_TEXT, main_column, text_column
-from bureau.userjobs.sample import draw
 from bureau.workflow.job_file import NAME
 from bureau.workflow.job_plan import rows_folder
 from bureau.workflow.settings import EVERY_MODEL, load_settings, merge

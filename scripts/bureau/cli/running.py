@@ -20,9 +20,9 @@ from bureau.files.errors import OWN_REPORTS, BureauError
 from bureau.files.processes import child
 from bureau.files.records import Record, copy_whole, file_digest, read_record
 from bureau.files.shipped import ROOT
-from bureau.userjobs.intake import Intake, take_in
-from bureau.userjobs.job import DEFAULT_MODELS, Job
-from bureau.userjobs.names import REPORT, RESULTS, SUMMARY
+from bureau.jobs.intake import Intake, take_in
+from bureau.jobs.job import DEFAULT_MODELS, Job
+from bureau.jobs.names import REPORT, RESULTS, SUMMARY
 from bureau.workflow.job_file import NAME, write_job_file
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge

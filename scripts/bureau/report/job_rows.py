@@ -3,13 +3,13 @@
 from functools import partial
 
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
+from bureau.jobs.job import Job
+from bureau.jobs.labels import Gold, comparable, is_right
+from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
+from bureau.jobs.roles import UNASKED
+from bureau.jobs.verdicts import conclude
 from bureau.report.stored import Stored
 from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, text_of, value_block
-from bureau.userjobs.job import Job
-from bureau.userjobs.labels import Gold, comparable, is_right
-from bureau.userjobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
-from bureau.userjobs.roles import UNASKED
-from bureau.userjobs.verdicts import conclude
 
 _ROLES = {
     "fits": "your label, which the job was fitted on",

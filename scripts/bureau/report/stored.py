@@ -7,7 +7,7 @@ from pathlib import Path
 from bureau.files.errors import BureauError
 from bureau.files.receipts import RUNS, Receipt, read_receipts
 from bureau.files.records import Record, read_record
-from bureau.userjobs.names import SUMMARY
+from bureau.jobs.names import SUMMARY
 
 # One for each rule that makes tables.
 TABLES = (

@@ -20,7 +20,7 @@ from typing import Any
 
 from bureau.cascade.history import best_of
 from bureau.files.records import Record, read_records
-from bureau.userjobs.names import LEARNED_STEP
+from bureau.jobs.names import LEARNED_STEP
 
 Block = list[Any]
 Chapter = list[Any]

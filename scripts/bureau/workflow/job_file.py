@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 
 from bureau.files.records import Record, replacing
-from bureau.userjobs.job import FORMAT
+from bureau.jobs.job import FORMAT
 from bureau.workflow.settings import merge
 
 NAME = "job.yaml"

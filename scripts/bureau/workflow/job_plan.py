@@ -7,8 +7,8 @@ from bureau.files.errors import BureauError, suggest
 from bureau.files.receipts import Receipt, receipt_of
 from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
-from bureau.userjobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
-from bureau.userjobs.names import (
+from bureau.jobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
+from bureau.jobs.names import (
     FIT,
     IN_MODULE,
     JOB,

@@ -11,8 +11,8 @@ import psutil
 
 from bureau.files.receipts import RUNS, now
 from bureau.files.records import Record, read_records, write_records
+from bureau.jobs.names import EMBEDDER_CARD
 from bureau.models import machine
-from bureau.userjobs.names import EMBEDDER_CARD
 from bureau.workflow.plan import Plan
 
 _PACKAGES = ("bureau", "llama-cpp-python", "snakemake", "numpy", "scipy", "scikit-learn")

@@ -9,6 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from bureau.files.records import Record, digest, read_records
+from bureau.jobs import corrections
+from bureau.jobs.names import EMBEDDER_CARD, SUMMARY
 from bureau.report.job_rows import JobRows
 from bureau.report.page.job_outcome import job_section
 from bureau.report.page.packing import pack
@@ -17,8 +19,6 @@ from bureau.report.page.study_outcome import study_sections
 from bureau.report.stored import Stored
 from bureau.report.story import Row, shown
 from bureau.report.study_rows import STUDIES, study_rows
-from bureau.userjobs import corrections
-from bureau.userjobs.names import EMBEDDER_CARD, SUMMARY
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("elements.js", "story.js", "fields.js", "review.js", "rows.js")

@@ -7,16 +7,16 @@ from bureau.files.receipts import UsersFiles, receipt_of
 from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
 from bureau.files.sheets.formats import content_digest, write_answered
 from bureau.files.sheets.sheet import Sheet
-from bureau.userjobs.coverage import missed_labels
-from bureau.userjobs.intake import read_input
-from bureau.userjobs.job import Job
-from bureau.userjobs.likeness import warnings
-from bureau.userjobs.names import IN_MODULE, RESULTS, copy_name
-from bureau.userjobs.output import add_answers
-from bureau.userjobs.rows import header_notes, text_column, unreadable_rows
-from bureau.userjobs.summary import summarise
-from bureau.userjobs.verdicts import choose_threshold, conclude, row_verdicts
-from bureau.userjobs.written import keep_if_edited, read_written
+from bureau.jobs.coverage import missed_labels
+from bureau.jobs.intake import read_input
+from bureau.jobs.job import Job
+from bureau.jobs.likeness import warnings
+from bureau.jobs.names import IN_MODULE, RESULTS, copy_name
+from bureau.jobs.output import add_answers
+from bureau.jobs.rows import header_notes, text_column, unreadable_rows
+from bureau.jobs.summary import summarise
+from bureau.jobs.verdicts import choose_threshold, conclude, row_verdicts
+from bureau.jobs.written import keep_if_edited, read_written
 
 
 def _write(job: Job, sheet: Sheet, added: int, verdicts: list[Record], folder: Path) -> list[str]:

@@ -21,10 +21,10 @@ def embed_all(
     asked: list[Record], brief: Record, settings: Record, cache: Path | None = None
 ) -> list[Record]:
     # Imported late, so that a job with no learned tier does not wait for them.
+    from bureau.jobs.rows import text_of
     from bureau.models.engines.embedder.store import obtain_embedder
     from bureau.models.engines.embedder.vectors import embed
     from bureau.models.machine import thread_count
-    from bureau.userjobs.rows import text_of
 
     name = brief["embedder"]
     source = settings["embedders"][name]

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bureau.files.records import Record, read_record, read_records, write_records
-from bureau.userjobs.job import Job
-from bureau.userjobs.tuning import trial_tasks
+from bureau.jobs.job import Job
+from bureau.jobs.tuning import trial_tasks
 
 
 def run(
@@ -22,7 +22,7 @@ def run(
     is_ready = all("vector" in each for each in embedded)
     chosen, judged = None, []
     if shared["learned"] != "none" and is_ready:
-        from bureau.userjobs.first_tier import first_tier  # Late: scikit-learn is slow to import.
+        from bureau.jobs.first_tier import first_tier  # Late: scikit-learn is slow to import.
 
         tier = first_tier(shared, fitting, embedded, labels)
         tier.fit(chosen := tier.choose())

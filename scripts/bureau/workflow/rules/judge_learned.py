@@ -18,7 +18,7 @@ def run(
     judged: list[Record] = []
     if (shared := read_record(brief))["learned"] != "none":
         # Late: scikit-learn is slow to import.
-        from bureau.userjobs.first_tier import empty_decision, first_tier
+        from bureau.jobs.first_tier import empty_decision, first_tier
 
         settings, asked, embedded = (
             read_record(fitted)["settings"],

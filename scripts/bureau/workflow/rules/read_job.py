@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, read_record, write_records
-from bureau.userjobs.intake import take_in
-from bureau.userjobs.job import Job
-from bureau.userjobs.names import JOB, POPULATION, RESULTS, WRITTEN
-from bureau.userjobs.written import read_written
+from bureau.jobs.intake import take_in
+from bureau.jobs.job import Job
+from bureau.jobs.names import JOB, POPULATION, RESULTS, WRITTEN
+from bureau.jobs.written import read_written
 from bureau.workflow.rules.split_tasks import write_shards
 
 

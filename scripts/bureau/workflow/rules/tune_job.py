@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bureau.files.records import Record, read_record, read_records, write_records
-from bureau.userjobs.job import Job
-from bureau.userjobs.tuning import tune
+from bureau.jobs.job import Job
+from bureau.jobs.tuning import tune
 
 
 def run(

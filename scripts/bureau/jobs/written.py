@@ -13,7 +13,7 @@ from bureau.files.records import (
     read_records,
     write_records,
 )
-from bureau.userjobs.names import ANSWERS, WRITTEN
+from bureau.jobs.names import ANSWERS, WRITTEN
 
 _KEPT = ("answer", "status", "confidence")
 

@@ -12,11 +12,11 @@ from scipy.special import bdtr, expit, logit
 from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.weighing import log, weigh
 from bureau.files.records import Record
-from bureau.userjobs.intake import BLANK
-from bureau.userjobs.job import Job
-from bureau.userjobs.labels import Gold, is_right
-from bureau.userjobs.roles import TRIAL_ROWS
-from bureau.userjobs.rows import make_task
+from bureau.jobs.intake import BLANK
+from bureau.jobs.job import Job
+from bureau.jobs.labels import Gold, is_right
+from bureau.jobs.roles import TRIAL_ROWS
+from bureau.jobs.rows import make_task
 
 _CHANCE = 0.05  # A tier helps if it mends more rows than it breaks, beyond this chance.
 _LEAST_MENDED = 5  # With fewer errors to mend, no result could be beyond chance.

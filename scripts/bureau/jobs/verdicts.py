@@ -8,11 +8,11 @@ import numpy as np
 
 from bureau.cascade.history import attempts, best_of, is_pending
 from bureau.files.records import Record
-from bureau.userjobs import guarantee
-from bureau.userjobs.job import Job
-from bureau.userjobs.labels import Gold, is_right
-from bureau.userjobs.roles import UNASKED
-from bureau.userjobs.tuning import answer_in, scaled
+from bureau.jobs import guarantee
+from bureau.jobs.job import Job
+from bureau.jobs.labels import Gold, is_right
+from bureau.jobs.roles import UNASKED
+from bureau.jobs.tuning import answer_in, scaled
 
 LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
 _SKIPPED = "it was drawn for the sample, and has no label"

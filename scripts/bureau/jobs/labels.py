@@ -16,9 +16,9 @@ from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
-from bureau.userjobs import sample
-from bureau.userjobs.job import Job
-from bureau.userjobs.rows import main_column, make_task, text_column, text_keys, tidy
+from bureau.jobs import sample
+from bureau.jobs.job import Job
+from bureau.jobs.rows import main_column, make_task, text_column, text_keys, tidy
 
 ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
 _YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "sim", "s", "verdadeiro"), YES)

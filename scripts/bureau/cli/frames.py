@@ -15,7 +15,7 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.formats import write_sheet
 from bureau.files.sheets.sheet import Sheet
-from bureau.userjobs.output import answer_columns
+from bureau.jobs.output import answer_columns
 
 
 class Running(TypedDict, total=False):

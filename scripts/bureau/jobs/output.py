@@ -6,7 +6,7 @@ from decimal import Decimal
 from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import Sheet
-from bureau.userjobs.job import Job
+from bureau.jobs.job import Job
 
 
 def _value(kind: str, answer: Record | None, name: str) -> object:

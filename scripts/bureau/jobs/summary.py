@@ -3,8 +3,8 @@
 from collections import Counter
 
 from bureau.files.records import Record
-from bureau.userjobs.job import Job
-from bureau.userjobs.names import LEARNED
+from bureau.jobs.job import Job
+from bureau.jobs.names import LEARNED
 
 _MOST_REASONS = 5
 _DRAW = "`bureau sample` draws rows to label, for --gold."

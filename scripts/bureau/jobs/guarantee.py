@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtr
 from scipy.stats import hypergeom
 
-from bureau.userjobs.roles import RISK
+from bureau.jobs.roles import RISK
 
 _STEPS = 40  # Thresholds, evenly spread over the rows.
 Numbers = NDArray[Any]

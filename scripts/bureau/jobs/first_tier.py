@@ -13,13 +13,13 @@ from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.kinds.quoting import attempt_from, reading_of
 from bureau.cascade.kinds.yes_no import YES
 from bureau.files.records import Record
+from bureau.jobs.intake import MANY_LABELS
+from bureau.jobs.labels import comparable
+from bureau.jobs.names import LEARNED, LEARNED_STEP
+from bureau.jobs.rows import item_of, text_of
 from bureau.models.engines.embedder.vectors import as_matrix
 from bureau.models.learners.kernel_ridge import Classifier, Matrix, Settings
 from bureau.models.learners.ranker import Candidate, Picker, candidates, lines_of
-from bureau.userjobs.intake import MANY_LABELS
-from bureau.userjobs.labels import comparable
-from bureau.userjobs.names import LEARNED, LEARNED_STEP
-from bureau.userjobs.rows import item_of, text_of
 
 SURE = 0.8  # No language model is tried on a row with this confidence.
 SHORTLIST = 5

@@ -16,13 +16,13 @@ from bureau.files.errors import BureauError, located
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
-from bureau.userjobs.job import WORK_SUFFIX, Job
-from bureau.userjobs.labels import Gold, comparable, label_key, read_label, read_value
-from bureau.userjobs.names import JOB, RESULTS
-from bureau.userjobs.output import answer_columns
-from bureau.userjobs.rows import make_task, text_column, text_keys
-from bureau.userjobs.sample import TASK
-from bureau.userjobs.written import read_written
+from bureau.jobs.job import WORK_SUFFIX, Job
+from bureau.jobs.labels import Gold, comparable, label_key, read_label, read_value
+from bureau.jobs.names import JOB, RESULTS
+from bureau.jobs.output import answer_columns
+from bureau.jobs.rows import make_task, text_column, text_keys
+from bureau.jobs.sample import TASK
+from bureau.jobs.written import read_written
 
 _CONFIRMING = ("accepted", "given")
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
-from bureau.userjobs.edits import read_edits
-from bureau.userjobs.job import Job
-from bureau.userjobs.labels import Gold, labels_in
-from bureau.userjobs.sample import LABEL, TASK
+from bureau.jobs.edits import read_edits
+from bureau.jobs.job import Job
+from bureau.jobs.labels import Gold, labels_in
+from bureau.jobs.sample import LABEL, TASK
 
 FORMAT = 1
 

@@ -14,22 +14,14 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet, require_writable
 from bureau.files.sheets.sheet import Sheet
-from bureau.userjobs.additions import added_rows
-from bureau.userjobs.corrections import read_corrections
-from bureau.userjobs.job import DEFAULT_MODELS, MOST_LABELS, Job
-from bureau.userjobs.labels import (
-    Example,
-    Gold,
-    Labels,
-    label_key,
-    portable,
-    read_labels,
-    spellings,
-)
-from bureau.userjobs.language import is_english
-from bureau.userjobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
-from bureau.userjobs.rows import main_column, make_task, row_names, tasks_of, text_of
-from bureau.userjobs.sample import SEED
+from bureau.jobs.additions import added_rows
+from bureau.jobs.corrections import read_corrections
+from bureau.jobs.job import DEFAULT_MODELS, MOST_LABELS, Job
+from bureau.jobs.labels import Example, Gold, Labels, label_key, portable, read_labels, spellings
+from bureau.jobs.language import is_english
+from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
+from bureau.jobs.rows import main_column, make_task, row_names, tasks_of, text_of
+from bureau.jobs.sample import SEED
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.

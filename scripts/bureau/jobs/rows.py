@@ -20,7 +20,7 @@ from bureau.files.sheets.sheet import (
     is_blank,
     shortened,
 )
-from bureau.userjobs.job import Job
+from bureau.jobs.job import Job
 
 _MOST_NAME_CHARACTERS = 100
 RECORD = "row"  # A filter task's one record.

@@ -1,4 +1,4 @@
-"""`python -m bureau.reference PYTHON [MODEL ...]`: compare conversions with PyTorch's logits."""
+"""`python -m bureau.benchmarks.reference PYTHON [MODEL ...]`: compare conversions with PyTorch's logits."""
 
 import argparse
 import json
@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.special import log_softmax
 
+from bureau.benchmarks.reference.chats import CHATS, tokens_of_both
 from bureau.files.errors import BureauError, describe, suggest
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record
@@ -19,7 +20,6 @@ from bureau.models.engines.llama.pool import Logits, Pool, Row
 from bureau.models.engines.llama.sizing import Shape, pool_for
 from bureau.models.engines.llama.store import download_originals, obtain
 from bureau.models.machine import usable_cores
-from bureau.reference.chats import CHATS, tokens_of_both
 from bureau.workflow.settings import load_settings
 
 # The mean divergence that rounding may cause, in nats a token: at 8 bits or more, and below.
