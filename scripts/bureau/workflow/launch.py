@@ -75,7 +75,7 @@ def environment(workflow: Any) -> str | None:
 
 
 def job_command(plan: Plan, code: str) -> Callable[[str], str]:
-    """Gives the command that runs a module of `bureau.workflow.rules`, from its name and arguments."""
+    """Gives the command that runs a module of `rules`, from its name and arguments."""
     # Not in the command: a change to that would run the timed benchmarks again.
     os.environ.update(BUREAU_PYTHON=sys.executable, BUREAU_PATH=python_path(), BUREAU_CODE=code)
     words = shlex.join([*python("bureau.workflow.rules")[1:], plan.results])

@@ -1,4 +1,4 @@
-"""`python -m bureau.benchmarks.reference PYTHON [MODEL ...]`: compare conversions with PyTorch's logits."""
+"""Compare conversions with PyTorch's logits. `make reference` runs this."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""One run of the benchmark: `python -m bureau.studies.hosts.timing` reads JSON and prints its figures.
+"""One run of the benchmark, as a program that reads JSON and prints its figures.
 
 It sets up the workers and their links, and runs itself again as their client.
 """

@@ -1,4 +1,4 @@
-"""One process of a run: `python -m bureau.studies.memory.stage JSON`. It prints its figures as JSON.
+"""One process of a run, as a program that takes JSON and prints its figures as JSON.
 
 It imports little, as all of its memory counts against the limit.
 """

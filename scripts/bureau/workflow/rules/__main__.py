@@ -1,4 +1,4 @@
-"""Runs one rule's job: `python -m bureau.workflow.rules RESULTS CODE PARENT RULE LOG --name VALUE...`.
+"""Runs one rule's job. The arguments are `RESULTS CODE PARENT RULE LOG --name VALUE...`.
 
 The options are the parameters of `run` in the rule's module. A record is given as JSON.
 """
