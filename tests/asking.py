@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from bureau.models.chat import ChatTemplate
+from bureau.models.engines import Settings
 from bureau.models.engines.llama import local
 from bureau.models.request import Request
 
-SETTINGS = local.Settings(memory_mib=1500, sequences=16, threads="auto", gpu_layers=0)
+SETTINGS = Settings(memory_mib=1500, sequences=16, threads="auto", gpu_layers=0)
 
 
 def request(text, **settings):

@@ -7,10 +7,9 @@ import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 from bureau.models.card import make_card
-from bureau.models.engines.llama.local import Settings
+from bureau.models.engines import Settings
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
 
@@ -24,7 +23,7 @@ def request(text, **settings):
 
 def ask(url, cache, *requests, **keys):
     card = make_card("far", {"url": url, "model": "far", "revision": "r1"} | keys)
-    return reply_to(list(requests), card, Path, SETTINGS, cache)
+    return reply_to(list(requests), card, SETTINGS, cache)
 
 
 @contextmanager

@@ -12,9 +12,9 @@ from asking import SETTINGS, compute, content, request
 from bureau.files.errors import BureauError
 from bureau.models.card import make_card, weights_of
 from bureau.models.chat import ChatTemplate
+from bureau.models.engines.llama.identity import identities
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.sampling import logprobs
-from bureau.models.replies import identities
 from random_models import (
     SHORT_CONTEXT,
     granitehybrid,

@@ -93,7 +93,7 @@ def test_verify_needs_no_model_and_a_sample_asks_it_again(
     studied, small, command, tmp_path, monkeypatch
 ):
     with monkeypatch.context() as without:
-        without.setattr("bureau.models.replies.reply_to", None)
+        without.setattr("bureau.workflow.rules.generate_replies.reply_to", None)
         status, output = command("verify", studied.results)
     assert not status and "all agree" in output
     status, output = command("verify", small, "--sample", 4)

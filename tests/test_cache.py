@@ -21,14 +21,14 @@ def fill(root, numbers):
     with closing(ReplyCache(root, IDENTITY, "tiny-1m")) as cache:
         replies = {cache.key({"n": n}): {"text": f"ação\n{n}"} for n in numbers}
         for key, reply in replies.items():
-            cache.save(key, reply)
+            cache.save({key: reply})
     return replies
 
 
 def test_a_reply_is_there_as_soon_as_it_is_saved_and_for_its_model_alone(tmp_path):
     with closing(ReplyCache(tmp_path, IDENTITY)) as writer:
         key = writer.key({"n": 1})
-        writer.save(key, {"text": "x"})
+        writer.save({key: {"text": "x"}})
         assert ReplyCache(tmp_path, IDENTITY).find([key]) == {key: {"text": "x"}}
     other = ReplyCache(tmp_path, {"weights": "b"})
     assert other.find([other.key({"n": 1})]) == {}
@@ -87,7 +87,7 @@ def test_the_command_shows_the_size_and_prunes_what_was_used_least_lately(tmp_pa
 
 def test_pruning_spares_what_a_run_is_writing(tmp_path, capsys):
     with closing(ReplyCache(tmp_path / "cache", IDENTITY)) as writer:
-        writer.save(key := writer.key({}), {"text": "x"})
+        writer.save({(key := writer.key({})): {"text": "x"}})
         assert not main(["cache", "prune", "--max-size", "0"]) and writer.find([key])
     assert "were kept: 1" in capsys.readouterr().out
 

@@ -218,14 +218,11 @@ def test_control_tokens_in_a_text_stay_text(card):
 def test_only_a_miss_loads_the_model_and_all_that_changes_a_reply_is_in_the_key(
     card, tmp_path, monkeypatch
 ):
-    loads = []
+    loads, real = [], local.answer
+    monkeypatch.setattr(local, "answer", lambda *given: loads.append(1) or real(*given))
 
     def is_cached(asked, card=card, settings=SETTINGS):
-        def weights():
-            loads.append(1)
-            return Path(card["path"])
-
-        return reply_to([asked], card, weights, settings, tmp_path)[0]["cached"]
+        return reply_to([asked], card, settings, tmp_path)[0]["cached"]
 
     asked = request("Hello", max_tokens=2)
     assert not is_cached(asked)
@@ -250,17 +247,17 @@ def test_the_first_releases_replies_are_still_given(card, tmp_path):
     first = {"weights": card["sha256"], "build": library.build(), "engine": 1, "gpu": None}
     with closing(ReplyCache(tmp_path, first | {"kernel_switches": {}})) as cache:
         prompt = ChatTemplate(card["chat"], {}).render(asked)
-        cache.save(cache.key(asked.to_record() | {"prompt": prompt}), {"text": "as stored"})
-    old, new = reply_to([asked, other], card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+        cache.save({cache.key(asked.content() | {"prompt": prompt}): {"text": "as stored"}})
+    old, new = reply_to([asked, other], card, SETTINGS, tmp_path)
     assert (old["text"], old["cached"], new["cached"]) == ("as stored", True, False)
-    assert all(r["cached"] for r in reply_to([asked, other], card, None, SETTINGS, tmp_path))
+    assert all(r["cached"] for r in reply_to([asked, other], card, SETTINGS, tmp_path, True))
 
 
 def test_an_embedder_scores_options_by_their_likeness(defaults, tmp_path):
     card = make_card("minilm-23m", {"embedder": defaults["embedders"]["english"]})
     options = ["weather", "cooking"]
     asked = [request(text, options=options) for text in ("Rain is coming.", "Fry the onions.")]
-    replies = reply_to(asked, card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+    replies = reply_to(asked, card, SETTINGS, tmp_path)
     assert [max(r["logprobs"], key=r["logprobs"].get) for r in replies] == options
     assert round(card["parameters"] / 1e6) == 23
 
@@ -275,8 +272,8 @@ def test_progress_is_shown_and_replies_outlive_an_interruption(card, tmp_path, m
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(local, "answer", interrupted)
-        reply_to(requests, card, lambda: Path(card["path"]), SETTINGS, tmp_path)
-    replies = reply_to(requests, card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+        reply_to(requests, card, SETTINGS, tmp_path)
+    replies = reply_to(requests, card, SETTINGS, tmp_path)
     assert [reply["cached"] for reply in replies] == [True, False, False]
     assert re.search(r"2/2 requests, \d+ tokens/s, 00:00 left", capsys.readouterr().err)
 

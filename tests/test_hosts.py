@@ -5,7 +5,6 @@ import subprocess
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -14,7 +13,7 @@ from hypothesis import strategies as st
 from bureau.cli.main import main
 from bureau.files import processes
 from bureau.files.errors import BureauError
-from bureau.models.engines.llama import local
+from bureau.models.engines import Settings
 from bureau.models.engines.llama.split import split_layers
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
@@ -24,9 +23,7 @@ from bureau.workflow.settings import load_settings, workers_of
 from folders import Folder
 from tickets import Desk, load, save, tickets
 
-SETTINGS = local.Settings(
-    memory_mib=1500, sequences=4, threads="auto", gpu_layers=0, kernels="llama.cpp"
-)
+SETTINGS = Settings(memory_mib=1500, sequences=4, threads="auto", gpu_layers=0, kernels="llama.cpp")
 REQUESTS = [
     Request([{"role": "user", "content": f"Count up from {n}."}], max_tokens=8) for n in range(3)
 ] + [Request([{"role": "user", "content": "Is ice cold?"}], options=["Yes", "No"])]
@@ -39,9 +36,7 @@ def addresses():
 
 
 def ask(card, cache, requests=REQUESTS, **settings):
-    return reply_to(
-        requests, card, lambda: Path(card["path"]), replace(SETTINGS, **settings), cache
-    )
+    return reply_to(requests, card, replace(SETTINGS, **settings), cache)
 
 
 def content(replies):

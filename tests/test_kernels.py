@@ -9,6 +9,7 @@ import pytest
 
 from asking import SETTINGS
 from bureau.models.engines.llama import invariance, kernels
+from bureau.models.engines.llama.identity import has_own_kernels
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.pool import Row
 from bureau.models.engines.llama.sizing import Shape
@@ -76,5 +77,5 @@ def test_without_a_compiler_llama_cpps_are_used(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("BUREAU_MODELS", str(tmp_path))
     monkeypatch.setenv("CC", "no-such-compiler")
     monkeypatch.setattr(kernels, "_loaded", kernels._loaded.__wrapped__)
-    assert not SETTINGS.has_own_kernels()
+    assert not has_own_kernels(SETTINGS)
     assert "kernels cannot be built" in capsys.readouterr().err

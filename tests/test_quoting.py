@@ -14,8 +14,7 @@ from bureau.cascade.step import ask, judge
 from bureau.cascade.values.conventions import read_span, settle
 from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
-from bureau.models.card import weights_of
-from bureau.models.engines.llama.local import Settings
+from bureau.models.engines import Settings
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
 from bureau.workflow.policies import load_policy
@@ -189,7 +188,7 @@ def test_the_real_model_can_only_quote(defaults, card, sandbox, tmp_path, temper
     step["methods"]["extract"]["prompt"]["temperature"] = temperature
     asked = ask(step, tasks, [])
     requests, engine = list(map(Request.from_record, asked)), Settings(**defaults["engine"])
-    replies = reply_to(requests, card, lambda: weights_of(card), engine, tmp_path)
+    replies = reply_to(requests, card, engine, tmp_path)
     replies = [q | r | {"model": card["name"]} for q, r in zip(asked, replies, strict=True)]
     [decision] = judge(step, tasks, [], replies, Bench(sandbox))
     found = list(decision["facts"]["fields"].values())

@@ -4,7 +4,6 @@ import json
 import math
 import threading
 import time
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -41,7 +40,7 @@ def test_a_real_server_answers_as_the_local_model_does(real, card, tmp_path):
         request(capital, max_tokens=8, candidates=["Paris", "Rome"], weighed=True),
     ]
     scored, written, chosen = ask(real, tmp_path, *requests)
-    here = reply_to(requests, card, lambda: Path(card["path"]), SETTINGS, tmp_path)
+    here = reply_to(requests, card, SETTINGS, tmp_path)
     assert scored["prompt_tokens"] == here[0]["prompt_tokens"]
     # The server stores keys in 16 bits and the engine in 8, so they round differently.
     assert scored["logprobs"]["Paris"] == pytest.approx(here[0]["logprobs"]["Paris"], abs=0.6)
@@ -139,7 +138,7 @@ def test_calls_overlap_up_to_the_bound(tmp_path):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ({"url": "http://localhost/v1"}, "`url` with `revision`"),
+        ({"url": "http://localhost/v1"}, "revision' is missing"),
         ({"url": f"http://me:{KEY}@localhost/v1", "revision": "r"}, "no password"),
         ({"url": f"http://me:{KEY}@localhost/v1"}, "no password"),
         ({"url": "http://localhost/v1", "revision": "r", "key_variable": KEY}, "not the key"),

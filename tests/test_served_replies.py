@@ -5,7 +5,6 @@ import math
 import pytest
 
 from bureau.files.errors import BureauError
-from bureau.models import replies
 from bureau.models.request import Request
 from samples import EXTRACT
 from servers import SURE, Mock, ask, request, scripted
@@ -178,6 +177,6 @@ def test_a_prompt_that_the_server_cuts_is_too_long(tmp_path):
 def test_replies_of_the_first_revision_are_asked_again(tmp_path, monkeypatch):
     with Mock("A1").running() as (url, _):
         with monkeypatch.context() as earlier:
-            earlier.setattr(replies, "_SERVED_REVISION", 1)
+            earlier.setattr("bureau.models.engines.server.REVISION", 1)
             ask(url, tmp_path, WRITTEN)
         assert not ask(url, tmp_path, WRITTEN)[0]["cached"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bureau.files.errors import BureauError
-from bureau.models.engines.llama.local import Settings
+from bureau.models.engines import Settings
 from bureau.studies.speed import race
 from bureau.studies.speed.calls import Call
 from bureau.studies.speed.engines import Course, run_bureau, run_loop

@@ -31,55 +31,8 @@ properties:
   models:
     type: object
     propertyNames: *name
-    additionalProperties:
-      title: "one of: `path`; `repo` with `file`; `repo` with `quantise`; `embedder`; `url` with `revision`"
-      type: object
-      additionalProperties: false
-      properties:
-        path: {type: string, minLength: 1}
-        embedder: {type: string, minLength: 1}
-        repo: &repo
-          title: a repository's name, as in owner/model
-          type: string
-          pattern: "^[A-Za-z0-9][\\w.-]*/\\w([\\w.-]*\\w)?$"
-          not: {pattern: "\\.\\.|--"}
-        revision: &revision
-          title: a commit, tag or branch, or a server's version of its model
-          type: string
-          pattern: "^\\w[\\w./-]*$"
-        file:
-          title: the name of a .gguf file in the repository
-          type: string
-          pattern: "^(\\w[\\w.+-]*/)*\\w[\\w.+-]*\\.gguf$"
-        quantise:
-          enum: [F16, Q8_0, Q6_K, Q5_K_M, Q5_K_S, Q4_K_M, Q4_K_S, Q4_0]
-        url:
-          # No value is shown, as a refused address may hold a password.
-          secret: true
-          title: an http or https address with no password or query, as in http://localhost:8080/v1
-          type: string
-          pattern: "^https?://([A-Za-z0-9_-]{1,63}(\\.[A-Za-z0-9_-]{1,63})*|\\[[0-9a-fA-F:]+\\])(:\\d{1,5})?(/[\\w./~%-]*)?$"
-        model: {type: string, minLength: 1}
-        key_variable:
-          secret: true
-          title: the name of an environment variable, in capitals, and not the key itself
-          type: string
-          pattern: "^[A-Z_][A-Z0-9_]*$"
-        concurrency: {type: integer, minimum: 1, maximum: 256}
-        timeout_seconds: {type: number, exclusiveMinimum: 0, maximum: 86400}
-        retries: {type: integer, minimum: 0, maximum: 20}
-        billions: {type: number, exclusiveMinimum: 0, maximum: 100000}
-        template_options:
-          type: object
-          additionalProperties: {type: [boolean, number, string]}
-      dependentRequired:
-        {model: [url], key_variable: [url], concurrency: [url], timeout_seconds: [url], retries: [url], billions: [url]}
-      oneOf: [{required: [path]}, {required: [file]}, {required: [quantise]}, {required: [embedder]}, {required: [url]}]
-      anyOf:
-        - {required: [path], not: {required: [repo]}}
-        - {required: [embedder], not: {required: [repo]}}
-        - {required: [url, revision], not: {required: [repo]}}
-        - {required: [repo], not: {anyOf: [{required: [path]}, {required: [embedder]}, {required: [url]}]}}
+    # An entry must also pass its engine's schema, in engines/.
+    additionalProperties: {type: object, secret: true, title: a mapping}
   workers:
     type: object
     propertyNames: *name
@@ -151,7 +104,13 @@ properties:
       type: object
       required: [repo, revision]
       additionalProperties: false
-      properties: {repo: *repo, revision: *revision}
+      properties:
+        repo:
+          title: a repository's name, as in owner/model
+          type: string
+          pattern: "^[A-Za-z0-9][\\w.-]*/\\w([\\w.-]*\\w)?$"
+          not: {pattern: "\\.\\.|--"}
+        revision: {title: "a commit, tag or branch", type: string, pattern: "^\\w[\\w./-]*$"}
   calibration:
     enum: [fitted, published]
   published_calibration:

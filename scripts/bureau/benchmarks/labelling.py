@@ -12,8 +12,8 @@ from bureau.benchmarks.harness import FOLDER, accuracy, run, scores, shuffled_ro
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records
-from bureau.models.card import make_card, weights_of
-from bureau.models.engines.llama.local import Settings
+from bureau.models.card import make_card
+from bureau.models.engines import Settings
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
 from bureau.studies.statistics import share
@@ -74,7 +74,7 @@ def alone(
     settings = load_settings({}, [])
     card = make_card(model, settings["models"][model])
     engine = Settings(**settings["engine"])
-    replies = reply_to(requests, card, lambda: weights_of(card), engine, cache_folder())
+    replies = reply_to(requests, card, engine, cache_folder())
     plain = [r["text"].strip() == spoken(c["label"]) for r, c in zip(replies, chosen, strict=True)]
     flags = ["--labels", ",".join(labels), "--model", model, "--question", question]
     texts = [{"text": row["text"]} for row in chosen]

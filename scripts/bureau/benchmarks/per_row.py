@@ -40,7 +40,7 @@ def against_server(
 
     card = make_card(model, load_settings({}, [])["models"][model])
     requests = plain_requests(chosen, sorted({row["label"] for row in rows}))
-    calls = calls_for([{"id": n, **each.to_record()} for n, each in enumerate(requests)], card)
+    calls = calls_for([each.to_record() | {"id": n} for n, each in enumerate(requests)], card)
     with serving(obtain_peers(), card["path"], usable_cores(), flags.split(), calls) as server:
         # Its start, and its first reading of the labels, are not counted.
         server.complete_all(calls[-1:])

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from bureau.cascade.checks import Verdict, all_checks
 from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
@@ -50,7 +50,7 @@ def ask(step: Record, tasks: list[Record], earlier: list[Record]) -> list[Record
             # The records of a block share its request.
             if (identifier, part) not in requests:
                 request = build_request(case.method, question, notes_in(decisions))
-                requests[identifier, part] = {"id": identifier, "part": part, **request.to_record()}
+                requests[identifier, part] = replace(request, id=identifier, part=part).to_record()
     return list(requests.values())
 
 

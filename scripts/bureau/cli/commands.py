@@ -19,6 +19,7 @@ from bureau.jobs.job import Job, make_job
 from bureau.jobs.names import POPULATION, REPORT, RESULTS, SUMMARY
 from bureau.jobs.rows import DEFAULT_TEXT, main_column, text_column
 from bureau.jobs.sample import draw
+from bureau.models.engines import engine_of
 from bureau.models.machine import thread_count
 from bureau.workflow.job_file import NAME
 from bureau.workflow.job_plan import rows_folder
@@ -72,7 +73,7 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         cores = thread_count(plan.settings["engine"]["threads"])
         models = [] if intake.brief["spares_models"] else plan.job.models
         # An embedder before a language model takes next to none of the time.
-        models = [m for m in models if "embedder" not in plan.settings["models"][m]] or models
+        models = [m for m in models if engine_of(plan.settings["models"][m]).can_write] or models
         print(*estimate(plan.job.job, intake, models, cores), sep="\n")
         return 0
     summary, interrupted = run_job(config, overlays, limit, keep, profile_flags(given.profile))

@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -51,13 +51,14 @@ def copy_whole(source: Path, path: Path) -> None:
         shutil.copyfile(source, draft)
 
 
-def write_records(path: Path, records: Iterable[Record]) -> None:
+def write_records(path: Path, records: Iterable[Mapping[str, object]]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         for record in records:
             file.write(json.dumps({**record, "format": FORMAT}, ensure_ascii=False) + "\n")
 
 
-def read_records(*paths: Path) -> list[Record]:
+def read_records(*paths: Path) -> list[Any]:
+    """The caller knows which type of record the files hold."""
     records = []
     for path in paths:
         with path.open("rb") as file:
@@ -77,7 +78,7 @@ def read_records(*paths: Path) -> list[Record]:
     return records
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: Path) -> Any:
     records = read_records(path)
     if len(records) != 1:
         raise BureauError(f"{path}: damaged; delete the file and run again")

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bureau.files.records import Record, digest
+from bureau.models.request import Reply
 
 FORMAT = 1
 KEY_LENGTH = 64
@@ -51,7 +52,7 @@ class ReplyCache:
     def exists(self) -> bool:
         return self._folder.is_dir()
 
-    def find(self, keys: Collection[str]) -> dict[str, Record]:
+    def find(self, keys: Collection[str]) -> dict[str, Reply]:
         """Where two jobs saved the same key, the older segment's reply is always the one given."""
         wanted = {key.encode() for key in keys}
         found = {}
@@ -69,10 +70,9 @@ class ReplyCache:
                     os.utime(segment)  # Pruning goes by this date.
         return found
 
-    def save(self, key: str, reply: Record) -> None:
-        self.save_all({key: reply})
-
-    def save_all(self, replies: dict[str, Record]) -> None:
+    def save(self, replies: dict[str, Reply]) -> None:
+        if not replies:
+            return
         if self._segment is None:
             self._folder.mkdir(parents=True, exist_ok=True)
             name = f"{time.time_ns():020}-{uuid.uuid4().hex}.segment"
@@ -95,5 +95,5 @@ class ReplyCache:
 
     def close(self) -> None:
         if self._segment:
-            with suppress(OSError):  # `save_all` has raised it, with the file's name.
+            with suppress(OSError):  # `save` has raised it, with the file's name.
                 self._segment.close()

@@ -1,92 +1,37 @@
-"""A model's card: which weights its name stands for in this run, and how it chats."""
+"""Making a model's card, and finding its weights again."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from bureau.files.errors import BureauError
 from bureau.files.parts import model_stamp
-from bureau.files.records import Record, digest
-from bureau.models.chat import ChatTemplate
-from bureau.models.engines.llama.model import Model
-from bureau.models.request import Request
-
-# An embedder sees the last message alone.
-_NO_CHAT = {
-    "template": "{{ messages[-1].content }}",
-    "bos_token": "",
-    "eos_token": "",
-    "control_tokens": [],
-}
+from bureau.files.records import Record
+from bureau.models.chat import ChatTemplate, plain_chat
+from bureau.models.engines import engine_of
+from bureau.models.request import Card, Request
 
 
-# A server applies its own template. This one only shows the messages in a reply's file.
-_SERVER_CHAT = _NO_CHAT | {
-    "template": "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant: "
-}
-
-
-def _obtain(source: Record) -> tuple[Path, str]:
-    # Imported late: the hub and the converter take longer to import than a cached step to run.
-    from bureau.models.engines.embedder.store import identify_embedder
-    from bureau.models.engines.llama.store import obtain
-
-    return identify_embedder(source["embedder"]) if "embedder" in source else obtain(source)
-
-
-def _describe(path: Path, source: Record) -> Record:
-    """What the card says of the model itself."""
-    if "embedder" in source:
-        from bureau.models.engines.embedder.store import count_parameters
-
-        return {"chat": _NO_CHAT, "parameters": count_parameters(path)}
-    with closing(Model(path, vocabulary_only=True)) as model:
-        facts = {"chat": model.vocabulary.chat(), "parameters": model.parameters()}
-        return facts | ({"long_rope": True} if model.short_context() else {})
-
-
-def _server_card(name: str, source: Record) -> Record:
-    """There are no weights to hash, so the config's word for them stands in. Nothing is sent."""
-    options = source.get("template_options", {})
-    return {
-        "name": name,
-        "source": source,
-        "sha256": digest([source["url"].rstrip("/"), source["model"], source["revision"], options]),
-        "parameters": round(source.get("billions", 1) * 1e9),
-        "template_options": {},
-        "chat": _SERVER_CHAT,
-    }
-
-
-def make_card(name: str, source: Record) -> Record:
-    if "url" in source:
-        return _server_card(name, source)
-    path, checksum = _obtain(source)
-    facts = _describe(path, source)
-    if not facts["chat"]["template"]:
-        raise BureauError(f"{path} has no chat template; name an instruct model")
-    options = source.get("template_options", {})
+def make_card(name: str, source: Record) -> Card:
+    card: Card = {"name": name, "source": source, "template_options": {}}
+    card["chat"] = plain_chat("{{ messages[-1].content }}")
+    card |= engine_of(source).obtain(source)
+    if "path" in card:
+        card["stamp"] = model_stamp(Path(card["path"]))
     # A template that fails should do so now, not after the tiers below it have run.
-    ChatTemplate(facts["chat"], options).render(Request([{"role": "user", "content": "?"}]))
-    return {
-        "name": name,
-        "source": source,
-        "sha256": checksum,
-        "path": str(path),
-        "stamp": model_stamp(path),
-        "template_options": options,
-        **facts,
-    }
+    template = ChatTemplate(card["chat"], card["template_options"])
+    template.render(Request([{"role": "user", "content": "?"}]))
+    return card
 
 
-def weights_of(card: Record) -> Path:
+def weights_of(card: Card) -> Path:
     """The file that the card was made from, fetched again if it has been deleted or damaged."""
-    path = Path(card["path"])
     with suppress(FileNotFoundError):
-        if model_stamp(path) == card["stamp"]:
+        if model_stamp(path := Path(card["path"])) == card["stamp"]:
             return path
-    path, checksum = _obtain(card["source"])
-    if checksum != card["sha256"]:
+    found = engine_of(card["source"]).obtain(card["source"])
+    if found["sha256"] != card["sha256"]:
         raise BureauError(
-            f"{path} has changed since this run identified it; run with --forcerun fetch_model"
+            f"{found['path']} has changed since this run identified it; "
+            "run with --forcerun fetch_model"
         )
-    return path
+    return Path(found["path"])

@@ -10,7 +10,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.models.request import Request
+from bureau.models.request import Prompt, Request
 
 # Some templates print today's date, which would change every prompt overnight.
 # This is the day that Llama 3 prints when it has no clock.
@@ -24,8 +24,10 @@ _NO_THINKING = {"enable_thinking": False, "thinking": False}
 # Some templates have no switch, and always open a thought: `<think>`, `<seed:think>`, `[THINK]`.
 _OPEN_THOUGHT = re.compile(r"([<\[])((?:\w+[:|])?think(?::\w+)?[>\]])\s*\Z", re.IGNORECASE)
 
-# Pieces in turn: markup, in which control tokens count, then plain text, then markup again.
-Prompt = list[str]
+
+def plain_chat(template: str) -> Record:
+    """For a model whose own template and control tokens are not known."""
+    return {"template": template, "bos_token": "", "eos_token": "", "control_tokens": []}
 
 
 def _refuse(message: str) -> NoReturn:

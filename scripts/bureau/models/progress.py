@@ -25,7 +25,7 @@ class Progress:
         self._bar.set_postfix_str(f"{rate:.0f} tokens/s", refresh=False)
         self._bar.update(0)
 
-    def add_request(self, count: int = 1) -> None:
+    def add_requests(self, count: int) -> None:
         self._bar.update(count)
 
     def close(self) -> None:

@@ -1,114 +1,39 @@
 """Replies to a list of requests: from the cache, and from the model for those that it lacks."""
 
-from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from bureau.files.records import Record
-from bureau.models import machine
 from bureau.models.cache import ReplyCache
-from bureau.models.chat import ChatTemplate, Prompt
-from bureau.models.engines.embedder import vectors
-from bureau.models.engines.llama import kernels, library, local
+from bureau.models.chat import ChatTemplate
+from bureau.models.engines import Settings, engine_of
 from bureau.models.progress import Progress
-from bureau.models.request import PENDING, Request
-
-# Raise this when a change to the engine changes any reply.
-REVISION = 2
-# These differ from it in rounding alone, so what they stored is still given.
-_EARLIER_REVISIONS = (1,)
-_SERVED_REVISION = 2  # The same, for the way in which a server is asked.
-
-Work = dict[str, tuple[Request, Prompt]]
-
-
-def identities(card: Record, settings: local.Settings) -> list[Record]:
-    """All that changes a reply, apart from the request. New replies are saved under the first."""
-    if "embedder" in card["source"]:
-        return [{"options_by": card["sha256"], "encoder": vectors.REVISION}]
-    if "url" in card["source"]:
-        return [{"served_by": card["sha256"], "engine": _SERVED_REVISION}]
-    gpu_layers = settings.layers_on_gpu()
-    shared = {
-        "weights": card["sha256"],
-        "build": library.build(),
-        "gpu": [gpu_layers, *library.gpus()] if gpu_layers else None,
-        "kernel_switches": machine.kernel_switches(),
-    }
-    if card.get("long_rope"):  # Replies stored without this mark depended on the pool's size.
-        shared["rope_factors"] = "by request"
-    if settings.workers:  # Not their addresses: another worker can finish a lost one's run.
-        return [shared | {"engine": REVISION, "workers": True, "independent": settings.independent}]
-    if settings.independent:
-        stock = [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]
-    else:
-        stock = [shared | {"engine": REVISION, "independent": False}]
-    # llama.cpp's kernels differ from ours in rounding alone, so their replies are given too.
-    own = [stock[0] | {"kernels": kernels.REVISION}] if settings.has_own_kernels() else []
-    return own + stock
+from bureau.models.request import PENDING, Card, Reply, Request
 
 
 def reply_to(
-    requests: list[Request],
-    card: Record,
-    weights: Callable[[], Path] | None,
-    settings: local.Settings,
-    cache_root: Path,
-) -> list[Record]:
-    """`weights` is called, and a model loaded, only on a cache miss. None: compute nothing."""
+    requests: list[Request], card: Card, settings: Settings, root: Path, cached_only: bool = False
+) -> list[Reply]:
+    """`root` is the cache's folder. A model is loaded only on a miss."""
+    engine, name = engine_of(card["source"]), card["name"]
     template = ChatTemplate(card["chat"], card["template_options"])
-    if "url" not in card["source"]:  # These always weigh their text, so it is no part of the key.
-        requests = [replace(each, weighed=False) for each in requests]
-    prompts = list(map(template.render, requests))
-    asked = [{**r.to_record(), "prompt": p} for r, p in zip(requests, prompts, strict=True)]
-    cache, *earlier = (ReplyCache(cache_root, i, card["name"]) for i in identities(card, settings))
+    prompts = [[] if each.embed else template.render(each) for each in requests]
+    asked = list(map(engine.cache_key, requests, prompts))
+    cache, *earlier = (ReplyCache(root, each, name) for each in engine.identities(card, settings))
     keys = list(map(cache.key, asked))
     replies = cache.find(keys)
     for old in filter(ReplyCache.exists, earlier):
-        keys = [k if k in replies else old.key(each) for k, each in zip(keys, asked, strict=True)]
-        replies |= old.find({*keys} - replies.keys())
-        keys = [k if k in replies else cache.key(each) for k, each in zip(keys, asked, strict=True)]
-    work = {
-        key: (request, prompt)
-        for key, request, prompt in zip(keys, requests, prompts, strict=True)
-        if key not in replies
-    }
-    if work and weights:
-        answer = _engine(card, weights, work, settings)
-        with closing(cache), closing(Progress(card["name"], len(work))) as progress:
-            for key, reply in answer(progress.add_tokens):
+        old_keys = {n: old.key(asked[n]) for n, key in enumerate(keys) if key not in replies}
+        replies |= old.find(old_keys.values())
+        keys = [old_keys[n] if old_keys.get(n) in replies else key for n, key in enumerate(keys)]
+    work = {k: (r, p) for k, r, p in zip(keys, requests, prompts, strict=True) if k not in replies}
+    if work and not cached_only:
+        with closing(cache), closing(Progress(name, len(work))) as progress:
+            for done in engine.answer(card, work, settings, progress.add_tokens):
                 # A refusal depends on the memory budget, which is no part of the key.
-                if "error" not in reply:
-                    cache.save(key, reply)
-                replies[key] = reply
-                progress.add_request()
+                cache.save({key: reply for key, reply in done.items() if "error" not in reply})
+                replies |= done
+                progress.add_requests(len(done))
     return [
-        {
-            "prompt": "".join(prompt),
-            **replies.get(key, PENDING),
-            "key": key,
-            "cached": key not in work,
-        }
-        for key, prompt in zip(keys, prompts, strict=True)
+        {"prompt": "".join(prompt), **replies.get(k, PENDING), "key": k, "cached": k not in work}
+        for k, prompt in zip(keys, prompts, strict=True)
     ]
-
-
-def _engine(
-    card: Record, weights: Callable[[], Path], work: Work, settings: local.Settings
-) -> Callable[[Callable[[int], None]], Iterator[tuple[str, Record]]]:
-    """It is told whom to tell of its tokens. The imports are late, as each has its libraries."""
-    requests = {key: request for key, (request, _) in work.items()}
-    if "url" in card["source"]:
-        from bureau.models.engines.server import served
-        from bureau.models.engines.server.client import Server
-
-        return partial(served.answer, Server(**card["source"]), requests)
-    path = weights()
-    if "embedder" in card["source"]:
-        from bureau.models.engines.embedder import similarity
-
-        threads = machine.thread_count(settings.threads)
-        return lambda _: similarity.answer(path.parent, requests, threads)
-    return partial(local.answer, path, work, settings)

@@ -1,11 +1,12 @@
-"""What can be asked of a model."""
+"""What can be asked of a model, what it replies, and what is known of it."""
 
 from dataclasses import dataclass, field, fields
+from typing import TypedDict
 
 from bureau.files.records import Record
 
-# The reply to a request that is not in the cache, in a run that may compute nothing.
-PENDING: Record = {"error": "the run was stopped before this was asked", "pending": True}
+# Pieces in turn: markup, in which control tokens count, then plain text, then markup again.
+Prompt = list[str]
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,66 @@ class Request:
     closure: str = ""  # Appended to the text before the options are scored.
     options: list[str] = field(default_factory=list)
     weighed: bool = False  # The text's probability is needed. Only a server may lack it.
+    embed: bool = False  # The last message's vector is wanted, in place of all the above.
+    id: str = ""  # Of the task.
+    part: str = ""  # Tells a task's requests apart.
 
     @classmethod
     def from_record(cls, record: Record) -> "Request":
         return cls(**{each.name: record[each.name] for each in fields(cls) if each.name in record})
 
-    def to_record(self) -> Record:
+    def content(self) -> Record:
         """Defaults are left out, so that a new setting does not change the keys of old replies."""
-        return {name: value for name, value in vars(self).items() if value}
+        return {name: v for name, v in vars(self).items() if v and name not in ("id", "part")}
+
+    def to_record(self) -> Record:
+        return {"id": self.id, "part": self.part, **self.content()}
+
+
+class Reply(TypedDict, total=False):
+    id: str
+    part: str
+    tier: str
+    model: str
+    prompt: str
+    key: str  # In the cache.
+    cached: bool
+    error: str  # In place of all that follows.
+    pending: bool
+    text: str
+    finish: str
+    logprobs: dict[str, float]  # Of the options.
+    written_logprob: float
+    vector: str  # 16-bit floats in base 64.
+    prompt_tokens: int
+    read_tokens: int
+    written_tokens: int
+    compute: float  # Tokens times billions of parameters.
+    seconds: float
+    load_seconds: float
+    hardware: str
+    threads: int
+    sequences: int
+    peak_mib: int
+    watts: float | None
+
+
+# The reply to a request that is not in the cache, in a run that may compute nothing.
+PENDING: Reply = {"error": "the run was stopped before this was asked", "pending": True}
+
+
+class Card(TypedDict, total=False):
+    """Which weights a model's name stands for in this run, and how it chats."""
+
+    name: str
+    source: Record
+    sha256: str
+    parameters: int
+    path: str
+    stamp: list[int]
+    chat: Record
+    template_options: Record
+    long_rope: bool
+    pooling: str
+    prefix: str
+    pending: bool  # It was not fetched, as the run may compute nothing.

@@ -8,9 +8,9 @@ from bureau.cascade.kinds.tasks import read_tasks
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
-from bureau.files.parts import model_stamp
 from bureau.files.records import Record, digest, file_digest, read_record
 from bureau.files.shipped import ROOT
+from bureau.models.engines import engine_of
 from bureau.studies.sections import mbpp
 from bureau.workflow import comparison
 from bureau.workflow.demands import Demands, shard_count
@@ -114,19 +114,6 @@ class Plan:
         methods = {"triage": asking | {"checks": {"same_in_reverse": True}}}
         self._fits[step["fit"]] = {"tiers": ["fit"], "models": step["models"], "methods": methods}
 
-    def _source(self, model: str) -> Record:
-        source: Record = self.settings["models"][model]
-        if "embedder" in source:
-            return {"embedder": self.settings["embedders"][source["embedder"]]}
-        if "url" in source:
-            return {"model": model} | source
-        if "path" not in source:
-            return source
-        path = Path(source["path"]).expanduser().absolute()
-        if not path.is_file():
-            raise BureauError(f"model {model}: {path}: no such file")
-        return source | {"path": str(path), "stamp": model_stamp(path)}
-
     def _require_development_tasks(self) -> None:
         with located("dev_tasks"):
             found = read_tasks(self.sources["dev"])
@@ -167,7 +154,9 @@ class Plan:
 
     def model(self, name: str) -> str:
         if name not in self._models:
-            self._models[name] = self._source(name)
+            entry = self.settings["models"][name]
+            with located(f"model {name}"):
+                self._models[name] = engine_of(entry).source(name, entry, self.settings)
         return as_argument({"name": name, "source": self._models[name]})
 
     def fetching(self, name: str) -> str:

@@ -9,9 +9,10 @@ from bureau.cascade.kinds import all_kinds
 from bureau.cascade.prompts import check_variables
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
+from bureau.files.schemas import schema, validate
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
-from bureau.workflow.schemas import schema, validate
+from bureau.models.engines import engine_of
 
 # A step may set these for itself, in place of its prompt's.
 _PROMPT_OVERRIDES = ("max_tokens", "temperature", "seed")
@@ -118,7 +119,7 @@ def _resolve_step(
             methods[kind] = _resolve_method(kind, method, turn, settings)
             if method.get("calibrate") and len(models) > 1:
                 raise BureauError("calibrate takes a step with one model")
-            embedders = [name for name in models if "embedder" in settings["models"][name]]
+            embedders = [m for m in models if not engine_of(settings["models"][m]).can_write]
             if embedders and kind in kinds and method.get("ask") != "words":
                 raise BureauError(f"{embedders[0]} is an embedder, and can only take ask: words")
     return {

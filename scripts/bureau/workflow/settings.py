@@ -8,11 +8,12 @@ import yaml
 
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
+from bureau.files.schemas import SchemaError, schema, validate
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
+from bureau.models.engines import all_engines, engine_of
 from bureau.studies.sections.names import TEAMS
 from bureau.workflow.policies import ROLES
-from bureau.workflow.schemas import SchemaError, schema, validate
 
 EVERY_MODEL = "all"
 
@@ -23,9 +24,10 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
     settings: Record = merge(defaults, _typed(given, schema("config")))
     # A model is given whole: its keys do not mix with those of a default of the same name.
     if isinstance(given.get("models"), dict):
-        settings["models"] = defaults["models"] | _typed(given, schema("config"))["models"]
+        settings["models"] = defaults["models"] | given["models"]
     try:
         validate(settings, schema("config"))
+        settings["models"] = {n: _model(n, each) for n, each in settings["models"].items()}
         _check_model_names(settings)
         _check_workers(settings)
         if settings["table2"]["processes"] > settings["table2"]["layers"]:
@@ -35,6 +37,18 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None
     return settings
+
+
+def _model(name: str, entry: Record) -> Record:
+    keys = [key for engine in all_engines().values() for key in engine.keys]
+    if not entry.keys() & keys:
+        raise SchemaError(["models", name], f"must have one of the keys {', '.join(keys)}")
+    rule = engine_of(entry).schema
+    rule = schema(rule) if isinstance(rule, str) else rule
+    try:
+        return validate(_typed(entry, rule), rule)
+    except SchemaError as error:
+        raise SchemaError(["models", name, *error.keys], error.cause) from None
 
 
 def _check_model_names(settings: Record) -> None:
@@ -56,8 +70,8 @@ def _check_model_names(settings: Record) -> None:
         raise SchemaError(["models", name], "has a name that Bureau uses; choose another")
 
 
-def has_layers(source: Record) -> bool:
-    return not source.keys() & {"embedder", "url"}
+def has_layers(model: str, settings: Record) -> bool:
+    return engine_of(settings["models"][model]).has_layers
 
 
 def _check_workers(settings: Record) -> None:
@@ -65,7 +79,7 @@ def _check_workers(settings: Record) -> None:
     for name in settings["workers"]:
         if name not in known:
             raise SchemaError(["workers", name], f"is no tier or model; {suggest(name, known)}")
-        if known[name] and not has_layers(settings["models"][known[name]]):
+        if known[name] and not has_layers(known[name], settings):
             raise SchemaError(["workers", name], "is an embedder or a server, and takes no workers")
 
 
@@ -73,7 +87,7 @@ def workers_of(model: str, settings: Record) -> list[str]:
     """Those under its own name, or else under its first tier that has any, or else under `all`."""
     names = [model, *(tier for tier, its in settings["tiers"].items() if its == model), EVERY_MODEL]
     listed = [settings["workers"][name] for name in names if name in settings["workers"]]
-    return listed[0] if listed and has_layers(settings["models"][model]) else []
+    return listed[0] if listed and has_layers(model, settings) else []
 
 
 def locate(name: str) -> Path:

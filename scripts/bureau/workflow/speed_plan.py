@@ -21,7 +21,7 @@ def workload(settings: Record, name: str) -> str:
 
 
 def _require_layers(settings: Record, key: str, model: str) -> None:
-    if not has_layers(settings["models"][model]):
+    if not has_layers(model, settings):
         raise BureauError(f"{key}: {model} is an embedder or a server, which cannot be timed")
 
 

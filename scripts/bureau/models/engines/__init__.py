@@ -1,1 +1,67 @@
-"""The engines."""
+"""What runs a model. A module or folder here that defines `ENGINE` adds an engine.
+
+Every job imports these modules, so each imports its libraries only when it needs them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from bureau.files.plugins import discover
+from bureau.files.records import Record
+from bureau.models.request import Card, Prompt, Reply, Request
+
+Work = dict[str, tuple[Request, Prompt]]  # By the key in the cache.
+Replies = Iterator[dict[str, Reply]]  # Likewise. Each batch is saved as it comes.
+OnTokens = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The config's `engine` section."""
+
+    memory_mib: int | str
+    sequences: int
+    threads: int | str
+    gpu_layers: int | str
+    independent: bool = True
+    kernels: str = "auto"
+    worker_mib: int | str = "auto"
+    workers: list[str] = field(default_factory=list)  # From the config's `workers`.
+
+
+class Engine(ABC):
+    keys: tuple[str, ...]  # An entry under `models` that has one of these is this engine's.
+    schema: str | Record  # Of such an entry: a JSON Schema, or its name in config/schemas.
+    can_write = True  # If not, it only scores options or embeds.
+    has_layers = False  # They can be split over workers, and timed.
+
+    def source(self, name: str, entry: Record, config: Record) -> Record:
+        """All that a model's card depends on. It is made again when this changes."""
+        return entry
+
+    @abstractmethod
+    def obtain(self, source: Record) -> Card:
+        """Fetch the model if need be. Gives at least its `sha256` and `parameters`."""
+
+    @abstractmethod
+    def identities(self, card: Card, settings: Settings) -> list[Record]:
+        """All that changes a reply but the request. New replies are saved under the first."""
+
+    def cache_key(self, request: Request, prompt: Prompt) -> Record:
+        """All of a request that changes its reply."""
+        return request.content() | {"prompt": prompt}
+
+    @abstractmethod
+    def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
+        """A request that cannot be answered gets a reply with an `error`."""
+
+
+@cache
+def all_engines() -> dict[str, Engine]:
+    return discover(__name__, "ENGINE")
+
+
+def engine_of(entry: Record) -> Engine:
+    return next(each for each in all_engines().values() if entry.keys() & each.keys)

@@ -50,7 +50,7 @@ def _supervise(given: Record) -> Record:
 
 
 def _write(given: Record) -> Record:
-    from bureau.models.engines.llama.local import Settings
+    from bureau.models.engines import Settings
     from bureau.models.replies import reply_to
     from bureau.models.request import Request
 
@@ -60,9 +60,7 @@ def _write(given: Record) -> Record:
     engine["kernels"] = "llama.cpp"  # As on a worker, so that only the split is measured.
     card, started = given["card"], time.perf_counter()
     with TemporaryDirectory() as cache:
-        replies = reply_to(
-            requests, card, lambda: Path(card["path"]), Settings(**engine), Path(cache)
-        )
+        replies = reply_to(requests, card, Settings(**engine), Path(cache))
     for reply in replies:
         if "error" in reply:
             raise BureauError(f"a request of the benchmark is {reply['error']}")

@@ -12,7 +12,7 @@ from bureau.files.records import Record
 from bureau.models.chat import ChatTemplate
 from bureau.models.engines.llama.model import Model
 from bureau.models.grammar import grammar_of
-from bureau.models.request import Request
+from bureau.models.request import Card, Request
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Call:
         return max(self.options, key=score)
 
 
-def calls_for(requests: list[Record], card: Record) -> list[Call]:
+def calls_for(requests: list[Record], card: Card) -> list[Call]:
     template, calls = ChatTemplate(card["chat"], card["template_options"]), []
     with closing(Model(Path(card["path"]), vocabulary_only=True)) as model:
         for record in requests:

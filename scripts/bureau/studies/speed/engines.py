@@ -14,10 +14,11 @@ from llama_cpp.llama_grammar import LlamaGrammar
 
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.models.engines.llama.local import Settings
+from bureau.models.engines import Settings
+from bureau.models.engines.llama.identity import layers_on_gpu
 from bureau.models.machine import thread_count
 from bureau.models.replies import reply_to
-from bureau.models.request import Request
+from bureau.models.request import Card, Request
 from bureau.studies.speed.calls import Call, calls_for
 from bureau.studies.speed.server import serving
 
@@ -30,7 +31,7 @@ class Course:
     """What all engines are given."""
 
     requests: list[Record]
-    card: Record
+    card: Card
     settings: Settings
     peers: Path
 
@@ -49,16 +50,18 @@ def _result(started: float, load_seconds: float, replies: list[Record]) -> Recor
 
 
 def run_bureau(course: Course, _: str) -> Record:
-    requests, path = list(map(Request.from_record, course.requests)), Path(course.card["path"])
+    requests = list(map(Request.from_record, course.requests))
     with TemporaryDirectory() as cache:
         started = time.perf_counter()
-        replies = reply_to(requests, course.card, lambda: path, course.settings, Path(cache))
+        replies = reply_to(requests, course.card, course.settings, Path(cache))
+        answered = []
         for reply in replies:
             if "error" in reply:
                 raise BureauError(f"a request of the benchmark is {reply['error']}")
             scores = reply["logprobs"]
-            reply["answer"] = max(scores, key=scores.get) if scores else reply["text"]
-        result = _result(started, replies[0]["load_seconds"], replies)
+            answer = max(scores, key=scores.__getitem__) if scores else reply["text"]
+            answered.append({**reply, "answer": answer})
+        result = _result(started, replies[0]["load_seconds"], answered)
     prompts = sum(reply["prompt_tokens"] for reply in replies)
     return result | {"prompt_tokens": prompts, "hardware": replies[0]["hardware"]}
 
@@ -71,7 +74,7 @@ def run_loop(course: Course, _: str) -> Record:
         n_ctx=max(len(call.tokens) + call.max_tokens for call in calls) + 1,
         n_threads=course.threads,
         n_threads_batch=course.threads,
-        n_gpu_layers=course.settings.layers_on_gpu(),
+        n_gpu_layers=layers_on_gpu(course.settings),
         flash_attn=True,
         verbose=False,
     )

@@ -11,10 +11,10 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     job, cards = read_record(brief), []
     if needs_vectors(job) and not settings["cached_only"]:
         # Late: most jobs need no hub.
-        from bureau.models.engines.embedder.store import identify_embedder
+        from bureau.models.engines.embedder.store import describe
 
         name = job["embedder"]
         source = settings["embedders"][name]
         with located(f"embedder {name}"):
-            cards.append({"name": name, "source": source, "sha256": identify_embedder(source)[1]})
+            cards.append({"name": name, "source": source, "sha256": describe(source)["sha256"]})
     write_records(card, cards)

@@ -5,7 +5,6 @@ from pathlib import Path
 from bureau.files.errors import located
 from bureau.files.records import Record, write_records
 from bureau.models.card import make_card
-from bureau.models.engines.llama import kernels
 
 
 def run(model: Record, card: Path) -> None:
@@ -14,5 +13,3 @@ def run(model: Record, card: Path) -> None:
         return
     with located(f"model {model['name']}"):
         write_records(card, [make_card(model["name"], model["source"])])
-    if "embedder" not in model["source"] and "url" not in model["source"]:
-        kernels.prepare()  # Here, as a cluster's other nodes may have no compiler.

@@ -7,39 +7,35 @@ from tempfile import TemporaryDirectory
 from bureau.files.errors import located, warn
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records, write_records
-from bureau.models.request import PENDING, Request
+from bureau.models.engines import Settings
+from bureau.models.replies import reply_to
+from bureau.models.request import PENDING, Card, Reply, Request
 
 
 def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> None:
-    asked = read_records(requests)
-    models = zip(read_records(*cards), settings["tiers"], strict=True) if asked else ()
-    write_records(
-        replies, (r for card, tier in models for r in answer(asked, card, tier, settings))
-    )
+    asked, found = list(map(Request.from_record, read_records(requests))), []
+    # `workers` has each model of the step, in the order of the cards.
+    models = zip(read_records(*cards), settings["tiers"], settings["workers"].items(), strict=True)
+    for card, tier, (name, workers) in models if asked else ():
+        named: Reply = {"tier": tier, "model": name}
+        for request, reply in zip(asked, answer(asked, card, workers, settings), strict=True):
+            found.append(Reply(id=request.id, part=request.part) | named | reply)
+    write_records(replies, found)
 
 
-def answer(asked: list[Record], card: Record, tier: str, settings: Record) -> list[Record]:
-    name = card["name"]
-    named = [{"id": r["id"], "part": r["part"], "tier": tier, "model": name} for r in asked]
+def answer(asked: list[Request], card: Card, workers: list[str], settings: Record) -> list[Reply]:
     if card.get("pending"):
-        return [each | PENDING for each in named]
-
-    # Imported late, so that a step with nothing pending does not start llama.cpp.
-    from bureau.models.card import weights_of
-    from bureau.models.engines.llama.local import Settings
-    from bureau.models.replies import reply_to
-
-    requests = list(map(Request.from_record, asked))
-    weights = None if settings["cached_only"] else lambda: weights_of(card)
+        return [PENDING] * len(asked)
     cache = TemporaryDirectory() if settings["cold"] else nullcontext(cache_folder())
-    with located(f"model {name}"), cache as root:
-        engine = Settings(**settings["engine"], workers=settings["workers"][name])
-        found = reply_to(requests, card, weights, engine, Path(root))
-    replies = [each | reply for each, reply in zip(named, found, strict=True)]
-    for reply in replies:
+    with located(f"model {card['name']}"), cache as root:
+        engine = Settings(**settings["engine"], workers=workers)
+        replies = reply_to(asked, card, engine, Path(root), settings["cached_only"])
+    refused = []
+    for request, reply in zip(asked, replies, strict=True):
         tokens = reply.get("prompt_tokens", 0) + reply.get("written_tokens", 0)
         reply["compute"] = round(tokens * card["parameters"] / 1e9, 2)
-    if refused := [reply for reply in replies if "error" in reply and "pending" not in reply]:
-        first = refused[0]
-        warn(f"{name} left {len(refused)} unanswered; task {first['id']} is {first['error']}")
+        if "error" in reply and "pending" not in reply:
+            refused.append(f"task {request.id} is {reply['error']}")
+    if refused:
+        warn(f"{card['name']} left {len(refused)} unanswered; {refused[0]}")
     return replies

@@ -5,7 +5,7 @@ from pathlib import Path
 from bureau.files.errors import located
 from bureau.files.records import Record, read_record, read_records, write_records
 from bureau.models.card import weights_of
-from bureau.models.engines.llama.local import Settings
+from bureau.models.engines import Settings
 from bureau.studies.speed.engines import BENCH, BUREAU, LOOP, SERVER, Course
 from bureau.studies.speed.race import race
 

@@ -13,6 +13,7 @@ from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record, read_record, read_records
 from bureau.models.engines.embedder.vectors import as_matrix
+from bureau.models.request import Request
 from bureau.report.stored import Stored
 from bureau.workflow.rules import embed_texts, generate_replies
 from bureau.workflow.verify.comparing import alike
@@ -69,8 +70,8 @@ def _ask(stored: Stored, group: list[_Drawn]) -> list[Record]:
             tasks = _requests(stored, group, "tasks")
             return embed_texts.embed_all(tasks, brief, settings, Path(cache))
     card = read_record(stored.folder / f"models/{model}.json")
-    settings["workers"] = {model: []}
-    return generate_replies.answer(_requests(stored, group, "requests"), card, "", settings)
+    asked = list(map(Request.from_record, _requests(stored, group, "requests")))
+    return list(map(dict, generate_replies.answer(asked, card, [], settings)))
 
 
 def _difference(stored: Record, again: Record) -> str:

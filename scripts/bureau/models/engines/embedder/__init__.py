@@ -1,1 +1,39 @@
-"""Sentence embedders."""
+"""A sentence embedder. It gives a text's vector, or scores options by their similarity to it."""
+
+from bureau.files.records import Record
+from bureau.models.engines import Engine, OnTokens, Replies, Settings, Work
+from bureau.models.request import Card, Prompt, Request
+
+REVISION = 1  # Raise this when a change to the encoder changes any vector.
+
+
+class Embedder(Engine):
+    keys, schema, can_write = ("embedder",), "engines/embedder", False
+
+    def source(self, name: str, entry: Record, config: Record) -> Record:
+        return {"embedder": config["embedders"][entry["embedder"]]}
+
+    def obtain(self, source: Record) -> Card:
+        from bureau.models.engines.embedder.store import describe
+
+        return describe(source["embedder"])
+
+    def identities(self, card: Card, settings: Settings) -> list[Record]:
+        usage = [card.get("pooling", "mean"), card.get("prefix", "")]
+        named = {key: card["source"]["embedder"][key] for key in ("repo", "revision")}
+        # Earlier releases kept vectors and scores apart, and always pooled by the mean.
+        earlier: list[Record] = [{"embedder": named}, {"options_by": card["sha256"]}]
+        own = {"embedded_by": card["sha256"], "usage": usage, "encoder": REVISION}
+        return [own, *(each | {"encoder": 1} for each in earlier if usage == ["mean", ""])]
+
+    def cache_key(self, request: Request, prompt: Prompt) -> Record:
+        text = request.messages[-1]["content"]
+        return {"text": text} if request.embed else super().cache_key(request, prompt)
+
+    def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
+        from bureau.models.engines.embedder.embedding import answer
+
+        return answer(card, work, settings)
+
+
+ENGINE = Embedder()

@@ -35,7 +35,7 @@ def _gelu(x: Matrix) -> Matrix:
 
 
 class Encoder:
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, pooling: str = "mean", prefix: str = "") -> None:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         if (self._config.get("model_type"), self._config.get("hidden_act")) != ("bert", "gelu"):
             raise BureauError(f"{folder}: is no BERT model; name a sentence-transformers one")

@@ -9,6 +9,7 @@ from safetensors import safe_open
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record, file_digest
 from bureau.models.hub import download, is_whole
+from bureau.models.request import Card
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -24,13 +25,9 @@ def obtain_embedder(source: Record) -> Path:
     return folder
 
 
-def identify_embedder(source: Record) -> tuple[Path, str]:
-    """Its weights and their SHA-256."""
+def describe(source: Record) -> Card:
     weights = obtain_embedder(source) / _FILES[-1]
-    return weights, file_digest(weights)
-
-
-def count_parameters(weights: Path) -> int:
     with safe_open(weights, framework="numpy") as tensors:
         names = tensors.keys()
-        return sum(prod(tensors.get_slice(name).get_shape()) for name in names)
+        parameters = sum(prod(tensors.get_slice(name).get_shape()) for name in names)
+    return {"path": str(weights), "sha256": file_digest(weights), "parameters": parameters}

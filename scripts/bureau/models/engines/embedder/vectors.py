@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bureau.files.records import Record
 from bureau.models.cache import ReplyCache
 from bureau.models.progress import Progress
-from bureau.models.request import PENDING
+from bureau.models.request import PENDING, Reply
 
 # Raise this when a change to the encoder changes any vector.
 REVISION = 1
@@ -31,7 +31,7 @@ def embed(
     folder: Callable[[], Path] | None,
     threads: int,
     cache_root: Path,
-) -> list[Record]:
+) -> list[Reply]:
     """`folder` gives the model's files, and is called only on a cache miss. None: compute none."""
     name = source["repo"].partition("/")[2]
     with closing(ReplyCache(cache_root, {"embedder": source, "encoder": REVISION}, name)) as cache:
@@ -45,23 +45,23 @@ def embed(
 
 def _compute(
     work: dict[str, str], folder: Path, threads: int, cache: ReplyCache, name: str
-) -> dict[str, Record]:
+) -> dict[str, Reply]:
     # Late: a cached run needs none of its libraries.
     from bureau.models.engines.embedder.encoder import Encoder
 
     encoder = Encoder(folder, threads)
-    replies: dict[str, Record] = {}
+    replies: dict[str, Reply] = {}
     sizes = np.cumsum([len(text) for text in work.values()]) // _CHARACTERS_A_SAVE
     with closing(Progress(name, len(work))) as progress:
         for keys in np.split(np.array(list(work), object), np.flatnonzero(np.diff(sizes)) + 1):
             started = time.perf_counter()
             vectors = encoder.encode([work[key] for key in keys]).astype(_STORED)
             seconds = round((time.perf_counter() - started) / len(keys), 5)
-            done = {
+            done: dict[str, Reply] = {
                 key: {"vector": base64.b64encode(vector.tobytes()).decode(), "seconds": seconds}
                 for key, vector in zip(keys, vectors, strict=True)
             }
-            cache.save_all(done)
+            cache.save(done)
             replies |= done
-            progress.add_request(len(keys))
+            progress.add_requests(len(keys))
     return replies

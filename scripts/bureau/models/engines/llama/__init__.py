@@ -1,5 +1,46 @@
-"""Requests in, replies out: llama.cpp and the reply cache."""
+"""A GGUF model in this process, on llama.cpp."""
 
 # llama_cpp imports this after loading its own libraries. In a conda environment it must come
 # first, as it needs conda's C++ runtime and a build of llama.cpp may bring the system's older one.
 import sqlite3  # noqa: F401
+from pathlib import Path
+
+from bureau.files.errors import BureauError
+from bureau.files.parts import model_stamp
+from bureau.files.records import Record
+from bureau.models.engines import Engine, OnTokens, Replies, Settings, Work
+from bureau.models.request import Card, Prompt, Request
+
+
+class Llama(Engine):
+    keys, schema, has_layers = ("path", "repo"), "engines/llama", True
+
+    def source(self, name: str, entry: Record, config: Record) -> Record:
+        if "path" not in entry:
+            return entry
+        if not (path := Path(entry["path"]).expanduser().absolute()).is_file():
+            raise BureauError(f"{path}: no such file")
+        return entry | {"path": str(path), "stamp": model_stamp(path)}
+
+    def obtain(self, source: Record) -> Card:
+        from bureau.models.engines.llama.store import describe
+
+        return describe(source)
+
+    def identities(self, card: Card, settings: Settings) -> list[Record]:
+        from bureau.models.engines.llama.identity import identities
+
+        return identities(card, settings)
+
+    def cache_key(self, request: Request, prompt: Prompt) -> Record:
+        """It always gives the probability of its text, so asking for that changes nothing."""
+        return {k: v for k, v in super().cache_key(request, prompt).items() if k != "weighed"}
+
+    def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
+        from bureau.models.card import weights_of
+        from bureau.models.engines.llama import local
+
+        return ({k: r} for k, r in local.answer(weights_of(card), work, settings, on_tokens))
+
+
+ENGINE = Llama()

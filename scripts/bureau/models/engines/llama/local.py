@@ -1,66 +1,41 @@
 """The llama.cpp engine: load a model, size its batches, and answer."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from bureau.files.errors import BureauError
 from bureau.files.processes import peak_mib
-from bureau.files.records import Record
 from bureau.models import machine
-from bureau.models.chat import Prompt
-from bureau.models.engines.llama import invariance, kernels, library, recurrent, rpc, sizing
+from bureau.models.engines import OnTokens, Settings, Work
+from bureau.models.engines.llama import invariance, library, recurrent, rpc, sizing
 from bureau.models.engines.llama.branches import common_prefix
+from bureau.models.engines.llama.identity import has_own_kernels, layers_on_gpu
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.pool import Pool, footprint_of
 from bureau.models.engines.llama.scheduler import Scheduler
 from bureau.models.engines.llama.sequence import Sequence
-from bureau.models.request import Request
+from bureau.models.request import Reply
 
 _USUAL_TOKENS = 512  # A budget that cannot hold this many is refused at once.
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The config's `engine` section."""
-
-    memory_mib: int | str
-    sequences: int
-    threads: int | str
-    gpu_layers: int | str
-    independent: bool = True
-    kernels: str = "auto"
-    worker_mib: int | str = "auto"
-    workers: list[str] = field(default_factory=list)  # From the config's `workers`.
-
-    def layers_on_gpu(self) -> int:
-        if self.workers or not library.gpus():
-            return 0
-        return self.gpu_layers if isinstance(self.gpu_layers, int) else -1
-
-    def has_own_kernels(self) -> bool:
-        return self.kernels == "auto" and not self.workers and kernels.callback() is not None
-
-
 def answer(
-    path: Path,
-    work: dict[str, tuple[Request, Prompt]],
-    settings: Settings,
-    on_tokens: Callable[[int], None],
-) -> Iterator[tuple[str, Record]]:
+    path: Path, work: Work, settings: Settings, on_tokens: OnTokens
+) -> Iterator[tuple[str, Reply]]:
     """Yield each key with its reply as it completes. One that does not fit gets an `error`."""
     started = time.perf_counter()
     meter = machine.PowerMeter()
-    threads, gpu_layers = machine.thread_count(settings.threads), settings.layers_on_gpu()
+    threads, gpu_layers = machine.thread_count(settings.threads), layers_on_gpu(settings)
     hardware = " + ".join([machine.processor(), *(library.gpus() if gpu_layers else [])])
     hardware += f" + {len(settings.workers)} workers" * bool(settings.workers)
 
     with ExitStack() as held:
         devices = held.enter_context(rpc.devices_of(settings.workers)) if settings.workers else []
-        model = Model(path, gpu_layers, workers=devices, own_kernels=settings.has_own_kernels())
+        model = Model(path, gpu_layers, workers=devices, own_kernels=has_own_kernels(settings))
         held.callback(model.close)
         if model.is_recurrent():
             footprint = recurrent.footprint_of(model, threads)
@@ -80,13 +55,13 @@ def answer(
             else:
                 sequences.append(sequence)
 
-        run: Record = {"hardware": hardware, "threads": threads}
+        run: Reply = {"hardware": hardware, "threads": threads}
         for group, most_tokens in _by_rotation(sequences, model.short_context()):
             bounded = replace(footprint, most_tokens=most_tokens)
             with _runner(model, group, bounded, budget, settings, on_tokens) as (ended, count):
                 run.setdefault("load_seconds", round(time.perf_counter() - started, 4))
                 for sequence in ended:
-                    usage = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
+                    usage: Reply = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
                     yield sequence.key, sequence.reply() | run | usage | {"sequences": count}
 
 
@@ -113,7 +88,7 @@ def _runner(
     footprint: sizing.Footprint,
     budget: int,
     settings: Settings,
-    on_tokens: Callable[[int], None],
+    on_tokens: OnTokens,
 ) -> Iterator[tuple[Iterator[Sequence], int]]:
     """Gives the sequences as they end, and how many of them write at once."""
     threads = machine.thread_count(settings.threads)

@@ -2,12 +2,10 @@
 
 from itertools import accumulate
 
-from bureau.files.records import Record
-from bureau.models.chat import Prompt
 from bureau.models.engines.llama.function_end import function_end
 from bureau.models.engines.llama.scoring import Scoring
 from bureau.models.engines.llama.vocabulary import Vocabulary
-from bureau.models.request import Request
+from bureau.models.request import Prompt, Reply, Request
 
 # Text that a stop string cut in the middle of a token is read again, in at most this many.
 _REREAD_TOKENS = 16
@@ -77,7 +75,7 @@ class Sequence:
         rest = text[end:].decode() + self.request.closure
         return self.prompt + self.written[:kept] + self._vocabulary.encode_continuation(rest)
 
-    def reply(self) -> Record:
+    def reply(self) -> Reply:
         return {
             "text": self._text.decode(errors="replace"),
             "finish": self.finish,

@@ -12,10 +12,24 @@ from bureau.files.errors import BureauError, warn
 from bureau.files.folders import repository_folder
 from bureau.files.parts import model_digest, parts_of
 from bureau.files.records import Record, replacing
-from bureau.models.engines.llama import convert
+from bureau.models.engines.llama import convert, kernels
 from bureau.models.engines.llama.architectures import architecture_of
 from bureau.models.engines.llama.model import Model
 from bureau.models.hub import NotOnHubError, download
+from bureau.models.request import Card
+
+
+def describe(source: Record) -> Card:
+    path, checksum = obtain(source)
+    kernels.prepare()  # Here, as a cluster's other nodes may have no compiler.
+    card: Card = {"sha256": checksum, "path": str(path)}
+    with closing(Model(path, vocabulary_only=True)) as model:
+        card |= {"chat": model.vocabulary.chat(), "parameters": model.parameters()}
+        if model.short_context():
+            card["long_rope"] = True
+    if not card["chat"]["template"]:
+        raise BureauError(f"{path} has no chat template; name an instruct model")
+    return card | {"template_options": source.get("template_options", {})}
 
 
 def obtain(source: Record) -> tuple[Path, str]:

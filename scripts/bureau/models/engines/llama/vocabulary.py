@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bureau.files.records import Record
-from bureau.models.chat import Prompt
 from bureau.models.engines.llama.options import Opening, openings
+from bureau.models.request import Prompt
 
 _NOT_TEXT = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNKNOWN
 

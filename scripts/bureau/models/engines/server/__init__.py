@@ -1,1 +1,37 @@
 """A model behind an HTTP server."""
+
+from bureau.files.records import Record, digest
+from bureau.models.chat import plain_chat
+from bureau.models.engines import Engine, OnTokens, Replies, Settings, Work
+from bureau.models.request import Card
+
+REVISION = 2  # Raise this when a change to the way of asking changes any reply.
+# A server applies its own template. This one only shows the messages in a reply's file.
+_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant: "
+
+
+class Served(Engine):
+    keys, schema = ("url",), "engines/server"
+
+    def source(self, name: str, entry: Record, config: Record) -> Record:
+        return {"model": name} | entry
+
+    def obtain(self, source: Record) -> Card:
+        """There are no weights to hash, so the config's name for them does. Nothing is sent."""
+        named = [source["url"].rstrip("/"), source["model"], source["revision"]]
+        return {
+            "sha256": digest([*named, source.get("template_options", {})]),
+            "parameters": round(source.get("billions", 1) * 1e9),
+            "chat": plain_chat(_TEMPLATE),
+        }
+
+    def identities(self, card: Card, settings: Settings) -> list[Record]:
+        return [{"served_by": card["sha256"], "engine": REVISION}]
+
+    def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
+        from bureau.models.engines.server import client, served
+
+        return served.answer(client.Server(**card["source"]), work, on_tokens)
+
+
+ENGINE = Served()

@@ -5,7 +5,6 @@ from itertools import accumulate
 from typing import NoReturn
 
 from bureau.files.errors import BureauError
-from bureau.files.records import Record
 from bureau.models.engines.server import thoughts
 from bureau.models.engines.server.client import Server, UnansweredError
 from bureau.models.engines.server.completion import Api, Call, Completion, Token
@@ -13,7 +12,7 @@ from bureau.models.engines.server.control_tokens import SPACER, as_text
 from bureau.models.engines.server.probes import Probes, check_uncut
 from bureau.models.engines.server.top_tokens import LEAST_SHARE, option_logprobs
 from bureau.models.grammar import grammar_of
-from bureau.models.request import Request
+from bureau.models.request import Reply, Request
 
 _TOP_TOKENS = 20  # The most that Ollama and vLLM give.
 # With no prefill to hold it, a model must itself prefer to begin with an option.
@@ -38,7 +37,7 @@ def _logprob_through(tokens: list[Token], text: str | None) -> float:
 class Exchange:
     def __init__(self, server: Server, api: Api, probes: Probes, request: Request) -> None:
         self._server, self._api, self._probes, self._request = server, api, probes, request
-        self._counts = {"prompt_tokens": 0, "read_tokens": 0, "written_tokens": 0}
+        self._counts: Reply = {"prompt_tokens": 0, "read_tokens": 0, "written_tokens": 0}
 
     def _messages(self, prefill: str = "", addition: str = "") -> list[dict[str, str]]:
         messages = [dict(each) for each in self._request.messages]
@@ -126,7 +125,7 @@ class Exchange:
             top_logprobs=int(request.weighed),
         )
 
-    def _write(self) -> Record:
+    def _write(self) -> Reply:
         """Where the server does not continue a prefill, the model is asked to write it too."""
         request = self._request
         held = not request.prefill or self._probes.continues()
@@ -182,9 +181,9 @@ class Exchange:
         least_share = LEAST_SHARE if held else _LEAST_SHARE_UNHELD
         return option_logprobs(self._request.options, top_tokens, least_share)
 
-    def reply(self) -> Record:
+    def reply(self) -> Reply:
         request = self._request
-        reply: Record = {"text": "", "finish": "scored", "logprobs": {}, "written_logprob": 0.0}
+        reply: Reply = {"text": "", "finish": "scored", "logprobs": {}, "written_logprob": 0.0}
         try:
             if request.max_tokens:
                 reply |= self._write()

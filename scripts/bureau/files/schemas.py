@@ -27,7 +27,7 @@ def schema(name: str) -> Record:
 class SchemaError(BureauError):
     def __init__(self, keys: list[str], cause: str) -> None:
         super().__init__(f"'{'.'.join(keys)}' {cause}" if keys else cause)
-        self.keys = keys
+        self.keys, self.cause = keys, cause
 
 
 def validate(value: object, against: Record) -> Record:
@@ -60,6 +60,6 @@ def _explain(error: ValidationError) -> SchemaError:
         return SchemaError([*keys, missing], "is missing")
     if _is_secret(error):
         return SchemaError(keys, f"must be {rule['title']}")
-    if "title" in rule and error.validator != "dependentRequired":
+    if "title" in rule:
         return SchemaError(keys, f"must be {rule['title']}, not {str(instance)[:200]!r}")
     return SchemaError(keys, f"is wrong: {error.message[:300]}")

@@ -1,0 +1,50 @@
+"""An embedder's replies."""
+
+import time
+from itertools import accumulate, groupby
+
+import numpy as np
+
+from bureau.files.processes import peak_mib
+from bureau.models import machine
+from bureau.models.card import weights_of
+from bureau.models.engines import Replies, Settings, Work
+from bureau.models.engines.embedder.encoder import Encoder, Matrix
+from bureau.models.request import Card, Reply
+from bureau.models.vectors import as_text
+
+_LOGITS_A_COSINE = 4  # Fitted on the development tasks.
+_CHARACTERS_A_BATCH = 50_000
+
+
+def answer(card: Card, work: Work, settings: Settings) -> Replies:
+    folder, threads = weights_of(card).parent, machine.thread_count(settings.threads)
+    started, meter = time.perf_counter(), machine.PowerMeter()
+    encoder = Encoder(folder, threads, card.get("pooling", "mean"), card.get("prefix", ""))
+    run: Reply = {"load_seconds": round(time.perf_counter() - started, 4), "threads": threads}
+    texts = {key: [r.messages[-1]["content"], *r.options] for key, (r, _) in work.items()}
+    ends = dict(zip(texts, accumulate(len(its[0]) for its in texts.values()), strict=True))
+    for _, group in groupby(texts, lambda key: ends[key] // _CHARACTERS_A_BATCH):
+        started, keys = time.perf_counter(), list(group)
+        distinct = list(dict.fromkeys(text for key in keys for text in texts[key]))
+        vectors = dict(zip(distinct, encoder.encode(distinct), strict=True))
+        seconds = round((time.perf_counter() - started) / len(keys), 5)
+        run |= {"seconds": seconds, "hardware": machine.processor()}
+        run |= {"peak_mib": round(peak_mib()), "watts": meter.watts()}
+        yield {
+            key: {"vector": as_text(vectors[texts[key][0]]), "seconds": seconds}
+            if work[key][0].embed
+            else _scored(encoder, texts[key], vectors) | run
+            for key in keys
+        }
+
+
+def _scored(encoder: Encoder, texts: list[str], vectors: dict[str, Matrix]) -> Reply:
+    """The first text is compared with each of the others, which are the options."""
+    own, *others = (vectors[text].astype(float) for text in texts)
+    logits = _LOGITS_A_COSINE * (np.array(others) @ own)
+    scores = (logits - np.logaddexp.reduce(logits)).round(6).tolist()
+    tokens = sum(map(encoder.count_tokens, texts))
+    reply: Reply = {"prompt_tokens": tokens, "read_tokens": tokens, "written_tokens": 0}
+    logprobs = dict(zip(texts[1:], scores, strict=True))
+    return reply | {"text": "", "finish": "scored", "logprobs": logprobs}
