@@ -111,6 +111,8 @@ properties:
           pattern: "^[A-Za-z0-9][\\w.-]*/\\w([\\w.-]*\\w)?$"
           not: {pattern: "\\.\\.|--"}
         revision: {title: "a commit, tag or branch", type: string, pattern: "^\\w[\\w./-]*$"}
+        pooling: {enum: [mean, cls]}
+        prefix: {type: string, maxLength: 200}
   calibration:
     enum: [fitted, published]
   published_calibration:

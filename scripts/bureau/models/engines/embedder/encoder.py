@@ -1,4 +1,4 @@
-"""Sentence embeddings from a BERT model's safetensors, in NumPy."""
+"""Sentence embeddings from a BERT or MPNet model's safetensors, in NumPy."""
 
 import json
 from collections import defaultdict
@@ -19,6 +19,26 @@ WINDOW_TOKENS = 126  # With the two markers, the length that these models were t
 _BATCH_TOKENS = 512
 # BLAS gives a small product to another kernel, which rounds differently.
 _LEAST_ROWS = 32
+_MPNET_NAMES = {
+    "attn.q.": "self.query.",
+    "attn.k.": "self.key.",
+    "attn.v.": "self.value.",
+    "attn.o.": "output.dense.",
+    "attention.LayerNorm.": "attention.output.LayerNorm.",
+}
+
+
+def _bert_name(name: str) -> str:
+    for theirs, ours in _MPNET_NAMES.items():
+        name = name.replace(theirs, ours)
+    return name.removeprefix("bert.").removeprefix("mpnet.")
+
+
+def _distance_buckets(length: int) -> NDArray[np.intp]:
+    """MPNet's 16 on each side: one for each distance below 8, then widening up to 128."""
+    ahead = np.arange(length) - np.arange(length)[:, None]
+    far = 8 + (2 * np.log2(np.maximum(abs(ahead), 8) / 8)).astype(int)
+    return np.where(abs(ahead) < 8, abs(ahead), np.minimum(far, 15)) + 16 * (ahead > 0)
 
 
 def _gelu(x: Matrix) -> Matrix:
@@ -37,19 +57,21 @@ def _gelu(x: Matrix) -> Matrix:
 class Encoder:
     def __init__(self, folder: Path, threads: int, pooling: str = "mean", prefix: str = "") -> None:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-        if (self._config.get("model_type"), self._config.get("hidden_act")) != ("bert", "gelu"):
-            raise BureauError(f"{folder}: is no BERT model; name a sentence-transformers one")
-        self._threads = threads
+        model_type = self._config.get("model_type")
+        if model_type not in ("bert", "mpnet") or self._config.get("hidden_act") != "gelu":
+            raise BureauError(f"{folder}: is no BERT or MPNet model; name one that is")
+        self._threads, self._pooling, self._is_mpnet = threads, pooling, model_type == "mpnet"
         self._weights: dict[str, Matrix] = {
-            name.removeprefix("bert."): tensor.astype(np.float32, copy=False)
+            _bert_name(name): tensor.astype(np.float32, copy=False)
             for name, tensor in load_file(folder / "model.safetensors").items()
         }
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.truncation = tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
+        self._prefix = self._tokenizer.encode(prefix.strip()).ids[1:-1]
 
     def encode(self, texts: list[str]) -> Matrix:
-        """Unit vectors: the mean over all of a text's tokens, however many windows they fill."""
+        """Unit vectors: of a long text, the mean of its windows by their lengths."""
         by_length: dict[int, list[tuple[int, list[int]]]] = defaultdict(list)
         for owner, text in enumerate(texts):
             for window in self._windows(text):
@@ -58,7 +80,7 @@ class Encoder:
         batches = [
             windows[start : start + size]
             for length, windows in sorted(by_length.items())
-            for size in [_BATCH_TOKENS // length]
+            for size in [max(1, _BATCH_TOKENS // length)]
             for start in range(0, len(windows), size)
         ]
         sums = np.zeros((len(texts), self._config["hidden_size"]), np.float32)
@@ -77,7 +99,7 @@ class Encoder:
         count = max(1, -(-len(tokens) // WINDOW_TOKENS))
         for index in range(count):
             start, end = (each * len(tokens) // count for each in (index, index + 1))
-            yield [opening, *tokens[start:end], closing]
+            yield [opening, *self._prefix, *tokens[start:end], closing]
 
     def _dense(self, x: Matrix, name: str) -> Matrix:
         rows = len(x)
@@ -101,6 +123,9 @@ class Encoder:
         )
         scores = query @ key.swapaxes(2, 3)
         scores *= query.shape[3] ** -0.5
+        if self._is_mpnet:
+            biases = self._weights["encoder.relative_attention_bias.weight"]
+            scores += biases[_distance_buckets(shape[1])].transpose(2, 0, 1)
         weights = np.exp(scores - scores.max(3, keepdims=True))
         weights /= weights.sum(3, keepdims=True)
         attended: Matrix = (weights @ value).swapaxes(1, 2).reshape(x.shape)
@@ -109,8 +134,10 @@ class Encoder:
     def _summed(self, windows: list[list[int]]) -> Matrix:
         ids = np.array(windows)
         x = self._weights["embeddings.word_embeddings.weight"][ids]
-        x += self._weights["embeddings.position_embeddings.weight"][: ids.shape[1]]
-        x += self._weights["embeddings.token_type_embeddings.weight"][0]
+        first = 2 if self._is_mpnet else 0  # MPNet counts positions from after its padding token.
+        x += self._weights["embeddings.position_embeddings.weight"][first:][: ids.shape[1]]
+        if not self._is_mpnet:
+            x += self._weights["embeddings.token_type_embeddings.weight"][0]
         x = self._normal(x.reshape(ids.size, -1), "embeddings")
         for number in range(self._config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
@@ -121,5 +148,6 @@ class Encoder:
                 _gelu(self._dense(x, f"{layer}.intermediate.dense")), f"{layer}.output.dense"
             )
             x = self._normal(x, f"{layer}.output")
-        summed: Matrix = x.reshape(*ids.shape, -1).sum(1)
+        x = x.reshape(*ids.shape, -1)
+        summed: Matrix = x[:, 0] * ids.shape[1] if self._pooling == "cls" else x.sum(1)
         return summed

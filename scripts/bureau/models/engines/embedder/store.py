@@ -1,28 +1,77 @@
-"""An embedder's files, in the per-user folder of models."""
+"""An embedder's files, in the per-user folder of models, and how its makers say to use it."""
 
+import json
+import re
 from math import prod
 from pathlib import Path
 
 from filelock import FileLock
 from safetensors import safe_open
 
+from bureau.files.errors import BureauError
 from bureau.files.folders import repository_folder
-from bureau.files.records import Record, file_digest
-from bureau.models.hub import download, is_whole
+from bureau.files.records import Record, file_digest, replacing
+from bureau.models.hub import NotOnHubError, download, is_whole
 from bureau.models.request import Card
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
+_MODES = {"mean_tokens": "mean", "cls_token": "cls"}
+_KNOWN = {
+    # Earlier releases fetched no settings for the two defaults, which must still work offline.
+    r"sentence-transformers/(all-MiniLM-L6|paraphrase-multilingual-MiniLM-L12)-v2": "",
+    # E5 names its prefix in its model card alone.
+    r"intfloat/(multilingual-)?e5-(small|base|large)(-v2)?": "query: ",
+}
+
+
+def _folder(source: Record) -> Path:
+    return repository_folder(source["repo"], source["revision"])
+
+
+def is_stored(source: Record) -> bool:
+    return all(is_whole(_folder(source) / name) for name in _FILES)
 
 
 def obtain_embedder(source: Record) -> Path:
-    repo, revision = source["repo"], source["revision"]
-    folder = repository_folder(repo, revision)
-    if not all(is_whole(folder / name) for name in _FILES):
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
+    if not is_stored(source):
+        _folder(source).mkdir(parents=True, exist_ok=True)
+        with FileLock(_folder(source) / ".lock"):
             for name in _FILES:
-                download(repo, revision, name, folder)
-    return folder
+                download(source["repo"], source["revision"], name, _folder(source))
+    return _folder(source)
+
+
+def _settings(source: Record, name: str) -> Record:
+    """A file that the repository lacks is stored empty, so that the hub is asked once."""
+    try:
+        download(source["repo"], source["revision"], name, _folder(source))
+    except NotOnHubError:
+        with replacing(_folder(source) / name) as draft:
+            draft.write_text("{}")
+    return dict(json.loads((_folder(source) / name).read_bytes()))
+
+
+def _pooling(source: Record) -> str:
+    given = _settings(source, _POOLING)
+    flags = [mode for key, on in given.items() if on and (mode := key.partition("_mode_")[2])]
+    mode = str(given.get("pooling_mode") or "+".join(_MODES.get(f, f) for f in flags) or "mean")
+    if mode not in _MODES.values():
+        raise BureauError(f"{source['repo']} pools by {mode}, and Bureau only by mean or cls")
+    return mode
+
+
+def _prefix(source: Record) -> str:
+    given = _settings(source, _PROMPTS)
+    return str((given.get("prompts") or {}).get(given.get("default_prompt_name")) or "")
+
+
+def usage(source: Record) -> Card:
+    """The config's word comes first."""
+    known = [prefix for name, prefix in _KNOWN.items() if re.fullmatch(name, source["repo"])]
+    given = {"pooling": "mean", "prefix": known[0]} | source if known else source
+    prefix = given["prefix"] if "prefix" in given else _prefix(source)
+    return {"pooling": given.get("pooling") or _pooling(source), "prefix": prefix}
 
 
 def describe(source: Record) -> Card:
@@ -30,4 +79,5 @@ def describe(source: Record) -> Card:
     with safe_open(weights, framework="numpy") as tensors:
         names = tensors.keys()
         parameters = sum(prod(tensors.get_slice(name).get_shape()) for name in names)
-    return {"path": str(weights), "sha256": file_digest(weights), "parameters": parameters}
+    card: Card = {"path": str(weights), "sha256": file_digest(weights), "parameters": parameters}
+    return card | usage(source)
