@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import settings
 
-from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.scoring import conclude
 from bureau.cascade.step import ask, judge
@@ -87,7 +87,7 @@ def follow(defaults, sandbox):
                 for model in step["models"]
                 for each in asked
             ]
-            decisions += judge(step, [task], decisions, replies, Bench(sandbox, PUBLISHED))
+            decisions += judge(step, [task], decisions, replies, Context(sandbox, PUBLISHED))
             requests += asked
         assert not script
         return conclude([task], decisions)[0], decisions, requests

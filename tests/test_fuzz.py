@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.base import Context
 from bureau.cascade.kinds.code import code_in
 from bureau.cascade.step import ask, judge
 from bureau.cascade.values.conventions import read_span
@@ -109,7 +109,7 @@ def test_replies(steps, sandbox, text, finish, data):
         for model in step["models"]
         for each in ask(step, [task], [])
     ]
-    decisions = judge(step, [task], [], replies, Bench(sandbox))
+    decisions = judge(step, [task], [], replies, Context(sandbox))
     assert decisions and all(decision["reason"] for decision in decisions)
     json.dumps(decisions, ensure_ascii=False, allow_nan=False).encode()
     assert code_in(text) in text

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.base import Context
 from bureau.cascade.kinds.candidates import measured_share
 from bureau.cascade.kinds.sections import OVERLAP_CHARACTERS, SECTION_BYTES, sections
 from bureau.cascade.step import ask, judge
@@ -190,7 +190,7 @@ def test_the_real_model_can_only_quote(defaults, card, sandbox, tmp_path, temper
     requests, engine = list(map(Request.from_record, asked)), Settings(**defaults["engine"])
     replies = reply_to(requests, card, engine, tmp_path)
     replies = [q | r | {"model": card["name"]} for q, r in zip(asked, replies, strict=True)]
-    [decision] = judge(step, tasks, [], replies, Bench(sandbox))
+    [decision] = judge(step, tasks, [], replies, Context(sandbox))
     found = list(decision["facts"]["fields"].values())
     assert [each["value"] is not None for each in found] == [
         r["text"] not in ("", "N/A") for r in replies

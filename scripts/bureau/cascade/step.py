@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from bureau.cascade.checks import Verdict, all_checks
 from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
 from bureau.cascade.kinds import all_kinds
-from bureau.cascade.kinds.base import Attempt, Bench, Case
+from bureau.cascade.kinds.base import Attempt, Case, Context
 from bureau.cascade.prompts import build_request
 from bureau.cascade.voting import vote
 from bureau.files.records import Record
@@ -55,7 +55,11 @@ def ask(step: Record, tasks: list[Record], earlier: list[Record]) -> list[Record
 
 
 def judge(
-    step: Record, tasks: list[Record], earlier: list[Record], replies: list[Record], bench: Bench
+    step: Record,
+    tasks: list[Record],
+    earlier: list[Record],
+    replies: list[Record],
+    context: Context,
 ) -> list[Record]:
     by_task: dict[str, Replies] = defaultdict(lambda: defaultdict(dict))
     for reply in replies:
@@ -74,12 +78,12 @@ def judge(
             decided = _decision("skipped", _NOTHING, closed) | {"compute": 0}
         else:
             its_replies = {model: by_task[names["id"]][model] for model in step["models"]}
-            decided = _decide(case, its_replies, sharers[names["id"]], bench)
+            decided = _decide(case, its_replies, sharers[names["id"]], context)
         decisions.append({**names, **decided, "seconds": round(time.perf_counter() - started, 4)})
     return decisions
 
 
-def _decide(case: Case, replies: Replies, sharers: Counter[str], bench: Bench) -> Record:
+def _decide(case: Case, replies: Replies, sharers: Counter[str], context: Context) -> Record:
     """`sharers` counts the items that share each request, and so its cost."""
     kind = all_kinds()[case.task["kind"]]
     parts = list(kind.questions(case))
@@ -99,8 +103,8 @@ def _decide(case: Case, replies: Replies, sharers: Counter[str], bench: Bench) -
         noted = _decision("noted", Attempt(None, 0.0, {name: text}), {})
         return noted | {"reason": f"kept as the note '{name}'"} | cost
 
-    bench = bench if case.method.get("calibrate") else Bench(bench.sandbox)
-    model, attempt = vote({model: kind.read(case, replies[model], bench) for model in answering})
+    context = context if case.method.get("calibrate") else Context(context.sandbox)
+    model, attempt = vote({model: kind.read(case, replies[model], context) for model in answering})
     verdicts = {
         name: all_checks()[name].run(case, attempt, setting)
         for name, setting in case.method["checks"].items()

@@ -43,7 +43,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Context:
     """What reading a reply may use, besides the task."""
 
     sandbox: Sandbox
@@ -87,7 +87,7 @@ class Kind(ABC):
         """The requests to make, by name. Items that use the same name share the request."""
 
     @abstractmethod
-    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
         """`replies` are one model's, about all of the task's items."""
 
     @abstractmethod

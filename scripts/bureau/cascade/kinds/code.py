@@ -5,7 +5,7 @@ import keyword
 import re
 from typing import Any, ClassVar
 
-from bureau.cascade.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.kinds.new_inputs import agreements, behaviour, new_calls
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.cascade.sandbox.runner import Sandbox
@@ -117,7 +117,7 @@ class Code(Kind):
             for part, rival in _rivals(case).items()
         }
 
-    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
         if case.method.get("ask") == "vote":
             rivals = _rivals(case)
             approval = {part: probability_of_yes(replies[part]) for part in rivals}
@@ -126,12 +126,12 @@ class Code(Kind):
             return Attempt(chosen["answer"], chosen["merit"], facts)
         written = [code_in(reply["text"]) for reply in replies.values()]
         attempts = {
-            code: _tested(case.task, code, bench.sandbox) for code in dict.fromkeys(written)
+            code: _tested(case.task, code, context.sandbox) for code in dict.fromkeys(written)
         }
         best = max(attempts.values(), key=lambda attempt: attempt.merit)
         if "second_opinion" not in case.method["checks"]:
             return best
-        return _most_agreed(case, best, [attempts[code] for code in written], bench.sandbox)
+        return _most_agreed(case, best, [attempts[code] for code in written], context.sandbox)
 
     def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         visible = sandbox.run_tests(answer or "", task["function"], task["tests"])

@@ -4,7 +4,7 @@ import json
 from typing import Any, ClassVar
 
 from bureau.cascade.kinds import quoting
-from bureau.cascade.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.values.fields import FIELD_TYPES, Value, occurs_in, same_value
 from bureau.files.errors import BureauError, suggest
@@ -125,7 +125,7 @@ class Extract(Kind):
         variables |= {"evidence_key": evidence_key(task["fields"]), "json_grammar": json_grammar}
         return {"answer": Question(variables)}
 
-    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
         if case.method.get("ask") == "spans":
             return quoting.read(case, replies)
         task = case.task

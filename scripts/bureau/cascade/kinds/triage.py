@@ -5,7 +5,7 @@ from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar
 
 from bureau.cascade.kinds import label_words
-from bureau.cascade.kinds.base import Attempt, Bench, Case, Kind, Question, Score, require_text
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.files.errors import BureauError
@@ -102,7 +102,7 @@ class Triage(Kind):
             for order in orders
         }
 
-    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
         task = case.task
         if case.method.get("ask") == "words":
             return label_words.read(case, replies)
@@ -113,14 +113,14 @@ class Triage(Kind):
             order: dict(
                 zip(
                     in_order(task["options"], order),
-                    probabilities(letter_logits(reply), **(bench.calibration or {})),
+                    probabilities(letter_logits(reply), **(context.calibration or {})),
                     strict=True,
                 )
             )
             for order, reply in replies.items()
         }
         answer = max(by_order["given"], key=by_order["given"].__getitem__)
-        facts = {"probabilities": by_order, "calibration": bench.calibration}
+        facts = {"probabilities": by_order, "calibration": context.calibration}
         return Attempt(answer, 1.0, facts | {"confidence": by_order["given"][answer]})
 
     def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:

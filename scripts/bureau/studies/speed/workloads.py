@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import ask, judge
 from bureau.files.records import Record
@@ -59,5 +59,5 @@ def requests_of(workload: str, step: Record, count: int, sandbox: Sandbox) -> li
         # The failing attempts are given, so that every model repairs the same ones.
         named = {"part": "answer", "model": step["models"][0]}
         attempts = [named | {"id": task["id"], "text": task["try"]} for task in tasks]
-        earlier = judge(step, tasks, [], attempts, Bench(sandbox))
+        earlier = judge(step, tasks, [], attempts, Context(sandbox))
     return ask(step, tasks, earlier)[:count]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.cascade.kinds.base import Bench
+from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.files.records import Record, read_record, read_records, write_records
@@ -19,7 +19,7 @@ def run(
     decisions: Path,
 ) -> None:
     calibration = read_record(fitted[0])["constants"] if fitted else step.get("constants")
-    bench = Bench(Sandbox(**sandbox), calibration)
+    context = Context(Sandbox(**sandbox), calibration)
     step, asked = tuned(step, read_records(tasks), read_records(*tuning))
-    judged = judge(step, asked, read_records(*earlier), read_records(replies), bench)
+    judged = judge(step, asked, read_records(*earlier), read_records(replies), context)
     write_records(decisions, judged)

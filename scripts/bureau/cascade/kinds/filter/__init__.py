@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from bureau.cascade.kinds.base import Attempt, Bench, Case, Kind, Question, Score
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score
 from bureau.cascade.kinds.filter import cleaning, conditions, listing, reading, verdict
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.files.errors import BureauError
@@ -59,7 +59,7 @@ class Filter(Kind):
     def questions(self, case: Case) -> dict[str, Question]:
         return dict(_WAYS[case.method["ask"]].questions(case))
 
-    def read(self, case: Case, replies: dict[str, Record], bench: Bench) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
         attempt: Attempt = _WAYS[case.method["ask"]].read(case, replies)
         return attempt
 
