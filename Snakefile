@@ -22,7 +22,7 @@ from bureau.workflow.provenance import Provenance
 
 plan = (as_module if as_module.is_module(workflow) else launch).make_plan(config, workflow)
 trial = plain_errors()(plan.trial)
-demands = plan.demands
+resources_for = plan.resources
 every_core = lambda w: launch.model_threads(plan, workflow)
 keep_local = partial(launch.localrules, workflow)
 RESULTS = plan.results

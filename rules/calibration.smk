@@ -11,7 +11,7 @@ rule ask_calibration:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         step=lambda w: as_argument(plan.fit_step(w.fit)),
         code=CODE,
@@ -48,7 +48,7 @@ rule fit_calibration:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         code=CODE,
     shell:

@@ -17,7 +17,7 @@ rule ask_step:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         step=lambda w: as_argument(step_of(w)),
         code=CODE,
@@ -41,7 +41,7 @@ rule generate_replies:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.model(),
+        **resources_for.model(),
     params:
         settings=lambda w: plan.engine(step_of(w)),
         build=BUILD,
@@ -67,7 +67,7 @@ rule judge_step:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         step=lambda w: as_argument(step_of(w)),
         sandbox=lambda w: plan.sandbox,
@@ -91,7 +91,7 @@ rule conclude_policy:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         code=CODE,
     shell:

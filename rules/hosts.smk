@@ -16,7 +16,7 @@ rule time_hosts:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.timed(),
+        **resources_for.timed(),
     params:
         settings=lambda w: plain_errors()(speed_plan.hosts)(plan.settings),
         build=BUILD,
@@ -37,7 +37,7 @@ rule tabulate_hosts:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         code=CODE,
     shell:

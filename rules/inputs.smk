@@ -9,7 +9,7 @@ rule make_tasks:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         recipe=lambda w: plain_errors()(plan.recipe)(w.study),
         code=CODE,
@@ -28,7 +28,7 @@ rule split_tasks:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         content=lambda w: plan.source_digest(w.split),
         shards=len(plan.shards),
@@ -51,7 +51,7 @@ rule fetch_model:
     conda:
         ENVIRONMENT
     resources:
-        **demands.model(),
+        **resources_for.model(),
     params:
         model=lambda w: plan.fetching(w.model),
         code=CODE,

@@ -27,7 +27,7 @@ rule read_job:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         settings=job_settings,
         shards=len(plan.shards),
@@ -51,7 +51,7 @@ rule fetch_embedder:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         settings=lambda w: plan.embedding(),
         code=CODE,
@@ -76,7 +76,7 @@ rule embed_texts:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.embedder(),
+        **resources_for.embedder(),
     params:
         settings=lambda w: plan.embedding(),
         code=CODE,
@@ -115,7 +115,7 @@ rule fit_learned:
     conda:
         ENVIRONMENT
     resources:
-        **demands.learned(),
+        **resources_for.learned(),
     params:
         settings=job_settings,
         code=CODE,
@@ -144,7 +144,7 @@ rule judge_learned:
     conda:
         ENVIRONMENT
     resources:
-        **demands.learned(),
+        **resources_for.learned(),
     params:
         code=CODE,
     shell:
@@ -168,7 +168,7 @@ rule tune_job:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         settings=job_settings,
         code=CODE,
@@ -197,7 +197,7 @@ rule deliver_job:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         settings=job_settings,
         started=None if plan.is_module else STARTED,
@@ -219,7 +219,7 @@ rule report_job:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         code=CODE,
     shell:

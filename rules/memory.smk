@@ -17,7 +17,7 @@ rule make_layers:
     conda:
         ENVIRONMENT
     resources:
-        **demands.learned(),
+        **resources_for.learned(),
     params:
         network=as_argument(NETWORK),
     shell:
@@ -34,7 +34,7 @@ rule compute_reference:
     conda:
         ENVIRONMENT
     resources:
-        **demands.learned(),
+        **resources_for.learned(),
     params:
         settings=as_argument(STEPS),
     shell:
@@ -60,7 +60,7 @@ rule time_condition:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.timed(),
+        **resources_for.timed(),
     params:
         settings=TIMING,
     shell:
@@ -85,7 +85,7 @@ rule check_break_even:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.timed(),
+        **resources_for.timed(),
     params:
         settings=TIMING,
     shell:
@@ -109,7 +109,7 @@ rule tabulate_memory:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         code=CODE,
     shell:

@@ -15,6 +15,6 @@ rule publish_job:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     shell:
         as_job("publish_job {log:q} --copy {input:q} --output={output:q}")

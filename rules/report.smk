@@ -14,7 +14,7 @@ rule write_report:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         others=lambda w: targets.other_tables(plan, workflow),
         code=CODE,

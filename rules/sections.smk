@@ -19,7 +19,7 @@ rule tabulate_sections:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         policies=lambda w: list(trial(w.set).policies),
         code=CODE,
@@ -44,7 +44,7 @@ rule tabulate_elements:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         switches=as_argument(plan.settings["sections"]["elements"]),
         code=CODE,
@@ -67,7 +67,7 @@ rule tabulate_sweep:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         policies=lambda w: list(trial("sections_sweep").policies),
         code=CODE,
@@ -91,7 +91,7 @@ rule tabulate_mbpp:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         budget=as_argument({"budget": plan.settings["mbpp"]["budget"]}),
         policies=plan.settings["mbpp"]["policies"],

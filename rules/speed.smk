@@ -12,7 +12,7 @@ rule build_peers:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.model(),
+        **resources_for.model(),
     params:
         settings=as_argument({"peers": SPEED["peers"]}),
         build=BUILD,
@@ -28,7 +28,7 @@ rule ask_workload:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         workload=lambda w: plain_errors()(speed_plan.workload)(plan.settings, w.workload),
         sandbox=lambda w: plan.sandbox,
@@ -53,7 +53,7 @@ rule time_engines:
         ENVIRONMENT
     threads: every_core
     resources:
-        **demands.timed(),
+        **resources_for.timed(),
     params:
         settings=lambda w: plain_errors()(speed_plan.timing)(plan.settings, w.model, w.workload),
     shell:
@@ -77,7 +77,7 @@ rule tabulate_speed:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         chosen=[SPEED["models"], SPEED["workloads"]],
         code=CODE,

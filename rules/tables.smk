@@ -13,7 +13,7 @@ rule score_policy:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         sandbox=lambda w: plan.sandbox,
         code=CODE,
@@ -37,7 +37,7 @@ rule cost_policy:
     conda:
         ENVIRONMENT
     resources:
-        **demands.whole_file(),
+        **resources_for.whole_file(),
     params:
         settings=lambda w: plan.costing(trial(w.trial)),
         code=CODE,
@@ -61,7 +61,7 @@ rule tabulate_policies:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         policies=plan.settings["policies"],
         code=CODE,
@@ -84,7 +84,7 @@ rule contrast_policies:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         policies=plan.settings["policies"],
         code=CODE,
@@ -108,7 +108,7 @@ rule tabulate_comparison:
     conda:
         ENVIRONMENT
     resources:
-        **demands.light(),
+        **resources_for.light(),
     params:
         combinations=lambda w: plan.combinations(),
         code=CODE,

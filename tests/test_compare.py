@@ -15,9 +15,9 @@ def plan_with(tmp_path, compare, *tasks):
 def test_every_combination_varies_its_own_kind_alone(tmp_path):
     compare = {"models": ["smollm2-135m", "smollm2-360m"], "seeds": [1, 2], "temperature": 0.5}
     compare["prompts"] = ["code_brief", "triage:triage_likeness"]
-    lineup = plan_with(tmp_path, compare).scored("compare").policies
-    assert len(lineup) == 8
-    [step] = lineup["smollm2-360m+code_brief+2"]
+    policies = plan_with(tmp_path, compare).scored("compare").policies
+    assert len(policies) == 8
+    [step] = policies["smollm2-360m+code_brief+2"]
     code, triage = (step["methods"][kind]["prompt"] for kind in ("code", "triage"))
     assert (step["models"], code["name"], triage["name"]) == (
         ["smollm2-360m"],
@@ -25,7 +25,8 @@ def test_every_combination_varies_its_own_kind_alone(tmp_path):
         "triage_letter",
     )
     assert (
-        code["seed"] != lineup["smollm2-360m+code_brief+1"][0]["methods"]["code"]["prompt"]["seed"]
+        code["seed"]
+        != policies["smollm2-360m+code_brief+1"][0]["methods"]["code"]["prompt"]["seed"]
     )
 
 

@@ -7,8 +7,8 @@ from bureau.files.errors import BureauError
 from bureau.files.schemas import schema
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
-from bureau.workflow.demands import shard_count
 from bureau.workflow.plan import Plan
+from bureau.workflow.resources import shard_count
 from bureau.workflow.rules.split_tasks import shard_of
 from bureau.workflow.settings import load_settings
 from samples import EXTRACT, TRIAGE, write_tasks

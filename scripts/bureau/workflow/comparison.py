@@ -78,7 +78,7 @@ def combinations(settings: Record, kinds: set[str]) -> dict[str, Record]:
     return found
 
 
-def lineup(settings: Record, kinds: set[str]) -> dict[str, list[Record]]:
+def variants(settings: Record, kinds: set[str]) -> dict[str, list[Record]]:
     found = {n: _load(each, settings, kinds) for n, each in combinations(settings, kinds).items()}
     methods = [m for steps in found.values() for step in steps for m in step["methods"].values()]
     samples = any(m["prompt"].get("temperature") and m["prompt"].get("max_tokens") for m in methods)

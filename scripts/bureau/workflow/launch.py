@@ -58,7 +58,7 @@ def make_plan(config: Record, workflow: Any) -> Plan:
 def model_threads(plan: Plan, workflow: Any) -> int:
     """On one machine a model takes every core, and nothing runs beside it: its time is measured."""
     on_cluster = workflow.remote_exec or workflow.non_local_exec
-    return plan.demands.cores if on_cluster else int(workflow.cores)
+    return plan.resources.cores if on_cluster else int(workflow.cores)
 
 
 def localrules(workflow: Any, *names: str) -> None:

@@ -13,14 +13,14 @@ from bureau.files.shipped import ROOT
 from bureau.models.engines import engine_of
 from bureau.studies.sections import mbpp
 from bureau.workflow import comparison
-from bureau.workflow.demands import Demands, shard_count
 from bureau.workflow.job_plan import JobPlan
-from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.policies import load_policy
+from bureau.workflow.resources import Resources, shard_count
 from bureau.workflow.settings import locate, workers_of
 from bureau.workflow.trial import Trial
+from bureau.workflow.variants import STUDY_POLICIES
 
-STUDIES = "|".join(LINEUPS)
+STUDIES = "|".join(STUDY_POLICIES)
 
 
 def as_argument(value: object) -> str:
@@ -37,7 +37,7 @@ class Plan:
         size = size_of(Path(source).expanduser())
         count = shard_count(settings["shards"], size, on_cluster)
         self.shards = [f"shard-{number}" for number in range(count)]
-        self.demands = Demands(settings, size, count)
+        self.resources = Resources(settings, size, count)
         self.sandbox = as_argument(settings["sandbox"])
         self._fits: dict[str, Record] = {}
         self._models: dict[str, Record] = {}
@@ -61,8 +61,8 @@ class Plan:
             warn(f"{self.sources['test']}, line {line}: the key '{key}' is not used")
         self._kinds = kinds = {task["kind"] for task in found.tasks}
         self.has_gold = bool(found.gold)
-        lineup = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
-        self._add_trial(Trial(self.results, "policies", "test", self.shards, lineup))
+        policies = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
+        self._add_trial(Trial(self.results, "policies", "test", self.shards, policies))
 
     def trial(self, name: str) -> Trial:
         """A study is planned only when a target needs it."""
@@ -70,10 +70,10 @@ class Plan:
             if self.job:
                 raise BureauError("a job file builds its job alone; leave it out for the studies")
             if name == "compare":
-                split, lineup = "test", comparison.lineup(self.settings, self._kinds)
+                split, policies = "test", comparison.variants(self.settings, self._kinds)
             else:
-                split, lineup = name, LINEUPS[name](self.settings)
-            self._add_trial(Trial(self.results, name, split, self.shards, lineup))
+                split, policies = name, STUDY_POLICIES[name](self.settings)
+            self._add_trial(Trial(self.results, name, split, self.shards, policies))
         self._wanted.add(name)
         return self._trials[name]
 

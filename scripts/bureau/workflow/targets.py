@@ -5,8 +5,8 @@ from typing import Any
 
 from bureau.files.records import file_stamp
 from bureau.report.stored import TABLES
-from bureau.workflow.lineups import LINEUPS
 from bureau.workflow.plan import Plan
+from bureau.workflow.variants import STUDY_POLICIES
 
 _SHOWN = (".csv", ".png")
 
@@ -23,7 +23,7 @@ def default_tables(plan: Plan) -> list[str]:
 def study_tables(plan: Plan) -> list[str]:
     if plan.job:
         return plan.job.outputs
-    names = ["table3", *["table3_pairs"] * plan.has_gold, "table2", *LINEUPS]
+    names = ["table3", *["table3_pairs"] * plan.has_gold, "table2", *STUDY_POLICIES]
     return [f"{plan.results}/{name}.csv" for name in names]
 
 

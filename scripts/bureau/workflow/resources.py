@@ -22,7 +22,7 @@ def shard_count(setting: int | str, source_bytes: int, on_cluster: bool) -> int:
     return min(MOST_SHARDS, 1 << (wanted.bit_length() - 1))
 
 
-class Demands:
+class Resources:
     """Each method gives a rule's `resources`. Memory and time double with each attempt."""
 
     def __init__(self, settings: Record, source_bytes: int, shards: int) -> None:

@@ -8,27 +8,27 @@ from bureau.studies.sections import elements
 from bureau.studies.sections.names import CASCADE, SWARM, entrant
 from bureau.workflow.policies import load_policy
 
-Lineup = dict[str, list[Record]]
+Policies = dict[str, list[Record]]
 
 
 def _alone(settings: Record, model: str) -> Record:
     return settings | {"ensemble": [model]}
 
 
-def _methods(settings: Record) -> Lineup:
+def _methods(settings: Record) -> Policies:
     """Every method with each model alone and with all of them voting, and the cascade."""
     study = settings["sections"]
     teams = {model: _alone(settings, model) for model in settings["ensemble"]} | {SWARM: settings}
-    lineup = {
+    policies = {
         entrant(method, team): load_policy(method, its_settings, {"filter"})
         for method in study["methods"]
         for team, its_settings in teams.items()
     }
     cascade = load_policy(study["cascade"], settings, {"filter"})
-    return lineup | {entrant(study["cascade"], CASCADE): cascade}
+    return policies | {entrant(study["cascade"], CASCADE): cascade}
 
 
-def _sections(settings: Record) -> Lineup:
+def _sections(settings: Record) -> Policies:
     return _methods(settings) | {
         name: load_policy(elements.POLICY, settings, {"filter"}, partial(elements.keeping, kept))
         for name, kept in elements.variants(settings["sections"]["elements"]).items()
@@ -41,7 +41,7 @@ def _with_block_size(size: int, policy: Record) -> Record:
     return policy | {"steps": [resized, *rest]}
 
 
-def _sweep(settings: Record) -> Lineup:
+def _sweep(settings: Record) -> Policies:
     sweep = settings["sweep"]
     return {
         entrant(str(size), model): load_policy(
@@ -52,7 +52,7 @@ def _sweep(settings: Record) -> Lineup:
     }
 
 
-def _mbpp(settings: Record) -> Lineup:
+def _mbpp(settings: Record) -> Policies:
     study = settings["mbpp"]
     return {
         name: load_policy(name, settings, {"code"}, lambda p: p | {"budget": study["budget"]})
@@ -60,7 +60,7 @@ def _mbpp(settings: Record) -> Lineup:
     }
 
 
-LINEUPS: dict[str, Callable[[Record], Lineup]] = {
+STUDY_POLICIES: dict[str, Callable[[Record], Policies]] = {
     "sections": _sections,
     "sections_sentences": _methods,
     "sections_sweep": _sweep,
