@@ -21,7 +21,7 @@ from bureau.workflow.plan import STUDIES, as_argument
 from bureau.workflow.provenance import Provenance
 
 plan = (as_module if as_module.is_module(workflow) else launch).make_plan(config, workflow)
-trial = plain_errors()(plan.trial)
+experiment = plain_errors()(plan.experiment)
 resources_for = plan.resources
 every_core = lambda w: launch.model_threads(plan, workflow)
 keep_local = partial(launch.localrules, workflow)
@@ -42,7 +42,7 @@ resource_scopes:
 
 wildcard_constraints:
     split=f"test|dev|{STUDIES}",
-    trial=f"policies|compare|job|job_trial|{STUDIES}",
+    experiment=f"policies|compare|job|job_trial|{STUDIES}",
     study=STUDIES,
     model="[^/]+",
     fit="[^/]+",

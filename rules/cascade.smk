@@ -1,15 +1,15 @@
 # Needs tasks and cards. Makes each step's requests, replies and decisions, then the answers.
 
-POLICY = "{trial}/{policy}"
-STEP = "{trial}/{policy}/{step}/{shard}"
-step_of = lambda w: trial(w.trial).step(w.policy, w.step)
+POLICY = "{experiment}/{policy}"
+STEP = "{experiment}/{policy}/{step}/{shard}"
+step_of = lambda w: experiment(w.experiment).step(w.policy, w.step)
 
 
 rule ask_step:
     input:
-        tasks=lambda w: trial(w.trial).tasks(w.shard),
-        tuning=lambda w: trial(w.trial).tuning,
-        earlier=lambda w: trial(w.trial).decisions_before(w.policy, w.step, w.shard),
+        tasks=lambda w: experiment(w.experiment).tasks(w.shard),
+        tuning=lambda w: experiment(w.experiment).tuning,
+        earlier=lambda w: experiment(w.experiment).decisions_before(w.policy, w.step, w.shard),
     output:
         f"{RESULTS}/{STEP}/requests.jsonl",
     log:
@@ -55,9 +55,9 @@ rule generate_replies:
 
 rule judge_step:
     input:
-        tasks=lambda w: trial(w.trial).tasks(w.shard),
-        tuning=lambda w: trial(w.trial).tuning,
-        earlier=lambda w: trial(w.trial).decisions_before(w.policy, w.step, w.shard),
+        tasks=lambda w: experiment(w.experiment).tasks(w.shard),
+        tuning=lambda w: experiment(w.experiment).tuning,
+        earlier=lambda w: experiment(w.experiment).decisions_before(w.policy, w.step, w.shard),
         replies=f"{RESULTS}/{STEP}/replies.jsonl",
         fitted=lambda w: plan.fitted(step_of(w)),
     output:
@@ -82,8 +82,8 @@ rule judge_step:
 
 rule conclude_policy:
     input:
-        tasks=lambda w: trial(w.trial).task_files(),
-        decisions=lambda w: trial(w.trial).step_files(w.policy, "decisions.jsonl"),
+        tasks=lambda w: experiment(w.experiment).task_files(),
+        decisions=lambda w: experiment(w.experiment).step_files(w.policy, "decisions.jsonl"),
     output:
         f"{RESULTS}/{POLICY}/answers.jsonl",
     log:

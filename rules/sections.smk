@@ -3,7 +3,7 @@
 
 rule tabulate_sections:
     input:
-        unpack(lambda w: trial(w.set).outcome_files()),
+        unpack(lambda w: experiment(w.set).outcome_files()),
         elements=lambda w: [f"{RESULTS}/sections_elements.csv"] if w.set == "sections" else [],
     output:
         table=report(f"{RESULTS}/{{set}}.csv", category="Sections"),
@@ -21,7 +21,7 @@ rule tabulate_sections:
     resources:
         **resources_for.light(),
     params:
-        policies=lambda w: list(trial(w.set).policies),
+        policies=lambda w: list(experiment(w.set).policies),
         code=CODE,
     shell:
         as_job(
@@ -35,8 +35,8 @@ rule tabulate_sections:
 
 rule tabulate_elements:
     input:
-        unpack(lambda w: trial("sections").outcome_files()),
-        decisions=lambda w: trial("sections").step_files(WHOLE_BUREAU, "decisions.jsonl"),
+        unpack(lambda w: experiment("sections").outcome_files()),
+        decisions=lambda w: experiment("sections").step_files(WHOLE_BUREAU, "decisions.jsonl"),
     output:
         f"{RESULTS}/sections_elements.csv",
     log:
@@ -58,7 +58,7 @@ rule tabulate_elements:
 
 rule tabulate_sweep:
     input:
-        unpack(lambda w: trial("sections_sweep").outcome_files()),
+        unpack(lambda w: experiment("sections_sweep").outcome_files()),
     output:
         table=report(f"{RESULTS}/sections_sweep.csv", category="Sections"),
         plot=report(f"{RESULTS}/sections_sweep.png", category="Sections"),
@@ -69,7 +69,7 @@ rule tabulate_sweep:
     resources:
         **resources_for.light(),
     params:
-        policies=lambda w: list(trial("sections_sweep").policies),
+        policies=lambda w: list(experiment("sections_sweep").policies),
         code=CODE,
     shell:
         as_job(
@@ -81,7 +81,7 @@ rule tabulate_sweep:
 
 rule tabulate_mbpp:
     input:
-        unpack(lambda w: trial("mbpp").outcome_files()),
+        unpack(lambda w: experiment("mbpp").outcome_files()),
     output:
         table=report(f"{RESULTS}/mbpp.csv", category="Sections"),
         pairs=f"{RESULTS}/mbpp_pairs.csv",

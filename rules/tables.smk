@@ -3,9 +3,9 @@
 
 rule score_policy:
     input:
-        tasks=lambda w: trial(w.trial).task_files(),
+        tasks=lambda w: experiment(w.experiment).task_files(),
         answers=f"{RESULTS}/{POLICY}/answers.jsonl",
-        gold=lambda w: trial(w.trial).gold(),
+        gold=lambda w: experiment(w.experiment).gold(),
     output:
         f"{RESULTS}/{POLICY}/scores.jsonl",
     log:
@@ -26,10 +26,10 @@ rule score_policy:
 
 rule cost_policy:
     input:
-        replies=lambda w: trial(w.trial).step_files(w.policy, "replies.jsonl"),
-        decisions=lambda w: trial(w.trial).step_files(w.policy, "decisions.jsonl"),
-        fits=lambda w: plan.fitted(*trial(w.trial).policies[w.policy]),
-        cards=lambda w: plan.cards(*trial(w.trial).policies[w.policy]),
+        replies=lambda w: experiment(w.experiment).step_files(w.policy, "replies.jsonl"),
+        decisions=lambda w: experiment(w.experiment).step_files(w.policy, "decisions.jsonl"),
+        fits=lambda w: plan.fitted(*experiment(w.experiment).policies[w.policy]),
+        cards=lambda w: plan.cards(*experiment(w.experiment).policies[w.policy]),
     output:
         f"{RESULTS}/{POLICY}/costs.json",
     log:
@@ -39,7 +39,7 @@ rule cost_policy:
     resources:
         **resources_for.whole_file(),
     params:
-        settings=lambda w: plan.costing(trial(w.trial)),
+        settings=lambda w: plan.costing(experiment(w.experiment)),
         code=CODE,
     shell:
         as_job(
@@ -51,7 +51,7 @@ rule cost_policy:
 
 rule tabulate_policies:
     input:
-        unpack(lambda w: trial("policies").outcome_files()),
+        unpack(lambda w: experiment("policies").outcome_files()),
     output:
         table3=report(f"{RESULTS}/table3.csv", category="Cascade"),
         table4=report(f"{RESULTS}/table4.csv", category="Cascade"),

@@ -49,9 +49,9 @@ def test_defaults_schema_and_docs_have_the_same_keys(defaults):
 @pytest.mark.parametrize("overlay", sorted(CONFIG.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_overlay_gives_a_plan(overlay):
     plan = Plan(load_settings(read_yaml(overlay), [overlay]))
-    policies = plan.trial("policies").policies
+    policies = plan.experiment("policies").policies
     assert len(plan.cards(*policies["P1"])) == 1 and len(plan.fitted(*policies["P4"])) in (1, 2)
-    assert len(plan.cards(*plan.trial("mbpp").steps())) == len(plan.settings["ensemble"])
+    assert len(plan.cards(*plan.experiment("mbpp").steps())) == len(plan.settings["ensemble"])
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_model_replaces_the_default_of_its_name_whole():
 
 
 def test_a_users_prompt_takes_the_place_of_ours(tmp_path):
-    step = plan_with(tmp_path, {"triage": METHOD}).trial("policies").step("mine", "1-a")
+    step = plan_with(tmp_path, {"triage": METHOD}).experiment("policies").step("mine", "1-a")
     assert step["methods"]["triage"]["prompt"]["user"] == "Mine: {{ text }}"
 
 
@@ -147,7 +147,7 @@ def test_a_bad_policy_or_prompt_is_named(tmp_path, step, prompt, message):
 
 def test_only_what_the_tasks_need_is_planned(tmp_path):
     plan = Plan(load_settings({"tasks": str(write_tasks(tmp_path / "t", EXTRACT))}, []))
-    steps = plan.trial("policies").policies["P5b"]
+    steps = plan.experiment("policies").policies["P5b"]
     assert len(plan.cards(*steps)) == 2 and not plan.fitted(*steps)
 
 
@@ -156,5 +156,5 @@ def test_calibration_needs_development_tasks_unless_it_is_the_published_one(tmp_
     with pytest.raises(BureauError, match="no triage task with gold"):
         Plan(load_settings(given, []))
     plan = Plan(load_settings(given | {"calibration": "published"}, []))
-    step = plan.trial("policies").step("P4", "1-answer")
+    step = plan.experiment("policies").step("P4", "1-answer")
     assert step["constants"] == {"bias": 2.5, "temperature": 1.6}

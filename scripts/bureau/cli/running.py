@@ -38,7 +38,7 @@ def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Intake]:
     plan = Plan(load_settings(config, overlays, "the job"))
     if plan.job is None:
         raise BureauError(f"{overlays[0]}: has no `job`")
-    plan.trial(plan.job.main.name)
+    plan.experiment(plan.job.main.name)
     plan.check_machine()
     return plan, take_in(plan.job.job, bool(plan.job.models))
 

@@ -20,8 +20,8 @@ def _checked_address(host: str, port: int) -> str:
     if not 0 <= port < 1 << 16:
         raise BureauError(f"--port is {port}; use one from 0 to 65535")
     try:
-        with socket.create_server((socket.gethostbyname(host), port)) as trial:
-            return str(trial.getsockname()[0])
+        with socket.create_server((socket.gethostbyname(host), port)) as probe:
+            return str(probe.getsockname()[0])
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise BureauError(f"cannot listen on {host}:{port}: {cause}") from None

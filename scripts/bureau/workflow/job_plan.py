@@ -19,8 +19,8 @@ from bureau.jobs.names import (
     TRIAL,
     copy_name,
 )
+from bureau.workflow.experiment import Experiment
 from bureau.workflow.policies import load_policy, uses_ensemble
-from bureau.workflow.trial import Trial
 
 # Only these ways of asking give the scores and the evidence that a job's output has.
 _ASKS = {"triage": "words", "extract": "spans", "filter": "conditions"}
@@ -106,7 +106,7 @@ class JobPlan:
         for number, step in enumerate(steps, 1):
             step["name"] = f"{number}-{step['name'].partition('-')[2]}"
         tried = {} if job.command == "code" else {step["name"]: [step] for step in steps}
-        self.main = Trial(
+        self.main = Experiment(
             results,
             JOB,
             JOB,
@@ -115,7 +115,7 @@ class JobPlan:
             tuning=(f"{results}/{FIT}/tuning.json",),
             before=(f"{results}/{JOB}/{LEARNED}/{LEARNED_STEP}/{{shard}}/decisions.jsonl",),
         )
-        self.trial = Trial(
+        self.trial = Experiment(
             results,
             TRIAL,
             TRIAL,

@@ -13,11 +13,11 @@ from bureau.files.shipped import ROOT
 from bureau.models.engines import engine_of
 from bureau.studies.sections import mbpp
 from bureau.workflow import comparison
+from bureau.workflow.experiment import Experiment
 from bureau.workflow.job_plan import JobPlan
 from bureau.workflow.policies import load_policy
 from bureau.workflow.resources import Resources, shard_count
 from bureau.workflow.settings import locate, workers_of
-from bureau.workflow.trial import Trial
 from bureau.workflow.variants import STUDY_POLICIES
 
 STUDIES = "|".join(STUDY_POLICIES)
@@ -41,13 +41,13 @@ class Plan:
         self.sandbox = as_argument(settings["sandbox"])
         self._fits: dict[str, Record] = {}
         self._models: dict[str, Record] = {}
-        self._trials: dict[str, Trial] = {}
+        self._experiments: dict[str, Experiment] = {}
         self._wanted: set[str] = set()
         self.job = JobPlan(settings, self.shards, is_module) if settings["job"] else None
         if self.job:
             self.results = self.job.main.results
-            self._add_trial(self.job.main)
-            self._add_trial(self.job.trial)
+            self._add_experiment(self.job.main)
+            self._add_experiment(self.job.trial)
         else:
             self._plan_policies()
 
@@ -62,42 +62,42 @@ class Plan:
         self._kinds = kinds = {task["kind"] for task in found.tasks}
         self.has_gold = bool(found.gold)
         policies = {name: load_policy(name, settings, kinds) for name in settings["policies"]}
-        self._add_trial(Trial(self.results, "policies", "test", self.shards, policies))
+        self._add_experiment(Experiment(self.results, "policies", "test", self.shards, policies))
 
-    def trial(self, name: str) -> Trial:
+    def experiment(self, name: str) -> Experiment:
         """A study is planned only when a target needs it."""
-        if name not in self._trials:
+        if name not in self._experiments:
             if self.job:
                 raise BureauError("a job file builds its job alone; leave it out for the studies")
             if name == "compare":
                 split, policies = "test", comparison.variants(self.settings, self._kinds)
             else:
                 split, policies = name, STUDY_POLICIES[name](self.settings)
-            self._add_trial(Trial(self.results, name, split, self.shards, policies))
+            self._add_experiment(Experiment(self.results, name, split, self.shards, policies))
         self._wanted.add(name)
-        return self._trials[name]
+        return self._experiments[name]
 
-    def scored(self, name: str) -> Trial:
-        """A trial whose policies are set against each other."""
-        trial = self.trial(name)
+    def scored(self, name: str) -> Experiment:
+        """An experiment whose policies are set against each other."""
+        experiment = self.experiment(name)
         if not self.has_gold:
             raise BureauError(f"{self.sources['test']}: has no gold, so nothing can be compared")
-        return trial
+        return experiment
 
     def combinations(self) -> str:
         return as_argument(comparison.combinations(self.settings, self._kinds))
 
-    def _add_trial(self, trial: Trial) -> None:
-        self._trials[trial.name] = trial
-        for step in trial.steps():
+    def _add_experiment(self, experiment: Experiment) -> None:
+        self._experiments[experiment.name] = experiment
+        for step in experiment.steps():
             self._plan_calibration(step)
             for model in step["models"]:
                 self.model(model)
-        if any("fit" in step for step in trial.steps()):
+        if any("fit" in step for step in experiment.steps()):
             self._require_development_tasks()
 
     def check_machine(self) -> None:
-        steps = [step for name in self._wanted for step in self._trials[name].steps()]
+        steps = [step for name in self._wanted for step in self._experiments[name].steps()]
         if any(all_kinds()[kind].runs_code for step in steps for kind in step["methods"]):
             Sandbox(**self.settings["sandbox"]).require_isolation()
 
@@ -189,8 +189,8 @@ class Plan:
     def development_tasks(self) -> list[str]:
         return [f"{self.results}/tasks/dev/{shard}.jsonl" for shard in self.shards]
 
-    def costing(self, trial: Trial) -> str:
-        used = [tier for step in trial.steps() for tier in step["tiers"]]
-        listed = self.settings["tiers"] if trial.name == "policies" else []
+    def costing(self, experiment: Experiment) -> str:
+        used = [tier for step in experiment.steps() for tier in step["tiers"]]
+        listed = self.settings["tiers"] if experiment.name == "policies" else []
         tiers = list(dict.fromkeys([*listed, *used]))
         return as_argument({"tiers": tiers, "cold": self.settings["cold"]})

@@ -9,7 +9,7 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 
-from bureau.benchmarks.faults.scenarios import FAULTS, Trial
+from bureau.benchmarks.faults.scenarios import FAULTS, Scene
 from bureau.benchmarks.faults.site import BrokenPromiseError, Site, expect
 from bureau.benchmarks.faults.workloads import JOB, STUDY, Workload
 from bureau.files.records import Record
@@ -56,7 +56,7 @@ def _recover(site: Site, undisturbed: _Undisturbed) -> Record:
 
 
 def campaign(planned: list[tuple[str, Workload]], seed: int, scratch: Path) -> Iterator[Record]:
-    """A trial that fails leaves its folder in `scratch`."""
+    """A case that fails leaves its folder in `scratch`."""
     workloads = {workload.name: workload for _, workload in planned}
     undisturbed = {name: _undisturbed(each, scratch / name) for name, each in workloads.items()}
     for number, (fault, workload) in enumerate(planned, 1):
@@ -66,7 +66,7 @@ def campaign(planned: list[tuple[str, Workload]], seed: int, scratch: Path) -> I
         try:
             with ExitStack() as held:
                 site, chance = Site.at(workload, folder), Random(f"{seed} {number}")
-                row["how"] = FAULTS[fault](Trial(site, chance, reference.seconds, held))
+                row["how"] = FAULTS[fault](Scene(site, chance, reference.seconds, held))
                 row |= _recover(site, reference)
         except BrokenPromiseError as error:
             yield row | {"passed": 0, "cause": f"{folder}: {error}"}

@@ -26,7 +26,7 @@ _ODD = "relatórios d'ação {2026} $HOME"
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scene:
     site: Site
     chance: Random
     seconds: float  # Of an undisturbed run.
@@ -51,19 +51,19 @@ def _cut(path: Path, chance: Random) -> str:
     return f"to {kept:,} of {size:,} bytes"
 
 
-def _moments(trial: Trial) -> Iterator[float]:
+def _moments(scene: Scene) -> Iterator[float]:
     """Each earlier than the last, for a run that ends before the fault can reach it."""
-    moment = trial.moment()
+    moment = scene.moment()
     for _ in range(_MOST_TRIES):
         yield moment
-        trial.site.forget_results()
-        shutil.rmtree(trial.site.cache)
+        scene.site.forget_results()
+        shutil.rmtree(scene.site.cache)
         moment = round(0.7 * moment, 2)
 
 
-def kill(trial: Trial) -> str:
-    for moment in _moments(trial):
-        run = trial.site.start()
+def kill(scene: Scene) -> str:
+    for moment in _moments(scene):
+        run = scene.site.start()
         run.after(moment)
         if run.is_running():
             run.kill_all()
@@ -71,9 +71,9 @@ def kill(trial: Trial) -> str:
     raise BrokenPromiseError("every run ended before it could be killed")
 
 
-def parent_killed(trial: Trial) -> str:
-    run = trial.site.start()
-    run.until(lambda: trial.site.segments(MODEL))
+def parent_killed(scene: Scene) -> str:
+    run = scene.site.start()
+    run.until(lambda: scene.site.segments(MODEL))
     children = run.family()[1:]
     expect(children, "the run ended before it could be killed")
     run.process.kill()
@@ -83,14 +83,14 @@ def parent_killed(trial: Trial) -> str:
             with suppress(psutil.NoSuchProcess):
                 expect(child.status() == psutil.STATUS_ZOMBIE, f"{child.cmdline()} still runs")
 
-    trial.held.callback(none_is_left)
+    scene.held.callback(none_is_left)
     return f"processes under it: {len(children)}"
 
 
-def interrupt(trial: Trial) -> str:
-    run = trial.site.start()
-    run.until(lambda: trial.site.segments(MODEL))
-    run.after(delay := round(trial.moment() / 20, 2))
+def interrupt(scene: Scene) -> str:
+    run = scene.site.start()
+    run.until(lambda: scene.site.segments(MODEL))
+    run.after(delay := round(scene.moment() / 20, 2))
     expect(run.is_running(), "the run ended before it could be interrupted")
     os.killpg(run.process.pid, signal.SIGINT)
     status, output = run.end()
@@ -98,8 +98,8 @@ def interrupt(trial: Trial) -> str:
     return f"{delay} s after the first reply"
 
 
-def older_input(trial: Trial) -> str:
-    site = trial.site
+def older_input(scene: Scene) -> str:
+    site = scene.site
     content = site.workload.content()
     site.source().write_text(content.replace(*site.workload.edit, 1), encoding="utf-8")
     site.start().succeed()
@@ -123,11 +123,11 @@ def _run_out_of_space(site: Site, moment: float) -> tuple[int, str]:
     return run.end()
 
 
-def full_disk(trial: Trial) -> str:
-    site = trial.site
-    trial.held.enter_context(_mounted(site.folder, "-t", "tmpfs", "-o", "size=64m", "tmpfs"))
+def full_disk(scene: Scene) -> str:
+    site = scene.site
+    scene.held.enter_context(_mounted(site.folder, "-t", "tmpfs", "-o", "size=64m", "tmpfs"))
     site.source().write_text(site.workload.content(), encoding="utf-8")
-    for moment in _moments(trial):
+    for moment in _moments(scene):
         status, output = _run_out_of_space(site, moment)
         if status:
             is_told = "the disk is full" in output or "No space left on device" in output
@@ -136,10 +136,10 @@ def full_disk(trial: Trial) -> str:
     raise BrokenPromiseError("no run noticed that the disk was full")
 
 
-def truncated_cache(trial: Trial) -> str:
-    trial.site.start().succeed()
-    trial.site.forget_results()
-    return _cut(trial.chance.choice(trial.site.segments()), trial.chance)
+def truncated_cache(scene: Scene) -> str:
+    scene.site.start().succeed()
+    scene.site.forget_results()
+    return _cut(scene.chance.choice(scene.site.segments()), scene.chance)
 
 
 def _copy_of(source: dict[str, str], folder: Path) -> Path:
@@ -147,9 +147,9 @@ def _copy_of(source: dict[str, str], folder: Path) -> Path:
     return Path(shutil.copytree(ours, folder / ours.relative_to(models_folder())))
 
 
-def truncated_model(trial: Trial) -> str:
+def truncated_model(scene: Scene) -> str:
     """A copy is cut, after the run has identified it."""
-    site, settings = trial.site, load_settings({}, [])
+    site, settings = scene.site, load_settings({}, [])
     site.environment["BUREAU_MODELS"] = str(models := site.folder / "models")
     source = settings["models"][MODEL]
     files = [_copy_of(source, models) / f"{source['quantise']}.gguf"]
@@ -160,13 +160,13 @@ def truncated_model(trial: Trial) -> str:
         (site.results() / "models" / f"{MODEL}.json").exists if len(files) == 1 else site.segments
     )
     run.kill_all()
-    return "; ".join(f"{path.name} {_cut(path, trial.chance)}" for path in files)
+    return "; ".join(f"{path.name} {_cut(path, scene.chance)}" for path in files)
 
 
-def two_runs(trial: Trial) -> str:
-    first = trial.site.start()
-    first.after(delay := round(trial.moment() / 3, 2))
-    second = trial.site.start()
+def two_runs(scene: Scene) -> str:
+    first = scene.site.start()
+    first.after(delay := round(scene.moment() / 3, 2))
+    second = scene.site.start()
     (status, output), (other_status, other_output) = sorted([first.end(), second.end()])
     expect(status == 0, f"neither run finished: {output[-3000:]}")
     said = other_output.strip().rpartition("\n")[2]
@@ -175,8 +175,8 @@ def two_runs(trial: Trial) -> str:
     return f"{delay} s apart; one stops, and says why"
 
 
-def two_folders(trial: Trial) -> str:
-    site, other = trial.site, Site.at(trial.site.workload, trial.site.folder / "other")
+def two_folders(scene: Scene) -> str:
+    site, other = scene.site, Site.at(scene.site.workload, scene.site.folder / "other")
     other.cache = site.cache
     for run in (site.start(), other.start()):
         run.succeed()
@@ -185,15 +185,15 @@ def two_folders(trial: Trial) -> str:
     return f"{site.stored().total() - len(site.stored())} requests were in flight in both"
 
 
-def read_only(trial: Trial) -> str:
+def read_only(scene: Scene) -> str:
     for place in sorted({Path(prefix), PACKAGE, ROOT, models_folder()}):
-        trial.held.enter_context(_mounted(place, "--bind", "-o", "ro", place))
+        scene.held.enter_context(_mounted(place, "--bind", "-o", "ro", place))
         expect(not os.access(place, os.W_OK), f"{place} can still be written")
     return "Python, Bureau and the models"
 
 
-def odd_paths(trial: Trial) -> str:
-    site, odd = trial.site, trial.site.folder / _ODD
+def odd_paths(scene: Scene) -> str:
+    site, odd = scene.site, scene.site.folder / _ODD
     site.folder = Site.at(site.workload, odd / f"work {_ODD}").folder
     site.cache, site.root = odd / "cache", odd / "install"
     shutil.copytree(PACKAGE, site.root / "scripts" / "bureau", ignore=lambda *_: ["shipped"])
@@ -205,7 +205,7 @@ def odd_paths(trial: Trial) -> str:
     return "the install, work, cache, models and temporary files"
 
 
-FAULTS: dict[str, Callable[[Trial], str]] = {
+FAULTS: dict[str, Callable[[Scene], str]] = {
     each.__name__: each
     for each in (
         *(kill, parent_killed, interrupt, older_input, full_disk, truncated_cache),

@@ -6,7 +6,7 @@ from bureau.files.records import Record
 
 
 @dataclass(frozen=True)
-class Trial:
+class Experiment:
     results: str
     name: str  # Its folder.
     split: str  # Its task set's folder.
