@@ -253,7 +253,7 @@ def test_the_first_releases_replies_are_still_given(card, tmp_path):
     assert all(r["cached"] for r in reply_to([asked, other], card, SETTINGS, tmp_path, True))
 
 
-def test_an_embedder_scores_options_by_their_likeness(defaults, tmp_path):
+def test_an_embedder_scores_options_by_their_similarity(defaults, tmp_path):
     card = make_card("minilm-23m", {"embedder": defaults["embedders"]["english"]})
     options = ["weather", "cooking"]
     asked = [request(text, options=options) for text in ("Rain is coming.", "Fry the onions.")]

@@ -102,7 +102,7 @@ def test_the_cascade_escalates_single_records(follow):
     assert [each["item"] for each in decisions if each["model"] == LARGE] == ["R10"]
 
 
-def test_a_models_leaning_is_taken_out(follow):
+def test_a_models_label_bias_is_taken_out(follow):
     def reply(_, request):
         item, subject = request["part"].split(": ")
         return size({"R1": 0.99, "(blank)": 0.9}.get(item, 0.7)) if subject == "size" else yes(0.9)

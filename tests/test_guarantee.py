@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from bureau.benchmarks.simulation import WORLDS, simulate
 from bureau.jobs import guarantee
-from bureau.jobs.likeness import differences, warnings
 from bureau.jobs.roles import certifying_count, labels_needed, least_sample
+from bureau.jobs.sample_bias import differences, warnings
 
 
 def test_the_p_value_is_the_chance_of_missing_every_error():

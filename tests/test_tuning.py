@@ -30,7 +30,7 @@ def tuned(logit_of_a):
     return tune(JOB, {"learned": "answers"}, GOLD, learned, {"1-classify": tried})
 
 
-def test_a_model_is_asked_if_it_mends_rows_even_behind_a_leaning():
+def test_a_model_is_asked_if_it_mends_rows_even_behind_a_label_bias():
     found = tuned(lambda gold: 9 + (gold["gold"] == "a"))
     assert {"tried": 40, "mended": 20, "broken": 0}.items() < found["evidence"][
         "1-classify"

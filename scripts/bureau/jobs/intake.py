@@ -26,7 +26,7 @@ from bureau.jobs.sample import SEED
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
 MANY_LABELS = 12  # With more, a model sees a shortlist.
-BLANK = "N/A"  # What a model says of this shows which labels it leans to.
+BLANK = "N/A"  # What a model says of this shows its label bias.
 _MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
 _EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
 
@@ -221,7 +221,7 @@ def _shown(job: Job, fitting: list[Example], options: int) -> list[Record]:
 def _fitting(
     job: Job, fitting: list[Example], brief: Record, asked: list[Record]
 ) -> tuple[list[Record], list[Record]]:
-    """The labelled texts; the labels' own names; and texts that show a model's leaning."""
+    """The labelled texts; the labels' own names; and texts that show a model's label bias."""
     tasks = [example.task for example in fitting]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in fitting]
     if job.command == "classify" and brief["learned"] != "none":

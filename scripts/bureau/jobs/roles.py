@@ -1,4 +1,4 @@
-"""Which labelled rows fit, and which certify. Neither their texts nor their labels have a say."""
+"""Which labelled rows fit, and which certify. The split depends only on the row number."""
 
 import math
 from collections.abc import Collection

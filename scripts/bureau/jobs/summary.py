@@ -25,7 +25,7 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
         test = next(each for each in tests if each["threshold"] == acceptance["threshold"])
         lines = [
             f"Promised: with 95% confidence, at least {target} of the accepted rows are right.",
-            f"Of {tuning['certifying']:,} labelled rows that fitted nothing, {test['sampled']:,} "
+            f"Of {tuning['certifying']:,} held-out rows, {test['sampled']:,} "
             f"had a confidence of {test['threshold']} or more, and {test['errors']} of those "
             "were wrong.",
         ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtr, expit, logit
 
 from bureau.cascade.history import attempts, is_pending
-from bureau.cascade.kinds.weighing import log, weigh
+from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
 from bureau.files.records import Record
 from bureau.jobs.intake import BLANK
 from bureau.jobs.job import Job
@@ -80,7 +80,7 @@ def _fit_scale(confidences: list[float], right: list[bool]) -> list[float]:
     return [round(float(x), 3) for x in minimize(loss, [1, 0], bounds=[(0.1, 5), (-9, 9)]).x]
 
 
-def _leaning(job: Job, tried: list[Record]) -> dict[str, float]:
+def _label_bias(job: Job, tried: list[Record]) -> dict[str, float]:
     """Each label's mean logit, against the others of its row."""
     blank = make_task(job, BLANK)["id"]
     seen: dict[str, list[float]] = defaultdict(list)
@@ -150,7 +150,7 @@ def tune(
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}
         if job.command == "classify" or (job.has_options and has_learned):
-            tuning["leaning"] = _leaning(job, tried)
+            tuning[LABEL_BIAS] = _label_bias(job, tried)
             if has_learned:
                 tuning["weight"] = cascade.best_weight(tried, tuning)
             tried = [_weighed(each, tuning) for each in tried]

@@ -1,4 +1,4 @@
-"""Each row of a user's job. Those with a label that fitted nothing also measure its accuracy."""
+"""Each row of a user's job. The held-out rows also measure its accuracy."""
 
 from functools import partial
 

@@ -26,7 +26,7 @@ Block = list[Any]
 Chapter = list[Any]
 
 _SHARES = {
-    "scores": "Probabilities, after any correction for the model's leaning and other evidence",
+    "scores": "Probabilities, after any correction for the model's label bias and other evidence",
     "prior": "The learned tier's probabilities",
     "approval": "Approval of each function",
 }

@@ -5,7 +5,7 @@ from statistics import fmean
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.sections import sections
 from bureau.cascade.kinds.weighing import prior_of, weigh
-from bureau.cascade.values.words import likeness, words_of
+from bureau.cascade.values.words import similarity, words_of
 from bureau.files.records import Record
 
 VARIABLES = ("text", "question", "labels", "examples")
@@ -51,7 +51,7 @@ def _mentions(text: str, options: list[str]) -> dict[str, float]:
     """
     written = words_of(text)
     named = {
-        option: fmean(max((likeness(own, word) for word in written), default=0) for own in words)
+        option: fmean(max((similarity(own, word) for word in written), default=0) for own in words)
         for option in options
         if (words := [word for word in words_of(option) if word not in _ANSWER_WORDS])
     }

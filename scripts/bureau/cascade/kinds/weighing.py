@@ -1,4 +1,4 @@
-"""From a model's logits, its leaning and what the learned tier said, to probabilities."""
+"""From a model's logits, its label bias and what the learned tier said, to probabilities."""
 
 import math
 
@@ -6,6 +6,7 @@ from bureau.cascade.kinds.base import Case
 from bureau.files.records import Record
 
 Scores = dict[str, float]
+LABEL_BIAS = "leaning"  # Its key in a stored tuning.
 _LEAST = 1e-6  # Probabilities are stored rounded, and a logarithm needs more than none.
 
 
@@ -26,11 +27,11 @@ def prior_of(case: Case) -> Scores:
 
 
 def weigh(logits: Scores, prior: Scores, tuning: Record) -> Record:
-    """The facts of an attempt. `tuning` may have the model's `leaning`, and its `weight`."""
-    leaning: Scores = tuning.get("leaning", {})
+    """The facts of an attempt. `tuning` may have the model's label bias, and its weight."""
+    label_bias: Scores = tuning.get(LABEL_BIAS, {})
     weight: float = tuning.get("weight", 1.0)
     combined = [
-        weight * (logit - leaning.get(label, 0)) + log(prior.get(label, 1))
+        weight * (logit - label_bias.get(label, 0)) + log(prior.get(label, 1))
         for label, logit in logits.items()
     ]
     # What the learned tier gave to labels off its shortlist stays with them.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bureau.cascade.values.locales import compiled
 from bureau.cascade.values.readings import Span
-from bureau.cascade.values.words import WORD, folded, likeness, words_of
+from bureau.cascade.values.words import WORD, folded, similarity, words_of
 
 _STEP = re.compile(
     r"(?P<end>[.!?](?=\s|$)|[;\n])|(?P<and>\b(?:e|y|and|ou|or)\b)|[,()](?!\d)|\w+(?:[.,/-]\d+)*"
@@ -42,7 +42,7 @@ def _pointed(text: str, cue: str, spans: Sequence[Span]) -> dict[int, float]:
     """How strongly, by the start of each candidate. Each use of the cue points to the nearest."""
     starts, strengths = [span.start for span in spans], dict[int, float]()
     for word in WORD.finditer(text):
-        if alike := likeness(cue, folded(word[0])):
+        if alike := similarity(cue, folded(word[0])):
             place = bisect(starts, word.start())
             beside = spans[max(0, place - 1) : place + 1]
             distance, start = min((_distance(text, word, each), each.start) for each in beside)

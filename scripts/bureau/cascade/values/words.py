@@ -28,7 +28,7 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(WORD.findall(folded(text))))
 
 
-def likeness(first: str, second: str) -> float:
+def similarity(first: str, second: str) -> float:
     """From 0 to 1. Forms of one word begin alike, in most languages."""
     alike = takewhile(bool, map(str.__eq__, first, second))
     share = sum(alike) / max(len(first), len(second))

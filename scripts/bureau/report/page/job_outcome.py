@@ -21,7 +21,7 @@ _POINTS = 20
 _LEAST_MEASURED = 5  # An accuracy over fewer rows says nothing.
 _UNFOLDED_ROWS = 12
 _MEASURES = {
-    "certifies": "labelled rows that fitted nothing",
+    "certifies": "held-out rows",
     "fits": "labelled rows, each left out of the learned tier's fit",
 }
 

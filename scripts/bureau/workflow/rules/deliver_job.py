@@ -10,10 +10,10 @@ from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.coverage import missed_labels
 from bureau.jobs.intake import read_input
 from bureau.jobs.job import Job
-from bureau.jobs.likeness import warnings
 from bureau.jobs.names import IN_MODULE, RESULTS, copy_name
 from bureau.jobs.output import add_answers
 from bureau.jobs.rows import header_notes, text_column, unreadable_rows
+from bureau.jobs.sample_bias import warnings
 from bureau.jobs.summary import summarise
 from bureau.jobs.verdicts import choose_threshold, conclude, row_verdicts
 from bureau.jobs.written import keep_if_edited, read_written

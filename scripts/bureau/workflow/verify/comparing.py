@@ -7,6 +7,7 @@ from pathlib import Path
 
 # Another processor's sums round differently. An edit this small still changes the file's hash.
 _TOLERANCE = 2e-4
+_REWORDED = ("labelled rows that fitted nothing", "held-out rows")  # In an earlier summary.
 _TIMED_RULES = ("judge_step", "fit_calibration")
 
 
@@ -29,7 +30,7 @@ def _repeatable(rule: str, line: bytes) -> object:
     if rule in _TIMED_RULES:
         record.pop("seconds", None)
     if rule == "deliver_job" and isinstance(record.get("lines"), list):
-        del record["lines"][:1]
+        record["lines"] = [str(each).replace(*_REWORDED) for each in record["lines"][1:]]
     return record
 
 

@@ -10,7 +10,7 @@ from bureau.files.records import Record
 
 VARIABLES = ("fields", "record", "field", "condition")
 SETTINGS = {"debias": {"type": "number", "minimum": 0, "maximum": 1}}
-# What the model says of this record shows which values it leans to.
+# What the model says of this record shows its label bias.
 BLANK = "N/A"
 
 
@@ -62,8 +62,8 @@ def read(case: Case, replies: dict[str, Record]) -> Attempt:
     for each in _comparisons(case.task):
         logits = [replies[_part(case.item, each.subject)]["logprobs"][v] for v in each.values]
         if each.is_field and (weight := case.method.get("debias")):
-            leaning = replies[_part("(blank)", each.subject)]["logprobs"]
-            logits = [x - weight * leaning[v] for x, v in zip(logits, each.values, strict=True)]
+            label_bias = replies[_part("(blank)", each.subject)]["logprobs"]
+            logits = [x - weight * label_bias[v] for x, v in zip(logits, each.values, strict=True)]
         probability, value = max(zip(probabilities(logits), each.values, strict=True))
         reading = {"subject": each.subject, "value": value, "probability": round(probability, 6)}
         readings.append(reading | {"met": value in each.wanted})

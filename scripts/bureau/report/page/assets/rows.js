@@ -8,7 +8,7 @@ let shown = []; // The rows that pass the filters.
 let chosen = -1; // A place in `shown`.
 let first = 0;
 let searchable = null;
-let telling = Promise.resolve();
+let rendering = Promise.resolve();
 let keys = Promise.resolve();
 
 function searchTest(query) {
@@ -112,7 +112,7 @@ async function tell(row) {
 }
 
 function showStory() {
-  telling = tell(shown[chosen]);
+  rendering = tell(shown[chosen]);
 }
 
 function choose(place) {
@@ -165,7 +165,7 @@ function onKey(event) {
   // A held key would label rows that nobody has seen.
   if (event.repeat && !"jk".includes(event.key)) return;
   // A digit means a label of the story on show, so a key waits for that story.
-  keys = keys.then(() => telling).catch(() => {}).then(action);
+  keys = keys.then(() => rendering).catch(() => {}).then(action);
 }
 
 function followAddress() {
