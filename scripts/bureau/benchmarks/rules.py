@@ -8,6 +8,7 @@ from bureau.benchmarks.extraction import gold_amount, gold_date, receipts_of
 from bureau.benchmarks.harness import shuffled_rows
 from bureau.cascade.kinds.candidates import MEASURED, candidates_of
 from bureau.cascade.kinds.quoting import reading_of
+from bureau.cascade.types import Task
 from bureau.cascade.values.conventions import settle
 from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
@@ -38,7 +39,7 @@ def _counted(questions: Iterator[Question]) -> Record:
     counts: dict[str, Counter[str]] = {rule: Counter(right=0, answered=0) for rule in MEASURED}
     for text, kind, conventions, right in questions:
         field = _FIELDS[kind]
-        task = {"text": text, "fields": {field: kind}, "conventions": conventions}
+        task: Task = {"text": text, "fields": {field: kind}, "conventions": conventions}
         if (found := candidates_of(task, field)).rule:
             reading = reading_of(task, field, found.spans[0], 1)
             value = float(reading["value"]) if kind == "money" else reading["value"]

@@ -3,8 +3,10 @@
 import numpy as np
 
 from bureau.cascade.kinds.triage import in_order, letter_logits
+from bureau.cascade.types import Task
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 _BIASES = np.linspace(-8, 8, 321)
 _TEMPERATURES = np.geomspace(1 / 16, 16, 161)
@@ -12,7 +14,7 @@ _TEMPERATURES = np.geomspace(1 / 16, 16, 161)
 _BIAS_SPREAD, _LOG_TEMPERATURE_SPREAD = 3.0, 1.0
 
 
-def fit(tasks: list[Record], gold: dict[str, str], replies: list[Record]) -> Record:
+def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record:
     """The most probable constants, given the right answers to these replies."""
     options = {
         task["id"]: task["options"] for task in tasks if task["id"] in gold and "options" in task

@@ -4,21 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from bureau.cascade.checks import Verdict
+from bureau.cascade.types import Decision
 from bureau.files.records import Record
 
 
-def by_item(decisions: Iterable[Record]) -> dict[tuple[str, str], list[Record]]:
+def by_item(decisions: Iterable[Decision]) -> dict[tuple[str, str], list[Decision]]:
     grouped = defaultdict(list)
     for decision in decisions:
         grouped[decision["id"], decision["item"]].append(decision)
     return grouped
 
 
-def attempts(decisions: list[Record]) -> list[Record]:
+def attempts(decisions: list[Decision]) -> list[Decision]:
     return [decision for decision in decisions if decision["outcome"] in ("accepted", "rejected")]
 
 
-def best_of(decisions: list[Record]) -> Record | None:
+def best_of(decisions: list[Decision]) -> Decision | None:
     """The accepted decision, or else the attempt of most merit: the latest, among equals."""
     return max(
         reversed(attempts(decisions)),
@@ -27,7 +28,7 @@ def best_of(decisions: list[Record]) -> Record | None:
     )
 
 
-def other_opinions(decisions: list[Record], models: list[str]) -> list[Record]:
+def other_opinions(decisions: list[Decision], models: list[str]) -> list[Decision]:
     """The attempts that can confirm an answer of these models.
 
     A job's learned tier, which is step 0, cannot: its probabilities are a part of later answers.
@@ -39,21 +40,21 @@ def other_opinions(decisions: list[Record], models: list[str]) -> list[Record]:
     ]
 
 
-def notes_in(decisions: list[Record]) -> dict[str, str]:
+def notes_in(decisions: list[Decision]) -> dict[str, str]:
     """The latest note of each name. One that was never written is empty."""
     noted = [decision["facts"] for decision in decisions if decision["outcome"] == "noted"]
     return defaultdict(str, {name: text for facts in noted for name, text in facts.items()})
 
 
-def is_open(decisions: list[Record]) -> bool:
+def is_open(decisions: list[Decision]) -> bool:
     return all(decision["outcome"] != "accepted" for decision in decisions)
 
 
-def is_pending(decisions: list[Record]) -> bool:
+def is_pending(decisions: list[Decision]) -> bool:
     return any(decision["outcome"] == "pending" for decision in decisions)
 
 
-def gates(method: Record, decisions: list[Record]) -> dict[str, Verdict]:
+def gates(method: Record, decisions: list[Decision]) -> dict[str, Verdict]:
     """The conditions that fail, and so keep an item from taking this step."""
     earlier = attempts(decisions)
     merit = earlier[-1]["merit"] if earlier else 0.0

@@ -3,10 +3,11 @@
 from bureau.cascade.history import best_of, by_item
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Decision, Task
 from bureau.files.records import Record
 
 
-def conclude(tasks: list[Record], decisions: list[Record]) -> list[Record]:
+def conclude(tasks: list[Task], decisions: list[Decision]) -> list[Record]:
     history = by_item(decisions)
     answers = []
     for task in tasks:
@@ -37,15 +38,13 @@ def conclude(tasks: list[Record], decisions: list[Record]) -> list[Record]:
     return answers
 
 
-def _best(decisions: list[Record]) -> Record:
+def _best(decisions: list[Decision]) -> Decision:
     best = best_of(decisions)
     assert best, "a policy's first attempt at each kind has no condition"
     return best
 
 
-def score(
-    tasks: list[Record], answers: list[Record], gold: Record, sandbox: Sandbox
-) -> list[Record]:
+def score(tasks: list[Task], answers: list[Record], gold: Record, sandbox: Sandbox) -> list[Record]:
     """One record for each task that has a gold answer."""
     given = {answer["id"]: answer["answer"] for answer in answers}
     return [

@@ -3,24 +3,27 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import cast
 
 from bureau.cascade.checks import Verdict, all_checks
 from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.base import Attempt, Case, Context
 from bureau.cascade.prompts import build_request
+from bureau.cascade.types import Decision, Outcome, Step, Task
 from bureau.cascade.voting import vote
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 _NOTHING = Attempt(None, 0.0, {})
 
-Replies = dict[str, dict[str, Record]]  # A task's replies, by model and part.
+Replies = dict[str, dict[str, Reply]]  # A task's replies, by model and part.
 
 
 def _pending(
-    step: Record, tasks: list[Record], earlier: list[Record]
-) -> Iterator[tuple[Case, list[Record]]]:
+    step: Step, tasks: list[Task], earlier: list[Decision]
+) -> Iterator[tuple[Case, list[Decision]]]:
     """Each item that no step has accepted, with the decisions on it so far."""
     history = by_item(earlier)
     for task in tasks:
@@ -31,7 +34,7 @@ def _pending(
                     yield Case(task, item, method, best_of(decisions), others), decisions
 
 
-def tuned(step: Record, tasks: list[Record], tuning: list[Record]) -> tuple[Record, list[Record]]:
+def tuned(step: Step, tasks: list[Task], tuning: list[Record]) -> tuple[Step, list[Task]]:
     """A user's job keeps what its tasks share, and what was fitted for each step, in one file."""
     for each in tuning:
         fitted = each["steps"].get(step["name"], {})
@@ -40,7 +43,7 @@ def tuned(step: Record, tasks: list[Record], tuning: list[Record]) -> tuple[Reco
     return step, tasks
 
 
-def ask(step: Record, tasks: list[Record], earlier: list[Record]) -> list[Record]:
+def ask(step: Step, tasks: list[Task], earlier: list[Decision]) -> list[Record]:
     requests: dict[tuple[str, str], Record] = {}
     for case, decisions in _pending(step, tasks, earlier):
         if gates(case.method, decisions):
@@ -55,12 +58,12 @@ def ask(step: Record, tasks: list[Record], earlier: list[Record]) -> list[Record
 
 
 def judge(
-    step: Record,
-    tasks: list[Record],
-    earlier: list[Record],
-    replies: list[Record],
+    step: Step,
+    tasks: list[Task],
+    earlier: list[Decision],
+    replies: list[Reply],
     context: Context,
-) -> list[Record]:
+) -> list[Decision]:
     by_task: dict[str, Replies] = defaultdict(lambda: defaultdict(dict))
     for reply in replies:
         by_task[reply["id"]][reply["model"]][reply["part"]] = reply
@@ -72,36 +75,39 @@ def judge(
     decisions = []
     for case, its_earlier in pending:
         started = time.perf_counter()
-        names = {"id": case.task["id"], "item": case.item, "step": step["name"]}
-        names["model"] = "+".join(step["models"])
         if closed := gates(case.method, its_earlier):
-            decided = _decision("skipped", _NOTHING, closed) | {"compute": 0}
+            decision = _decision(step, case, "skipped", _NOTHING, closed)
         else:
-            its_replies = {model: by_task[names["id"]][model] for model in step["models"]}
-            decided = _decide(case, its_replies, sharers[names["id"]], context)
-        decisions.append({**names, **decided, "seconds": round(time.perf_counter() - started, 4)})
+            its_replies = {model: by_task[case.task["id"]][model] for model in step["models"]}
+            decision = _decide(step, case, its_replies, sharers[case.task["id"]], context)
+        decision["seconds"] = round(time.perf_counter() - started, 4)
+        decisions.append(decision)
     return decisions
 
 
-def _decide(case: Case, replies: Replies, sharers: Counter[str], context: Context) -> Record:
+def _decide(
+    step: Step, case: Case, replies: Replies, sharers: Counter[str], context: Context
+) -> Decision:
     """`sharers` counts the items that share each request, and so its cost."""
     kind = all_kinds()[case.task["kind"]]
     parts = list(kind.questions(case))
     own = [by_part[part] for by_part in replies.values() for part in parts]
-    cost = {"compute": round(sum(r.get("compute", 0) / sharers[r["part"]] for r in own), 3)}
+    compute = round(sum(r.get("compute", 0) / sharers[r["part"]] for r in own), 3)
     refusals = [reply for reply in own if "error" in reply]
     if waiting := [reply for reply in refusals if "pending" in reply]:
         stopped = Verdict(False, waiting[0]["error"], {"part": waiting[0]["part"]})
-        return _decision("pending", _NOTHING, {"replied": stopped}) | cost
+        return _decision(step, case, "pending", _NOTHING, {"replied": stopped}) | {
+            "compute": compute
+        }
     answering = [model for model in replies if all(r["model"] != model for r in refusals)]
     if not answering:
         refusal = Verdict(False, refusals[0]["error"], {"part": refusals[0]["part"]})
-        outcome = "skipped" if "note" in case.method else "rejected"
-        return _decision(outcome, _NOTHING, {"replied": refusal}) | cost
+        outcome: Outcome = "skipped" if "note" in case.method else "rejected"
+        return _decision(step, case, outcome, _NOTHING, {"replied": refusal}) | {"compute": compute}
     if name := case.method.get("note"):
         text = "\n".join(reply["text"].strip() for reply in own if "error" not in reply)
-        noted = _decision("noted", Attempt(None, 0.0, {name: text}), {})
-        return noted | {"reason": f"kept as the note '{name}'"} | cost
+        noted = _decision(step, case, "noted", Attempt(None, 0.0, {name: text}), {})
+        return noted | {"reason": f"kept as the note '{name}'", "compute": compute}
 
     context = context if case.method.get("calibrate") else Context(context.sandbox)
     model, attempt = vote({model: kind.read(case, replies[model], context) for model in answering})
@@ -112,17 +118,24 @@ def _decide(case: Case, replies: Replies, sharers: Counter[str], context: Contex
     if attempt.doubt:
         verdicts["replied"] = Verdict(False, attempt.doubt, {"model": model})
     passed = all(verdict.passed for verdict in verdicts.values())
-    decision = _decision("accepted" if passed else "rejected", attempt, verdicts)
+    decision = _decision(step, case, "accepted" if passed else "rejected", attempt, verdicts)
     if any(r.get("finish") == "length" and r["model"] == model for r in own):
         decision["reason"] += "; the reply was cut at max_tokens"
-    return {"model": model} | decision | cost
+    return decision | {"model": model, "compute": compute}
 
 
-def _decision(outcome: str, attempt: Attempt, verdicts: dict[str, Verdict]) -> Record:
+def _decision(
+    step: Step, case: Case, outcome: Outcome, attempt: Attempt, verdicts: dict[str, Verdict]
+) -> Decision:
     deciding = [each for each in verdicts.values() if not each.passed] or verdicts.values()
     return {
+        "id": case.task["id"],
+        "item": case.item,
+        "step": step["name"],
+        "model": "+".join(step["models"]),
         "outcome": outcome,
         "reason": "; ".join(verdict.reason for verdict in deciding),
-        **asdict(attempt),
-        "checks": [{"check": name, **asdict(verdict)} for name, verdict in verdicts.items()],
+        **cast(Decision, vars(attempt)),
+        "checks": [{"check": name, **vars(verdict)} for name, verdict in verdicts.items()],
+        "compute": 0,
     }

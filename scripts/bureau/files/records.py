@@ -89,7 +89,7 @@ def read_gold(path: Path) -> Record:
     return {record["id"]: record["gold"] for record in read_records(path)}
 
 
-def read_tasks_by_id(shards: list[Path]) -> Record:
+def read_tasks_by_id(shards: list[Path]) -> dict[str, Any]:
     return {task["id"]: task for task in read_records(*shards)}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.yes_no import NO, YES
+from bureau.cascade.types import Task
 from bureau.cascade.values.conventions import settle
 from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError
@@ -15,6 +16,7 @@ from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet, require_writable
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.additions import added_rows
+from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, MOST_LABELS, Job
 from bureau.jobs.labels import Example, Gold, Labels, label_key, portable, read_labels, spellings
@@ -35,12 +37,12 @@ _EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
 class Intake:
     sheet: Sheet
     rows: list[Record]  # For each: its task's `id`, and its `role`, and perhaps its `name`.
-    tasks: list[Record]
+    tasks: list[Task]
     given: list[Record]  # The labels of the input's rows.
-    fitting_tasks: list[Record]
+    fitting_tasks: list[Task]
     fitting_gold: list[Record]
     labelled: list[Record]  # Every label with its text, as examples for another job.
-    brief: Record  # What the tasks share, and how the job is to be run.
+    brief: Brief  # What the tasks share, and how the job is to be run.
     population: Counter[str]
 
 
@@ -99,7 +101,7 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     roles = dict.fromkeys(added, "added") | dict.fromkeys(corrected, "corrected")
     roles |= dict.fromkeys(labels.skipped if certifying else (), "skipped")
     roles |= dict.fromkeys(labels.own, "fits") | dict.fromkeys(certifying, "certifies")
-    rows = [{"id": each, "role": roles.get(row, "")} for row, each in enumerate(ids)]
+    rows: list[Record] = [{"id": each, "role": roles.get(row, "")} for row, each in enumerate(ids)]
     for row, name in zip(rows, row_names(sheet, job), strict=False):
         row["name"] = name
     rows = rows[: job.limit or None]
@@ -137,7 +139,7 @@ def _gaps_filled(labels: Labels, ids: list[str | None], corrections: dict[str, G
     return replace(labels, own=labels.own | filled, skipped=skipped)
 
 
-def _conventions(job: Job, tasks: dict[str, Record]) -> list[str]:
+def _conventions(job: Job, tasks: dict[str, Task]) -> list[str]:
     if job.locale or job.command != "extract":
         return conventions_of(job.locale) if job.locale else []
     # An id is a hash, so the first ones are a random sample.
@@ -145,7 +147,7 @@ def _conventions(job: Job, tasks: dict[str, Record]) -> list[str]:
     return settle([*spans_of(task, "number"), *spans_of(task, "date")] for task in voters)
 
 
-def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Record:
+def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Brief:
     return {
         "own_labels": own,
         "other_labels": len(labels.examples),
@@ -170,11 +172,11 @@ def _options(job: Job, fitting: list[Example]) -> list[str]:
 
 
 def _brief(
-    job: Job, fitting: list[Example], conventions: list[str], has_models: bool, tasks: list[Record]
-) -> Record:
+    job: Job, fitting: list[Example], conventions: list[str], has_models: bool, tasks: list[Task]
+) -> Brief:
     options = _options(job, fitting)
     count = len({example.task["id"] for example in fitting})
-    learned = "none"
+    learned: LearnerUse = "none"
     if count >= LEAST_TO_LEARN or (count > 1 and not has_models):
         learned = "answers"
     elif len(options) > MANY_LABELS and has_models:
@@ -183,7 +185,7 @@ def _brief(
         raise BureauError("--model none needs labelled rows to learn from")
     texts = [example.task for example in fitting] if learned == "answers" else tasks[:500]
     language = "english" if is_english(map(text_of, texts)) else "multilingual"
-    shared = {
+    shared: Task = {
         "question": job.question,
         "options": options,
         "conditions": job.where,
@@ -219,8 +221,8 @@ def _shown(job: Job, fitting: list[Example], options: int) -> list[Record]:
 
 
 def _fitting(
-    job: Job, fitting: list[Example], brief: Record, asked: list[Record]
-) -> tuple[list[Record], list[Record]]:
+    job: Job, fitting: list[Example], brief: Brief, asked: list[Task]
+) -> tuple[list[Task], list[Record]]:
     """The labelled texts; the labels' own names; and texts that show a model's label bias."""
     tasks = [example.task for example in fitting]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in fitting]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.kinds.yes_no import NO, YES
+from bureau.cascade.types import Task
 from bureau.cascade.values.conventions import read_span
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError, located, suggest
@@ -29,7 +30,7 @@ Gold = str | Record
 
 @dataclass(frozen=True)
 class Example:
-    task: Record
+    task: Task
     gold: Gold
 
 

@@ -8,8 +8,10 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
+from typing import cast
 
 from bureau.cascade.kinds import all_kinds
+from bureau.cascade.types import Task
 from bureau.files.errors import BureauError, located
 from bureau.files.records import Record, digest
 from bureau.files.sheets.sheet import (
@@ -96,23 +98,23 @@ def tidy(text: str) -> str:
     return re.sub(r"[^\S\n]+", " ", _unix_lines(unicodedata.normalize("NFC", text)))
 
 
-def make_task(job: Job, text: str, **keys: object) -> Record:
+def make_task(job: Job, text: str, **keys: object) -> Task:
     # Evidence gives positions in the cell, and indentation matters in code.
     content: Record = {"text": tidy(text) if job.has_options else text, **keys}
     if job.command == "filter":
         content = {"records": {RECORD: content["text"]}}
-    return {"id": digest(content)[:20], "kind": job.kind, **content}
+    return cast(Task, {"id": digest(content)[:20], "kind": job.kind, **content})
 
 
-def text_of(task: Record) -> str:
+def text_of(task: Task) -> str:
     return str(task["records"][RECORD] if "records" in task else task["text"])
 
 
-def item_of(task: Record) -> str:
+def item_of(task: Task) -> str:
     return RECORD if "records" in task else ""
 
 
-def tasks_of(job: Job, sheet: Sheet) -> list[Record | None]:
+def tasks_of(job: Job, sheet: Sheet) -> list[Task | None]:
     """One for each row; None where it has no text."""
     texts = text_column(sheet, job.texts)
     if job.command != "code":
@@ -120,15 +122,15 @@ def tasks_of(job: Job, sheet: Sheet) -> list[Record | None]:
         return _with_typed_numbers(job, sheet, made) if job.command == "extract" else made
     tests = sheet.column(job.tests or "tests")
     functions = sheet.column("function") if sheet.matching("function") else [""] * len(texts)
-    tasks: list[Record | None] = []
+    tasks: list[Task | None] = []
     for row, (text, its_tests, function) in enumerate(zip(texts, tests, functions, strict=True)):
         with located(sheet.place(row)):
             keys = _code_keys(its_tests, function) if text.strip() else None
-        tasks.append(keys and make_task(job, text, **keys))
+        tasks.append(make_task(job, text, **keys) if keys else None)
     return tasks
 
 
-def _with_typed_numbers(job: Job, sheet: Sheet, tasks: list[Record | None]) -> list[Record | None]:
+def _with_typed_numbers(job: Job, sheet: Sheet, tasks: list[Task | None]) -> list[Task | None]:
     """Mark the texts whose numbers a program wrote. The ids stay, as corrections go by them."""
     for row, (task, cells) in enumerate(zip(tasks, _text_cells(sheet, job.texts), strict=True)):
         if task and (row in sheet.xml_rows or all(isinstance(c, float | Decimal) for c in cells)):

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from bureau.files.records import Record
+from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
 from bureau.jobs.names import LEARNED
 
@@ -14,11 +15,11 @@ def _percent(target: float) -> str:
     return f"{100 * target:g}%"
 
 
-def is_promised(tuning: Record, acceptance: Record) -> bool:
+def is_promised(tuning: Brief, acceptance: Record) -> bool:
     return acceptance["basis"] == "certified" and not tuning["added"]
 
 
-def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
+def _promise(job: Job, tuning: Brief, acceptance: Record) -> list[str]:
     target, basis = _percent(job.target), acceptance["basis"]
     tests = acceptance.get("tests", [])
     if is_promised(tuning, acceptance):
@@ -64,7 +65,7 @@ def _promise(job: Job, tuning: Record, acceptance: Record) -> list[str]:
     return [f"Nothing is promised: {cause}"]
 
 
-def _tiers(tuning: Record, models: dict[str, str]) -> list[str]:
+def _tiers(tuning: Brief, models: dict[str, str]) -> list[str]:
     if tuning.get("spares_models"):
         return ["No language model was tried, as the labels are many; --model tries one."]
     lines = []
@@ -78,7 +79,7 @@ def _tiers(tuning: Record, models: dict[str, str]) -> list[str]:
 
 
 def summarise(
-    job: Job, tuning: Record, acceptance: Record, verdicts: list[Record], models: dict[str, str]
+    job: Job, tuning: Brief, acceptance: Record, verdicts: list[Record], models: dict[str, str]
 ) -> Record:
     """`models` names the model of each step."""
     statuses = Counter(each["status"] for each in verdicts)

@@ -11,7 +11,9 @@ from scipy.special import bdtr, expit, logit
 
 from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
+from bureau.cascade.types import Decision, Task
 from bureau.files.records import Record
+from bureau.jobs.brief import Brief
 from bureau.jobs.intake import BLANK
 from bureau.jobs.job import Job
 from bureau.jobs.labels import Gold, is_right
@@ -25,7 +27,7 @@ _BLANK_ROWS = 16  # The blank text counts as this many rows, which steadies a sm
 _LEAST_TO_SCALE = 10
 
 
-def answer_in(decision: Record) -> Gold | None:
+def answer_in(decision: Decision) -> Gold | None:
     """As a label is written: an option, or each field's value as text."""
     facts = decision["facts"]
     if "fields" in facts:
@@ -42,8 +44,8 @@ def labels_by_id(gold: list[Record]) -> dict[str, list[Gold]]:
 
 
 def trial_tasks(
-    job: Job, brief: Record, tasks: list[Record], gold: list[Record], learned: list[Record]
-) -> list[Record]:
+    job: Job, brief: Brief, tasks: list[Task], gold: list[Record], learned: list[Decision]
+) -> list[Task]:
     """The fitting tasks on which each language model is tried."""
     if brief["spares_models"]:
         return []
@@ -80,7 +82,7 @@ def _fit_scale(confidences: list[float], right: list[bool]) -> list[float]:
     return [round(float(x), 3) for x in minimize(loss, [1, 0], bounds=[(0.1, 5), (-9, 9)]).x]
 
 
-def _label_bias(job: Job, tried: list[Record]) -> dict[str, float]:
+def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
     """Each label's mean logit, against the others of its row."""
     blank = make_task(job, BLANK)["id"]
     seen: dict[str, list[float]] = defaultdict(list)
@@ -92,8 +94,8 @@ def _label_bias(job: Job, tried: list[Record]) -> dict[str, float]:
     return {label: round(sum(its) / (len(its) + 2), 3) for label, its in seen.items()}
 
 
-def _weighed(decision: Record, tuning: Record) -> Record:
-    facts = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
+def _weighed(decision: Decision, tuning: Record) -> Decision:
+    facts: Record = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
     return decision | {"facts": facts, "merit": facts["confidence"]}
 
 
@@ -103,12 +105,12 @@ class _Cascade:
 
     job: Job
     labels: dict[str, list[Gold]]
-    latest: dict[str, Record]
+    latest: dict[str, Decision]
 
-    def marks(self, decision: Record) -> list[bool]:
+    def marks(self, decision: Decision) -> list[bool]:
         return [is_right(self.job, answer_in(decision), g) for g in self.labels[decision["id"]]]
 
-    def best_weight(self, tried: list[Record], tuning: Record) -> float:
+    def best_weight(self, tried: list[Decision], tuning: Record) -> float:
         def loss(weight: float) -> float:
             return -sum(
                 log(_weighed(each, tuning | {"weight": weight})["facts"]["scores"].get(gold, 0))
@@ -118,7 +120,7 @@ class _Cascade:
 
         return min(_WEIGHTS, key=loss)
 
-    def compare(self, tried: list[Record]) -> Record:
+    def compare(self, tried: list[Decision]) -> Record:
         """A tier's record on the rows that would reach it, and up to what confidence it gains."""
         changes = sorted(
             (before["merit"], self.marks(each)[0] - self.marks(before)[0])
@@ -135,17 +137,17 @@ class _Cascade:
 
 def tune(
     job: Job,
-    brief: Record,
+    brief: Brief,
     gold: list[Record],
-    learned: list[Record],
-    tiers: dict[str, list[Record]],
-) -> Record:
+    learned: list[Decision],
+    tiers: dict[str, list[Decision]],
+) -> Brief:
     """`tiers` has each step's decisions on the trial tasks, in the cascade's order."""
     labels = labels_by_id(gold)
     has_learned = brief["learned"] == "answers"
     answers = attempts(learned) if has_learned else []
     cascade = _Cascade(job, labels, {d["id"]: d for d in answers if d["id"] in labels})
-    steps, evidence = {}, {}
+    steps, evidence = dict[str, Record](), dict[str, Record]()
     for step, decisions in tiers.items():
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}

@@ -7,8 +7,10 @@ from dataclasses import asdict
 import numpy as np
 
 from bureau.cascade.history import attempts, best_of, is_pending
+from bureau.cascade.types import Decision
 from bureau.files.records import Record
 from bureau.jobs import guarantee
+from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
 from bureau.jobs.labels import Gold, is_right
 from bureau.jobs.roles import UNASKED
@@ -19,7 +21,7 @@ _SKIPPED = "it was drawn for the sample, and has no label"
 _NO_ANSWER: Record = {"answer": None, "confidence": None, "model": "", "evidence": {}}
 
 
-def conclude(job: Job, tuning: Record, decisions: list[Record]) -> dict[str, Record]:
+def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
     """The cascade's last word on each task. `eligible` is whether any threshold could accept it."""
     by_task = defaultdict(list)
     for decision in decisions:
@@ -34,7 +36,7 @@ def conclude(job: Job, tuning: Record, decisions: list[Record]) -> dict[str, Rec
     return answers
 
 
-def _last_word(job: Job, decisions: list[Record]) -> Record:
+def _last_word(job: Job, decisions: list[Decision]) -> Record:
     if is_pending(decisions):
         return _NO_ANSWER | {"status": "pending", "eligible": False, "reason": ""}
     answered = [each for each in attempts(decisions) if each["answer"] is not None]
@@ -54,7 +56,7 @@ def _last_word(job: Job, decisions: list[Record]) -> Record:
 
 
 def choose_threshold(
-    job: Job, tuning: Record, rows: list[Record], answers: dict[str, Record], given: dict[int, Gold]
+    job: Job, tuning: Brief, rows: list[Record], answers: dict[str, Record], given: dict[int, Gold]
 ) -> Record:
     """The least confidence that is accepted, and its `basis`. None leaves it to the checks."""
     judged = [
@@ -79,7 +81,7 @@ def choose_threshold(
 
 def _certified(
     job: Job,
-    tuning: Record,
+    tuning: Brief,
     rows: list[Record],
     judged: list[tuple[int, str, Record]],
     given: dict[int, Gold],

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from bureau.cascade.types import Task
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
 from bureau.jobs.job import Job
 from bureau.jobs.labels import Gold, comparable, is_right
@@ -105,7 +106,7 @@ class JobRows:
             return "it passed a step's checks"
         return str(row["reason"] or "no step accepted it")
 
-    def _story(self, row: Record, task: Record | None, guess: Record | None) -> list[Chapter]:
+    def _story(self, row: Record, task: Task | None, guess: Record | None) -> list[Chapter]:
         outcome = [value_block("Answer", row["answer"]), ["line", "Reason", self._why(row)]]
         if guess:
             said = f"{shown(guess['answer'])}, with confidence {guess['confidence']}"

@@ -19,8 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from bureau.cascade.history import best_of
+from bureau.cascade.types import Decision, Task
 from bureau.files.records import Record, read_records
 from bureau.jobs.names import LEARNED_STEP
+from bureau.models.request import Reply
 
 Block = list[Any]
 Chapter = list[Any]
@@ -55,8 +57,8 @@ class Trail:
     def __init__(self, files: Iterable[Path], words: dict[str, str] = _OUTCOMES) -> None:
         """`words` name a step's outcomes."""
         self._words = words
-        self.decisions: dict[str, list[Record]] = defaultdict(list)
-        self.replies: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        self.decisions: dict[str, list[Decision]] = defaultdict(list)
+        self.replies: dict[tuple[str, str], list[Reply]] = defaultdict(list)
         for path in files:
             decisions = read_records(path)
             for decision in decisions:
@@ -65,8 +67,8 @@ class Trail:
                 for reply in read_records(path.with_name("replies.jsonl")):
                     self.replies[reply["id"], step].append(reply)
 
-    def chapters(self, task: Record, remark: str = "") -> list[Chapter]:
-        chapters, earlier = [], list[Record]()
+    def chapters(self, task: Task, remark: str = "") -> list[Chapter]:
+        chapters, earlier = [], list[Decision]()
         for step, group in groupby(self.decisions.get(task["id"], []), lambda d: d["step"]):
             decisions, outcomes = list(group), dict[str, None]()
             blocks = [b for r in self.replies.get((task["id"], step), []) for b in _reply(r)]
@@ -101,14 +103,14 @@ def value_block(label: str, value: object) -> Block:
     return ["text" if "\n" in (text := shown(value)) else "line", label, text]
 
 
-def text_of(task: Record) -> str:
+def text_of(task: Task) -> str:
     records = task.get("records", {})
     if len(records) == 1:
         return str(*records.values())
     return str(task.get("text") or "\n".join(f"{key}: {text}" for key, text in records.items()))
 
 
-def evidence_of(decision: Record | None) -> list[tuple[int, int]]:
+def evidence_of(decision: Decision | None) -> list[tuple[int, int]]:
     if decision is None:
         return []
     places = [*decision["facts"].get("fields", {}).values()]
@@ -127,11 +129,13 @@ def marked(text: str, spans: list[tuple[int, int]]) -> list[str]:
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
-def task_blocks(task: Record, evidence: list[tuple[int, int]]) -> list[Block]:
+def task_blocks(task: Task, evidence: list[tuple[int, int]]) -> list[Block]:
     blocks: list[Block] = [["source", "Text", marked(text_of(task), evidence)]]
     for key in ("question", "options", "conditions", "fields", "tests"):
         if value := task.get(key):
-            blocks.append(value_block(key.title(), "\n".join(value) if key == "tests" else value))
+            blocks.append(
+                value_block(key.title(), "\n".join(task["tests"]) if key == "tests" else value)
+            )
     return blocks
 
 
@@ -140,7 +144,7 @@ def _shares(label: str, shares: dict[str, float]) -> Block:
     return ["shares", label, [[name, round(share, 4)] for name, share in ranked]]
 
 
-def _reply(reply: Record) -> Iterator[Block]:
+def _reply(reply: Reply) -> Iterator[Block]:
     about = f"{reply['model']} ({reply['part']})"
     if "prompt" in reply:
         yield ["prompt", f"Prompt to {about}", reply["prompt"]]
@@ -184,13 +188,13 @@ def _facts(facts: Record) -> Iterator[Block]:
             yield value_block(name.replace("_", " ").capitalize(), value)
 
 
-def _diff(before: Record, after: Record) -> Block:
+def _diff(before: Decision, after: Decision) -> Block:
     sides = [each["answer"].split("\n") for each in (before, after)]
     lines = difflib.unified_diff(sides[0], sides[1], before["step"], after["step"], lineterm="")
     return ["diff", "Change from the best function so far", "\n".join(lines) or "(none)"]
 
 
-def _decision(task: Record, decision: Record, earlier: list[Record], many: bool) -> list[Block]:
+def _decision(task: Task, decision: Decision, earlier: list[Decision], many: bool) -> list[Block]:
     label = f"Answer for {decision['item']}" if many else "Answer"
     is_attempt = decision["outcome"] in ("accepted", "rejected")
     blocks = [value_block(label, decision["answer"])] if is_attempt else []

@@ -5,6 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from bureau.cascade.history import best_of
+from bureau.cascade.types import Task
 from bureau.files.receipts import name_in
 from bureau.files.records import Record, read_gold, read_records, read_tasks_by_id
 from bureau.report.stored import Stored
@@ -63,7 +64,7 @@ def study_rows(stored: Stored, study: str) -> Iterator[Row]:
             yield Row((task["id"],), text_of(task), answer["answer"], None, facets, story)
 
 
-def _story(task: Record, answer: Record, gold: object, trail: Callable[[], Trail]) -> list[Chapter]:
+def _story(task: Task, answer: Record, gold: object, trail: Callable[[], Trail]) -> list[Chapter]:
     outcome = [
         value_block("Answer", answer["answer"]),
         ["line", "From", f"{answer['model']}, at step {answer['step']}"],

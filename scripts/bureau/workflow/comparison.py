@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.records import Record
 from bureau.files.text import read_yaml
@@ -31,7 +32,7 @@ def _varied(combination: Record, temperature: float | None, policy: Record) -> R
     return policy | {"steps": steps}
 
 
-def _load(combination: Record, settings: Record, kinds: set[str]) -> list[Record]:
+def _load(combination: Record, settings: Record, kinds: set[str]) -> list[Step]:
     chosen = settings["compare"]
     edit = partial(_varied, combination, chosen["temperature"])
     return load_policy(chosen["policy"], settings, kinds, edit)
@@ -78,7 +79,7 @@ def combinations(settings: Record, kinds: set[str]) -> dict[str, Record]:
     return found
 
 
-def variants(settings: Record, kinds: set[str]) -> dict[str, list[Record]]:
+def variants(settings: Record, kinds: set[str]) -> dict[str, list[Step]]:
     found = {n: _load(each, settings, kinds) for n, each in combinations(settings, kinds).items()}
     methods = [m for steps in found.values() for step in steps for m in step["methods"].values()]
     samples = any(m["prompt"].get("temperature") and m["prompt"].get("max_tokens") for m in methods)

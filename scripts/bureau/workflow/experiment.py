@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bureau.files.records import Record
+from bureau.cascade.types import Step
 
 
 @dataclass(frozen=True)
@@ -11,14 +11,14 @@ class Experiment:
     name: str  # Its folder.
     split: str  # Its task set's folder.
     shards: list[str]
-    policies: dict[str, list[Record]]
+    policies: dict[str, list[Step]]
     tuning: tuple[str, ...] = ()  # A job's file of what was fitted for its steps.
     before: tuple[str, ...] = ()  # A job's learned decisions, with {shard} in the path.
 
-    def steps(self) -> list[Record]:
+    def steps(self) -> list[Step]:
         return [step for steps in self.policies.values() for step in steps]
 
-    def step(self, policy: str, name: str) -> Record:
+    def step(self, policy: str, name: str) -> Step:
         return next(step for step in self.policies[policy] if step["name"] == name)
 
     def tasks(self, shard: str) -> str:

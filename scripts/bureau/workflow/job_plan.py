@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, suggest
 from bureau.files.receipts import Receipt, receipt_of
 from bureau.files.records import Record
@@ -43,7 +44,7 @@ def models_of(job: Job, settings: Record) -> list[str]:
     return list(dict.fromkeys(model for name in job.models for model in known[name]))
 
 
-def _steps(job: Job, settings: Record) -> list[Record]:
+def _steps(job: Job, settings: Record) -> list[Step]:
     """A policy that asks a member of the ensemble is followed with each of the job's models."""
     name = job.policy or f"job_{job.command}"
     if uses_ensemble(name, settings):

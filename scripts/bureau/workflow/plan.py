@@ -6,6 +6,7 @@ from pathlib import Path
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.tasks import read_tasks
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
 from bureau.files.records import Record, digest, file_digest, read_record
@@ -39,7 +40,7 @@ class Plan:
         self.shards = [f"shard-{number}" for number in range(count)]
         self.resources = Resources(settings, size, count)
         self.sandbox = as_argument(settings["sandbox"])
-        self._fits: dict[str, Record] = {}
+        self._fits: dict[str, Step] = {}
         self._models: dict[str, Record] = {}
         self._experiments: dict[str, Experiment] = {}
         self._wanted: set[str] = set()
@@ -101,7 +102,7 @@ class Plan:
         if any(all_kinds()[kind].runs_code for step in steps for kind in step["methods"]):
             Sandbox(**self.settings["sandbox"]).require_isolation()
 
-    def _plan_calibration(self, step: Record) -> None:
+    def _plan_calibration(self, step: Step) -> None:
         method = step["methods"].get("triage", {})
         if not method.get("calibrate"):
             return
@@ -112,7 +113,12 @@ class Plan:
         asking = {key: method[key] for key in ("prompt", "closure") if key in method}
         step["fit"] = f"{step['models'][0]}-{digest(asking)[:8]}"
         methods = {"triage": asking | {"checks": {"same_in_reverse": True}}}
-        self._fits[step["fit"]] = {"tiers": ["fit"], "models": step["models"], "methods": methods}
+        self._fits[step["fit"]] = {
+            "name": "fit",
+            "tiers": ["fit"],
+            "models": step["models"],
+            "methods": methods,
+        }
 
     def _require_development_tasks(self) -> None:
         with located("dev_tasks"):
@@ -170,19 +176,19 @@ class Plan:
         chosen = {key: self.settings[key] for key in ("embedders", "cached_only")}
         return as_argument(chosen | {"threads": self.settings["engine"]["threads"]})
 
-    def engine(self, step: Record) -> str:
+    def engine(self, step: Step) -> str:
         chosen = {key: self.settings[key] for key in ("engine", "cold", "cached_only")}
         workers = {model: workers_of(model, self.settings) for model in step["models"]}
         return as_argument(chosen | {"tiers": step["tiers"], "workers": workers})
 
-    def fit_step(self, fit: str) -> Record:
+    def fit_step(self, fit: str) -> Step:
         return self._fits[fit]
 
-    def cards(self, *steps: Record) -> list[str]:
+    def cards(self, *steps: Step) -> list[str]:
         models = dict.fromkeys(model for step in steps for model in step["models"])
         return [f"{self.results}/models/{model}.json" for model in models]
 
-    def fitted(self, *steps: Record) -> list[str]:
+    def fitted(self, *steps: Step) -> list[str]:
         fits = sorted({step["fit"] for step in steps if "fit" in step})
         return [f"{self.results}/fits/{fit}/calibration.json" for fit in fits]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from bureau.cascade.checks import all_checks
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.prompts import check_variables
+from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.schemas import schema, validate
@@ -30,13 +31,13 @@ ROLES: dict[str, Callable[[list[str]], list[str]]] = {
 
 def load_policy(
     name: str, settings: Record, kinds: set[str], edit: Callable[[Record], Record] = dict
-) -> list[Record]:
+) -> list[Step]:
     """The policy's steps, with only the methods for these kinds. `edit` makes a variant of it."""
     path = _find(name, "policies", settings["policy_folder"])
     content = read_yaml(path)
     with located(str(path)):
         policy = edit(validate(content, schema("policy")))
-        steps: list[Record] = []
+        steps: list[Step] = []
         for number, step in enumerate(policy["steps"], 1):
             with located(f"step {number} ({step['name']})"):
                 for turn in range(step.get("repeat", 1)):
@@ -105,9 +106,7 @@ def _models(names: list[str], settings: Record) -> dict[str, str]:
     }
 
 
-def _resolve_step(
-    number: int, step: Record, turn: int, settings: Record, kinds: set[str]
-) -> Record:
+def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: set[str]) -> Step:
     models = _models(_listed(step["model"]), settings)
     methods = {}
     for kind, method in step.items():

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
+from bureau.cascade.types import Step
 from bureau.files.records import Record
 from bureau.studies.sections import elements
 from bureau.studies.sections.names import CASCADE, SWARM, entrant
 from bureau.workflow.policies import load_policy
 
-Policies = dict[str, list[Record]]
+Policies = dict[str, list[Step]]
 
 
 def _alone(settings: Record, model: str) -> Record:

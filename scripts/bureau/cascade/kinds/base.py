@@ -5,19 +5,21 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Decision, Task
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 
 @dataclass(frozen=True)
 class Case:
     """One item of a task, as a step meets it."""
 
-    task: Record
+    task: Task
     item: str  # Empty where the task is its own only item.
     method: Record
-    best: Record | None  # The best earlier decision on the item.
-    by_others: list[Record] = field(default_factory=list)  # Earlier attempts of other models.
+    best: Decision | None  # The best earlier decision on the item.
+    by_others: list[Decision] = field(default_factory=list)  # Earlier attempts of other models.
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Kind(ABC):
     def variables_for(self, method: Record) -> tuple[str, ...]:
         return self.variables
 
-    def items(self, task: Record) -> list[str]:
+    def items(self, task: Task) -> list[str]:
         """The parts of a task that are accepted or escalated one by one."""
         return [""]
 
@@ -87,11 +89,11 @@ class Kind(ABC):
         """The requests to make, by name. Items that use the same name share the request."""
 
     @abstractmethod
-    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         """`replies` are one model's, about all of the task's items."""
 
     @abstractmethod
-    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+    def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         """For scoring alone: no check sees `gold`."""
 
     def check_method(self, method: Record) -> None:

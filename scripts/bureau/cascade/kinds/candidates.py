@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bureau.cascade.kinds.weighing import probabilities
+from bureau.cascade.types import Task
 from bureau.cascade.values.cues import cue_logits, is_plain_date, money_like
 from bureau.cascade.values.dates import is_sole_date
 from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.spans import spans_in
 from bureau.cascade.values.totals import is_plain_total, weigh_totals
-from bureau.files.records import Record
 
 NUMERIC = ("money", "number")
 # How often each rule was right, of the texts that it answered. A rule needs 98% to be here.
@@ -30,7 +30,7 @@ class Candidates:
     is_total: bool = False  # Whether a bill's labels and sums gave the shares.
 
 
-def spans_of(task: Record, kind: str, field: str = "") -> Sequence[Span]:
+def spans_of(task: Task, kind: str, field: str = "") -> Sequence[Span]:
     spans = spans_in(task["text"], kind, field if kind == "date" else "")
     if not task.get("typed") or kind not in NUMERIC:
         return spans
@@ -69,7 +69,7 @@ def _totals(text: str, spans: Sequence[Span]) -> Candidates:
     return Candidates(likely, shares, is_total=True)
 
 
-def candidates_of(task: Record, field: str) -> Candidates:
+def candidates_of(task: Task, field: str) -> Candidates:
     text, kind = task["text"], task["fields"][field]
     if kind == "text" or not (spans := spans_of(task, kind, field)):
         return Candidates([], {})

@@ -9,8 +9,10 @@ from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Sc
 from bureau.cascade.kinds.new_inputs import agreements, behaviour, new_calls
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Task
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 MOST_TESTS = 100
 _FENCED = re.compile(r"^```[^\n]*\n(.*?)(?:^```|\Z)", re.DOTALL | re.MULTILINE)
@@ -41,12 +43,14 @@ def _asserts(value: object, name: str) -> list[str]:
 def _rivals(case: Case) -> dict[str, Record]:
     """The different functions that share the most merit so far, each under its author's name."""
     assert case.best, "a vote has min_merit"
-    equals = [each for each in case.best["votes"] if each["merit"] == case.best["merit"]]
-    distinct = {each["answer"]: each for each in equals or [case.best]}
+    equals: list[Record] = [
+        each for each in case.best["votes"] if each["merit"] == case.best["merit"]
+    ]
+    distinct = {each["answer"]: each for each in equals or [dict(case.best)]}
     return {each["model"]: each for each in distinct.values()}
 
 
-def _tested(task: Record, code: str, sandbox: Sandbox) -> Attempt:
+def _tested(task: Task, code: str, sandbox: Sandbox) -> Attempt:
     results = sandbox.run_tests(code, task["function"], task["tests"])
     passed = sum(result["passed"] for result in results)
     return Attempt(code or None, passed / len(results), {"tests": results})
@@ -101,7 +105,7 @@ class Code(Kind):
     def questions(self, case: Case) -> dict[str, Question]:
         best = case.best
         results = best["facts"].get("tests", []) if best else []
-        variables = {key: case.task[key] for key in ("text", "function", "tests")}
+        variables: Record = {key: case.task[key] for key in ("text", "function", "tests")}
         variables["code"] = (best and best["answer"]) or ""
         variables["counterexample"] = next((each for each in results if not each["passed"]), None)
         if case.method.get("ask") != "vote":
@@ -117,7 +121,7 @@ class Code(Kind):
             for part, rival in _rivals(case).items()
         }
 
-    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         if case.method.get("ask") == "vote":
             rivals = _rivals(case)
             approval = {part: probability_of_yes(replies[part]) for part in rivals}
@@ -133,7 +137,7 @@ class Code(Kind):
             return best
         return _most_agreed(case, best, [attempts[code] for code in written], context.sandbox)
 
-    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+    def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         visible = sandbox.run_tests(answer or "", task["function"], task["tests"])
         unseen = sandbox.run_tests(answer or "", task["function"], gold)
         correct = all(result["passed"] for result in visible)

@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 from bureau.cascade.kinds import quoting
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Task
 from bureau.cascade.values.fields import FIELD_TYPES, Value, occurs_in, same_value
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.models.grammar import literal
+from bureau.models.request import Reply
 
 MOST_FIELDS = 32
 _STRING = r'([^"\\\x00-\x1f] | "\\" ["\\n])'
@@ -121,11 +123,11 @@ class Extract(Kind):
         if case.method.get("ask") == "spans":
             return quoting.questions(case)
         task = case.task
-        variables = {key: task[key] for key in ("text", "question", "fields")}
+        variables: Record = {key: task[key] for key in ("text", "question", "fields")}
         variables |= {"evidence_key": evidence_key(task["fields"]), "json_grammar": json_grammar}
         return {"answer": Question(variables)}
 
-    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         if case.method.get("ask") == "spans":
             return quoting.read(case, replies)
         task = case.task
@@ -142,7 +144,7 @@ class Extract(Kind):
         present = sum(occurs_in(task["text"], kind, answer[name]) for name, kind in fields.items())
         return Attempt(answer, present / len(fields), facts)
 
-    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+    def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         right = answer is not None and all(same_value(answer[name], gold[name]) for name in gold)
         return Score(right, right)
 

@@ -6,7 +6,7 @@ from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.sections import sections
 from bureau.cascade.kinds.weighing import prior_of, weigh
 from bureau.cascade.values.words import similarity, words_of
-from bureau.files.records import Record
+from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "labels", "examples")
 _ANSWER_WORDS = {"yes", "not", "sim", "nao"}  # In a text, these name no option.
@@ -59,7 +59,7 @@ def _mentions(text: str, options: list[str]) -> dict[str, float]:
     return {option: sign * each for option, each in named.items() if each > _NAMED}
 
 
-def read(case: Case, replies: dict[str, Record]) -> Attempt:
+def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     logits = {
         option: round(fmean(reply["logprobs"][word] for reply in replies.values()), 6)
         for option, word in _words(case).items()

@@ -19,12 +19,14 @@ from bureau.cascade.kinds.candidates import (
 )
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import sections
+from bureau.cascade.types import Task
 from bureau.cascade.values.conventions import read_span, upheld
 from bureau.cascade.values.cues import cue_logits, is_named
 from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.words import BETWEEN_WORDS, with_word_breaks
 from bureau.files.records import Record
 from bureau.models.grammar import literal
+from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "field", "type", "description", "examples")
 ABSENT = "N/A"
@@ -77,7 +79,7 @@ def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
     return None
 
 
-def _parts(task: Record, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
+def _parts(task: Task, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
     """That code found no candidate does not show that there is no value, so a model is asked."""
     text = task["text"]
     for start, end in sections(text):
@@ -126,7 +128,7 @@ def questions(case: Case) -> dict[str, Question]:
     return asked
 
 
-def _quoted_places(task: Record, part: Part, written: str) -> list[Span]:
+def _quoted_places(task: Task, part: Part, written: str) -> list[Span]:
     """The one that the field's name points to comes first."""
     text, words = task["text"], r"\s+".join(map(re.escape, written.split()))
     # A server may ignore the grammar, so its rules are checked: "No" is no quote from "November".
@@ -148,7 +150,7 @@ def _doubted(reading: Record, field: str, cause: str) -> Record:
     return reading | {"doubt": f"'{field}' {cause}", "confidence": confidence}
 
 
-def reading_of(task: Record, field: str, span: Span | None, confidence: float) -> Record:
+def reading_of(task: Task, field: str, span: Span | None, confidence: float) -> Record:
     reading = {"value": None, "confidence": confidence, "doubt": ""}
     if span is None:
         return reading
@@ -172,7 +174,7 @@ def _chosen(places: Sequence[Span], found: Candidates) -> Span:
     return span
 
 
-def _reading(task: Record, part: Part, found: Candidates, reply: Record) -> Record:
+def _reading(task: Task, part: Part, found: Candidates, reply: Reply) -> Record:
     field, written, kind = part.field, reply["text"], task["fields"][part.field]
     confidence = round(math.exp(reply["written_logprob"]), 6)
     reading = reading_of(task, field, None, confidence)
@@ -208,7 +210,7 @@ def _joined(field: str, readings: list[Record]) -> Record:
     return best | {"confidence": round(best["confidence"] * (1 - rival), 6)} | doubt
 
 
-def _checked_total(task: Record, field: str, found: Candidates, reading: Record) -> Record:
+def _checked_total(task: Task, field: str, found: Candidates, reading: Record) -> Record:
     """Where the model takes an amount that code finds less likely, the surer of the two stands."""
     likeliest = found.shares[found.spans[0]]
     chosen = next(span for span in found.spans if span.start == reading["start"])
@@ -219,7 +221,7 @@ def _checked_total(task: Record, field: str, found: Candidates, reading: Record)
     return _doubted(reading, field, "is unsure, as the bill's sums and the model disagree")
 
 
-def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Record]) -> Record:
+def _by_model(task: Task, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
     parts = _parts(task, field, found)
     reading = _joined(field, [_reading(task, part, found, replies[name]) for name, part in parts])
     first = found.spans[0] if found.spans else None
@@ -231,7 +233,7 @@ def _by_model(task: Record, field: str, found: Candidates, replies: dict[str, Re
     return reading
 
 
-def read(case: Case, replies: dict[str, Record]) -> Attempt:
+def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     task, fields = case.task, {}
     for field in task["fields"]:
         found = candidates_of(task, field)
@@ -239,7 +241,7 @@ def read(case: Case, replies: dict[str, Record]) -> Attempt:
     return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
 
 
-def attempt_from(task: Record, fields: dict[str, Record], confidence: float) -> Attempt:
+def attempt_from(task: Task, fields: dict[str, Record], confidence: float) -> Attempt:
     answer = {
         field: float(value) if value and task["fields"][field] in NUMERIC else value
         for field, each in fields.items()

@@ -4,9 +4,11 @@ import json
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.base import require_text
+from bureau.cascade.types import Task
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.text import decode, is_utf_8, with_unix_lines, without_repeats
@@ -16,7 +18,7 @@ MOST_LINE_CHARACTERS = 1_000_000
 
 @dataclass
 class TaskSet:
-    tasks: list[Record] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
     gold: dict[str, object] = field(default_factory=dict)
     unused_keys: dict[str, int] = field(default_factory=dict)  # With the first line of each.
     encoding: str = ""  # Unless it is UTF-8.
@@ -43,7 +45,7 @@ def read_tasks(path: Path) -> TaskSet:
             if written.get("gold") not in kind.no_gold:
                 found.gold[task["id"]] = kind.clean_gold(task, written["gold"])
         lines_by_id[task["id"]] = number
-        found.tasks.append(task)
+        found.tasks.append(cast(Task, task))
         for key in sorted(written.keys() - task.keys() - {"gold"}):
             found.unused_keys.setdefault(key, number)
     if not found.tasks:

@@ -8,8 +8,10 @@ from bureau.cascade.kinds import label_words
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Task
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 _STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)(?: is| é)?\W+(?=(.+))", re.IGNORECASE)
 
@@ -18,7 +20,7 @@ def in_order(options: list[str], order: str) -> list[str]:
     return options[::-1] if order == "reversed" else options
 
 
-def letter_logits(reply: Record) -> list[float]:
+def letter_logits(reply: Reply) -> list[float]:
     return [reply["logprobs"][letter] for letter in sorted(reply["logprobs"])]
 
 
@@ -102,7 +104,7 @@ class Triage(Kind):
             for order in orders
         }
 
-    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         task = case.task
         if case.method.get("ask") == "words":
             return label_words.read(case, replies)
@@ -123,7 +125,7 @@ class Triage(Kind):
         facts = {"probabilities": by_order, "calibration": context.calibration}
         return Attempt(answer, 1.0, facts | {"confidence": by_order["given"][answer]})
 
-    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+    def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         return Score(answer == gold, answer == gold)
 
 

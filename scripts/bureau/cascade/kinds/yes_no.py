@@ -2,12 +2,12 @@
 
 from math import tanh
 
-from bureau.files.records import Record
+from bureau.models.request import Reply
 
 YES_OR_NO = ["Yes", "No"]
 YES, NO = "yes", "no"  # As labels, and in users' files.
 
 
-def probability_of_yes(reply: Record) -> float:
+def probability_of_yes(reply: Reply) -> float:
     yes, no = (reply["logprobs"][option] for option in YES_OR_NO)
     return round((1 + tanh((yes - no) / 2)) / 2, 6)

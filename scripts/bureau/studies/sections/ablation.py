@@ -1,5 +1,6 @@
 """What each of the seven elements adds, what is lost without it, and what it catches."""
 
+from bureau.cascade.types import Decision, Task
 from bureau.files.records import Record
 from bureau.studies.outcomes import Outcome
 from bureau.studies.sections.elements import ELEMENTS, switched_on, variant_name
@@ -10,8 +11,8 @@ from bureau.studies.statistics import paired
 def element_rows(
     switches: dict[str, bool],
     outcomes: dict[str, Outcome],
-    decisions: list[Record],
-    tasks: Record,
+    decisions: list[Decision],
+    tasks: dict[str, Task],
     gold: Record,
 ) -> list[Record]:
     """`decisions` are those of the whole bureau."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from copy import deepcopy
 from dataclasses import dataclass
 
+from bureau.cascade.types import Decision
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.studies.sections.names import SWARM, entrant
@@ -15,22 +16,22 @@ WHOLE_BUREAU = entrant(POLICY, SWARM)
 @dataclass(frozen=True)
 class Element:
     unit: str  # What it catches.
-    count: Callable[[Record], int]  # How many of those one decision shows.
+    count: Callable[[Decision], int]  # How many of those one decision shows.
 
 
-def _ballots(decision: Record) -> list[Record]:
-    return decision["votes"] or [decision]
+def _ballots(decision: Decision) -> list[Record]:
+    return decision["votes"] or [dict(decision)]
 
 
-def _at(step: str, count: Callable[[Record], int]) -> Callable[[Record], int]:
+def _at(step: str, count: Callable[[Decision], int]) -> Callable[[Decision], int]:
     return lambda decision: count(decision) if decision["step"].endswith(f"-{step}") else 0
 
 
-def _per_ballot(count: Callable[[Record], int]) -> Callable[[Record], int]:
+def _per_ballot(count: Callable[[Record], int]) -> Callable[[Decision], int]:
     return _at("executors", lambda d: sum(count(b["facts"]) for b in _ballots(d) if b["facts"]))
 
 
-def _is_outvoted(decision: Record) -> bool:
+def _is_outvoted(decision: Decision) -> bool:
     return any(each["answer"] not in (None, decision["answer"]) for each in _ballots(decision))
 
 

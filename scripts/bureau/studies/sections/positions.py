@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 
+from bureau.cascade.types import Task
 from bureau.files.records import Record
 from bureau.studies.outcomes import Outcome
 from bureau.studies.sections.names import method_and_team
@@ -19,7 +20,9 @@ _SPANS = {
 }
 
 
-def rates(outcome: Outcome, tasks: Record, gold: Record, positions: Container[int]) -> Record:
+def rates(
+    outcome: Outcome, tasks: dict[str, Task], gold: Record, positions: Container[int]
+) -> Record:
     """`tasks` and `gold` are by the task's id."""
     cells = Counter(
         (identifier in gold[answer["id"]], identifier in answer["answer"])
@@ -42,7 +45,9 @@ def rates(outcome: Outcome, tasks: Record, gold: Record, positions: Container[in
     }
 
 
-def position_rows(outcomes: dict[str, Outcome], tasks: Record, gold: Record) -> list[Record]:
+def position_rows(
+    outcomes: dict[str, Outcome], tasks: dict[str, Task], gold: Record
+) -> list[Record]:
     return [
         {"model": team, "method": method, "position": label, **rates(outcome, tasks, gold, span)}
         for name, outcome in outcomes.items()

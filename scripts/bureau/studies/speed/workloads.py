@@ -5,9 +5,11 @@ from typing import Any
 from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import ask, judge
+from bureau.cascade.types import Decision, Step
 from bureau.files.records import Record
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
+from bureau.models.request import Reply
 from bureau.studies.invoices import make_invoices
 from bureau.studies.sections.transactions import plain_tasks, sentence_tasks
 
@@ -25,7 +27,7 @@ DATA_FILES = [ROOT / "data" / f"{name}.yaml" for name in ("speed", "sentences", 
 _INVOICE_FIELDS = {"seller": "text", "issuer_cnpj": "tax_id", "buyer": "text", "total": "money"}
 
 
-def _tasks(workload: str, count: int) -> list[Record]:
+def _tasks(workload: str, count: int) -> list[Any]:
     given: Any = read_yaml(DATA_FILES[0])
     if workload == "score":
         phrases: Any = read_yaml(DATA_FILES[1])
@@ -44,7 +46,7 @@ def _tasks(workload: str, count: int) -> list[Record]:
     ]
 
 
-def requests_of(workload: str, step: Record, count: int, sandbox: Sandbox) -> list[Record]:
+def requests_of(workload: str, step: Step, count: int, sandbox: Sandbox) -> list[Record]:
     """At most `count`."""
     if workload == LONG:
         messages = [{"role": "user", "content": _LONG_TEXT}]
@@ -54,10 +56,10 @@ def requests_of(workload: str, step: Record, count: int, sandbox: Sandbox) -> li
         task | {"id": f"{workload}-{number}", "kind": kind}
         for number, task in enumerate(_tasks(workload, count)[:count], 1)
     ]
-    earlier = []
+    earlier: list[Decision] = []
     if workload == "repair":
         # The failing attempts are given, so that every model repairs the same ones.
-        named = {"part": "answer", "model": step["models"][0]}
+        named: Reply = {"part": "answer", "model": step["models"][0]}
         attempts = [named | {"id": task["id"], "text": task["try"]} for task in tasks]
         earlier = judge(step, tasks, [], attempts, Context(sandbox))
     return ask(step, tasks, earlier)[:count]

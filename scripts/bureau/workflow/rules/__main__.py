@@ -17,13 +17,12 @@ from typing import Any
 from bureau.files import receipts
 from bureau.files.errors import JOB_LOG, OWN_REPORTS, BureauError, report
 from bureau.files.processes import die_with
-from bureau.files.records import Record, file_stamp
+from bureau.files.records import file_stamp
 
 _OPTIONS: dict[object, dict[str, Any]] = {
     str: {},
     Path: {"type": Path},
     list[Path]: {"type": Path, "nargs": "*"},
-    Record: {"type": json.loads},
 }
 
 
@@ -31,7 +30,8 @@ def _run(results: Path, code: str, rule: str, words: tuple[str, ...]) -> receipt
     run = importlib.import_module(f"bureau.workflow.rules.{rule}").run
     parser = argparse.ArgumentParser(rule)
     for name, parameter in inspect.signature(run).parameters.items():
-        parser.add_argument(f"--{name}", required=True, **_OPTIONS[parameter.annotation])
+        options = _OPTIONS.get(parameter.annotation, {"type": json.loads})
+        parser.add_argument(f"--{name}", required=True, **options)
     arguments = vars(parser.parse_args(words))
     paths = receipts.paths_in(arguments)
     before = {path: file_stamp(path) for path in paths if path.exists()}

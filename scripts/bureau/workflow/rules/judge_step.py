@@ -5,11 +5,12 @@ from pathlib import Path
 from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
+from bureau.cascade.types import Step
 from bureau.files.records import Record, read_record, read_records, write_records
 
 
 def run(
-    step: Record,
+    step: Step,
     tasks: Path,
     tuning: list[Path],
     earlier: list[Path],

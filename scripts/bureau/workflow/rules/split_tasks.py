@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from bureau.cascade.kinds.tasks import read_tasks
-from bureau.files.records import Record, digest, write_records
+from bureau.cascade.types import Task
+from bureau.files.records import digest, write_records
 
 
 def shard_of(identifier: str, count: int) -> int:
@@ -11,7 +12,7 @@ def shard_of(identifier: str, count: int) -> int:
     return int(digest(identifier), 16) % count
 
 
-def write_shards(shards: list[Path], tasks: list[Record]) -> None:
+def write_shards(shards: list[Path], tasks: list[Task]) -> None:
     numbers = [shard_of(task["id"], len(shards)) for task in tasks]
     for number, shard in enumerate(shards):
         write_records(shard, (t for t, its in zip(tasks, numbers, strict=True) if its == number))
@@ -19,5 +20,5 @@ def write_shards(shards: list[Path], tasks: list[Record]) -> None:
 
 def run(source: Path, shards: list[Path], gold: Path) -> None:
     found = read_tasks(source)
-    write_shards(shards, [{**task, "position": index} for index, task in enumerate(found.tasks)])
+    write_shards(shards, [task | {"position": index} for index, task in enumerate(found.tasks)])
     write_records(gold, ({"id": key, "gold": value} for key, value in found.gold.items()))

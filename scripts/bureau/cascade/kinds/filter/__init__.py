@@ -5,8 +5,10 @@ from typing import Any, ClassVar
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score
 from bureau.cascade.kinds.filter import cleaning, conditions, listing, reading, verdict
 from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.types import Task
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 # Each way of asking has VARIABLES, SETTINGS, `questions` and `read`.
 _WAYS: Record = {"list": listing, "yes_no": verdict, "read": reading, "conditions": conditions}
@@ -50,7 +52,7 @@ class Filter(Kind):
         if "overlap" in method and method["overlap"] >= method.get("block", 0):
             raise BureauError("'overlap' must be less than 'block'")
 
-    def items(self, task: Record) -> list[str]:
+    def items(self, task: Task) -> list[str]:
         return list(task["records"])
 
     def join(self, answers: Record) -> Any:
@@ -59,11 +61,11 @@ class Filter(Kind):
     def questions(self, case: Case) -> dict[str, Question]:
         return dict(_WAYS[case.method["ask"]].questions(case))
 
-    def read(self, case: Case, replies: dict[str, Record], context: Context) -> Attempt:
+    def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         attempt: Attempt = _WAYS[case.method["ask"]].read(case, replies)
         return attempt
 
-    def score(self, task: Record, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
+    def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         exact = set(answer) == set(gold)
         return Score(exact, exact)
 

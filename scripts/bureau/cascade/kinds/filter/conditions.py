@@ -7,6 +7,7 @@ from bureau.cascade.kinds.sections import sections
 from bureau.cascade.kinds.weighing import log, prior_of, weigh
 from bureau.cascade.kinds.yes_no import NO, YES, YES_OR_NO, probability_of_yes
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 VARIABLES = ("record", "condition")
 SETTINGS: Record = {}
@@ -28,7 +29,7 @@ def questions(case: Case) -> dict[str, Question]:
     }
 
 
-def read(case: Case, replies: dict[str, Record]) -> Attempt:
+def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     """A condition holds if it does in any section."""
     met = {
         condition: max(probability_of_yes(replies[part]) for part in _parts(case, number))

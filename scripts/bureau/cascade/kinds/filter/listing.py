@@ -6,6 +6,7 @@ from functools import lru_cache
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.filter.cleaning import IDENTIFIER, MOST_RECORDS, NOTHING
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 VARIABLES = ("conditions", "fields", "records")
 SETTINGS = {
@@ -43,7 +44,7 @@ def questions(case: Case) -> dict[str, Question]:
     }
 
 
-def read(case: Case, replies: dict[str, Record]) -> Attempt:
+def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     """A record matches if every block that holds it names it."""
     own = questions(case)
     texts = {part: reply["text"] for part, reply in replies.items() if "error" not in reply}

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.kinds.yes_no import YES_OR_NO
+from bureau.cascade.types import Task
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 VARIABLES = ("fields", "record", "field", "condition")
 SETTINGS = {"debias": {"type": "number", "minimum": 0, "maximum": 1}}
@@ -36,7 +38,7 @@ def comparison(condition: str, fields: dict[str, list[str]]) -> Comparison:
     return Comparison(condition, YES_OR_NO, YES_OR_NO[:1], False)
 
 
-def _comparisons(task: Record) -> list[Comparison]:
+def _comparisons(task: Task) -> list[Comparison]:
     return [comparison(condition, task["fields"]) for condition in task["conditions"]]
 
 
@@ -57,7 +59,7 @@ def questions(case: Case) -> dict[str, Question]:
     return asked
 
 
-def read(case: Case, replies: dict[str, Record]) -> Attempt:
+def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     readings: list[Record] = []
     for each in _comparisons(case.task):
         logits = [replies[_part(case.item, each.subject)]["logprobs"][v] for v in each.values]

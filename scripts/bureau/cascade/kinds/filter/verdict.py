@@ -3,6 +3,7 @@
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.files.records import Record
+from bureau.models.request import Reply
 
 VARIABLES = ("conditions", "fields", "record")
 SETTINGS: Record = {}
@@ -13,6 +14,6 @@ def questions(case: Case) -> dict[str, Question]:
     return {case.item: Question(variables | {"record": case.task["records"][case.item]}, YES_OR_NO)}
 
 
-def read(case: Case, replies: dict[str, Record]) -> Attempt:
+def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     yes = probability_of_yes(replies[case.item])
     return Attempt(yes > 0.5, 1.0, {"yes": yes, "confidence": max(yes, round(1 - yes, 6))})

@@ -38,7 +38,8 @@ def _distance_buckets(length: int) -> NDArray[np.intp]:
     """MPNet's 16 on each side: one for each distance below 8, then widening up to 128."""
     ahead = np.arange(length) - np.arange(length)[:, None]
     far = 8 + (2 * np.log2(np.maximum(abs(ahead), 8) / 8)).astype(int)
-    return np.where(abs(ahead) < 8, abs(ahead), np.minimum(far, 15)) + 16 * (ahead > 0)
+    buckets = np.where(abs(ahead) < 8, abs(ahead), np.minimum(far, 15))
+    return np.where(ahead > 0, buckets + 16, buckets)
 
 
 def _gelu(x: Matrix) -> Matrix:

@@ -1,0 +1,55 @@
+"""What a step takes and gives, as its files hold them. Requests and replies are in `models`."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from bureau.files.records import Record
+
+Outcome = Literal["accepted", "rejected", "skipped", "noted", "pending"]
+
+
+class Task(TypedDict, total=False):
+    """Each kind uses some of these keys."""
+
+    id: str
+    kind: str
+    position: int  # In its task set.
+    text: str
+    question: str
+    options: list[str]
+    fields: dict[str, Any]  # Each one's type, or for a filter its values.
+    descriptions: dict[str, str]  # Of the options or fields.
+    examples: list[Record]
+    conventions: list[str]  # How the file writes numbers and dates.
+    typed: bool  # A program wrote the text's numbers.
+    conditions: list[str]
+    records: dict[str, str]
+    function: str
+    tests: list[str]
+
+
+class Step(TypedDict):
+    name: str
+    models: list[str]
+    tiers: list[str]  # The name under which each model's calls are counted.
+    methods: dict[str, Record]  # By the kind of task, which adds keys of its own.
+    fit: NotRequired[str]  # The folder of its calibration.
+    constants: NotRequired[Record]  # A calibration that is given.
+
+
+class Decision(TypedDict):
+    """What a step made of one item of a task."""
+
+    id: str
+    item: str
+    step: str
+    model: str
+    outcome: Outcome
+    reason: str
+    answer: Any
+    merit: float
+    facts: Record
+    votes: list[Record]
+    doubt: str
+    checks: list[Record]
+    compute: float
+    seconds: float

@@ -1,0 +1,33 @@
+"""What a job's tasks share, how it is to be run, and what its labels are good for."""
+
+from typing import Literal, TypedDict
+
+from bureau.cascade.types import Step, Task
+from bureau.files.records import Record
+
+LearnerUse = Literal["none", "shortlists", "answers"]
+
+
+class Brief(TypedDict, total=False):
+    """`brief.json`. With what the fitting rows chose, it becomes `tuning.json`."""
+
+    shared: Task
+    learned: LearnerUse
+    embedder: str
+    spares_models: bool  # The labels are so many that no language model is tried.
+    content: str  # The input's digest.
+    is_whole: bool  # No row is left out by --limit.
+    own_labels: int
+    other_labels: int
+    certifying: int
+    labels_needed: int | None
+    sample_skipped: int
+    sample_foreign: bool
+    added: int
+    corrected: int
+    stray_corrections: int
+    other_corrections: Record
+    warnings: list[str]
+    steps: dict[str, Step]  # What was fitted for each.
+    evidence: dict[str, Record]  # How each step did on its trial.
+    scale: list[float] | None  # Calibrates the final confidence.
