@@ -19,13 +19,15 @@ def attempts(decisions: list[Decision]) -> list[Decision]:
     return [decision for decision in decisions if decision["outcome"] in ("accepted", "rejected")]
 
 
+def _standing(decision: Decision) -> tuple[bool, bool, float]:
+    # Two models' probabilities do not compare, and the later step was asked as the better one.
+    merit = 1.0 if "confidence" in decision["facts"] else decision["merit"]
+    return decision["outcome"] == "accepted", decision["answer"] is not None, merit
+
+
 def best_of(decisions: list[Decision]) -> Decision | None:
-    """The accepted decision, or else the attempt of most merit: the latest, among equals."""
-    return max(
-        reversed(attempts(decisions)),
-        key=lambda decision: (decision["outcome"] == "accepted", decision["merit"]),
-        default=None,
-    )
+    """The accepted attempt, or else the one that passed most tests: the latest, among equals."""
+    return max(reversed(attempts(decisions)), key=_standing, default=None)
 
 
 def other_opinions(decisions: list[Decision], models: list[str]) -> list[Decision]:

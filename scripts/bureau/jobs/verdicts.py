@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from bureau.cascade.history import attempts, best_of, is_pending
+from bureau.cascade.history import best_of, is_pending
 from bureau.cascade.types import Decision
 from bureau.files.records import Record
 from bureau.jobs import guarantee
@@ -21,12 +21,12 @@ _SKIPPED = "it was drawn for the sample, and has no label"
 _NO_ANSWER: Record = {"answer": None, "confidence": None, "model": "", "evidence": {}}
 
 
-def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
-    """The cascade's last word on each task. `eligible` is whether any threshold could accept it."""
+def conclude(tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
+    """Each task's final answer. `eligible` is whether any threshold could accept it."""
     by_task = defaultdict(list)
     for decision in decisions:
         by_task[decision["id"]].append(decision)
-    answers = {identifier: _last_word(job, its) for identifier, its in by_task.items()}
+    answers = {identifier: _final_answer(its) for identifier, its in by_task.items()}
     rated = [answer for answer in answers.values() if answer["confidence"] is not None]
     confidences = np.array([answer["confidence"] for answer in rated], float)
     if tuning["scale"]:
@@ -36,14 +36,13 @@ def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Re
     return answers
 
 
-def _last_word(job: Job, decisions: list[Decision]) -> Record:
+def _final_answer(decisions: list[Decision]) -> Record:
     if is_pending(decisions):
         return _NO_ANSWER | {"status": "pending", "eligible": False, "reason": ""}
-    answered = [each for each in attempts(decisions) if each["answer"] is not None]
-    if not answered:
-        reason = attempts(decisions)[-1]["reason"]
-        return _NO_ANSWER | {"status": "review", "eligible": False, "reason": reason}
-    last = (best_of(answered) if job.command == "code" else None) or answered[-1]
+    last = best_of(decisions)
+    assert last, "a job's first step has no condition"
+    if last["answer"] is None:
+        return _NO_ANSWER | {"status": "review", "eligible": False, "reason": last["reason"]}
     return {
         "answer": answer_in(last),
         "status": "accepted" if last["outcome"] == "accepted" else "review",

@@ -55,7 +55,7 @@ class JobRows:
             decisions = [each for each in decisions if each["step"] == LEARNED_STEP]
         else:
             decisions = []
-        concluded = conclude(self.job, self.tuning, decisions)
+        concluded = conclude(self.tuning, decisions)
         return {i: each for i, each in concluded.items() if each["confidence"] is not None}
 
     def _confusion(self, guess: Gold, gold: Gold) -> str:

@@ -51,7 +51,7 @@ def run(
     if content_digest(Path(job.input)) != tuned["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     labels = {record["row"]: record["gold"] for record in read_records(given)}
-    concluded = conclude(job, tuned, read_records(*decisions))
+    concluded = conclude(tuned, read_records(*decisions))
     acceptance = choose_threshold(job, tuned, roles, concluded, labels)
     verdicts = row_verdicts(roles, concluded, labels, acceptance, unreadable_rows(sheet, job.texts))
     found = summarise(job, tuned, acceptance, verdicts, settings["steps"])
