@@ -8,6 +8,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from bureau.cascade.comparing import comparable, label_key
 from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.values.conventions import shown_by, upheld
 from bureau.cascade.values.readings import Span
@@ -17,7 +18,7 @@ from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.jobs.job import WORK_SUFFIX, Job
-from bureau.jobs.labels import Gold, comparable, label_key, read_label, read_value
+from bureau.jobs.labels import Gold, read_label, read_value
 from bureau.jobs.names import JOB, RESULTS
 from bureau.jobs.output import answer_columns
 from bureau.jobs.rows import make_task, text_column, text_keys

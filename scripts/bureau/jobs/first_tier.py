@@ -8,13 +8,13 @@ from math import prod
 import numpy as np
 
 from bureau.cascade.checks import all_checks
+from bureau.cascade.comparing import comparable
 from bureau.cascade.kinds.base import Attempt, Case
 from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.kinds.quoting import attempt_from, reading_of
 from bureau.cascade.kinds.yes_no import YES
 from bureau.files.records import Record
 from bureau.jobs.intake import MANY_LABELS
-from bureau.jobs.labels import comparable
 from bureau.jobs.names import LEARNED, LEARNED_STEP
 from bureau.jobs.rows import item_of, text_of
 from bureau.models.engines.embedder.vectors import as_matrix

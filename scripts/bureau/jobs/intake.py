@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.yes_no import NO, YES
@@ -19,7 +20,7 @@ from bureau.jobs.additions import added_rows
 from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, MOST_LABELS, Job
-from bureau.jobs.labels import Example, Gold, Labels, label_key, portable, read_labels, spellings
+from bureau.jobs.labels import Example, Gold, Labels, portable, read_labels, spellings
 from bureau.jobs.language import is_english
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.jobs.rows import main_column, make_task, row_names, tasks_of, text_of

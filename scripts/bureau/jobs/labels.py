@@ -1,13 +1,13 @@
 """The user's labels, from a column, a sample or files of examples, in normal form."""
 
 import json
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
+from bureau.cascade.comparing import label_key, same_label, wrong_fields
 from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cascade.types import Task
@@ -42,11 +42,6 @@ class Labels:
     skipped: tuple[int, ...] = ()  # Rows with no label that were drawn before a labelled one.
     foreign: bool = False  # The sample is of another file.
     unordered: bool = False  # The order in which the sample was drawn is not known.
-
-
-def label_key(label: object) -> str:
-    """The same for each way of typing one label."""
-    return unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
 
 
 def read_label(job: Job, cell: object) -> str:
@@ -183,15 +178,6 @@ def portable(job: Job, gold: Gold) -> Gold:
 
 def is_right(job: Job, answer: Gold | None, gold: Gold) -> bool:
     """An extracted row is right only if all of its fields are."""
-    if not isinstance(answer, dict) or not isinstance(gold, dict):
-        return isinstance(answer, str) and label_key(answer) == label_key(gold)
-    return all(
-        comparable(field["type"], answer[name]) == comparable(field["type"], gold[name])
-        for name, field in job.fields.items()
-    )
-
-
-def comparable(kind: str, value: str | None) -> object:
-    if value is None:
-        return None
-    return Decimal(value) if kind in NUMERIC else " ".join(tidy(value).casefold().split())
+    if isinstance(gold, dict):
+        return not wrong_fields(answer, gold, {n: each["type"] for n, each in job.fields.items()})
+    return same_label(answer, gold, job.labels)

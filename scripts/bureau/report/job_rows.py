@@ -2,10 +2,11 @@
 
 from functools import partial
 
+from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.types import Task
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
 from bureau.jobs.job import Job
-from bureau.jobs.labels import Gold, comparable, is_right
+from bureau.jobs.labels import Gold, is_right
 from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
 from bureau.jobs.roles import UNASKED
 from bureau.jobs.verdicts import conclude
@@ -61,8 +62,7 @@ class JobRows:
     def _confusion(self, guess: Gold, gold: Gold) -> str:
         if not isinstance(guess, dict) or not isinstance(gold, dict):
             return f"{gold} → {guess}"
-        types = self.tuning["shared"]["fields"].items()
-        return ", ".join(n for n, t in types if comparable(t, guess[n]) != comparable(t, gold[n]))
+        return ", ".join(wrong_fields(guess, gold, self.tuning["shared"]["fields"]))
 
     def _row(self, row: Record) -> Row:
         task, confidence = self._tasks.get(row["id"]), row["confidence"]

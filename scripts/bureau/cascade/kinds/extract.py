@@ -3,11 +3,12 @@
 import json
 from typing import Any, ClassVar
 
+from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.kinds import quoting
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task
-from bureau.cascade.values.fields import FIELD_TYPES, Value, occurs_in, same_value
+from bureau.cascade.values.fields import FIELD_TYPES, Value, occurs_in
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.models.grammar import literal
@@ -145,7 +146,7 @@ class Extract(Kind):
         return Attempt(answer, present / len(fields), facts)
 
     def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
-        right = answer is not None and all(same_value(answer[name], gold[name]) for name in gold)
+        right = not wrong_fields(answer, gold, task["fields"])
         return Score(right, right)
 
 

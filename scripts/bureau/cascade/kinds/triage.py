@@ -4,6 +4,7 @@ import re
 from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar
 
+from bureau.cascade.comparing import same_label
 from bureau.cascade.kinds import label_words
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.kinds.weighing import probabilities
@@ -126,7 +127,8 @@ class Triage(Kind):
         return Attempt(answer, 1.0, facts | {"confidence": by_order["given"][answer]})
 
     def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
-        return Score(answer == gold, answer == gold)
+        right = same_label(answer, gold, task["options"])
+        return Score(right, right)
 
 
 KIND = Triage()

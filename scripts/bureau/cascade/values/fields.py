@@ -45,12 +45,6 @@ FIELD_TYPES: dict[str, Callable[[str], Value]] = {
 }
 
 
-def same_value(first: Value, second: Value) -> bool:
-    if isinstance(first, str) and isinstance(second, str):
-        return first.casefold() == second.casefold()
-    return first == second
-
-
 def occurs_in(text: str, kind: str, value: Value) -> bool:
     """Whether the text has this normal value, in any of the forms of its type."""
     if value is None:
