@@ -1,6 +1,15 @@
-"""Fitting the study's two constants, a bias on the first letter and a temperature."""
+"""Calibration: a bias on the first option's logit and a temperature, fitted by their log loss.
+
+A study fits them to a model's letters. A job fits them to the log odds of its final confidence,
+against a second option that stands for a wrong answer, which is Platt's scaling.
+"""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
 
 from bureau.cascade.kinds.triage import in_order, letter_logits
 from bureau.cascade.types import Task
@@ -8,10 +17,17 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
+Numbers = NDArray[np.float64]
 _BIASES = np.linspace(-8, 8, 321)
 _TEMPERATURES = np.geomspace(1 / 16, 16, 161)
 # Weak normal priors around "no correction": a dozen tasks can be fitted perfectly by chance.
 _BIAS_SPREAD, _LOG_TEMPERATURE_SPREAD = 3.0, 1.0
+
+
+def _log_loss(logits: Sequence[Any], right: int, bias: Any, temperature: Any) -> Any:
+    """Any of the numbers may be arrays."""
+    scaled = np.stack([(x - (0 if i else bias)) / temperature for i, x in enumerate(logits)])
+    return np.logaddexp.reduce(scaled) - scaled[right]
 
 
 def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record:
@@ -32,11 +48,35 @@ def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record
     bias, temperature = np.meshgrid(_BIASES, _TEMPERATURES)
     loss = ((bias / _BIAS_SPREAD) ** 2 + (np.log(temperature) / _LOG_TEMPERATURE_SPREAD) ** 2) / 2
     for logits, right in samples:
-        scaled = np.stack([(x - (0 if i else bias)) / temperature for i, x in enumerate(logits)])
-        loss += np.logaddexp.reduce(scaled) - scaled[right]
+        loss += _log_loss(logits, right, bias, temperature)
     best = loss.argmin()
     constants = {"bias": bias.flat[best], "temperature": temperature.flat[best]}
     return {
         "constants": {name: round(float(value), 3) for name, value in constants.items()},
         "samples": len(samples),
     }
+
+
+def _log_odds(confidences: Numbers) -> Any:
+    return logit(np.clip(confidences, 1e-6, 1 - 1e-6))
+
+
+def fit_scale(confidences: Numbers, is_right: NDArray[np.bool_]) -> list[float]:
+    """The slope and shift of the log odds, drawn a little towards no change."""
+    from scipy.optimize import minimize  # Late: slow to import, and needed only with labels.
+
+    groups = [_log_odds(confidences[each]) for each in (is_right, ~is_right)]
+
+    def loss(scale: Numbers) -> float:
+        slope, shift = scale
+        misfit = sum(
+            _log_loss([odds, np.zeros_like(odds)], option, -shift / slope, 1 / slope).sum()
+            for option, odds in enumerate(groups)
+        )
+        return float(misfit + (slope - 1) ** 2 + shift**2 / 4)
+
+    return [round(float(x), 3) for x in minimize(loss, [1, 0], bounds=[(0.1, 5), (-9, 9)]).x]
+
+
+def scaled(confidences: Numbers, scale: list[float]) -> Numbers:
+    return np.asarray(expit(scale[0] * _log_odds(confidences) + scale[1]))

@@ -6,9 +6,9 @@ from itertools import accumulate
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import bdtr, expit, logit
+from scipy.special import bdtr
 
+from bureau.cascade.calibration import fit_scale
 from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
 from bureau.cascade.types import Decision, Task
@@ -60,26 +60,6 @@ def trial_tasks(
         wrong = sum(not is_right(job, answer_in(unsure[i]), labels[i][0]) for i in tried)
         eligible = {*tried} if wrong >= _LEAST_MENDED else set()
     return [task for task in tasks if task["id"] in eligible][:TRIAL_ROWS]
-
-
-def scaled(confidences: NDArray[np.float64], scale: list[float]) -> NDArray[np.float64]:
-    slope, shift = scale
-    result: NDArray[np.float64] = expit(slope * logit(np.clip(confidences, 1e-6, 1 - 1e-6)) + shift)
-    return result
-
-
-def _fit_scale(confidences: list[float], right: list[bool]) -> list[float]:
-    """Platt's scaling, drawn a little towards no change."""
-    from scipy.optimize import minimize  # Late: slow to import, and needed only with labels.
-
-    raw = logit(np.clip(confidences, 1e-6, 1 - 1e-6))
-    signs = np.where(right, 1, -1)
-
-    def loss(scale: NDArray[np.float64]) -> float:
-        misfit = np.logaddexp(0, -signs * (scale[0] * raw + scale[1])).sum()
-        return float(misfit + (scale[0] - 1) ** 2 + scale[1] ** 2 / 4)
-
-    return [round(float(x), 3) for x in minimize(loss, [1, 0], bounds=[(0.1, 5), (-9, 9)]).x]
 
 
 def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
@@ -169,5 +149,5 @@ def tune(
     marked = [(d["merit"], mark) for d in cascade.latest.values() for mark in cascade.marks(d)]
     scale = None
     if len(marked) >= _LEAST_TO_SCALE:
-        scale = _fit_scale([merit for merit, _ in marked], [mark for _, mark in marked])
+        scale = fit_scale(*map(np.array, zip(*marked, strict=True)))
     return brief | {"steps": steps, "evidence": evidence, "scale": scale}

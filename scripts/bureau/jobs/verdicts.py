@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from bureau.cascade.calibration import scaled
 from bureau.cascade.history import best_of, is_pending
 from bureau.cascade.types import Decision
 from bureau.files.records import Record
@@ -14,7 +15,7 @@ from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
 from bureau.jobs.labels import Gold, is_right
 from bureau.jobs.roles import UNASKED
-from bureau.jobs.tuning import answer_in, scaled
+from bureau.jobs.tuning import answer_in
 
 LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
 _SKIPPED = "it was drawn for the sample, and has no label"
