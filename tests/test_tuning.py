@@ -18,7 +18,9 @@ GOLD = [{"id": str(n), "gold": "ab"[n % 2], "is_row": True} for n in range(40)]
 
 
 def decision(identifier, facts):
-    named = {"id": identifier, "outcome": "rejected", "answer": facts["label"]}
+    outcome = "accepted" if facts["confidence"] >= 0.8 else "rejected"
+    named = {"id": identifier, "outcome": outcome, "answer": facts["label"]}
+    named["checks"] = [{"check": "confidence", "values": {"threshold": 0.8}}]
     return named | {"facts": facts, "merit": facts["confidence"]}
 
 
@@ -41,6 +43,24 @@ def test_a_model_is_asked_if_it_mends_rows_even_behind_a_label_bias():
 def test_a_model_that_guesses_is_not_asked():
     found = tuned(lambda gold: 9 * (int(gold["id"]) % 4 < 2))
     assert found["steps"]["1-classify"]["below_merit"] == 0
+
+
+def test_a_second_model_is_tried_on_rows_that_the_label_bias_made_look_sure():
+    prior = {"b": 0.6, "a": 0.4}
+    learned = [decision(g["id"], {"label": "b", "confidence": 0.6}) for g in GOLD]
+    # The first says a with certainty throughout, and is right on half of those that are a.
+    logits = {
+        "1-first": lambda n: 9 + (n % 4 == 0),
+        "2-second": lambda n: 9 if n % 2 == 0 else -9,
+    }
+    tiers = {
+        step: [decision(str(n), weigh({"a": logit(n), "b": 0}, prior, {})) for n in range(40)]
+        for step, logit in logits.items()
+    }
+    assert {each["outcome"] for each in tiers["1-first"]} == {"accepted"}
+    evidence = tune(JOB, {"learned": "answers"}, GOLD, learned, tiers)["evidence"]
+    assert evidence["1-first"]["asked_below"]
+    assert evidence["2-second"]["mended"] == 10 and evidence["2-second"]["asked_below"]
 
 
 def test_a_model_sees_the_labels_words_and_every_section(follow):

@@ -11,7 +11,7 @@ from scipy.special import bdtr
 from bureau.cascade.calibration import fit_scale
 from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
-from bureau.cascade.types import Decision, Task
+from bureau.cascade.types import Decision, Outcome, Task
 from bureau.files.records import Record
 from bureau.jobs.brief import Brief
 from bureau.jobs.intake import BLANK
@@ -75,13 +75,20 @@ def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
 
 
 def _weighed(decision: Decision, tuning: Record) -> Decision:
-    facts: Record = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
-    return decision | {"facts": facts, "merit": facts["confidence"]}
+    """The decision that the step would have made with this tuning."""
+    facts = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
+    merit: float = facts["confidence"]
+    passed = all(
+        merit >= each["values"]["threshold"] if each["check"] == "confidence" else each["passed"]
+        for each in decision["checks"]
+    )
+    outcome: Outcome = "accepted" if passed else "rejected"
+    return decision | {"facts": facts, "merit": merit, "outcome": outcome}
 
 
 @dataclass
 class _Cascade:
-    """The tiers chosen so far, as their last word on each fitting task."""
+    """The tiers chosen so far, with their latest decision on each fitting task."""
 
     job: Job
     labels: dict[str, list[Gold]]
@@ -150,4 +157,5 @@ def tune(
     scale = None
     if len(marked) >= _LEAST_TO_SCALE:
         scale = fit_scale(*map(np.array, zip(*marked, strict=True)))
-    return brief | {"steps": steps, "evidence": evidence, "scale": scale}
+    tuned: Brief = {"steps": steps, "evidence": evidence, "scale": scale}
+    return brief | tuned
