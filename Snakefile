@@ -83,8 +83,6 @@ keep_local(
     "fetch_model",
     "build_peers",
     "split_tasks",
-    "ask_calibration",
-    "fit_calibration",
     "conclude_policy",
     "cost_policy",
     "contrast_policies",

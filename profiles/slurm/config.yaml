@@ -6,9 +6,7 @@ retries: 3
 latency-wait: 60
 # A shard passes all of its steps in one Slurm job, so that it waits in the queue once.
 groups:
-  ask_step: steps
-  generate_replies: steps
-  judge_step: steps
+  run_step: steps
   embed_texts: learned
   judge_learned: learned
   embed_fitting: fitting

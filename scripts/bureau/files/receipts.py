@@ -67,8 +67,9 @@ def portable(folder: Path, value: Any) -> Any:
 
 
 def write_receipt(folder: Path, log: Path, receipt: Receipt) -> None:
-    """Each job has a log of its own, whose name serves the receipt too."""
-    name = Path(name_in(folder / "logs", log)).with_suffix(".json")
+    """It is named like the job's log, with the stage in place of the rule."""
+    _, *wildcards = Path(name_in(folder / "logs", log)).with_suffix(".json").parts
+    name = Path(receipt.rule, *wildcards) if wildcards else f"{log.stem}.json"
     write_records(folder / RECEIPTS / name, [asdict(receipt)])
 
 

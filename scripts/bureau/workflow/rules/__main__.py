@@ -1,6 +1,7 @@
-"""Runs one rule's job. The arguments are `RESULTS CODE PARENT RULE LOG --name VALUE...`.
+"""Runs one rule's job. The arguments are `RESULTS CODE PARENT STAGE,... LOG --name VALUE...`.
 
-The options are the parameters of `run` in the rule's module. A record is given as JSON.
+Each stage is a module here, and takes those options that are parameters of its `run`. A record is
+given as JSON. Each stage leaves a receipt, so that `verify` can replay those that need no model.
 """
 
 import argparse
@@ -28,11 +29,11 @@ _OPTIONS: dict[object, dict[str, Any]] = {
 
 def _run(results: Path, code: str, rule: str, words: tuple[str, ...]) -> receipts.Receipt:
     run = importlib.import_module(f"bureau.workflow.rules.{rule}").run
-    parser = argparse.ArgumentParser(rule)
+    parser = argparse.ArgumentParser(rule, allow_abbrev=False)
     for name, parameter in inspect.signature(run).parameters.items():
         options = _OPTIONS.get(parameter.annotation, {"type": json.loads})
         parser.add_argument(f"--{name}", required=True, **options)
-    arguments = vars(parser.parse_args(words))
+    arguments = vars(parser.parse_known_args(words)[0])
     paths = receipts.paths_in(arguments)
     before = {path: file_stamp(path) for path in paths if path.exists()}
     read = receipts.digests(results, list(before))
@@ -54,15 +55,16 @@ def _is_new(path: Path, before: dict[Path, list[int]], results: Path) -> bool:
     return path not in before or (is_ours and file_stamp(path)[:2] != before[path][:2])
 
 
-def main(results: str, code: str, parent: str, rule: str, log: str, *words: str) -> int:
+def main(results: str, code: str, parent: str, stages: str, log: str, *words: str) -> int:
     # A job that outlived its run would write beside the jobs of the next one.
     die_with(int(parent))
     os.environ[JOB_LOG] = log
     try:
         Path(log).write_text("")
-        with redirect_stderr(sys.stdout if os.environ.get(OWN_REPORTS) else sys.stderr):
-            receipt = _run(Path(results), code, rule, words)
-        receipts.write_receipt(Path(results), Path(log), receipt)
+        for stage in stages.split(","):
+            with redirect_stderr(sys.stdout if os.environ.get(OWN_REPORTS) else sys.stderr):
+                receipt = _run(Path(results), code, stage, words)
+            receipts.write_receipt(Path(results), Path(log), receipt)
     except (BureauError, OSError) as error:
         report(error)
         return 1
