@@ -13,7 +13,7 @@ step_of = lambda w: experiment(w.experiment).step(w.policy, w.step)
 rule run_step:
     input:
         tasks=lambda w: experiment(w.experiment).tasks(w.shard),
-        tuning=lambda w: experiment(w.experiment).tuning,
+        tuning=lambda w: experiment(w.experiment).tuning.get(w.policy, []),
         earlier=lambda w: experiment(w.experiment).decisions_before(w.policy, w.step, w.shard),
         cards=lambda w: plan.cards(step_of(w)),
         fitted=lambda w: plan.fitted(step_of(w)),

@@ -2,7 +2,6 @@
 
 ROWS = f"{RESULTS}/tasks/job"
 FIT = f"{RESULTS}/job_fit"
-LEARNED = "job/learned/0-learned/{shard}"
 job_settings = lambda w: as_argument(plan.job.settings())
 
 
@@ -53,7 +52,7 @@ rule fetch_embedder:
     resources:
         **resources_for.light(),
     params:
-        settings=lambda w: plan.embedding(),
+        settings=lambda w: plan.embedding(plan.job.learner()),
         code=CODE,
     shell:
         as_job(
@@ -62,105 +61,55 @@ rule fetch_embedder:
         )
 
 
-rule embed_texts:
+rule fit_learner:
     input:
-        tasks=f"{ROWS}/{{shard}}.jsonl",
+        tasks=f"{FIT}/tasks.jsonl",
         brief=f"{ROWS}/brief.json",
-        embedder=f"{FIT}/embedder.json",
+        gold=f"{FIT}/gold.jsonl",
+        cards=f"{FIT}/embedder.json",
     output:
-        f"{RESULTS}/{LEARNED}/replies.jsonl",
+        requests=f"{FIT}/requests.jsonl",
+        replies=f"{FIT}/replies.jsonl",
+        learner=f"{FIT}/learner.npz",
+        decisions=f"{FIT}/decisions.jsonl",
+        trial=f"{RESULTS}/tasks/job_trial/shard-0.jsonl",
     log:
-        f"{RESULTS}/logs/embed_texts/{{shard}}.log",
+        f"{RESULTS}/logs/fit_learner/job_fit.log",
     priority: 2
     conda:
         ENVIRONMENT
     threads: every_core
     resources:
-        **resources_for.embedder(),
+        **resources_for.learner(),
     params:
-        settings=lambda w: plan.embedding(),
+        job=lambda w: as_argument(plan.job.job.to_record()),
+        step=lambda w: as_argument(plan.job.learner()),
+        settings=lambda w: plan.engine(plan.job.learner()),
+        sandbox=lambda w: plan.sandbox,
         code=CODE,
     shell:
         as_job(
-            "embed_texts {log:q} --tasks {input.tasks:q} --brief {input.brief:q}"
-            " --settings {params.settings:q} --vectors {output:q}"
+            f"ask_step,generate_replies,fit_learner {ASKING} --tuning {{input.brief:q}} --earlier"
+            " --job {params.job:q} --gold {input.gold:q} --sandbox {params.sandbox:q}"
+            " --learner {output.learner:q} --decisions {output.decisions:q}"
+            " --trial {output.trial:q}"
         )
 
 
-use rule embed_texts as embed_fitting with:
-    input:
-        tasks=f"{FIT}/tasks.jsonl",
-        brief=f"{ROWS}/brief.json",
-        embedder=f"{FIT}/embedder.json",
-    output:
-        f"{FIT}/replies.jsonl",
-    log:
-        f"{RESULTS}/logs/embed_fitting.log",
-    priority: 3
-
-
-rule fit_learned:
-    input:
-        brief=f"{ROWS}/brief.json",
-        tasks=f"{FIT}/tasks.jsonl",
-        vectors=f"{FIT}/replies.jsonl",
-        gold=f"{FIT}/gold.jsonl",
-    output:
-        fitted=f"{FIT}/learned.json",
-        decisions=f"{FIT}/decisions.jsonl",
-        trial=f"{RESULTS}/tasks/job_trial/shard-0.jsonl",
-    log:
-        f"{RESULTS}/logs/fit_learned.log",
+use rule run_step as run_learner with:
+    wildcard_constraints:
+        step="0-learned",
     priority: 2
-    conda:
-        ENVIRONMENT
     resources:
-        **resources_for.learned(),
-    params:
-        settings=job_settings,
-        code=CODE,
-    shell:
-        as_job(
-            "fit_learned {log:q} --settings {params.settings:q} --brief {input.brief:q}"
-            " --tasks {input.tasks:q} --vectors {input.vectors:q} --gold {input.gold:q}"
-            " --fitted {output.fitted:q} --decisions {output.decisions:q} --trial {output.trial:q}"
-        )
-
-
-rule judge_learned:
-    input:
-        brief=f"{ROWS}/brief.json",
-        fitting=f"{FIT}/tasks.jsonl",
-        known=f"{FIT}/replies.jsonl",
-        gold=f"{FIT}/gold.jsonl",
-        fitted=f"{FIT}/learned.json",
-        tasks=f"{ROWS}/{{shard}}.jsonl",
-        vectors=f"{RESULTS}/{LEARNED}/replies.jsonl",
-    output:
-        f"{RESULTS}/{LEARNED}/decisions.jsonl",
-    log:
-        f"{RESULTS}/logs/judge_learned/{{shard}}.log",
-    priority: 2
-    conda:
-        ENVIRONMENT
-    resources:
-        **resources_for.learned(),
-    params:
-        code=CODE,
-    shell:
-        as_job(
-            "judge_learned {log:q} --brief {input.brief:q} --fitting {input.fitting:q}"
-            " --known {input.known:q} --gold {input.gold:q} --fitted {input.fitted:q}"
-            " --tasks {input.tasks:q} --vectors {input.vectors:q} --decisions {output:q}"
-        )
+        **resources_for.learner(),
 
 
 rule tune_job:
     input:
         brief=f"{ROWS}/brief.json",
         gold=f"{FIT}/gold.jsonl",
-        learned=f"{FIT}/decisions.jsonl",
-        tried=plan.job.tried(),
+        learned=plan.job.left_out,
+        tried=plan.job.trial.decision_files(),
     output:
         f"{FIT}/tuning.json",
     log:
@@ -187,7 +136,7 @@ rule deliver_job:
         rows=f"{ROWS}/rows.jsonl",
         given=f"{ROWS}/given.jsonl",
         tuning=f"{FIT}/tuning.json",
-        decisions=plan.job.decisions(),
+        decisions=plan.job.main.decision_files(),
     output:
         answers=f"{RESULTS}/job/answers.jsonl",
         summary=f"{RESULTS}/job/summary.json",

@@ -93,7 +93,7 @@ def test_a_job_gives_the_local_output(profile, hub, tmp_path):
     cluster.run(*job, "-o", "out.csv", "--config", "../more.yaml", "--profile", profile)
     assert (cluster.path / "out.csv").read_bytes() == (local.path / "out.csv").read_bytes()
     assert len(server.transfers) == 3
-    learned = [job for job in slurm_jobs(cluster.path) if "judge_learned" in job["name"]]
+    learned = [job for job in slurm_jobs(cluster.path) if "run_learner" in job["name"]]
     assert [job["cores"] for job in learned] == ["2", "2"]
 
 

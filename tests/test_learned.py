@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+from bureau.files.errors import BureauError
 from bureau.jobs.language import is_english
 from bureau.models.engines.embedder.encoder import Encoder
 from bureau.models.engines.embedder.store import obtain_embedder
-from bureau.models.learners import kernel_ridge as classifier
-from bureau.models.learners.kernel_ridge import Classifier, Settings
+from bureau.models.learners import LABEL, Instance, Learner, Option, kernel_ridge
+from bureau.models.learners.kernel_ridge import KernelRidge
+from bureau.models.learners.saving import load_learner, save_learner
 from tickets import TOPICS, tickets
 
 
@@ -32,19 +34,48 @@ def test_a_vector_does_not_depend_on_its_neighbours_and_no_end_is_cut(encoder):
     assert not np.allclose(together[-1], together[-2], atol=1e-4)
 
 
+def instances_and_targets(encoder, rows):
+    vectors = encoder.encode([row["text"] for row in rows])
+    options = {LABEL: [Option(each, {}) for each in TOPICS]}
+    instances = [Instance(row["text"], v, options) for row, v in zip(rows, vectors, strict=True)]
+    return instances, [{LABEL: np.array([r["label"] == t for t in TOPICS], float)} for r in rows]
+
+
+def matrix(shares):
+    return np.array([each[LABEL] for each in shares])
+
+
 @pytest.mark.parametrize("group_rows", [3000, 20])
-def test_a_left_out_row_is_judged_without_its_label(encoder, monkeypatch, group_rows):
-    monkeypatch.setattr(classifier, "GROUP_ROWS", group_rows)
-    rows = tickets(60)
-    texts = [row["text"] for row in rows]
-    targets = np.array([[row["label"] == each for each in TOPICS] for row in rows], float)
-    vectors, found = encoder.encode(texts), []
-    for its_targets in (targets, np.vstack([np.roll(targets[0], 1), targets[1:]])):
-        fitted = Classifier(texts, vectors, its_targets)
-        fitted.fit(Settings())
-        found.append(fitted.left_out())
+@pytest.mark.parametrize("way", [KernelRidge.out_of_fold, Learner.out_of_fold])
+def test_a_left_out_row_is_judged_without_its_label(encoder, monkeypatch, group_rows, way):
+    monkeypatch.setattr(kernel_ridge, "GROUP_ROWS", group_rows)
+    instances, targets = instances_and_targets(encoder, tickets(60))
+    changed = [{LABEL: np.roll(targets[0][LABEL], 1)}, *targets[1:]]
+    found = [
+        matrix(way(KernelRidge.fit(instances, each, [False] * 60), instances, each))
+        for each in (targets, changed)
+    ]
     assert found[0][0] == pytest.approx(found[1][0]) and not np.allclose(*found, rtol=1e-3, atol=0)
-    assert (found[0].argmax(1) == targets.argmax(1)).all()
+    assert (found[0].argmax(1) == matrix(targets).argmax(1)).all()
+
+
+def test_a_saved_learner_predicts_the_same(encoder, tmp_path):
+    fitted = KernelRidge.fit(*instances_and_targets(encoder, tickets(40)), [True] * 40)
+    save_learner(path := tmp_path / "learner.npz", "kernel_ridge", fitted)
+    new, right = instances_and_targets(encoder, tickets(20, seed=1))
+    found = matrix(load_learner(path).predict(new))
+    assert (found == matrix(fitted.predict(new))).all()
+    assert (found.argmax(1) == matrix(right).argmax(1)).all()
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [(b'{"format": 2}', "needs a newer Bureau"), (np.array([{}], object), "damaged")],
+)
+def test_a_newer_or_pickled_learner_is_refused(tmp_path, header, cause):
+    np.savez(path := tmp_path / "learner.npz", header=header)
+    with pytest.raises(BureauError, match=cause):
+        load_learner(path)
 
 
 def test_english_is_told_from_portuguese():

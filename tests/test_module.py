@@ -150,11 +150,11 @@ def test_two_jobs_can_be_chained_and_a_rule_changed(tmp_path):
     project = Project(tmp_path).write(
         module("a", {"job": JOB}),
         module("b", {"job": second}),
-        "use rule fit_learned from b as b_fit_learned with:\n    threads: 2\n",
+        "use rule fit_learner from b as b_fit_learner with:\n    threads: 2\n",
         "assert {'a_tune_job', 'b_fetch_model'} <= workflow._localrules\n",
     )
     planned = project.planned("second.xlsx")
-    assert {"a_deliver_job", "a_publish_job", "b_fit_learned", "b_publish_job"} <= planned
+    assert {"a_deliver_job", "a_publish_job", "b_fit_learner", "b_publish_job"} <= planned
 
 
 def test_a_study_is_recorded_though_a_rule_of_the_user_fails(tmp_path, command):

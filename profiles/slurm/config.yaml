@@ -7,9 +7,5 @@ latency-wait: 60
 # A shard passes all of its steps in one Slurm job, so that it waits in the queue once.
 groups:
   run_step: steps
-  embed_texts: learned
-  judge_learned: learned
-  embed_fitting: fitting
-  fit_learned: fitting
 # Without this, a shell reads the paths in the command a second time.
 slurm-pass-command-as-script: true

@@ -67,4 +67,5 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
         closure=method.get("closure", ""),
         options=question.options,
         weighed=question.weighed,
+        embed=question.embed,
     )

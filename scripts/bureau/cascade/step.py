@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
+from bureau.cascade import learning
 from bureau.cascade.checks import Verdict, all_checks
 from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
 from bureau.cascade.kinds import all_kinds
-from bureau.cascade.kinds.base import Attempt, Case, Context
+from bureau.cascade.kinds.base import Attempt, Case, Context, Question
 from bureau.cascade.prompts import build_request
 from bureau.cascade.types import Decision, Outcome, Step, Task
 from bureau.cascade.voting import vote
@@ -34,10 +35,26 @@ def _pending(
                     yield Case(task, item, method, best_of(decisions), others), decisions
 
 
+def _questions(case: Case) -> dict[str, Question]:
+    if "learner" in case.method:
+        return learning.questions(case)
+    return all_kinds()[case.task["kind"]].questions(case)
+
+
+def _read(case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
+    if "learner" in case.method:
+        return context.predictions[case.task["id"]]
+    context = context if case.method.get("calibrate") else Context(context.sandbox)
+    return all_kinds()[case.task["kind"]].read(case, replies, context)
+
+
 def tuned(step: Step, tasks: list[Task], tuning: list[Record]) -> tuple[Step, list[Task]]:
     """A user's job keeps what its tasks share, and what was fitted for each step, in one file."""
     for each in tuning:
         fitted = each["steps"].get(step["name"], {})
+        if learning.learner_method(step):
+            fitted = {"shortlists": each["learned"] == "shortlists"}
+            tasks = [] if each["learned"] == "none" else tasks
         step = step | {"methods": {kind: m | fitted for kind, m in step["methods"].items()}}
         tasks = [each["shared"] | task for task in tasks]
     return step, tasks
@@ -49,7 +66,7 @@ def ask(step: Step, tasks: list[Task], earlier: list[Decision]) -> list[Record]:
         if gates(case.method, decisions):
             continue
         identifier = case.task["id"]
-        for part, question in all_kinds()[case.task["kind"]].questions(case).items():
+        for part, question in _questions(case).items():
             # The records of a block share its request.
             if (identifier, part) not in requests:
                 request = build_request(case.method, question, notes_in(decisions))
@@ -71,7 +88,7 @@ def judge(
     sharers: dict[str, Counter[str]] = defaultdict(Counter)
     for case, its_earlier in pending:
         if not gates(case.method, its_earlier):
-            sharers[case.task["id"]].update(all_kinds()[case.task["kind"]].questions(case).keys())
+            sharers[case.task["id"]].update(_questions(case).keys())
     decisions = []
     for case, its_earlier in pending:
         started = time.perf_counter()
@@ -89,8 +106,7 @@ def _decide(
     step: Step, case: Case, replies: Replies, sharers: Counter[str], context: Context
 ) -> Decision:
     """`sharers` counts the items that share each request, and so its cost."""
-    kind = all_kinds()[case.task["kind"]]
-    parts = list(kind.questions(case))
+    parts = list(_questions(case))
     own = [by_part[part] for by_part in replies.values() for part in parts]
     compute = round(sum(r.get("compute", 0) / sharers[r["part"]] for r in own), 3)
     refusals = [reply for reply in own if "error" in reply]
@@ -99,6 +115,9 @@ def _decide(
         return _decision(step, case, "pending", _NOTHING, {"replied": stopped}) | {
             "compute": compute
         }
+    if "learner" in case.method and case.task["id"] not in context.predictions:
+        unfitted = Verdict(False, "the run was stopped before the learner was fitted", {})
+        return _decision(step, case, "pending", _NOTHING, {"replied": unfitted})
     answering = [model for model in replies if all(r["model"] != model for r in refusals)]
     if not answering:
         refusal = Verdict(False, refusals[0]["error"], {"part": refusals[0]["part"]})
@@ -109,8 +128,7 @@ def _decide(
         noted = _decision(step, case, "noted", Attempt(None, 0.0, {name: text}), {})
         return noted | {"reason": f"kept as the note '{name}'", "compute": compute}
 
-    context = context if case.method.get("calibrate") else Context(context.sandbox)
-    model, attempt = vote({model: kind.read(case, replies[model], context) for model in answering})
+    model, attempt = vote({model: _read(case, replies[model], context) for model in answering})
     verdicts = {
         name: all_checks()[name].run(case, attempt, setting)
         for name, setting in case.method["checks"].items()

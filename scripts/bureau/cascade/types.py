@@ -4,6 +4,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from bureau.files.records import Record
 
+LEARNED = "learned"  # The model of a step whose method is a learner.
 Outcome = Literal["accepted", "rejected", "skipped", "noted", "pending"]
 
 
@@ -53,3 +54,10 @@ class Decision(TypedDict):
     checks: list[Record]
     compute: float
     seconds: float
+
+
+def text_of(task: Task) -> str:
+    records = task.get("records", {})
+    if len(records) == 1:
+        return str(*records.values())
+    return task.get("text") or "\n".join(f"{key}: {text}" for key, text in records.items())

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-from bureau.cascade.types import Step, Task
+from bureau.cascade.types import Task
 from bureau.files.records import Record
 
 LearnerUse = Literal["none", "shortlists", "answers"]
@@ -28,6 +28,6 @@ class Brief(TypedDict, total=False):
     stray_corrections: int
     other_corrections: Record
     warnings: list[str]
-    steps: dict[str, Step]  # What was fitted for each.
+    steps: dict[str, Record]  # What was fitted for each.
     evidence: dict[str, Record]  # How each step did on its trial.
     scale: list[float] | None  # Calibrates the final confidence.

@@ -2,9 +2,9 @@
 
 import re
 
+from bureau.cascade.types import text_of
 from bureau.jobs.intake import Intake
 from bureau.jobs.job import Job
-from bureau.jobs.rows import text_of
 
 # For each core, on the machine of docs/job-results.md.
 _TOKENS_A_SECOND = 50  # Read by a model of a billion parameters. Writing one takes thrice as long.

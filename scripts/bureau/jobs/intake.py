@@ -9,7 +9,8 @@ from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.yes_no import NO, YES
-from bureau.cascade.types import Task
+from bureau.cascade.learning import MANY_LABELS
+from bureau.cascade.types import Task, text_of
 from bureau.cascade.values.conventions import settle
 from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError
@@ -23,12 +24,11 @@ from bureau.jobs.job import DEFAULT_MODELS, MOST_LABELS, Job
 from bureau.jobs.labels import Example, Gold, Labels, portable, read_labels, spellings
 from bureau.jobs.language import is_english
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
-from bureau.jobs.rows import main_column, make_task, row_names, tasks_of, text_of
+from bureau.jobs.rows import main_column, make_task, row_names, tasks_of
 from bureau.jobs.sample import SEED
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
-MANY_LABELS = 12  # With more, a model sees a shortlist.
 BLANK = "N/A"  # What a model says of this shows its label bias.
 _MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
 _EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}

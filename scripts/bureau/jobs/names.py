@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
+from bureau.cascade.types import LEARNED as LEARNED
+
 RESULTS = "results"  # Inside the work folder, where Snakemake runs unless Bureau is a module.
 JOB, FIT, TRIAL = "job", "job_fit", "job_trial"
 EMBEDDER_CARD = f"{FIT}/embedder.json"
+LEARNER = f"{FIT}/learner.npz"
 REPORT = "report.html"
 SUMMARY = f"{JOB}/summary.json"
 ANSWERS, WRITTEN = "answers.jsonl", "written.json"  # Beside the summary.
 POPULATION = "population.json"
-LEARNED = "learned"
 LEARNED_STEP = f"0-{LEARNED}"
 IN_MODULE = "in_module"  # A key of a job's settings, there only in a user's Snakemake workflow.
 

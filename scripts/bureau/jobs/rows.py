@@ -106,14 +106,6 @@ def make_task(job: Job, text: str, **keys: object) -> Task:
     return cast(Task, {"id": digest(content)[:20], "kind": job.kind, **content})
 
 
-def text_of(task: Task) -> str:
-    return str(task["records"][RECORD] if "records" in task else task["text"])
-
-
-def item_of(task: Task) -> str:
-    return RECORD if "records" in task else ""
-
-
 def tasks_of(job: Job, sheet: Sheet) -> list[Task | None]:
     """One for each row; None where it has no text."""
     texts = text_column(sheet, job.texts)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from bureau.cascade.comparing import wrong_fields
-from bureau.cascade.types import Task
+from bureau.cascade.types import Task, text_of
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
 from bureau.jobs.job import Job
 from bureau.jobs.labels import Gold, is_right
@@ -11,7 +11,7 @@ from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
 from bureau.jobs.roles import UNASKED
 from bureau.jobs.verdicts import conclude
 from bureau.report.stored import Stored
-from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, text_of, value_block
+from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, value_block
 
 _ROLES = {
     "fits": "your label, which the job was fitted on",
@@ -40,7 +40,8 @@ class JobRows:
         steps = (f"{JOB}/{p}/*/*/decisions.jsonl" for p in (LEARNED, self.job.command))
         self._asked = Trail(stored.sources(SUMMARY, "decisions", *steps), _STEP_OUTCOMES)
         tried = stored.sources(_TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
-        self._fitting = Trail([folder / FIT / "decisions.jsonl", *tried], _STEP_OUTCOMES)
+        learned = stored.sources(_TUNING, "learned", f"{FIT}/decisions.jsonl")
+        self._fitting = Trail([*learned, *tried], _STEP_OUTCOMES)
         roles = read_records(folder / f"tasks/{JOB}/rows.jsonl")
         # Where no row certifies, the learned tier's word on each row that it was not shown.
         self.measure = "certifies" if self.tuning["certifying"] else "fits"

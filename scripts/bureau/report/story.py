@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from bureau.cascade.history import best_of
-from bureau.cascade.types import Decision, Task
+from bureau.cascade.types import Decision, Task, text_of
 from bureau.files.records import Record, read_records
 from bureau.jobs.names import LEARNED_STEP
 from bureau.models.request import Reply
@@ -101,13 +101,6 @@ def _inner(value: object) -> str:
 
 def value_block(label: str, value: object) -> Block:
     return ["text" if "\n" in (text := shown(value)) else "line", label, text]
-
-
-def text_of(task: Task) -> str:
-    records = task.get("records", {})
-    if len(records) == 1:
-        return str(*records.values())
-    return str(task.get("text") or "\n".join(f"{key}: {text}" for key, text in records.items()))
 
 
 def evidence_of(decision: Decision | None) -> list[tuple[int, int]]:

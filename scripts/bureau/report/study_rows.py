@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from bureau.cascade.history import best_of
-from bureau.cascade.types import Task
+from bureau.cascade.types import Task, text_of
 from bureau.files.receipts import name_in
 from bureau.files.records import Record, read_gold, read_records, read_tasks_by_id
 from bureau.report.stored import Stored
@@ -17,7 +17,6 @@ from bureau.report.story import (
     shown,
     task_blocks,
     test_checks,
-    text_of,
     value_block,
 )
 

@@ -1,6 +1,6 @@
 """Some policies on one task set, and where their files go."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bureau.cascade.types import Step
 
@@ -12,8 +12,9 @@ class Experiment:
     split: str  # Its task set's folder.
     shards: list[str]
     policies: dict[str, list[Step]]
-    tuning: tuple[str, ...] = ()  # A job's file of what was fitted for its steps.
-    before: tuple[str, ...] = ()  # A job's learned decisions, with {shard} in the path.
+    # By policy, in a job: what was fitted for its steps, and the learner's decisions on {shard}.
+    tuning: dict[str, list[str]] = field(default_factory=dict)
+    before: dict[str, list[str]] = field(default_factory=dict)
 
     def steps(self) -> list[Step]:
         return [step for steps in self.policies.values() for step in steps]
@@ -48,9 +49,12 @@ class Experiment:
             for shard in self.shards
         ]
 
+    def decision_files(self) -> list[str]:
+        return [f for policy in self.policies for f in self.step_files(policy, "decisions.jsonl")]
+
     def decisions_before(self, policy: str, step: str, shard: str) -> list[str]:
         names = [each["name"] for each in self.policies[policy]]
-        return [each.format(shard=shard) for each in self.before] + [
+        return [each.format(shard=shard) for each in self.before.get(policy, [])] + [
             f"{self._folder(policy)}/{earlier}/{shard}/decisions.jsonl"
             for earlier in names[: names.index(step)]
         ]

@@ -21,7 +21,7 @@ from bureau.jobs.names import (
     copy_name,
 )
 from bureau.workflow.experiment import Experiment
-from bureau.workflow.policies import load_policy, uses_ensemble
+from bureau.workflow.policies import LEARNER_POLICY, load_policy, uses_ensemble
 
 # Only these ways of asking give the scores and the evidence that a job's output has.
 _ASKS = {"triage": "words", "extract": "spans", "filter": "conditions"}
@@ -106,25 +106,27 @@ class JobPlan:
         self.models = list(dict.fromkeys(model for step in steps for model in step["models"]))
         for number, step in enumerate(steps, 1):
             step["name"] = f"{number}-{step['name'].partition('-')[2]}"
-        tried = {} if job.command == "code" else {step["name"]: [step] for step in steps}
+        learned: dict[str, list[Step]] = {}
+        if job.command != "code":
+            [step] = load_policy(LEARNER_POLICY, settings, {job.kind})
+            learned[LEARNED] = [step | {"name": LEARNED_STEP}]
+        tried = {step["name"]: [step] for step in steps if learned}
+        brief, tuning = [f"{results}/tasks/{JOB}/brief.json"], [f"{results}/{FIT}/tuning.json"]
+        first = f"{results}/{JOB}/{LEARNED}/{LEARNED_STEP}/{{shard}}/decisions.jsonl"
+        self.left_out = [f"{results}/{FIT}/decisions.jsonl"] * len(learned)
         self.main = Experiment(
-            results,
-            JOB,
-            JOB,
-            shards,
-            {job.command: steps},
-            tuning=(f"{results}/{FIT}/tuning.json",),
-            before=(f"{results}/{JOB}/{LEARNED}/{LEARNED_STEP}/{{shard}}/decisions.jsonl",),
+            *(results, JOB, JOB, shards, learned | {job.command: steps}),
+            tuning={LEARNED: brief, job.command: tuning},
+            before={job.command: [first] * len(learned)},
         )
         self.trial = Experiment(
-            results,
-            TRIAL,
-            TRIAL,
-            shards[:1],
-            tried,
-            tuning=(f"{results}/tasks/{JOB}/brief.json",),
-            before=(f"{results}/{FIT}/decisions.jsonl",),
+            *(results, TRIAL, TRIAL, shards[:1], tried),
+            tuning=dict.fromkeys(tried, brief),
+            before=dict.fromkeys(tried, self.left_out),
         )
+
+    def learner(self) -> Step:
+        return self.main.step(LEARNED, LEARNED_STEP)
 
     def _last_reading(self) -> Receipt | None:
         return receipt_of(Path(self.job.work, RESULTS), "read_job")
@@ -160,13 +162,6 @@ class JobPlan:
         chosen: Record = {"job": self.job.to_record(), "models": self.models, "steps": steps}
         chosen["content"] = [each for _, each in self.content()]
         return chosen | ({IN_MODULE: True} if self._is_module else {})
-
-    def decisions(self) -> list[str]:
-        learned = [self.main.before[0].format(shard=shard) for shard in self.main.shards]
-        return learned + self.main.step_files(self.job.command, "decisions.jsonl")
-
-    def tried(self) -> list[str]:
-        return [f for p in self.trial.policies for f in self.trial.step_files(p, "decisions.jsonl")]
 
     def summary(self) -> Path:
         return Path(self.job.work, RESULTS, SUMMARY)

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.tasks import read_tasks
+from bureau.cascade.learning import learner_method, needs_vectors
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
 from bureau.files.records import Record, digest, file_digest, read_record
 from bureau.files.shipped import ROOT
+from bureau.jobs.names import EMBEDDER_CARD, LEARNER
 from bureau.models.engines import engine_of
 from bureau.studies.sections import mbpp
 from bureau.workflow import comparison
@@ -92,7 +94,7 @@ class Plan:
         self._experiments[experiment.name] = experiment
         for step in experiment.steps():
             self._plan_calibration(step)
-            for model in step["models"]:
+            for model in [] if learner_method(step) else step["models"]:
                 self.model(model)
         if any("fit" in step for step in experiment.steps()):
             self._require_development_tasks()
@@ -172,23 +174,30 @@ class Plan:
             return as_argument({"name": name, "pending": True})
         return self.model(name)
 
-    def embedding(self) -> str:
+    def embedding(self, step: Step) -> str:
         chosen = {key: self.settings[key] for key in ("embedders", "cached_only")}
-        return as_argument(chosen | {"threads": self.settings["engine"]["threads"]})
+        return as_argument(chosen | {"needs_vectors": needs_vectors(learner_method(step))})
 
     def engine(self, step: Step) -> str:
         chosen = {key: self.settings[key] for key in ("engine", "cold", "cached_only")}
-        workers = {model: workers_of(model, self.settings) for model in step["models"]}
+        workers = {
+            model: [] if learner_method(step) else workers_of(model, self.settings)
+            for model in step["models"]
+        }
         return as_argument(chosen | {"tiers": step["tiers"], "workers": workers})
 
     def fit_step(self, fit: str) -> Step:
         return self._fits[fit]
 
     def cards(self, *steps: Step) -> list[str]:
+        if any(map(learner_method, steps)):
+            return [f"{self.results}/{EMBEDDER_CARD}"]
         models = dict.fromkeys(model for step in steps for model in step["models"])
         return [f"{self.results}/models/{model}.json" for model in models]
 
     def fitted(self, *steps: Step) -> list[str]:
+        if any(map(learner_method, steps)):
+            return [f"{self.results}/{LEARNER}"]
         fits = sorted({step["fit"] for step in steps if "fit" in step})
         return [f"{self.results}/fits/{fit}/calibration.json" for fit in fits]
 

@@ -4,17 +4,20 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from bureau.cascade import learning
 from bureau.cascade.checks import all_checks
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.prompts import check_variables
-from bureau.cascade.types import Step
+from bureau.cascade.types import LEARNED, Step
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.schemas import schema, validate
 from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
 from bureau.models.engines import engine_of
+from bureau.models.learners import all_learners
 
+LEARNER_POLICY = "job_learner"
 # A step may set these for itself, in place of its prompt's.
 _PROMPT_OVERRIDES = ("max_tokens", "temperature", "seed")
 _SUFFIX = re.compile(r"\.ya?ml", re.IGNORECASE)
@@ -42,6 +45,11 @@ def load_policy(
             with located(f"step {number} ({step['name']})"):
                 for turn in range(step.get("repeat", 1)):
                     steps.append(_resolve_step(len(steps) + 1, step, turn, settings, kinds))
+        learns = ["learner" in method for step in steps for method in step["methods"].values()]
+        if name == LEARNER_POLICY and (len(steps) > 1 or not all(learns)):
+            raise BureauError("must be one step, with a learner for each kind")
+        if name != LEARNER_POLICY and any(learns):
+            raise BureauError(f"a learner needs a job's labels; put it in {LEARNER_POLICY}.yaml")
         for kind in sorted(kinds):
             methods = [step["methods"][kind] for step in steps if kind in step["methods"]]
             first = next((method for method in methods if "note" not in method), None)
@@ -107,7 +115,10 @@ def _models(names: list[str], settings: Record) -> dict[str, str]:
 
 
 def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: set[str]) -> Step:
-    models = _models(_listed(step["model"]), settings)
+    learns = any(isinstance(method, dict) and "learner" in method for method in step.values())
+    if learns and step["model"] != LEARNED:
+        raise BureauError(f"a step with a learner has the model '{LEARNED}'")
+    models = {LEARNED: LEARNED} if learns else _models(_listed(step["model"]), settings)
     methods = {}
     for kind, method in step.items():
         if kind in _STEP_KEYS:
@@ -115,6 +126,9 @@ def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds:
         if kind not in all_kinds():
             raise BureauError(f"'{kind}' is no kind of task; {suggest(kind, all_kinds())}")
         with located(kind):
+            if learns:
+                methods[kind] = _resolve_learner(kind, method)
+                continue
             methods[kind] = _resolve_method(kind, method, turn, settings)
             if method.get("calibrate") and len(models) > 1:
                 raise BureauError("calibrate takes a step with one model")
@@ -127,6 +141,18 @@ def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds:
         "tiers": list(models.values()),
         "methods": methods,
     }
+
+
+def _resolve_learner(kind: str, method: Record) -> Record:
+    keys = {"properties": {"learner": True, "checks": True}, "additionalProperties": False}
+    validate(method, keys | {"required": ["learner", "checks"]})
+    able = [name for name, learner in all_learners().items() if kind in learner.kinds]
+    if (name := method["learner"]) not in able:
+        raise BureauError(f"'{name}' is no learner of this kind; {suggest(str(name), able)}")
+    with located("checks"):
+        keys = keys | {"properties": {"confidence": all_checks()["confidence"].setting}}
+        validate(method["checks"], keys | {"type": "object", "required": ["confidence"]})
+    return method | {"prompt": learning.PROMPT}
 
 
 def _resolve_method(kind: str, method: Record, turn: int, settings: Record) -> Record:

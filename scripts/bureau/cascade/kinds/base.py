@@ -33,6 +33,7 @@ class Question:
     sample: int = 0  # Questions that differ in this alone get different seeds.
     weighed: bool = False  # The probability of the written text is needed.
     function: str = ""  # The reply may end once it has defined this.
+    embed: bool = False  # The prompt's vector is wanted, and no reply.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Context:
 
     sandbox: Sandbox
     calibration: Record | None = None
+    predictions: dict[str, Attempt] = field(default_factory=dict)  # A learner's, by task.
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,19 @@ Its leave-one-out predictions have a closed form. So every fitting row also test
 sets the temperature and shows where the tier is weak, at no cost in rows.
 """
 
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 
-Matrix = NDArray[Any]
+from bureau.models.learners import LABEL, Array, Instance, Learner, Shares
+
 # The cost of a fit is cubic, so more rows are dealt into groups whose predictions are averaged.
 GROUP_ROWS = 3000
-_CHUNK_ROWS = 2000
 _GAMMA = 1.0
+_SPARSE = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
@@ -34,88 +31,109 @@ class Settings:
 _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
 
 
-class Classifier:
-    def __init__(self, texts: list[str], vectors: Matrix, targets: Matrix) -> None:
-        """`targets` has a row for each distinct text: each class's share of its labels."""
-        self._ngrams = TfidfVectorizer(
-            analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32
-        )
-        self._features = self._ngrams.fit_transform(texts)
-        self._vectors, self._targets = vectors, targets
-        count = -(-len(texts) // GROUP_ROWS)
-        self._groups = [slice(start, None, count) for start in range(count)]
-        self._settings = Settings()
-        self._duals: list[Matrix] = []
-        self._own: list[Matrix] = []
+def _vectorizer(ngrams: list[str] | None = None) -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
 
-    def _kernels(self, features: Any, vectors: Matrix, group: slice) -> tuple[Matrix, Matrix]:
-        return (
-            linear_kernel(features, self._features[group]),
-            rbf_kernel(vectors, self._vectors[group], gamma=_GAMMA),
-        )
+    return TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32,
+        vocabulary=ngrams,
+    )  # fmt: skip
 
-    def _own_kernels(self, group: slice) -> tuple[Matrix, Matrix]:
-        return self._kernels(self._features[group], self._vectors[group], group)
 
-    def choose(self, scored: Matrix) -> Settings:
+class KernelRidge(Learner):
+    kinds = ("triage", "filter")
+
+    @classmethod
+    def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Learner:
+        features = (ngrams := _vectorizer()).fit_transform(each.text for each in instances)
+        fitted = cls({part: getattr(features, part) for part in _SPARSE})
+        fitted.state |= {"ngrams": ngrams.get_feature_names_out().tolist(), "idf": ngrams.idf_}
+        fitted.state["vectors"] = np.array([each.vector for each in instances])
+        fitted.state["groups"] = -(-len(instances) // GROUP_ROWS)
+        wanted = np.array([each[LABEL] for each in targets])
+        settings = fitted._choose(wanted, np.array(scored)) if any(scored) else Settings()
+        duals, left_out = np.zeros_like(wanted), np.zeros_like(wanted)
+        for group in fitted._groups():
+            kernels = fitted._kernels(*fitted._own(group), group)
+            duals[group], left_out[group] = _solve(kernels, wanted[group], settings)
+        fitted.state |= {"settings": asdict(settings), "duals": duals, "left_out": left_out}
+        return fitted
+
+    @cached_property
+    def _features(self) -> Any:
+        from scipy.sparse import csr_matrix
+
+        shape = (len(self.state["vectors"]), len(self.state["ngrams"]))
+        return csr_matrix(tuple(self.state[part] for part in _SPARSE), shape)
+
+    @cached_property
+    def _ngrams(self) -> Any:
+        ngrams = _vectorizer(self.state["ngrams"])
+        ngrams.idf_ = self.state["idf"]
+        return ngrams
+
+    def _groups(self) -> list[slice]:
+        return [slice(start, None, self.state["groups"]) for start in range(self.state["groups"])]
+
+    def _own(self, group: slice) -> tuple[Any, Array]:
+        return self._features[group], self.state["vectors"][group]
+
+    def _kernels(self, features: Any, vectors: Array, group: slice) -> tuple[Array, Array]:
+        from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
+
+        own_features, own_vectors = self._own(group)
+        return linear_kernel(features, own_features), rbf_kernel(vectors, own_vectors, gamma=_GAMMA)
+
+    def _choose(self, targets: Array, scored: Array) -> Settings:
         """The settings that best predict the `scored` rows of the first group, each left out."""
-        group = self._groups[0]
-        kernels, targets, rows = self._own_kernels(group), self._targets[group], scored[group]
+        group = self._groups()[0]
+        kernels = self._kernels(*self._own(group), group)
+        targets, rows = targets[group], scored[group]
         left_out = {each: _solve(kernels, targets, each)[1][rows] for each in _CHOICES}
         best = min(_CHOICES, key=lambda each: np.square(left_out[each] - targets[rows]).sum())
         return replace(best, sharpness=_sharpness(left_out[best], targets[rows]))
 
-    def fit(self, settings: Settings) -> None:
-        solved = [_solve(self._own_kernels(g), self._targets[g], settings) for g in self._groups]
-        self._settings = settings
-        self._duals, self._own = ([each[part] for each in solved] for part in (0, 1))
+    def _outputs(self, features: Any, vectors: Array, group: slice) -> Any:
+        kernel = _mixed(self._kernels(features, vectors, group), Settings(**self.state["settings"]))
+        return kernel @ self.state["duals"][group]
 
-    def _outputs(self, features: Any, vectors: Matrix, index: int) -> Matrix:
-        kernel = _mixed(self._kernels(features, vectors, self._groups[index]), self._settings)
-        outputs: Matrix = kernel @ self._duals[index]
-        return outputs
+    def _shares(self, total: Array) -> list[Shares]:
+        from scipy.special import softmax
 
-    def left_out(self) -> Matrix:
-        """The probabilities for each fitting text, had it been no part of the fit."""
-        total = np.zeros_like(self._targets)
-        for (own, group), other in product(enumerate(self._groups), range(len(self._groups))):
-            total[group] += (
-                self._own[own]
-                if own == other
-                else self._outputs(self._features[group], self._vectors[group], other)
-            )
-        return self._probabilities(total)
+        outputs = self.state["settings"]["sharpness"] * total / self.state["groups"]
+        return [{LABEL: row} for row in softmax(outputs, axis=1)]
 
-    def predict(self, texts: list[str], vectors: Matrix) -> Matrix:
-        total = np.zeros((len(texts), self._targets.shape[1]))
-        for start in range(0, len(texts), _CHUNK_ROWS):
-            chunk = slice(start, start + _CHUNK_ROWS)
-            features = self._ngrams.transform(texts[chunk])
-            for index in range(len(self._groups)):
-                total[chunk] += self._outputs(features, vectors[chunk], index)
-        return self._probabilities(total)
+    def predict(self, instances: list[Instance]) -> list[Shares]:
+        features = self._ngrams.transform(each.text for each in instances)
+        vectors = np.array([each.vector for each in instances])
+        return self._shares(
+            np.sum([self._outputs(features, vectors, g) for g in self._groups()], 0)
+        )
 
-    def _probabilities(self, total: Matrix) -> Matrix:
-        found: Matrix = softmax(self._settings.sharpness * total / len(self._groups), axis=1)
-        return found
+    def out_of_fold(self, instances: list[Instance], targets: list[Shares]) -> list[Shares]:
+        total = self.state["left_out"].copy()
+        for own, other in permutations(self._groups(), 2):
+            total[own] += self._outputs(*self._own(own), other)
+        return self._shares(total)
 
 
-def _mixed(kernels: tuple[Matrix, Matrix], settings: Settings) -> Matrix:
+def _mixed(kernels: tuple[Array, Array], settings: Settings) -> Array:
     ngrams, meaning = (kernel.astype(np.float64) for kernel in kernels)
     return settings.ngram_share * ngrams + (1 - settings.ngram_share) * meaning
 
 
-def _solve(
-    kernels: tuple[Matrix, Matrix], targets: Matrix, settings: Settings
-) -> tuple[Matrix, Matrix]:
+def _solve(kernels: tuple[Array, Array], targets: Array, settings: Settings) -> tuple[Array, Array]:
     """The dual coefficients, and the outputs for each row with that row left out."""
     inverse = np.linalg.inv(_mixed(kernels, settings) + settings.ridge * np.eye(len(targets)))
     duals = inverse @ targets
     return duals, targets - duals / inverse.diagonal()[:, None]
 
 
-def _sharpness(outputs: Matrix, targets: Matrix) -> float:
+def _sharpness(outputs: Array, targets: Array) -> float:
     """The factor on the outputs that gives their softmax the least log loss."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
+
     # Half a wrong row, spread over all, keeps a few easy rows from claiming certainty.
     doubt = 0.5 / len(targets)
     softened = (1 - doubt) * targets + doubt / targets.shape[1]
@@ -125,3 +143,6 @@ def _sharpness(outputs: Matrix, targets: Matrix) -> float:
         method="bounded",
     )
     return round(float(best.x), 2)
+
+
+LEARNER = KernelRidge

@@ -1,20 +1,20 @@
-"""Have a job's embedder in the shared folder, if its learned tier needs one, and identify it."""
+"""Have a job's embedder in the shared folder, if its learner needs one, and write its card."""
 
 from pathlib import Path
 
 from bureau.files.errors import located
 from bureau.files.records import Record, read_record, write_records
-from bureau.workflow.rules.embed_texts import needs_vectors
+from bureau.models.card import make_card
 
 
 def run(brief: Path, settings: Record, card: Path) -> None:
-    job, cards = read_record(brief), []
-    if needs_vectors(job) and not settings["cached_only"]:
-        # Late: most jobs need no hub.
-        from bureau.models.engines.embedder.store import describe
+    job = read_record(brief)
+    if job["learned"] == "none" or not settings["needs_vectors"]:
+        return write_records(card, [])
+    from bureau.models.engines.embedder.store import is_stored  # Late: most jobs need no hub.
 
-        name = job["embedder"]
-        source = settings["embedders"][name]
-        with located(f"embedder {name}"):
-            cards.append({"name": name, "source": source, "sha256": describe(source)["sha256"]})
-    write_records(card, cards)
+    name, source = job["embedder"], settings["embedders"][job["embedder"]]
+    if settings["cached_only"] and not is_stored(source):
+        return write_records(card, [{"name": name, "pending": True}])
+    with located(f"embedder {name}"):
+        return write_records(card, [make_card(name, {"embedder": source})])

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from bureau.cascade.kinds.base import Context
+from bureau.cascade.learning import learner_method, predict
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.cascade.types import Step
 from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.models.learners.saving import load_learner
 
 
 def run(
@@ -19,8 +21,13 @@ def run(
     sandbox: Record,
     decisions: Path,
 ) -> None:
-    calibration = read_record(fitted[0])["constants"] if fitted else step.get("constants")
-    context = Context(Sandbox(**sandbox), calibration)
+    """`fitted` is the step's learner or its calibration, if it has either."""
     step, asked = tuned(step, read_records(tasks), read_records(*tuning))
-    judged = judge(step, asked, read_records(*earlier), read_records(replies), context)
-    write_records(decisions, judged)
+    answered, calibration, predictions = read_records(replies), step.get("constants"), {}
+    if method := learner_method(step):
+        if learner := load_learner(fitted[0]):
+            predictions = predict(learner, method, asked, answered)
+    elif fitted:
+        calibration = read_record(fitted[0])["constants"]
+    context = Context(Sandbox(**sandbox), calibration, predictions)
+    write_records(decisions, judge(step, asked, read_records(*earlier), answered, context))

@@ -8,8 +8,8 @@ from bureau.jobs.tuning import tune
 
 
 def run(
-    settings: Record, brief: Path, gold: Path, learned: Path, tried: list[Path], tuning: Path
+    settings: Record, brief: Path, gold: Path, learned: list[Path], tried: list[Path], tuning: Path
 ) -> None:
     tiers = {path.parents[1].name: read_records(path) for path in tried}
-    inputs = (read_record(brief), read_records(gold), read_records(learned))
+    inputs = (read_record(brief), read_records(gold), read_records(*learned))
     write_records(tuning, [tune(Job(**settings["job"]), *inputs, tiers)])

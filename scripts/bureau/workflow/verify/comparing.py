@@ -1,23 +1,28 @@
 """Where a stored file first differs from the same file made again."""
 
 import json
-import math
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from pathlib import Path
+
+import numpy as np
+
+from bureau.models.learners.saving import read_saved
 
 # Another processor's sums round differently. An edit this small still changes the file's hash.
 _TOLERANCE = 2e-4
+_FITTED_TOLERANCE = 2e-2  # Solving for a learner's weights magnifies that rounding.
 _REWORDED = ("labelled rows that fitted nothing", "held-out rows")  # In an earlier summary.
-_TIMED_RULES = ("judge_step", "fit_calibration")
+_TIMED_RULES = ("judge_step", "fit_calibration", "fit_learner")
 
 
-def alike(first: object, second: object) -> bool:
+def alike(first: object, second: object, tolerance: float = _TOLERANCE) -> bool:
     if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(alike(first[k], second[k]) for k in first)
+        keys = first.keys()
+        return keys == second.keys() and all(alike(first[k], second[k], tolerance) for k in keys)
     if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(alike, first, second))
-    if isinstance(first, float) and isinstance(second, float):
-        return math.isclose(first, second, abs_tol=_TOLERANCE)
+        return len(first) == len(second) and all(map(alike, first, second, repeat(tolerance)))
+    if isinstance(first, float | np.ndarray) and isinstance(second, float | np.ndarray):
+        return np.shape(first) == np.shape(second) and np.allclose(first, second, 0, tolerance)
     return first == second
 
 
@@ -34,10 +39,19 @@ def _repeatable(rule: str, line: bytes) -> object:
     return record
 
 
-def first_difference(rule: str, stored: Path, again: Path) -> int | None:
-    """The number of the line."""
+def _same_learner(stored: Path, again: Path) -> bool:
+    (name, state), (its_name, its_state) = read_saved(stored), read_saved(again)
+    return name == its_name and alike(state, its_state, _FITTED_TOLERANCE)
+
+
+def difference(rule: str, stored: Path, again: Path) -> str:
+    """Empty, if there is none."""
+    if stored.suffix == ".npz":
+        return "" if _same_learner(stored, again) else "is not the learner that its sources give"
     with stored.open("rb") as ours, again.open("rb") as theirs:
         for number, lines in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):
-            if lines[0] != lines[1] and not alike(*(_repeatable(rule, each) for each in lines)):
-                return number
-    return None
+            if lines[0] != lines[1] and not alike(
+                _repeatable(rule, lines[0]), _repeatable(rule, lines[1])
+            ):
+                return f"line {number} is not what its sources give"
+    return ""

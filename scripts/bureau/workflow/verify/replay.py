@@ -1,6 +1,5 @@
 """Every file behind the tables: held against its receipt, and made again if that needs no model."""
 
-import importlib
 import inspect
 import io
 from contextlib import redirect_stderr
@@ -17,13 +16,14 @@ from bureau.files.sheets.formats import content_digest
 from bureau.jobs.names import REPORT
 from bureau.report.stored import Stored
 from bureau.workflow.launch import code_digest
-from bureau.workflow.verify.comparing import first_difference
+from bureau.workflow.verify.comparing import difference
+from bureau.workflow.verify.earlier import EARLIER, stage_named
 
 # The other rules run a model, fetch, or measure time. Their files are what these start from.
 REPLAYED = {
     *("split_tasks", "ask_step", "judge_step", "fit_calibration", "conclude_policy"),
     *("score_policy", "cost_policy", "contrast_policies"),
-    *("fit_learned", "judge_learned", "tune_job", "deliver_job"),
+    *(*EARLIER, "fit_learner", "tune_job", "deliver_job"),
     *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
     *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
 }
@@ -54,12 +54,12 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
         return path
 
     arguments = dict(receipt.arguments)
-    run = importlib.import_module(f"bureau.workflow.rules.{receipt.rule}").run
+    run = stage_named(receipt.rule)
     for key, parameter in inspect.signature(run).parameters.items():
         if parameter.annotation is Path:
             arguments[key] = stand_in(arguments[key])
         elif parameter.annotation == list[Path]:
-            arguments[key] = list(map(stand_in, arguments[key]))
+            arguments[key] = list(map(stand_in, receipt.names(key)))
     if job := arguments.get("settings", {}).get("job"):
         output = str(scratch / f"output{Path(job['output']).suffix}")
         arguments["settings"] = arguments["settings"] | {"job": job | {"output": output}}
@@ -75,17 +75,16 @@ def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[
                 arguments["sandbox"] = arguments["sandbox"] | {
                     "allow_unisolated": may_run_unisolated
                 }
-            importlib.import_module(f"bureau.workflow.rules.{receipt.rule}").run(**arguments)
+            stage_named(receipt.rule)(**arguments)
         except Exception as error:  # A file that was edited can hold anything.
             cause = str(error) if isinstance(error, BureauError) else repr(error)
             raise BureauError(cause.replace(f"{scratch}/", "")) from None
         # A plot's pixels depend on the fonts at hand.
         compared = [n for n in receipt.outputs if n in places and not n.endswith(".png")]
-        lines = {
-            name: first_difference(receipt.rule, stored.folder / name, places[name])
+        return {
+            name: difference(receipt.rule, stored.folder / name, places[name])
             for name in filter(stored.has, compared)
         }
-    return {n: f"line {at} is not what its sources give" if at else "" for n, at in lines.items()}
 
 
 class _Verifier:

@@ -4,18 +4,21 @@ import json
 import random
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import cast
 
 import numpy as np
 
+from bureau.cascade.types import Task, text_of
 from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record, read_record, read_records
-from bureau.models.engines.embedder.vectors import as_matrix
+from bureau.jobs.names import EMBEDDER_CARD
+from bureau.models.card import make_card
 from bureau.models.request import Request
+from bureau.models.vectors import as_matrix
 from bureau.report.stored import Stored
-from bureau.workflow.rules import embed_texts, generate_replies
+from bureau.workflow.rules import generate_replies
+from bureau.workflow.settings import load_settings
 from bureau.workflow.verify.comparing import alike
 
 _COMPARED = ("prompt", "text", "finish", "logprobs", "written_logprob")
@@ -64,19 +67,25 @@ def _requests(stored: Stored, group: list[_Drawn], argument: str) -> list[Record
 def _ask(stored: Stored, group: list[_Drawn]) -> list[Record]:
     receipt, model = group[0].receipt, group[0].reply.get("model")
     settings = receipt.arguments["settings"] | {"cached_only": False, "cold": True}
-    if model is None:
-        brief = read_record(stored.folder / receipt.arguments["brief"])
-        with TemporaryDirectory() as cache:
-            tasks = _requests(stored, group, "tasks")
-            return embed_texts.embed_all(tasks, brief, settings, Path(cache))
-    card = read_record(stored.folder / f"models/{model}.json")
-    asked = list(map(Request.from_record, _requests(stored, group, "requests")))
+    if model is None:  # The vectors of an earlier release, which kept no requests for them.
+        name = read_record(stored.folder / receipt.arguments["brief"])["embedder"]
+        source = settings["embedders"][name] | {"pooling": "mean", "prefix": ""}
+        card, settings = make_card(name, {"embedder": source}), load_settings({}, []) | settings
+        texts = [text_of(cast(Task, task)) for task in _requests(stored, group, "tasks")]
+        asked = [Request([{"role": "user", "content": text}], embed=True) for text in texts]
+    else:
+        name = EMBEDDER_CARD if "vector" in group[0].reply else f"models/{model}.json"
+        card = read_record(stored.folder / name)
+        asked = list(map(Request.from_record, _requests(stored, group, "requests")))
     return list(map(dict, generate_replies.answer(asked, card, [], settings)))
 
 
 def _difference(stored: Record, again: Record) -> str:
     if "vector" in stored:
-        same = np.ptp(as_matrix([stored, again]), axis=0).max() <= _VECTOR_TOLERANCE
+        same = (
+            np.ptp(as_matrix([stored["vector"], again["vector"]]), axis=0).max()
+            <= _VECTOR_TOLERANCE
+        )
         return "" if same else "the embedder gives another vector"
     for key in _COMPARED:
         if not alike(stored.get(key), again.get(key)):

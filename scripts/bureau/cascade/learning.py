@@ -1,0 +1,122 @@
+"""A step whose method is a learner: tasks as its instances, and its predictions as attempts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from math import prod
+from typing import cast
+
+import numpy as np
+
+from bureau.cascade.comparing import comparable
+from bureau.cascade.kinds.base import Attempt, Case, Question
+from bureau.cascade.kinds.quoting import attempt_from, reading_of
+from bureau.cascade.kinds.yes_no import YES
+from bureau.cascade.span_features import Candidate, candidates
+from bureau.cascade.types import Step, Task, text_of
+from bureau.files.records import Record
+from bureau.models.learners import LABEL, Instance, Learner, Option, Shares, all_learners
+from bureau.models.request import Reply
+from bureau.models.vectors import as_matrix
+
+PROMPT = {"name": "text", "user": "{{ text }}"}  # What is embedded.
+MANY_LABELS = 12  # With more, a language model sees a shortlist.
+_SHORTLIST = 5
+_CHUNK_ROWS = 2000
+
+
+def learner_method(step: Step) -> Record:
+    """Empty, if the step asks a model."""
+    return next((method for method in step["methods"].values() if "learner" in method), {})
+
+
+def needs_vectors(method: Record) -> bool:
+    return all_learners()[method["learner"]].needs_vectors
+
+
+def questions(case: Case) -> dict[str, Question]:
+    vector = {"vector": Question({"text": text_of(case.task)}, embed=True)}
+    return vector if needs_vectors(case.method) else {}
+
+
+@cache
+def _options(labels: tuple[str, ...]) -> list[Option]:
+    return [Option(label, {}) for label in labels]
+
+
+def _instances(tasks: list[Task], vectors: dict[str, str]) -> list[Instance]:
+    def choices(task: Task) -> dict[str, Sequence[Option]]:
+        if task["options"]:
+            return {LABEL: _options(tuple(task["options"]))}
+        return {field: candidates(task, field) for field in task["fields"]}
+
+    matrix = as_matrix([vectors.get(task["id"], "") for task in tasks])
+    return [Instance(text_of(t), row, choices(t)) for t, row in zip(tasks, matrix, strict=True)]
+
+
+def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares:
+    """A text may have several labels, and each option gets its share of them."""
+
+    def is_gold(name: str, option: Option, gold: Record | str) -> bool:
+        if isinstance(gold, str):
+            return option.value == gold
+        kind = task["fields"][name]
+        return comparable(kind, option.value) == comparable(kind, gold[name])
+
+    return {
+        name: np.mean([[is_gold(name, o, gold) for o in options] for gold in golds], axis=0)
+        for name, options in instance.choices.items()
+    }
+
+
+def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
+    if not (options := task["options"]):
+        fields = {}
+        for name, its in shares.items():
+            span = cast(Candidate, instance.choices[name][its.argmax()]).span
+            fields[name] = reading_of(task, name, span, round(float(its.max()), 6))
+        return attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))
+    count = _SHORTLIST if len(options) > MANY_LABELS else len(options)
+    best = np.argsort(-shares[LABEL], kind="stable")[:count]
+    prior = {options[index]: round(float(shares[LABEL][index]), 6) for index in best}
+    # The lead over the runner-up ranks errors better than the probability among all labels.
+    label, (first, second) = options[best[0]], shares[LABEL][best[:2]]
+    confidence = round(float(first / (first + second)), 6)
+    facts = {"prior": prior, "label": label, "confidence": confidence}
+    doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
+    return Attempt(label == YES if "records" in task else label, confidence, facts, doubt=doubt)
+
+
+def _vectors(replies: list[Reply]) -> dict[str, str]:
+    return {reply["id"]: reply["vector"] for reply in replies if "vector" in reply}
+
+
+def predict(
+    learner: Learner, method: Record, tasks: list[Task], replies: list[Reply]
+) -> dict[str, Attempt]:
+    """By the task's id. One that still lacks its vector is left out."""
+    vectors, attempts = _vectors(replies), {}
+    tasks = [task for task in tasks if task["id"] in vectors or not learner.needs_vectors]
+    for start in range(0, len(tasks), _CHUNK_ROWS):
+        instances = _instances(chunk := tasks[start : start + _CHUNK_ROWS], vectors)
+        for each in zip(chunk, instances, learner.predict(instances), strict=True):
+            attempts[each[0]["id"]] = _attempt(method, *each)
+    return attempts
+
+
+def fit(
+    method: Record, tasks: list[Task], replies: list[Reply], gold: list[Record]
+) -> tuple[Learner, dict[str, Attempt]]:
+    """With an attempt at each task that is made without its own label."""
+    golds = defaultdict(list)
+    for record in gold:
+        golds[record["id"]].append(record["gold"])
+    known = [task for task in tasks if task["id"] in golds]
+    instances = _instances(known, _vectors(replies))
+    targets = [_target(t, i, golds[t["id"]]) for t, i in zip(known, instances, strict=True)]
+    rows = {record["id"] for record in gold if record["is_row"] and not method["shortlists"]}
+    scored = [task["id"] in rows for task in known]
+    learner = all_learners()[method["learner"]].fit(instances, targets, scored)
+    left_out = zip(known, instances, learner.out_of_fold(instances, targets), strict=True)
+    others = predict(learner, method, [t for t in tasks if t["id"] not in golds], replies)
+    return learner, {each[0]["id"]: _attempt(method, *each) for each in left_out} | others
