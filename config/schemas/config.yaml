@@ -52,7 +52,7 @@ properties:
     additionalProperties: false
     properties:
       format: {const: 1, title: "1, or the file needs a newer Bureau"}
-      command: {enum: [classify, filter, extract, code]}
+      command: *name
       input: &text {type: string, pattern: "\\S", title: "text, and not empty"}
       output: *text
       work: *text

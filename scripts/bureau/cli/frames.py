@@ -15,7 +15,7 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.formats import write_sheet
 from bureau.files.sheets.sheet import Sheet
-from bureau.jobs.output import answer_columns
+from bureau.jobs.job import Job
 
 
 class Running(TypedDict, total=False):
@@ -91,7 +91,8 @@ def _save(frame: pd.DataFrame, path: Path) -> str:
 
 
 def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
-    known = (Running if job["command"] == "code" else Labelled).__optional_keys__
+    answer_type = Job(job["command"], "", "", fields=job.get("fields", {})).answer_type
+    known = (Labelled if answer_type.takes_labels else Running).__optional_keys__
     for name in options.keys() - known:
         raise TypeError(f"{job['command']}() got an unexpected keyword argument {name!r}")
     work, examples = options.pop("work", None), options.pop("examples", None)
@@ -114,9 +115,7 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
             rows = list(map(json.loads, lines))
     answered = frame.copy()
     taken = Sheet("", list(map(str, frame.columns)), [])
-    for plain, written in zip(
-        answer_columns(job.get("fields", {})), summary["columns"], strict=True
-    ):
+    for plain, written in zip(answer_type.columns(), summary["columns"], strict=True):
         answered[taken.add_column(plain, [])] = [row[written] for row in rows]
     kept = ("accepted", "review", "given", "pending", "accepted_by", "promised")
     answered.attrs["bureau"] = {k: summary[k] for k in kept} | {"summary": summary["lines"][1:]}

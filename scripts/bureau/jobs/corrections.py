@@ -6,9 +6,10 @@ from pathlib import Path
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
+from bureau.jobs.answer_types import Gold
 from bureau.jobs.edits import read_edits
 from bureau.jobs.job import Job
-from bureau.jobs.labels import Gold, labels_in
+from bureau.jobs.labels import labels_in
 from bureau.jobs.sample import LABEL, TASK
 
 FORMAT = 1

@@ -17,11 +17,11 @@ from bureau.files.errors import BureauError, located
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.answer_types.extract import read_value
 from bureau.jobs.job import WORK_SUFFIX, Job
-from bureau.jobs.labels import Gold, read_label, read_value
 from bureau.jobs.names import JOB, RESULTS
-from bureau.jobs.output import answer_columns
-from bureau.jobs.rows import make_task, text_column, text_keys
+from bureau.jobs.rows import text_column, text_keys
 from bureau.jobs.sample import TASK
 from bureau.jobs.written import read_written
 
@@ -92,7 +92,7 @@ def _answer(
         if is_blank(cells[0]):
             return None
         is_same = before and label_key(as_text(cells[0]).strip()) == label_key(before)
-        return before if is_same else read_label(job, cells[0])
+        return before if is_same else job.answer_type.read_label(cells, marks)
     values = before if isinstance(before, dict) else {}
     edited = {
         name: read_value(name, field["type"], cell, marks)
@@ -122,7 +122,7 @@ def _read_copy(job: Job, path: Path, wanted: str) -> Sheet:
 def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[object]]]:
     """With its columns of status, confidence and answers."""
     taken = Sheet("", list(source.columns), [])
-    names = [taken.add_column(name, []) for name in answer_columns(job.fields)]
+    names = [taken.add_column(name, []) for name in job.answer_type.columns()]
     count = 2 * len(job.fields) or 1
     wanted = [*names[count : count + 2], *names[:count:2]]
     sheet = _read_copy(job, path, wanted[1])
@@ -153,8 +153,8 @@ def read_edits(
     for row, (key, text) in enumerate(texts):
         if not text.strip():
             continue
-        if not history[identifier := make_task(job, text)["id"]]:
-            identifier = make_task(job, originals.get(key, text))["id"]
+        if not history[identifier := job.answer_type.task(text)["id"]]:
+            identifier = job.answer_type.task(originals.get(key, text))["id"]
         status = folded(as_text(statuses[row]))
         before = _as_written(history[identifier], confidences[row])
         if before is None and status != "given":

@@ -12,8 +12,6 @@ _EMBEDDED_CHARACTERS_A_SECOND = 6500
 _CHARACTERS_A_TOKEN = 3
 _STARTUP_SECONDS = 15
 _USUAL_BILLIONS = 1.7
-# Besides the text: for each label, condition, field or function.
-_EXTRA_TOKENS = {"classify": 20, "filter": 30, "extract": 60, "code": 1000}
 
 
 def _billions(model: str) -> float:
@@ -34,10 +32,10 @@ def estimate(job: Job, intake: Intake, models: list[str], cores: int) -> list[st
     characters = sum(len(text_of(task)) for task in intake.tasks)
     learned = intake.brief["learned"]
     parts = max(1, len(job.where), len(job.fields)) * (
-        5 if learned != "none" and job.command == "classify" else 1
+        5 if learned != "none" and job.answer_type.has_named_labels else 1
     )
     tokens = (
-        characters / _CHARACTERS_A_TOKEN + len(intake.tasks) * parts * _EXTRA_TOKENS[job.command]
+        characters / _CHARACTERS_A_TOKEN + len(intake.tasks) * parts * job.answer_type.extra_tokens
     )
     tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
     least = (

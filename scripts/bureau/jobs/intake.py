@@ -6,32 +6,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bureau.cascade.comparing import label_key
-from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.kinds.label_words import spoken
-from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cascade.learning import MANY_LABELS
 from bureau.cascade.types import Task, text_of
-from bureau.cascade.values.conventions import settle
-from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet, require_writable
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.additions import added_rows
+from bureau.jobs.answer_types import Gold
 from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
-from bureau.jobs.job import DEFAULT_MODELS, MOST_LABELS, Job
-from bureau.jobs.labels import Example, Gold, Labels, portable, read_labels, spellings
+from bureau.jobs.job import DEFAULT_MODELS, Job
+from bureau.jobs.labels import Example, Labels, portable, read_labels, spellings
 from bureau.jobs.language import is_english
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
-from bureau.jobs.rows import main_column, make_task, row_names, tasks_of
+from bureau.jobs.rows import main_column, row_names, text_column
 from bureau.jobs.sample import SEED
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
 BLANK = "N/A"  # What a model says of this shows its label bias.
-_MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
-_EXAMPLE_CHARACTERS = {"classify": 300, "extract": 1000}
 
 
 @dataclass(frozen=True)
@@ -57,10 +52,10 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     # An output that holds corrections is kept beside the new one.
     others = replace(job, corrections=[each for each in job.corrections if each != job.output])
     require_writable(sheet, Path(job.output), others.sources(), job.like_input)
-    tasks = tasks_of(job, sheet)
+    tasks = job.answer_type.tasks(sheet, text_column(sheet, job.texts))
     ids = [task["id"] if task else None for task in tasks]
     distinct = {task["id"]: task for task in tasks if task}
-    conventions = _conventions(job, distinct)
+    conventions = job.answer_type.conventions(distinct)
     labels = read_labels(job, sheet, conventions)
     with_labels = {ids[row] for row in labels.own if ids[row]}
     corrections, warnings = read_corrections(job, sheet, with_labels, conventions)
@@ -92,7 +87,7 @@ def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> I
     fitting = [*labels.examples, *mended] + [
         Example(distinct[ids[row] or ""], labels.own[row]) for row in sorted({*usable} - certifying)
     ]
-    if job.command == "classify":
+    if job.answer_type.has_named_labels:
         spelt = spellings([example.gold for example in fitting])
         fitting = [Example(each.task, spelt[label_key(each.gold)]) for each in fitting]
 
@@ -140,14 +135,6 @@ def _gaps_filled(labels: Labels, ids: list[str | None], corrections: dict[str, G
     return replace(labels, own=labels.own | filled, skipped=skipped)
 
 
-def _conventions(job: Job, tasks: dict[str, Task]) -> list[str]:
-    if job.locale or job.command != "extract":
-        return conventions_of(job.locale) if job.locale else []
-    # An id is a hash, so the first ones are a random sample.
-    voters = [tasks[each] for each in sorted(tasks)[:_MOST_VOTERS]]
-    return settle([*spans_of(task, "number"), *spans_of(task, "date")] for task in voters)
-
-
 def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Brief:
     return {
         "own_labels": own,
@@ -159,23 +146,10 @@ def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Brief:
     }
 
 
-def _options(job: Job, fitting: list[Example]) -> list[str]:
-    """A label that only a certifying row has must not become one."""
-    if job.command != "classify":
-        return [YES, NO] if job.has_options else []
-    options = list(job.labels) or sorted({str(example.gold) for example in fitting})
-    if not 2 <= len(options) <= MOST_LABELS:
-        raise BureauError(
-            f"{job.input}: the rows that fit have {len(options):,} different labels, and 2 to "
-            f"{MOST_LABELS:,} are needed; check --gold, or name them with --labels"
-        )
-    return options
-
-
 def _brief(
     job: Job, fitting: list[Example], conventions: list[str], has_models: bool, tasks: list[Task]
 ) -> Brief:
-    options = _options(job, fitting)
+    options = job.answer_type.options([example.gold for example in fitting])
     count = len({example.task["id"] for example in fitting})
     learned: LearnerUse = "none"
     if count >= LEAST_TO_LEARN or (count > 1 and not has_models):
@@ -190,7 +164,7 @@ def _brief(
         "question": job.question,
         "options": options,
         "conditions": job.where,
-        "fields": {name: field["type"] for name, field in job.fields.items()},
+        "fields": job.field_types,
         "descriptions": job.labels | {n: f.get("description", "") for n, f in job.fields.items()},
         "conventions": conventions,
         "examples": _shown(job, fitting, len(options)),
@@ -201,7 +175,9 @@ def _brief(
         "steps": {},
         "learned": learned,
         "embedder": job.embedder or language,
-        "spares_models": is_default and job.has_options and count >= ENOUGH_FOR_NO_MODEL,
+        "spares_models": is_default
+        and job.answer_type.has_options
+        and count >= ENOUGH_FOR_NO_MODEL,
     }
 
 
@@ -209,7 +185,7 @@ def _shown(job: Job, fitting: list[Example], options: int) -> list[Record]:
     """The examples for the prompts: short rows of middling length, and the labels in turn."""
     groups: dict[str, dict[str, Example]] = defaultdict(dict)
     for example in fitting:
-        if len(text_of(example.task)) <= _EXAMPLE_CHARACTERS.get(job.command, 0):
+        if len(text_of(example.task)) <= job.answer_type.example_characters:
             groups[str(example.gold) if options else ""][example.task["id"]] = example
     each = 2 if 0 < options <= 4 else 1
     chosen = [
@@ -227,14 +203,14 @@ def _fitting(
     """The labelled texts; the labels' own names; and texts that show a model's label bias."""
     tasks = [example.task for example in fitting]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in fitting]
-    if job.command == "classify" and brief["learned"] != "none":
+    if job.answer_type.has_named_labels and brief["learned"] != "none":
         for option in brief["shared"]["options"]:
-            tasks.append(make_task(job, f"{spoken(option)} {job.labels.get(option, '')}"))
+            tasks.append(job.answer_type.task(f"{spoken(option)} {job.labels.get(option, '')}"))
             gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
-    if job.command == "classify" and brief["learned"] != "answers":
+    if job.answer_type.has_named_labels and brief["learned"] != "answers":
         # Sorted by id, which is a hash: a random sample that added rows seldom change.
         tasks += sorted(asked, key=lambda task: str(task["id"]))[:TRIAL_ROWS]
-        tasks += [make_task(job, BLANK)] * (brief["learned"] == "none")
+        tasks += [job.answer_type.task(BLANK)] * (brief["learned"] == "none")
     distinct = {task["id"]: task for task in tasks}
     gold.sort(key=lambda record: json.dumps(record, sort_keys=True))
     return [distinct[each] for each in sorted(distinct)], gold

@@ -4,27 +4,18 @@ import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bureau.cascade.kinds.extract import MOST_FIELDS
 from bureau.cascade.values.fields import FIELD_TYPES
 from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.text import UTF_8, require_encoding
+from bureau.jobs.answer_types import AnswerType, all_answer_types
 
 FORMAT = 1
-KINDS = {"classify": "triage", "filter": "filter", "extract": "extract", "code": "code"}
-MOST_LABELS = 1000
 DEFAULT_MODELS = "default"
 WORK_SUFFIX = ".bureau"
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
-_LABELLED = ("gold", "sample", "examples", "corrections", "target", "failed_test")
-_OWN_KEYS = {
-    "classify": ("labels", "question", "embedder", *_LABELLED),
-    "filter": ("where", "embedder", *_LABELLED),
-    "extract": ("fields", "question", "locale", *_LABELLED),
-    "code": ("tests",),
-}
 
 
 @dataclass(frozen=True)
@@ -56,17 +47,17 @@ class Job:
     limit: int = 0
 
     @property
-    def kind(self) -> str:
-        return KINDS[self.command]
+    def answer_type(self) -> AnswerType:
+        return all_answer_types()[self.command](self)
+
+    @property
+    def field_types(self) -> dict[str, str]:
+        return {name: field["type"] for name, field in self.fields.items()}
 
     @property
     def texts(self) -> list[str]:
         """The columns that are read together. With none, the default one is."""
         return [name for name in _listed(self.text) if name]
-
-    @property
-    def has_options(self) -> bool:
-        return self.command in ("classify", "filter")
 
     @property
     def has_labels(self) -> bool:
@@ -111,8 +102,9 @@ def _locale(name: str) -> str:
 def make_job(given: Record) -> Job:
     """From a section that has passed the schema, to one with short forms and paths spelt out."""
     job = Job(**given)
-    own = _OWN_KEYS[job.command]
-    for key in sorted({key for keys in _OWN_KEYS.values() for key in keys} - {*own}):
+    if job.command not in (types := all_answer_types()):
+        raise BureauError(f"'{job.command}' is no command of a job; {suggest(job.command, types)}")
+    for key in sorted({k for each in types.values() for k in each.keys} - {*job.answer_type.keys}):
         if given.get(key):
             raise BureauError(f"'{key}' does not go with {job.command}")
     labels = job.labels if isinstance(job.labels, dict) else dict.fromkeys(job.labels, "")
@@ -138,16 +130,7 @@ def make_job(given: Record) -> Job:
 
 
 def _check(job: Job) -> None:
-    faults = {
-        "classify needs --labels, or labelled rows from --gold or --examples": (
-            job.command == "classify" and not job.labels and not job.has_labels
-        ),
-        f"give 2 to {MOST_LABELS:,} labels": len(job.labels) == 1 or len(job.labels) > MOST_LABELS,
-        "a label stands twice": len({each.casefold() for each in job.labels}) < len(job.labels),
-        "filter needs a --where": job.command == "filter" and not job.where,
-        f"extract needs 1 to {MOST_FIELDS} of --field": (
-            job.command == "extract" and not 1 <= len(job.fields) <= MOST_FIELDS
-        ),
+    faults = job.answer_type.faults() | {
         "give labels in a column or in a sample, not in both": bool(job.gold and job.sample),
         "--gold names one column, or for extract one for each field": (
             len(job.gold) > 1 and len(job.gold) != len(job.fields)

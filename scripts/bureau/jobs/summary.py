@@ -111,7 +111,7 @@ def summarise(
             f"Warning: {skipped:,} rows were drawn for {job.sample}, and are blank or gone there. "
             "Those that certify count as wrong. Label them all, with a new label if none fits."
         )
-    if job.command == "code":
+    if not job.answer_type.takes_labels:
         lines.append("Nothing is promised: an accepted function passed its tests, and no more.")
     elif statuses["pending"] and acceptance["basis"] == "not shown":
         lines.append("Nothing is promised: too few of the labelled rows are finished.")

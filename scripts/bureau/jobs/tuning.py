@@ -13,12 +13,11 @@ from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
 from bureau.cascade.types import Decision, Outcome, Task
 from bureau.files.records import Record
+from bureau.jobs.answer_types import Gold
 from bureau.jobs.brief import Brief
 from bureau.jobs.intake import BLANK
 from bureau.jobs.job import Job
-from bureau.jobs.labels import Gold, is_right
 from bureau.jobs.roles import TRIAL_ROWS
-from bureau.jobs.rows import make_task
 
 _CHANCE = 0.05  # A tier helps if it mends more rows than it breaks, beyond this chance.
 _LEAST_MENDED = 5  # With fewer errors to mend, no result could be beyond chance.
@@ -27,12 +26,8 @@ _BLANK_ROWS = 16  # The blank text counts as this many rows, which steadies a sm
 _LEAST_TO_SCALE = 10
 
 
-def answer_in(decision: Decision) -> Gold | None:
-    """As a label is written: an option, or each field's value as text."""
-    facts = decision["facts"]
-    if "fields" in facts:
-        return {name: field["value"] for name, field in facts["fields"].items()}
-    return facts.get("label", decision["answer"])  # type: ignore[no-any-return]
+def _is_right(job: Job, decision: Decision, gold: Gold) -> bool:
+    return job.answer_type.is_right(job.answer_type.answer(decision), gold)
 
 
 def labels_by_id(gold: list[Record]) -> dict[str, list[Gold]]:
@@ -49,7 +44,7 @@ def trial_tasks(
     """The fitting tasks on which each language model is tried."""
     if brief["spares_models"]:
         return []
-    if job.command == "classify" and brief["learned"] != "answers":
+    if job.answer_type.has_named_labels and brief["learned"] != "answers":
         known = {record["id"] for record in gold}
         return [task for task in tasks if task["id"] not in known]
     labels = labels_by_id(gold)
@@ -57,14 +52,14 @@ def trial_tasks(
     if brief["learned"] == "answers":
         unsure = {d["id"]: d for d in learned if d["outcome"] == "rejected" and d["id"] in eligible}
         tried = sorted(unsure)[:TRIAL_ROWS]
-        wrong = sum(not is_right(job, answer_in(unsure[i]), labels[i][0]) for i in tried)
+        wrong = sum(not _is_right(job, unsure[i], labels[i][0]) for i in tried)
         eligible = {*tried} if wrong >= _LEAST_MENDED else set()
     return [task for task in tasks if task["id"] in eligible][:TRIAL_ROWS]
 
 
 def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
     """Each label's mean logit, against the others of its row."""
-    blank = make_task(job, BLANK)["id"]
+    blank = job.answer_type.task(BLANK)["id"]
     seen: dict[str, list[float]] = defaultdict(list)
     for decision in tried:
         logits = decision["facts"]["logits"]
@@ -95,7 +90,7 @@ class _Cascade:
     latest: dict[str, Decision]
 
     def marks(self, decision: Decision) -> list[bool]:
-        return [is_right(self.job, answer_in(decision), g) for g in self.labels[decision["id"]]]
+        return [_is_right(self.job, decision, g) for g in self.labels[decision["id"]]]
 
     def best_weight(self, tried: list[Decision], tuning: Record) -> float:
         def loss(weight: float) -> float:
@@ -138,7 +133,7 @@ def tune(
     for step, decisions in tiers.items():
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}
-        if job.command == "classify" or (job.has_options and has_learned):
+        if job.answer_type.has_named_labels or (job.answer_type.has_options and has_learned):
             tuning[LABEL_BIAS] = _label_bias(job, tried)
             if has_learned:
                 tuning["weight"] = cascade.best_weight(tried, tuning)
@@ -153,7 +148,8 @@ def tune(
             if before["outcome"] != "accepted" and before["merit"] < tuning.get("below_merit", 2):
                 cascade.latest[each["id"]] = each
         steps[step] = tuning
-    marked = [(d["merit"], mark) for d in cascade.latest.values() for mark in cascade.marks(d)]
+    confidence = job.answer_type.confidence
+    marked = [(confidence(d), mark) for d in cascade.latest.values() for mark in cascade.marks(d)]
     scale = None
     if len(marked) >= _LEAST_TO_SCALE:
         scale = fit_scale(*map(np.array, zip(*marked, strict=True)))

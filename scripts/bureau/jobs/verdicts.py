@@ -11,23 +11,22 @@ from bureau.cascade.history import best_of, is_pending
 from bureau.cascade.types import Decision
 from bureau.files.records import Record
 from bureau.jobs import guarantee
+from bureau.jobs.answer_types import Gold
 from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
-from bureau.jobs.labels import Gold, is_right
 from bureau.jobs.roles import UNASKED
-from bureau.jobs.tuning import answer_in
 
 LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
 _SKIPPED = "it was drawn for the sample, and has no label"
 _NO_ANSWER: Record = {"answer": None, "confidence": None, "model": "", "evidence": {}}
 
 
-def conclude(tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
+def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
     """Each task's final answer. `eligible` is whether any threshold could accept it."""
     by_task = defaultdict(list)
     for decision in decisions:
         by_task[decision["id"]].append(decision)
-    answers = {identifier: _final_answer(its) for identifier, its in by_task.items()}
+    answers = {identifier: _final_answer(job, its) for identifier, its in by_task.items()}
     rated = [answer for answer in answers.values() if answer["confidence"] is not None]
     confidences = np.array([answer["confidence"] for answer in rated], float)
     if tuning["scale"]:
@@ -37,7 +36,7 @@ def conclude(tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
     return answers
 
 
-def _final_answer(decisions: list[Decision]) -> Record:
+def _final_answer(job: Job, decisions: list[Decision]) -> Record:
     if is_pending(decisions):
         return _NO_ANSWER | {"status": "pending", "eligible": False, "reason": ""}
     last = best_of(decisions)
@@ -45,9 +44,9 @@ def _final_answer(decisions: list[Decision]) -> Record:
     if last["answer"] is None:
         return _NO_ANSWER | {"status": "review", "eligible": False, "reason": last["reason"]}
     return {
-        "answer": answer_in(last),
+        "answer": job.answer_type.answer(last),
         "status": "accepted" if last["outcome"] == "accepted" else "review",
-        "confidence": last["merit"],
+        "confidence": job.answer_type.confidence(last),
         "model": last["model"],
         "evidence": last["facts"].get("fields", {}),
         "eligible": not last["doubt"],
@@ -90,7 +89,10 @@ def _certified(
     is_sampled = np.array([role == "certifies" for _, role, _ in judged], bool)
     # A labeller skips the hard rows, so a drawn row with no label counts as wrong.
     is_wrong = np.array(
-        [n not in given or not is_right(job, each["answer"], given[n]) for n, _, each in judged],
+        [
+            n not in given or not job.answer_type.is_right(each["answer"], given[n])
+            for n, _, each in judged
+        ],
         bool,
     )
     drawn_from = sum(bool(row["id"]) and row["role"] in ("", "certifies") for row in rows)

@@ -5,8 +5,8 @@ from functools import partial
 from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.types import Task, text_of
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
+from bureau.jobs.answer_types import Gold
 from bureau.jobs.job import Job
-from bureau.jobs.labels import Gold, is_right
 from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
 from bureau.jobs.roles import UNASKED
 from bureau.jobs.verdicts import conclude
@@ -23,8 +23,10 @@ _STEP_OUTCOMES = {"accepted": "sure", "rejected": "unsure"}
 _TUNING = f"{FIT}/tuning.json"
 
 
-def _job_of(shared: Record) -> Job:
-    """As much of the job as comparing answers needs."""
+def _job_of(stored: Stored, shared: Record) -> Job:
+    """From a folder with no receipts, as much of the job as comparing answers needs."""
+    if receipt := stored.makers.get(SUMMARY):
+        return Job(**receipt.arguments["settings"]["job"])
     commands = {"fields": "extract", "conditions": "filter", "options": "classify"}
     command = next((name for key, name in commands.items() if shared[key]), "code")
     return Job(command, "", "", fields={n: {"type": kind} for n, kind in shared["fields"].items()})
@@ -34,7 +36,7 @@ class JobRows:
     def __init__(self, stored: Stored) -> None:
         folder = stored.folder
         self.summary, self.tuning = read_record(folder / SUMMARY), read_record(folder / _TUNING)
-        self.job = _job_of(self.tuning["shared"])
+        self.job = _job_of(stored, self.tuning["shared"])
         shards = stored.sources(f"tasks/{JOB}/rows.jsonl", "shards", f"tasks/{JOB}/shard-*.jsonl")
         self._tasks = read_tasks_by_id([folder / FIT / "tasks.jsonl", *shards])
         steps = (f"{JOB}/{p}/*/*/decisions.jsonl" for p in (LEARNED, self.job.command))
@@ -57,7 +59,7 @@ class JobRows:
             decisions = [each for each in decisions if each["step"] == LEARNED_STEP]
         else:
             decisions = []
-        concluded = conclude(self.tuning, decisions)
+        concluded = conclude(self.job, self.tuning, decisions)
         return {i: each for i, each in concluded.items() if each["confidence"] is not None}
 
     def _confusion(self, guess: Gold, gold: Gold) -> str:
@@ -68,12 +70,12 @@ class JobRows:
     def _row(self, row: Record) -> Row:
         task, confidence = self._tasks.get(row["id"]), row["confidence"]
         facets = {"status": row["status"], "tier": row["model"]}
-        facets |= {"label": row["answer"] or ""} if self.job.has_options else {}
+        facets |= {"label": row["answer"] or ""} if self.job.answer_type.has_options else {}
         facets |= {"role": row["role"]} if row["role"] else {}
         facets |= {"doubt": "yes"} if confidence is not None and not row["eligible"] else {}
         is_measured = row["role"] == self.measure and row["status"] == "given"
         if guess := self._guesses.get(row["id"]) if is_measured else None:
-            right = is_right(self.job, guess["answer"], row["answer"])
+            right = self.job.answer_type.is_right(guess["answer"], row["answer"])
             facets |= {"correct": shown(right)}
             facets |= (
                 {} if right else {"confusion": self._confusion(guess["answer"], row["answer"])}
@@ -89,7 +91,7 @@ class JobRows:
             confidence,
             facets,
             partial(self._story, row, task, guess),
-            row["id"] if task and is_open and self.job.command != "code" else "",
+            row["id"] if task and is_open and self.job.answer_type.takes_labels else "",
         )
 
     def _why(self, row: Record) -> str:

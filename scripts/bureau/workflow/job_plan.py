@@ -23,8 +23,6 @@ from bureau.jobs.names import (
 from bureau.workflow.experiment import Experiment
 from bureau.workflow.policies import LEARNER_POLICY, load_policy, uses_ensemble
 
-# Only these ways of asking give the scores and the evidence that a job's output has.
-_ASKS = {"triage": "words", "extract": "spans", "filter": "conditions"}
 _PLACEHOLDER = re.compile(r"[{}]|<[a-z][a-z0-9_]*>")
 
 
@@ -46,7 +44,7 @@ def models_of(job: Job, settings: Record) -> list[str]:
 
 def _steps(job: Job, settings: Record) -> list[Step]:
     """A policy that asks a member of the ensemble is followed with each of the job's models."""
-    name = job.policy or f"job_{job.command}"
+    name = job.policy or job.answer_type.policy
     if uses_ensemble(name, settings):
         teams = [[model] for model in models_of(job, settings)]
     elif job.models == [DEFAULT_MODELS]:
@@ -54,11 +52,13 @@ def _steps(job: Job, settings: Record) -> list[Step]:
     else:
         raise BureauError(f"the policy {name} names its own tiers; set `tiers`, and no --model")
     steps = [
-        s for team in teams for s in load_policy(name, settings | {"ensemble": team}, {job.kind})
+        s
+        for team in teams
+        for s in load_policy(name, settings | {"ensemble": team}, {job.answer_type.kind})
     ]
     for step in steps:
-        method = step["methods"][job.kind]
-        if (ask := _ASKS.get(job.kind)) and (method.get("ask") != ask or "note" in method):
+        method = step["methods"][job.answer_type.kind]
+        if (ask := job.answer_type.ask) and (method.get("ask") != ask or "note" in method):
             raise BureauError(
                 f"the policy {name} cannot {job.command} a file: step {step['name']} needs "
                 f"ask: {ask}, with checks. fast and best can"
@@ -107,8 +107,8 @@ class JobPlan:
         for number, step in enumerate(steps, 1):
             step["name"] = f"{number}-{step['name'].partition('-')[2]}"
         learned: dict[str, list[Step]] = {}
-        if job.command != "code":
-            [step] = load_policy(LEARNER_POLICY, settings, {job.kind})
+        if job.answer_type.takes_labels:
+            [step] = load_policy(LEARNER_POLICY, settings, {job.answer_type.kind})
             learned[LEARNED] = [step | {"name": LEARNED_STEP}]
         tried = {step["name"]: [step] for step in steps if learned}
         brief, tuning = [f"{results}/tasks/{JOB}/brief.json"], [f"{results}/{FIT}/tuning.json"]

@@ -45,7 +45,7 @@ def _next_command(settings: Record) -> str:
 
 def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
     """What the page needs to take corrections. Earlier ones are saved again with the new."""
-    if job.job.command == "code":
+    if not job.job.answer_type.takes_labels:
         return None
     shared, work = job.tuning["shared"], settings["work"]
     earlier = job.tuning.get("other_corrections", {}) | {
@@ -54,7 +54,7 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
     return {
         "format": corrections.FORMAT,
         "options": shared["options"],
-        "takesNewLabels": job.job.command == "classify" and not settings.get("labels"),
+        "takesNewLabels": job.job.answer_type.has_named_labels and not job.job.labels,
         "fields": shared["fields"],
         "open": {n: [row.task, row.answer] for n, row in enumerate(listed) if row.task},
         "earlier": earlier,

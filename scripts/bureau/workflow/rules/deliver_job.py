@@ -11,7 +11,6 @@ from bureau.jobs.coverage import missed_labels
 from bureau.jobs.intake import read_input
 from bureau.jobs.job import Job
 from bureau.jobs.names import IN_MODULE, RESULTS, copy_name
-from bureau.jobs.output import add_answers
 from bureau.jobs.rows import header_notes, text_column, unreadable_rows
 from bureau.jobs.sample_bias import warnings
 from bureau.jobs.summary import summarise
@@ -51,16 +50,18 @@ def run(
     if content_digest(Path(job.input)) != tuned["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     labels = {record["row"]: record["gold"] for record in read_records(given)}
-    concluded = conclude(tuned, read_records(*decisions))
+    concluded = conclude(job, tuned, read_records(*decisions))
     acceptance = choose_threshold(job, tuned, roles, concluded, labels)
     verdicts = row_verdicts(roles, concluded, labels, acceptance, unreadable_rows(sheet, job.texts))
     found = summarise(job, tuned, acceptance, verdicts, settings["steps"])
     if job.gold and tuned["certifying"]:
         found["lines"] += warnings(roles, concluded, text_column(sheet, job.texts))
-    if job.has_options:
+    if job.answer_type.has_options:
         found["lines"] += missed_labels(roles, verdicts)
     found["lines"] += header_notes(sheet, job.texts)
-    columns = add_answers(job, sheet, verdicts)
+    del sheet.rows[len(verdicts) :]
+    cells = map(list, zip(*map(job.answer_type.cells, verdicts), strict=True))
+    columns = list(map(sheet.add_column, job.answer_type.columns(), cells))
     first, *notes = _write(job, sheet, len(columns), verdicts, summary.parent)
     found["lines"] = [first, *found["lines"], *notes]
     if IN_MODULE in settings:

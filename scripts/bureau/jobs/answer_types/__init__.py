@@ -1,0 +1,89 @@
+"""What a job answers with. A module here that defines `ANSWER_TYPE`, a class, adds a `command`."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from bureau.cascade.comparing import same_label
+from bureau.cascade.types import Decision, Task
+from bureau.files.plugins import discover
+from bureau.files.records import Record, digest
+from bureau.files.sheets.sheet import Sheet, as_text
+
+if TYPE_CHECKING:
+    from bureau.jobs.job import Job
+
+Gold = str | Record  # A label, or each field's value as text.
+LABELLED_KEYS = ("gold", "sample", "examples", "corrections", "target", "failed_test")
+VERDICT_COLUMNS = ("status", "confidence", "model")
+
+
+@dataclass(frozen=True)
+class AnswerType:
+    job: "Job"
+    kind: ClassVar[str]  # Of its tasks.
+    keys: ClassVar[tuple[str, ...]]  # Those of a job that not every answer type takes.
+    policy: ClassVar[str]
+    ask: ClassVar[str] = ""  # The one way of asking that gives what its output needs.
+    has_options: ClassVar[bool] = False
+    has_named_labels: ClassVar[bool] = False  # The user names its options, in words that count.
+    example_characters: ClassVar[int] = 0  # The longest row that a prompt shows as an example.
+    extra_tokens: ClassVar[int]  # Read besides the text, for each label, condition or field.
+
+    @property
+    def takes_labels(self) -> bool:
+        return "gold" in self.keys
+
+    def faults(self) -> dict[str, bool]:
+        """Each message about the job, and whether it applies."""
+        return {}
+
+    def content(self, text: str) -> Record:
+        return {"text": text}
+
+    def task(self, text: str, **keys: object) -> Task:
+        """Its id is a hash of its content, so equal rows are one task."""
+        content = self.content(text) | keys
+        return cast(Task, {"id": digest(content)[:20], "kind": self.kind, **content})
+
+    def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
+        """One for each row; None where it has no text."""
+        return [self.task(text) if text.strip() else None for text in texts]
+
+    def conventions(self, tasks: dict[str, Task]) -> list[str]:
+        """How the file writes numbers and dates."""
+        return []
+
+    def options(self, labels: list[Gold]) -> list[str]:
+        """`labels` are those that fit: one that only a held-out row has must not be an option."""
+        return []
+
+    def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
+        return as_text(cells[0]).strip()
+
+    def is_right(self, answer: Gold | None, gold: Gold) -> bool:
+        return same_label(answer, gold, self.job.labels)
+
+    def answer(self, decision: Decision) -> Gold | None:
+        """As a label is written."""
+        return cast(Gold | None, decision["facts"].get("label", decision["answer"]))
+
+    def confidence(self, decision: Decision) -> float:
+        return decision["merit"]
+
+    def columns(self) -> list[str]:
+        return ["answer", *VERDICT_COLUMNS]
+
+    def cells(self, verdict: Record) -> list[object]:
+        """For `columns`."""
+        return [
+            verdict["answer"],
+            verdict["status"],
+            verdict["confidence"],
+            verdict["model"] or None,
+        ]
+
+
+@cache
+def all_answer_types() -> dict[str, type[AnswerType]]:
+    return discover(__name__, "ANSWER_TYPE")

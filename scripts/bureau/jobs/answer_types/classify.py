@@ -1,0 +1,56 @@
+"""One label for each row."""
+
+from typing import ClassVar
+
+from bureau.cascade.comparing import label_key
+from bureau.files.errors import BureauError, suggest
+from bureau.files.records import Record
+from bureau.files.sheets.sheet import as_text
+from bureau.jobs.answer_types import LABELLED_KEYS, AnswerType, Gold
+from bureau.jobs.rows import tidy
+
+MOST_LABELS = 1000
+
+
+class Classify(AnswerType):
+    kind, policy, ask = "triage", "job_classify", "words"
+    keys: ClassVar[tuple[str, ...]] = ("labels", "question", "embedder", *LABELLED_KEYS)
+    has_options = has_named_labels = True
+    example_characters, extra_tokens = 300, 20
+
+    def faults(self) -> dict[str, bool]:
+        job, count = self.job, len(self.job.labels)
+        return {
+            f"{job.command} needs --labels, or labelled rows from --gold or --examples": (
+                not count and not job.has_labels
+            ),
+            f"give 2 to {MOST_LABELS:,} labels": count == 1 or count > MOST_LABELS,
+            "a label stands twice": len({each.casefold() for each in job.labels}) < count,
+        }
+
+    def content(self, text: str) -> Record:
+        return {"text": tidy(text)}
+
+    def options(self, labels: list[Gold]) -> list[str]:
+        options = list(self.job.labels) or sorted(set(map(str, labels)))
+        if not 2 <= len(options) <= MOST_LABELS:
+            raise BureauError(
+                f"{self.job.input}: the rows that fit have {len(options):,} different labels, and "
+                f"2 to {MOST_LABELS:,} are needed; check --gold, or name them with --labels"
+            )
+        return options
+
+    def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
+        label, named = " ".join(tidy(as_text(cells[0])).split()), self.job.labels
+        # A column of whole numbers with gaps is saved as 1.0, 2.0 by many programs.
+        if label[:-2].isdecimal() and label not in named:
+            label = label.removesuffix(".0")
+        if not named or label in named:
+            return label
+        known = {label_key(each): each for each in named}
+        if label_key(label) not in known:
+            raise BureauError(f"{label[:60]!r} is not among --labels; {suggest(label, named)}")
+        return known[label_key(label)]
+
+
+ANSWER_TYPE = Classify

@@ -1,0 +1,107 @@
+"""Typed fields, each with the words that it was read from."""
+
+import json
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+
+from bureau.cascade.comparing import wrong_fields
+from bureau.cascade.kinds.candidates import NUMERIC, spans_of
+from bureau.cascade.kinds.extract import MOST_FIELDS
+from bureau.cascade.types import Decision, Task
+from bureau.cascade.values.conventions import read_span, settle
+from bureau.cascade.values.locales import conventions_of
+from bureau.cascade.values.spans import spans_in
+from bureau.files.errors import BureauError
+from bureau.files.records import Record
+from bureau.files.sheets.sheet import Sheet, as_text, folded
+from bureau.jobs.answer_types import LABELLED_KEYS, VERDICT_COLUMNS, AnswerType, Gold
+from bureau.jobs.rows import text_cells
+
+_ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
+_MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
+
+
+def read_value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
+    text = as_text(cell).strip()
+    if text in ("", _ABSENT_VALUE):
+        return None
+    if kind == "text":
+        return text
+    if kind == "date" and isinstance(cell, date):
+        return text[:10]
+    if kind in NUMERIC and type(cell) in (int, float, Decimal) and text[-1].isdigit():
+        return f"{Decimal(text):f}"
+    spans = spans_in(text, kind, name)
+    # A label is one value, so the spaces in 4 780 part its thousands.
+    spans = tuple(s for s in spans if s.end - s.start == len(text)) or spans
+    if len(spans) != 1:
+        raise BureauError(f"{text[:60]!r} cannot be read as one {kind} for '{name}'")
+    value, doubt = read_span(replace(spans[0], doubt=""), conventions)
+    if doubt:
+        raise BureauError(f"{text!r} for '{name}' can be read in two ways; give --locale")
+    return value
+
+
+class Extract(AnswerType):
+    kind, policy, ask = "extract", "job_extract", "spans"
+    keys = ("fields", "question", "locale", *LABELLED_KEYS)
+    example_characters, extra_tokens = 1000, 60
+
+    def faults(self) -> dict[str, bool]:
+        count = len(self.job.fields)
+        return {f"extract needs 1 to {MOST_FIELDS} of --field": not 1 <= count <= MOST_FIELDS}
+
+    def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
+        """A text whose numbers a program wrote is marked. Its id stays, as corrections go by it."""
+        tasks, columns = super().tasks(sheet, texts), text_cells(sheet, self.job.texts)
+        for row, (task, cells) in enumerate(zip(tasks, columns, strict=True)):
+            is_typed = row in sheet.xml_rows or all(isinstance(c, float | Decimal) for c in cells)
+            if task and is_typed:
+                task["typed"] = True
+        return tasks
+
+    def conventions(self, tasks: dict[str, Task]) -> list[str]:
+        if self.job.locale:
+            return conventions_of(self.job.locale)
+        # An id is a hash, so the first ones are a random sample.
+        voters = [tasks[each] for each in sorted(tasks)[:_MOST_VOTERS]]
+        return settle([*spans_of(task, "number"), *spans_of(task, "date")] for task in voters)
+
+    def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
+        types, only = self.job.field_types, as_text(cells[0])
+        if len(cells) == 1 and (len(types) > 1 or only.lstrip().startswith("{")):
+            try:
+                given = {folded(key): value for key, value in json.loads(only).items()}
+            except (ValueError, AttributeError, RecursionError):
+                raise BureauError(
+                    "the label is no JSON object; give --gold one column for each field"
+                ) from None
+            if not given.keys() & map(folded, types):
+                raise BureauError(f"the label has none of the keys {', '.join(types)}")
+            cells = [given.get(folded(name)) for name in types]
+        named = zip(types.items(), cells, strict=True)
+        return {name: read_value(name, kind, cell, conventions) for (name, kind), cell in named}
+
+    def is_right(self, answer: Gold | None, gold: Gold) -> bool:
+        return isinstance(gold, dict) and not wrong_fields(answer, gold, self.job.field_types)
+
+    def answer(self, decision: Decision) -> Gold | None:
+        return {name: field["value"] for name, field in decision["facts"]["fields"].items()}
+
+    def columns(self) -> list[str]:
+        answers = [name for field in self.job.fields for name in (field, f"{field}_evidence")]
+        return [*answers, *VERDICT_COLUMNS, *(f"{f}_confidence" for f in self.job.fields), "reason"]
+
+    def cells(self, verdict: Record) -> list[object]:
+        answers, confidences = list[object](), list[object]()
+        for name, kind in self.job.field_types.items():
+            value, field = (verdict["answer"] or {}).get(name), verdict["evidence"].get(name)
+            answers.append(Decimal(value) if value and kind in NUMERIC else value)
+            is_quoted = field and field["value"] is not None
+            answers.append('"{quote}" at {start}:{end}'.format(**field) if is_quoted else None)
+            confidences.append(field and round(field["confidence"], 4))
+        return [*answers, *super().cells(verdict)[1:], *confidences, verdict["reason"] or None]
+
+
+ANSWER_TYPE = Extract
