@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(str(workflow.current_basedir)) / "scripts"))
 if not find_spec("bureau"):
     raise WorkflowError("bureau: this Snakefile came without its package; install that with pip")
 
+from bureau.files.shipped import code_digest
 from bureau.studies.sections.elements import WHOLE_BUREAU
 from bureau.workflow import as_module, launch, speed_plan, targets
 from bureau.workflow.launch import STARTED, plain_errors
@@ -26,7 +27,7 @@ resources_for = plan.resources
 every_core = lambda w: launch.model_threads(plan, workflow)
 keep_local = partial(launch.localrules, workflow)
 RESULTS = plan.results
-CODE = launch.code_digest()
+CODE = code_digest()
 BUILD = launch.build_stamp()
 ENVIRONMENT = launch.environment(workflow)
 as_job = launch.job_command(plan, CODE)

@@ -23,7 +23,9 @@ from bureau.files.shipped import ROOT
 from bureau.jobs.intake import Intake, take_in
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.names import REPORT, RESULTS, SUMMARY
+from bureau.jobs.parsed import PARSED, hand_over
 from bureau.workflow.job_file import NAME, write_job_file
+from bureau.workflow.job_plan import rows_folder
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge
 
@@ -58,12 +60,15 @@ def run_job(
     assert plan
     # The job would not ask its default model, and so need not fetch it.
     spared: Record = {"presets": {DEFAULT_MODELS: []}} if intake.brief["spares_models"] else {}
-    del intake
     work = Path(plan.job.work)
     work.mkdir(parents=True, exist_ok=True)
     config = config | {"job": _with_output_copied(plan.job).to_record()}
     try:
         with FileLock(work / ".lock", timeout=0):
+            hand_over(
+                rows_folder(work) / PARSED, plan.job, plan.settings()["content"][0], intake.sheet
+            )
+            del intake
             write_job_file(work / ".run.yaml", merge(config, spared))
             if not keep_file:
                 write_job_file(work / NAME, config)

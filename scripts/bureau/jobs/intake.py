@@ -11,7 +11,7 @@ from bureau.cascade.learning import MANY_LABELS
 from bureau.cascade.types import Task, text_of
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.files.sheets.formats import read_sheet, require_writable
+from bureau.files.sheets.formats import require_writable
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.additions import added_rows
 from bureau.jobs.answer_types import Gold
@@ -20,8 +20,9 @@ from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.labels import Example, Labels, portable, read_labels, spellings
 from bureau.jobs.language import is_english
+from bureau.jobs.parsed import read_input
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
-from bureau.jobs.rows import main_column, row_names, text_column
+from bureau.jobs.rows import row_names, text_column
 from bureau.jobs.sample import SEED
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
@@ -42,13 +43,11 @@ class Intake:
     population: Counter[str]
 
 
-def read_input(job: Job) -> Sheet:
-    return read_sheet(Path(job.input), main_column(job.texts), job.sheet, job.encoding)
-
-
-def take_in(job: Job, has_models: bool, before: Counter[str] | None = None) -> Intake:
+def take_in(
+    job: Job, has_models: bool, before: Counter[str] | None = None, parsed: Sheet | None = None
+) -> Intake:
     """`before` is the `population` of an earlier run in the same work folder."""
-    sheet = read_input(job)
+    sheet = parsed or read_input(job)
     # An output that holds corrections is kept beside the new one.
     others = replace(job, corrections=[each for each in job.corrections if each != job.output])
     require_writable(sheet, Path(job.output), others.sources(), job.like_input)

@@ -12,6 +12,7 @@ from typing import Any
 
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.records import Record
+from bureau.files.shipped import code_digest
 from bureau.workflow import launch
 from bureau.workflow.job_file import NAME, write_job_file
 from bureau.workflow.plan import Plan
@@ -25,7 +26,7 @@ class Module:
     def __init__(self, name: str, config: Record, plan: Plan, workflow: Any) -> None:
         self.name, self.plan, self._workflow = name, plan, workflow
         self._config = json.loads(json.dumps(config))  # YAML writes plain mappings alone.
-        self._provenance = Provenance(plan, launch.code_digest())
+        self._provenance = Provenance(plan, code_digest())
         self._folder = Path.cwd()
 
     def _own(self, jobs: Any) -> list[Any]:

@@ -1,7 +1,6 @@
 """Starting a run: the plan, the lock on its folder, and the command that runs a job."""
 
 import fcntl
-import hashlib
 import importlib.util
 import os
 import shlex
@@ -15,7 +14,7 @@ from typing import Any
 from bureau.files.errors import BureauError, stop_now
 from bureau.files.processes import python, python_path
 from bureau.files.records import Record, digest, file_stamp, read_record
-from bureau.files.shipped import PACKAGE, ROOT
+from bureau.files.shipped import ROOT
 from bureau.models.machine import kernel_switches
 from bureau.workflow import orphans
 from bureau.workflow.plan import Plan
@@ -25,7 +24,6 @@ from bureau.workflow.targets import is_own
 
 STARTED = time.time()
 _LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
-_SOURCES = (".py", ".js", ".css", ".html", ".c", ".h")
 
 
 @contextmanager
@@ -143,12 +141,6 @@ def _repeat_errors(jobs: list[Any]) -> None:
 def _show_summary(plan: Plan) -> None:
     if plan.job and plan.job.summary().exists():
         print(*read_record(plan.job.summary())["lines"], sep="\n", file=sys.stderr)
-
-
-def code_digest() -> str:
-    """Snakemake does not see an edit to an imported module. The cache makes the rerun cheap."""
-    paths = sorted(path for path in PACKAGE.rglob("*") if path.suffix in _SOURCES)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def build_stamp() -> str:

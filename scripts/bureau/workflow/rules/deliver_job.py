@@ -8,9 +8,9 @@ from bureau.files.records import Record, copy_whole, read_record, read_records, 
 from bureau.files.sheets.formats import content_digest, write_answered
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.coverage import missed_labels
-from bureau.jobs.intake import read_input
 from bureau.jobs.job import Job
 from bureau.jobs.names import IN_MODULE, RESULTS, copy_name
+from bureau.jobs.parsed import PARSED, handed_over, read_input
 from bureau.jobs.rows import header_notes, text_column, unreadable_rows
 from bureau.jobs.sample_bias import warnings
 from bureau.jobs.summary import summarise
@@ -46,7 +46,7 @@ def run(
     summary: Path,
 ) -> UsersFiles:
     job, tuned, roles = Job(**settings["job"]), read_record(tuning), read_records(rows)
-    sheet = read_input(job)
+    sheet = handed_over(rows.with_name(PARSED), job, tuned["content"]) or read_input(job)
     if content_digest(Path(job.input)) != tuned["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     labels = {record["row"]: record["gold"] for record in read_records(given)}
@@ -68,4 +68,5 @@ def run(
         copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
     write_records(answers, verdicts)
     write_records(summary, [found | {"columns": columns, "acceptance": acceptance}])
+    rows.with_name(PARSED).unlink(missing_ok=True)
     return UsersFiles({job.input: tuned["content"]}, {job.output: content_digest(Path(job.output))})

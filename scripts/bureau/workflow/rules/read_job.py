@@ -8,6 +8,7 @@ from bureau.files.records import Record, read_record, write_records
 from bureau.jobs.intake import take_in
 from bureau.jobs.job import Job
 from bureau.jobs.names import JOB, POPULATION, RESULTS, WRITTEN
+from bureau.jobs.parsed import PARSED, hand_over, handed_over
 from bureau.jobs.written import read_written
 from bureau.workflow.rules.split_tasks import write_shards
 
@@ -30,7 +31,10 @@ def run(
     folder = Path(job.work, RESULTS, JOB)
     if not (folder / WRITTEN).exists() and (written := read_written(folder)).answers:
         written.save(folder)
-    intake = take_in(job, bool(settings["models"]), before)
+    parsed = handed_over(rows.with_name(PARSED), job, settings["content"][0])
+    intake = take_in(job, bool(settings["models"]), before, parsed)
+    if not parsed:
+        hand_over(rows.with_name(PARSED), job, settings["content"][0], intake.sheet)
     write_shards(shards, intake.tasks)
     write_records(rows, intake.rows)
     write_records(given, intake.given)

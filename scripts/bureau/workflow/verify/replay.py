@@ -13,9 +13,9 @@ from bureau.files.errors import BureauError
 from bureau.files.receipts import Receipt
 from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
+from bureau.files.shipped import code_digest
 from bureau.jobs.names import REPORT
 from bureau.report.stored import Stored
-from bureau.workflow.launch import code_digest
 from bureau.workflow.verify.comparing import difference
 from bureau.workflow.verify.earlier import EARLIER, stage_named
 
