@@ -17,7 +17,7 @@ rule make_layers:
     conda:
         ENVIRONMENT
     resources:
-        **resources_for.learned(),
+        **resources_for.arrays(),
     params:
         network=as_argument(NETWORK),
     shell:
@@ -34,7 +34,7 @@ rule compute_reference:
     conda:
         ENVIRONMENT
     resources:
-        **resources_for.learned(),
+        **resources_for.arrays(),
     params:
         settings=as_argument(STEPS),
     shell:

@@ -50,6 +50,9 @@ class Resources:
     def whole_file(self) -> Record:
         return self._resources(self._file_mb, _LIGHT_SHARE)
 
+    def arrays(self) -> Record:
+        return self._resources(_PYTHON_MB + self._shard_mb, _LIGHT_SHARE)
+
     def _machine(self, mb: float) -> Record:
         # Snakemake cuts `threads` down to --cores, and leaves `cpus_per_task` as it is.
         return self._resources(mb, 1) | {"models": 1, "cpus_per_task": self.cores}
