@@ -48,12 +48,12 @@ def load(path):
 
 
 class Desk:
-    def __init__(self, path):
-        self.path = path
+    def __init__(self, path, package=PACKAGE):
+        self.path, self._scripts = path, package.parent
         path.mkdir(exist_ok=True)
 
     def start(self, *words, module="bureau"):
-        environment = {"BUREAU_CACHE": str(self.path / "cache"), "PYTHONPATH": str(PACKAGE.parent)}
+        environment = {"BUREAU_CACHE": str(self.path / "cache"), "PYTHONPATH": str(self._scripts)}
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, words)], cwd=self.path, text=True,
             env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
