@@ -1,4 +1,4 @@
-// A row's story. audit/story.py describes its blocks.
+// A row's story. report/story.py describes its blocks.
 
 async function storyOf(row) {
   const place = data.story[row];
