@@ -94,8 +94,15 @@ class KernelRidge(Learner):
         return replace(best, sharpness=_sharpness(left_out[best], targets[rows]))
 
     def _outputs(self, features: Any, vectors: Array, group: slice) -> Any:
-        kernel = _mixed(self._kernels(features, vectors, group), Settings(**self.state["settings"]))
-        return kernel @ self.state["duals"][group]
+        from sklearn.metrics.pairwise import rbf_kernel
+
+        (own_features, own_vectors), duals = self._own(group), self.state["duals"][group]
+        # Through the n-grams' own weights, which is far faster than their kernel.
+        parts = (
+            features @ (own_features.T @ duals),
+            rbf_kernel(vectors, own_vectors, gamma=_GAMMA) @ duals,
+        )
+        return _mixed(parts, Settings(**self.state["settings"]))
 
     def _shares(self, total: Array) -> list[Shares]:
         from scipy.special import softmax
@@ -124,9 +131,12 @@ def _mixed(kernels: tuple[Array, Array], settings: Settings) -> Array:
 
 def _solve(kernels: tuple[Array, Array], targets: Array, settings: Settings) -> tuple[Array, Array]:
     """The dual coefficients, and the outputs for each row with that row left out."""
-    inverse = np.linalg.inv(_mixed(kernels, settings) + settings.ridge * np.eye(len(targets)))
-    duals = inverse @ targets
-    return duals, targets - duals / inverse.diagonal()[:, None]
+    from scipy.linalg import cholesky, lapack
+
+    lower = cholesky(_mixed(kernels, settings) + settings.ridge * np.eye(len(targets)), lower=True)
+    root = lapack.dtrtri(lower, lower=True)[0]  # The inverse is root.T @ root.
+    duals = root.T @ (root @ targets)
+    return duals, targets - duals / np.square(root).sum(0)[:, None]
 
 
 def _sharpness(outputs: Array, targets: Array) -> float:
