@@ -1,9 +1,9 @@
 """Tables as CSV that a spreadsheet opens safely."""
 
+import csv
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-
-import pandas as pd
 
 from bureau.files.records import Record, replacing
 
@@ -11,18 +11,23 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _as_text(cell: object) -> object:
+    if cell != cell:  # Not a number.
+        return None
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
-def write_table(path: Path, rows: list[Record]) -> None:
-    # As objects, so that a column with gaps keeps its whole numbers.
-    table = pd.DataFrame([{k: _as_text(v) for k, v in row.items()} for row in rows], dtype=object)
+def write_table(path: Path, rows: list[Record], columns: Sequence[str] = ()) -> None:
+    names = columns or list(dict.fromkeys(name for row in rows for name in row))
     # The csv module quotes a carriage return only if lines end in one.
     has_return = any("\r" in str(cell) for row in rows for cell in row.values())
-    with replacing(path) as draft:
-        table.to_csv(draft, index=False, lineterminator="\r\n" if has_return else "\n")
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, names, lineterminator="\r\n" if has_return else "\n")
+        writer.writeheader()
+        writer.writerows({k: _as_text(v) for k, v in row.items()} for row in rows)
 
 
 def show_table(path: Path, rows: list[Record], columns: str) -> None:
+    import pandas as pd  # Late: a user's job writes a table, and should not wait for it.
+
     text = pd.DataFrame(rows)[columns.split()].to_string(index=False)
     print(f"\n{path}\n{text}\n", file=sys.stderr)
