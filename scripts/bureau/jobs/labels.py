@@ -1,6 +1,6 @@
 """The user's labels, from a column, a sample or files of examples, in normal form."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,6 +69,18 @@ def _examples(job: Job, texts: list[str], labels: dict[int, Gold]) -> list[Examp
     ]
 
 
+def _by_text(
+    origins: list[int], theirs: list[tuple[str, ...]], ours: list[tuple[str, ...]]
+) -> dict[int, int]:
+    """Where each row of a sample is in a file that was sorted since. Empty, if one is missing."""
+    places = defaultdict(list)
+    for row, key in enumerate(ours):
+        places[key].append(row)
+    if Counter(theirs) - Counter(ours):
+        return {}
+    return {row: places[key].pop() for row, key in zip(origins, theirs, strict=True)}
+
+
 def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
     examples = [
         example
@@ -80,12 +92,16 @@ def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
     drawn, texts, labels = _other_file(job, job.sample, conventions)
     origins, total = sample.origins(drawn)
     ours, theirs = text_keys(sheet, job.texts), text_keys(drawn, _text_names(job, drawn))
+    known = sample.drawn_rows(drawn, origins, total)
     if total > len(ours) or any(
         row >= len(ours) or ours[row] != key for row, key in zip(origins, theirs, strict=True)
     ):
-        return Labels({}, examples + _examples(job, texts, labels), foreign=True)
+        # A row that was deleted from the sample counts as wrong, and its text is then unknown.
+        is_whole = total == len(ours) and len(known) <= len(origins)
+        if not (moved := _by_text(origins, theirs, ours) if is_whole else {}):
+            return Labels({}, examples + _examples(job, texts, labels), foreign=True)
+        origins, known = ([moved[row] for row in each] for each in (origins, known))
     own = {origins[i]: gold for i, gold in labels.items()}
-    known = sample.drawn_rows(drawn, origins, total)
     order = known or origins
     last = max(position for position, row in enumerate(order) if row in own)
     skipped = tuple(row for row in order[:last] if row not in own)
