@@ -101,6 +101,7 @@ class Sheet:
     other_pages: list[str] = field(default_factory=list)  # A workbook's other visible sheets.
     xml_rows: set[int] = field(default_factory=set)
     is_folder: bool = False
+    choices: dict[int, list[str]] = field(default_factory=dict)  # For each column to be filled.
 
     def matching(self, name: str) -> list[int]:
         exact = [index for index, each in enumerate(self.columns) if each == name]

@@ -9,11 +9,16 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
 
 from bureau.files.errors import BureauError
 from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text
 
 MOST_COLUMNS = 16_384
+_OPTIONS = "labels"  # A hidden sheet, as a list in the dropdown itself is limited to 255 letters.
+_WIDEST = 80
 _EXACT_DIGITS = 15  # Excel rounds a longer number.
 # XML cannot hold these, and Excel spells them as _x0001_. Text that looks like that is spelt too.
 _SPELT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -41,13 +46,25 @@ def is_native(value: object) -> bool:
     return isinstance(value, date | time | timedelta) and not getattr(value, "tzinfo", None)
 
 
+def _lay_out_form(sheet: Sheet, page: Any) -> None:
+    """Columns wide enough to read, and a dropdown that also lets a new label be typed."""
+    for index in range(len(sheet.columns)):
+        letter, options = get_column_letter(index + 1), sheet.choices.get(index, [])
+        texts = [sheet.columns[index], *options, *(as_text(row[index]) for row in sheet.rows)]
+        page.column_dimensions[letter].width = min(_WIDEST, max(12, *map(len, texts)) + 2)
+        if options and sheet.rows:
+            dropdown = DataValidation(type="list", formula1=f"{_OPTIONS}!$A$1:$A${len(options)}")
+            dropdown.add(f"{letter}2:{letter}{len(sheet.rows) + 1}")
+            page.data_validations.append(dropdown)
+
+
 def write(sheet: Sheet, path: Path) -> list[str]:
     require_fit(sheet)
     book = openpyxl.Workbook(write_only=True)
     page = book.create_sheet("answers")
     page.freeze_panes = "A2"
 
-    def cell(column: int, value: Any) -> object:
+    def cell(column: int, value: Any, page: Any = page) -> object:
         if is_native(value):
             made = WriteOnlyCell(page, value)
             made.number_format = sheet.number_formats.get(column, made.number_format)
@@ -57,9 +74,17 @@ def write(sheet: Sheet, path: Path) -> list[str]:
         made = WriteOnlyCell(page)
         made._value = text  # openpyxl would cut a text that its spelling makes too long.
         made.data_type = "s"  # Or a text that starts with = becomes a formula.
+        if sheet.choices:
+            made.alignment = Alignment(wrap_text=True, vertical="top")
         return made
 
+    if sheet.choices:
+        _lay_out_form(sheet, page)
     for row in (sheet.columns, *sheet.rows):
         page.append([cell(column, value) for column, value in enumerate(row)])
+    if options := next(filter(None, sheet.choices.values()), None):
+        (hidden := book.create_sheet(_OPTIONS)).sheet_state = "hidden"
+        for option in options:
+            hidden.append([cell(0, option, hidden)])
     book.save(path)
     return []
