@@ -88,7 +88,12 @@ properties:
       sample: *text
       examples: *texts
       corrections: *texts
-      target: {type: number, minimum: 0.5, maximum: 0.9999, title: "a share from 0.5 to 0.9999"}
+      target: &share {type: number, minimum: 0.5, maximum: 0.9999, title: "a share from 0.5 to 0.9999"}
+      recall:
+        title: a mapping of labels to shares; put yes and no in quotes
+        type: object
+        propertyNames: {type: [string, integer], title: "a mapping of labels to shares; put yes and no in quotes"}
+        additionalProperties: *share
       models: *texts
       policy: *name
       embedder: *text

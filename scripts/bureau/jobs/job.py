@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bureau.cascade.values.fields import FIELD_TYPES
 from bureau.cascade.values.locales import conventions_of
-from bureau.files.errors import BureauError, suggest
+from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record
 from bureau.files.text import UTF_8, require_encoding
 from bureau.jobs.answer_types import AnswerType, all_answer_types
@@ -39,6 +39,7 @@ class Job:
     examples: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
     target: float = 0
+    recall: dict[str, float] = field(default_factory=dict)  # By label.
     failed_test: bool = False  # The examples are those of a job that did not show its target.
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
     policy: str = ""
@@ -62,6 +63,11 @@ class Job:
     @property
     def has_labels(self) -> bool:
         return bool(self.gold or self.sample or self.examples or self.corrections)
+
+    @property
+    def strictest(self) -> float:
+        """The highest share that is to be promised; 0 if none is."""
+        return max([self.target, *self.recall.values()])
 
     def sources(self) -> list[Path]:
         return list(map(Path, source_names(vars(self))))
@@ -124,6 +130,9 @@ def make_job(given: Record) -> Job:
         fields={name: _field(name, each) for name, each in job.fields.items()},
         locale=_locale(job.locale),
     )
+    with located("--recall"):
+        recall = {str(job.answer_type.read_label([k], [])): v for k, v in job.recall.items()}
+    job = replace(job, recall=recall)
     require_encoding(job.encoding or UTF_8)
     _check(job)
     return job

@@ -14,7 +14,7 @@ MOST_LABELS = 1000
 
 class Classify(AnswerType):
     kind, policy, ask = "triage", "job_classify", "words"
-    keys: ClassVar[tuple[str, ...]] = ("labels", "question", "embedder", *LABELLED_KEYS)
+    keys: ClassVar[tuple[str, ...]] = ("labels", "question", "embedder", "recall", *LABELLED_KEYS)
     has_options = has_named_labels = True
     example_characters, extra_tokens = 300, 20
 
@@ -32,7 +32,7 @@ class Classify(AnswerType):
         return {"text": tidy(text)}
 
     def options(self, labels: list[Gold]) -> list[str]:
-        options = list(self.job.labels) or sorted(set(map(str, labels)))
+        options = [*self.job.labels, *sorted(set(map(str, labels)) - self.job.labels.keys())]
         if not 2 <= len(options) <= MOST_LABELS:
             raise BureauError(
                 f"{self.job.input}: the rows that fit have {len(options):,} different labels, and "

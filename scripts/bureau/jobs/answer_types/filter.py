@@ -15,7 +15,7 @@ _YES_OR_NO |= dict.fromkeys(("no", "n", "false", "0", "nao", "falso"), NO)
 
 class Filter(Classify):
     kind, policy, ask = "filter", "job_filter", "conditions"
-    keys = ("where", "embedder", *LABELLED_KEYS)
+    keys = ("where", "embedder", "recall", *LABELLED_KEYS)
     has_named_labels, example_characters, extra_tokens = False, 0, 30
 
     def faults(self) -> dict[str, bool]:
