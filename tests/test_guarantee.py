@@ -28,7 +28,7 @@ def test_the_promise_fails_at_most_one_time_in_twenty(world, rows, sampled, copi
 
 def test_the_simulation_sees_a_test_that_is_too_lax(monkeypatch):
     assert simulate("honest confidence", 2000, 400, 1, 50)["accepted"] > 0.6
-    monkeypatch.setattr(guarantee, "RISK", 0.5)
+    monkeypatch.setattr("bureau.benchmarks.simulation.RISK", 0.5)
     assert simulate("every row just under the target", 2000, 400, 1, 200)["failed"] > 0.1
 
 

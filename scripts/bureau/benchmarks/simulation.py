@@ -7,6 +7,7 @@ import numpy as np
 
 from bureau.files.records import Record
 from bureau.jobs.guarantee import Numbers, certify, last_passed, thresholds
+from bureau.jobs.roles import RISK
 
 TARGET = 0.95
 # A row's true chance of being wrong, given the chance that its confidence claims.
@@ -30,8 +31,10 @@ def simulate(world: str, rows: int, sampled: int, copies: int, runs: int) -> Rec
         text = np.arange(rows) if copies == 1 else (chance.random(rows) ** 3 * rows / copies)
         confidences, is_wrong = 1 - claimed[text.astype(int)], is_wrong[text.astype(int)]
         is_sampled = chance.permutation(rows) < sampled
-        order = thresholds(confidences, sampled / rows, TARGET)
-        if passed := last_passed(certify(confidences, is_sampled, is_wrong, order, TARGET)):
+        order = thresholds(confidences, sampled / rows, TARGET, RISK)
+        if passed := last_passed(
+            certify(confidences, is_sampled, is_wrong, order, TARGET, RISK), RISK
+        ):
             taken = (confidences >= passed.threshold) & ~is_sampled
             failures += bool(is_wrong[taken].sum() > (1 - TARGET) * taken.sum() + 1e-9)
             accepted += taken.sum() / (rows - sampled)

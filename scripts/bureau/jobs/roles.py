@@ -32,6 +32,9 @@ def labels_needed(target: float, others: int) -> int:
     return own
 
 
-def certifying_rows(target: float, labelled: Collection[int], others: int) -> set[int]:
-    shuffled = sorted(labelled, key=digest)
+def certifying_rows(
+    target: float, labelled: Collection[int], others: int, fitted: Collection[int] = ()
+) -> set[int]:
+    """A row that `fitted` in an earlier test keeps that role."""
+    shuffled = sorted({*labelled} - {*fitted}, key=digest)
     return set(shuffled[: certifying_count(target, len(labelled), others)])
