@@ -131,7 +131,12 @@ def test_a_sample_comes_back_to_its_own_rows_and_to_no_others(intake, tmp_path):
         n: ROWS[n]["label"] for n in origins if n != origins[3]
     }
     assert (found.brief["added"], found.brief["sample_skipped"]) == (7, 1)
-    other = intake(bare[::-1], **keys)
+    resorted = intake(bare[::-1], **keys)
+    assert {len(bare) - 1 - g["row"]: g["gold"] for g in resorted.given} == {
+        g["row"]: g["gold"] for g in found.given
+    }
+    assert resorted.brief["certifying"] and resorted.brief["sample_skipped"] == 1
+    other = intake([row | {"text": row["text"] + "!"} for row in bare], **keys)
     assert other.brief["sample_foreign"] and not other.given and not other.brief["certifying"]
 
 
@@ -213,7 +218,7 @@ def test_tests_in_a_cell_are_split_and_name_their_function(intake):
         ("classify in.csv --gold in.csv", "so `bureau sample` did not draw it"),
         ("classify in.csv --labels a,b --model smollm2-17b", "did you mean 'smollm2-1.7b'"),
         ("classify in.csv --labels a,b --model gone.gguf", "gone.gguf: no such file"),
-        ("classify in.csv --labels a,b --model none", "--model none needs labelled rows"),
+        ("classify in.csv --labels a,b --recall c=0.9", "--recall: 'c' is not among"),
         ("classify in.csv --labels a,b --limit 0", "'job.limit' must be"),
         ("classify in.csv --labels a,b --max-time soon", "write it as 90s"),
         ("classify in.csv --labels a,b -o in.csv", "would be written over"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from math import prod
 from typing import cast
@@ -70,12 +71,14 @@ def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares
 
 
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
+    doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
     if not (options := task["options"]):
         fields = {}
         for name, its in shares.items():
-            span = cast(Candidate, instance.choices[name][its.argmax()]).span
+            span = cast(Candidate, instance.choices[name][int(its.argmax())]).span
             fields[name] = reading_of(task, name, span, round(float(its.max()), 6))
-        return attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))
+        found = attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))
+        return replace(found, doubt=found.doubt or doubt)
     count = _SHORTLIST if len(options) > MANY_LABELS else len(options)
     best = np.argsort(-shares[LABEL], kind="stable")[:count]
     prior = {options[index]: round(float(shares[LABEL][index]), 6) for index in best}
@@ -83,7 +86,6 @@ def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> 
     label, (first, second) = options[best[0]], shares[LABEL][best[:2]]
     confidence = round(float(first / (first + second)), 6)
     facts = {"prior": prior, "label": label, "confidence": confidence}
-    doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
     return Attempt(label == YES if "records" in task else label, confidence, facts, doubt=doubt)
 
 
@@ -114,7 +116,7 @@ def fit(
     known = [task for task in tasks if task["id"] in golds]
     instances = _instances(known, _vectors(replies))
     targets = [_target(t, i, golds[t["id"]]) for t, i in zip(known, instances, strict=True)]
-    rows = {record["id"] for record in gold if record["is_row"] and not method["shortlists"]}
+    rows = {record["id"] for record in gold if record["is_row"] and not method["is_fixed"]}
     scored = [task["id"] in rows for task in known]
     learner = all_learners()[method["learner"]].fit(instances, targets, scored)
     left_out = zip(known, instances, learner.out_of_fold(instances, targets), strict=True)

@@ -2,9 +2,9 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from bureau.cascade import learning
 from bureau.cascade.checks import Verdict, all_checks
@@ -48,12 +48,16 @@ def _read(case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
     return all_kinds()[case.task["kind"]].read(case, replies, context)
 
 
-def tuned(step: Step, tasks: list[Task], tuning: list[Record]) -> tuple[Step, list[Task]]:
+def tuned(
+    step: Step, tasks: list[Task], tuning: Iterable[Mapping[str, Any]]
+) -> tuple[Step, list[Task]]:
     """A user's job keeps what its tasks share, and what was fitted for each step, in one file."""
     for each in tuning:
         fitted = each["steps"].get(step["name"], {})
         if learning.learner_method(step):
             fitted = {"shortlists": each["learned"] == "shortlists"}
+            # Rounds compare one fit's confidences with the next's, so its settings must stay.
+            fitted["is_fixed"] = fitted["shortlists"] or each.get("in_rounds", False)
             tasks = [] if each["learned"] == "none" else tasks
         step = step | {"methods": {kind: m | fitted for kind, m in step["methods"].items()}}
         tasks = [each["shared"] | task for task in tasks]

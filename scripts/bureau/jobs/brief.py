@@ -17,6 +17,11 @@ class Brief(TypedDict, total=False):
     spares_models: bool  # The labels are so many that no language model is tried.
     content: str  # The input's digest.
     is_whole: bool  # No row is left out by --limit.
+    file: str  # A digest of the question and the rows, by which the ledger knows them.
+    order: str  # Likewise, of the rows in their order.
+    fit_key: str
+    in_rounds: bool
+    predictions: dict[str, Record | None]  # The ledger's, of the rows that fit.
     own_labels: int
     other_labels: int
     certifying: int
@@ -25,6 +30,7 @@ class Brief(TypedDict, total=False):
     sample_foreign: bool
     added: int
     corrected: int
+    from_ledger: int
     stray_corrections: int
     other_corrections: Record
     warnings: list[str]

@@ -9,8 +9,8 @@ from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.learning import MANY_LABELS
 from bureau.cascade.types import Task, text_of
-from bureau.files.errors import BureauError
-from bureau.files.records import Record
+from bureau.files.errors import BureauError, suggest
+from bureau.files.records import Record, digest
 from bureau.files.sheets.formats import require_writable
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.additions import added_rows
@@ -20,10 +20,13 @@ from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.labels import Example, Labels, portable, read_labels, spellings
 from bureau.jobs.language import is_english
+from bureau.jobs.ledger import Ledger, question_of, read_events, require_same_question
+from bureau.jobs.names import LEDGER
 from bureau.jobs.parsed import read_input
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.jobs.rows import row_names, text_column
 from bureau.jobs.sample import SEED
+from bureau.jobs.slips import slip_warnings
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
@@ -41,10 +44,15 @@ class Intake:
     labelled: list[Record]  # Every label with its text, as examples for another job.
     brief: Brief  # What the tasks share, and how the job is to be run.
     population: Counter[str]
+    events: list[Record]  # The ledger, as it was read.
 
 
 def take_in(
-    job: Job, has_models: bool, before: Counter[str] | None = None, parsed: Sheet | None = None
+    job: Job,
+    has_models: bool,
+    before: Counter[str] | None = None,
+    parsed: Sheet | None = None,
+    events: list[Record] | None = None,
 ) -> Intake:
     """`before` is the `population` of an earlier run in the same work folder."""
     sheet = parsed or read_input(job)
@@ -59,6 +67,14 @@ def take_in(
     with_labels = {ids[row] for row in labels.own if ids[row]}
     corrections, warnings = read_corrections(job, sheet, with_labels, conventions)
     labels = _gaps_filled(labels, ids, corrections)
+    if events is None:
+        events = read_events(Path(job.work, LEDGER))
+    require_same_question(Path(job.work, LEDGER), events, job)
+    file, order = digest([question_of(job), sorted(filter(None, ids))]), digest(ids)
+    ledger = Ledger(events, file)
+    taught = {i: gold for i, gold in ledger.fitting().items() if i in distinct}
+    in_rounds = ledger.is_in_rounds() or bool(taught)
+    labels, corrections = _with_ledger(job, labels, ids, ledger), corrections | taught
     usable = [row for row in labels.own if ids[row]]
     own_texts = {ids[row] for row in usable}
     newer = own_texts | corrections.keys()
@@ -73,8 +89,10 @@ def take_in(
     # A row that is also an example is easier than the sampled rows, which would bias the test.
     outside = [each for each in labels.examples if each.task["id"] not in distinct]
     certifying = set()
-    if job.target and is_whole:
-        certifying = certifying_rows(job.target, [*usable, *labels.skipped], len(outside))
+    if job.strictest and is_whole and not in_rounds:
+        fitted = [row for f in ledger.failures if f.get("order") == order for row in f["fitted"]]
+        drawn = [*usable, *labels.skipped]
+        certifying = certifying_rows(job.strictest, drawn, len(outside), fitted)
     if certifying and (shared := len(labels.examples) - len(outside)):
         labels = replace(labels, examples=outside)
         warnings.append(f"{shared:,} examples were passed over, as this file has their texts.")
@@ -89,6 +107,7 @@ def take_in(
     if job.answer_type.has_named_labels:
         spelt = spellings([example.gold for example in fitting])
         fitting = [Example(each.task, spelt[label_key(each.gold)]) for each in fitting]
+        warnings += slip_warnings([each.gold for each in fitting], job.labels)
 
     added = set(range(labels.drawn_from or len(ids), len(ids)))
     if job.gold and usable and before:
@@ -102,10 +121,13 @@ def take_in(
     rows = rows[: job.limit or None]
     asked = {r["id"]: distinct[r["id"]] for r in rows if r["id"] and r["role"] not in UNASKED}
 
-    brief = _brief(job, fitting, conventions, has_models, list(distinct.values()))
+    brief = _brief(job, fitting, conventions, has_models, list(distinct.values()), in_rounds)
+    brief |= {"file": file, "order": order, "fit_key": ledger.fit_key(), "in_rounds": in_rounds}
     brief |= _standing(job, labels, len(usable), len(certifying))
     brief |= {"added": len(added), "is_whole": is_whole}
-    brief["corrected"] = len(corrected.keys() - labels.own.keys())
+    brief["corrected"] = sum(ids[r] not in taught for r in corrected.keys() - labels.own.keys())
+    brief["predictions"] = {i: p for i, p in ledger.predictions.items() if i in taught}
+    brief["from_ledger"] = len(ledger.labels)
     brief["stray_corrections"] = len(corrections.keys() - distinct.keys())
     # The report saves earlier corrections with its new ones, also those that no listed row holds.
     shown = {row["id"] for row in rows if row["role"] == "corrected"}
@@ -124,6 +146,7 @@ def take_in(
         [{"text": text_of(each.task), "label": portable(job, each.gold)} for each in everything],
         brief,
         Counter(each for row, each in enumerate(ids) if each and row not in added and usable),
+        events,
     )
 
 
@@ -134,29 +157,51 @@ def _gaps_filled(labels: Labels, ids: list[str | None], corrections: dict[str, G
     return replace(labels, own=labels.own | filled, skipped=skipped)
 
 
+def _with_ledger(job: Job, labels: Labels, ids: list[str | None], ledger: Ledger) -> Labels:
+    """Its labels overrule the file's, and those of texts that the file has lost are examples."""
+    later, present = ledger.fitting(), set(ids)
+    own = {row: later.get(ids[row] or "", gold) for row, gold in labels.own.items()}
+    lost = [i for i in sorted(later) if i not in present]
+    examples = [Example(job.answer_type.task(ledger.texts[i]), later[i]) for i in lost]
+    return replace(labels, own=own, examples=labels.examples + examples)
+
+
 def _standing(job: Job, labels: Labels, own: int, certifying: int) -> Brief:
+    share = job.strictest
     return {
         "own_labels": own,
         "other_labels": len(labels.examples),
         "certifying": certifying,
-        "labels_needed": labels_needed(job.target, len(labels.examples)) if job.target else None,
+        "labels_needed": labels_needed(share, len(labels.examples)) if share else None,
         "sample_skipped": len(labels.skipped),
         "sample_foreign": labels.foreign,
     }
 
 
 def _brief(
-    job: Job, fitting: list[Example], conventions: list[str], has_models: bool, tasks: list[Task]
+    job: Job,
+    fitting: list[Example],
+    conventions: list[str],
+    has_models: bool,
+    tasks: list[Task],
+    in_rounds: bool,
 ) -> Brief:
     options = job.answer_type.options([example.gold for example in fitting])
     count = len({example.task["id"] for example in fitting})
+    for label in job.recall.keys() - {*options}:
+        raise BureauError(f"--recall names {label!r}, which is no label; {suggest(label, options)}")
+    # A person who labels in rounds is the teacher, and each round would change a model's prompt.
+    is_default = job.models == [DEFAULT_MODELS] and not job.policy
+    enough = 2 if in_rounds else ENOUGH_FOR_NO_MODEL
+    spares_models = is_default and job.answer_type.has_options and count >= enough
+    has_models &= not spares_models
     learned: LearnerUse = "none"
-    if count >= LEAST_TO_LEARN or (count > 1 and not has_models):
+    if count >= LEAST_TO_LEARN or (count > 1 and not has_models and not in_rounds):
         learned = "answers"
-    elif len(options) > MANY_LABELS and has_models:
+    elif len(options) > MANY_LABELS or (
+        not has_models and (count > 1 or job.answer_type.has_named_labels)
+    ):
         learned = "shortlists"
-    if not has_models and learned == "none":
-        raise BureauError("--model none needs labelled rows to learn from")
     texts = [example.task for example in fitting] if learned == "answers" else tasks[:500]
     language = "english" if is_english(map(text_of, texts)) else "multilingual"
     shared: Task = {
@@ -168,15 +213,12 @@ def _brief(
         "conventions": conventions,
         "examples": _shown(job, fitting, len(options)),
     }
-    is_default = job.models == [DEFAULT_MODELS] and not job.policy
     return {
         "shared": shared,
         "steps": {},
         "learned": learned,
         "embedder": job.embedder or language,
-        "spares_models": is_default
-        and job.answer_type.has_options
-        and count >= ENOUGH_FOR_NO_MODEL,
+        "spares_models": spares_models,
     }
 
 

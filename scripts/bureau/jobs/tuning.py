@@ -24,6 +24,7 @@ _LEAST_MENDED = 5  # With fewer errors to mend, no result could be beyond chance
 _WEIGHTS = (0.125, 0.25, 0.5, 1.0, 2.0)
 _BLANK_ROWS = 16  # The blank text counts as this many rows, which steadies a small file.
 _LEAST_TO_SCALE = 10
+_MOST_PREDICTIONS = 800  # Older ones are of a much weaker learner.
 
 
 def _is_right(job: Job, decision: Decision, gold: Gold) -> bool:
@@ -117,6 +118,20 @@ class _Cascade:
         return found | {"asked_below": changes[gains.index(max(gains))][0] + 1e-6}
 
 
+def _marked(brief: Brief, cascade: _Cascade) -> list[tuple[float, bool]]:
+    """Confidences, and whether each answer was right, without its own label.
+
+    A row that was chosen for doubt looks far harder when left out than it was, as later rounds
+    chose its neighbours. So what counts is what the job said of it before it was labelled.
+    """
+    kind, earlier = cascade.job.answer_type, brief.get("predictions", {})
+    left_out = [each for each in cascade.latest.values() if each["id"] not in earlier]
+    recent = [(i, each) for i, each in earlier.items() if each][-_MOST_PREDICTIONS:]
+    return [(kind.confidence(d), mark) for d in left_out for mark in cascade.marks(d)] + [
+        (each["merit"], kind.is_right(each["answer"], cascade.labels[i][0])) for i, each in recent
+    ]
+
+
 def tune(
     job: Job,
     brief: Brief,
@@ -148,8 +163,7 @@ def tune(
             if before["outcome"] != "accepted" and before["merit"] < tuning.get("below_merit", 2):
                 cascade.latest[each["id"]] = each
         steps[step] = tuning
-    confidence = job.answer_type.confidence
-    marked = [(confidence(d), mark) for d in cascade.latest.values() for mark in cascade.marks(d)]
+    marked = _marked(brief, cascade)
     scale = None
     if len(marked) >= _LEAST_TO_SCALE:
         scale = fit_scale(*map(np.array, zip(*marked, strict=True)))
