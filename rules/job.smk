@@ -17,6 +17,7 @@ rule read_job:
         given=f"{ROWS}/given.jsonl",
         brief=f"{ROWS}/brief.json",
         labelled=f"{ROWS}/labelled.jsonl",
+        events=f"{ROWS}/events.jsonl",
         fitting=f"{FIT}/tasks.jsonl",
         gold=f"{FIT}/gold.jsonl",
     log:
@@ -29,6 +30,7 @@ rule read_job:
         **resources_for.whole_file(),
     params:
         settings=job_settings,
+        ledger=lambda w: plan.job.ledger(),
         shards=len(plan.shards),
         code=CODE,
     shell:
@@ -36,6 +38,7 @@ rule read_job:
             "read_job {log:q} --settings {params.settings:q} --shards {output.shards:q}"
             " --rows {output.rows:q} --given {output.given:q} --brief {output.brief:q}"
             " --fitting {output.fitting:q} --gold {output.gold:q} --labelled {output.labelled:q}"
+            " --events {output.events:q}"
         )
 
 
@@ -137,9 +140,12 @@ rule deliver_job:
         given=f"{ROWS}/given.jsonl",
         tuning=f"{FIT}/tuning.json",
         decisions=plan.job.main.decision_files(),
+        events=f"{ROWS}/events.jsonl",
+        fitted=plan.job.left_out,
     output:
         answers=f"{RESULTS}/job/answers.jsonl",
         summary=f"{RESULTS}/job/summary.json",
+        tables=[f"{RESULTS}/counts.csv", f"{RESULTS}/promise.json"],
         spare=plan.job.copies,
     log:
         f"{RESULTS}/logs/deliver_job.log",
@@ -155,6 +161,7 @@ rule deliver_job:
             "deliver_job {log:q} --settings {params.settings:q} --rows {input.rows:q}"
             " --given {input.given:q} --tuning {input.tuning:q} --decisions {input.decisions:q}"
             " --answers {output.answers:q} --summary {output.summary:q}"
+            " --events {input.events:q} --fitted {input.fitted:q} --tables {output.tables:q}"
         )
 
 

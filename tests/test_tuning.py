@@ -8,9 +8,10 @@ import pytest
 from bureau.cascade.kinds.weighing import weigh
 from bureau.jobs.coverage import missed_labels
 from bureau.jobs.job import Job
+from bureau.jobs.results import Results
 from bureau.jobs.summary import summarise
 from bureau.jobs.tuning import tune
-from bureau.jobs.verdicts import choose_threshold, row_verdicts
+from bureau.jobs.verdicts import settle
 from samples import FILTER, TRIAGE, yes
 
 JOB = Job("classify", "", "", target=0.95, gold=["label"])
@@ -86,10 +87,8 @@ def conclusion(answer_of, ids, blank=(), job=JOB, **standing):
     tuning = {"certifying": len(given), "own_labels": len(given), "added": 0, "is_whole": True}
     tuning |= {"scale": [1, 0], "evidence": {}, "sample_skipped": 0, "sample_foreign": False}
     tuning |= {"labels_needed": 118} | standing
-    acceptance = choose_threshold(job, tuning, rows, answers, given)
-    return summarise(
-        job, tuning, acceptance, row_verdicts(rows, answers, given, acceptance, {}), {}
-    )
+    acceptance, verdicts = settle(Results(job, tuning, rows, answers, given), None, {})
+    return summarise(job, tuning, acceptance, verdicts, {})
 
 
 def sure_unless_bad(identifier):

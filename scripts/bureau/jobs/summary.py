@@ -6,67 +6,15 @@ from bureau.files.records import Record
 from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
 from bureau.jobs.names import LEARNED
+from bureau.jobs.promise import is_promised, promise_lines
 
 _MOST_REASONS = 5
-_DRAW = "`bureau sample` draws rows to label, for --gold."
-
-
-def _percent(target: float) -> str:
-    return f"{100 * target:g}%"
-
-
-def is_promised(tuning: Brief, acceptance: Record) -> bool:
-    return acceptance["basis"] == "certified" and not tuning["added"]
-
-
-def _promise(job: Job, tuning: Brief, acceptance: Record) -> list[str]:
-    target, basis = _percent(job.target), acceptance["basis"]
-    tests = acceptance.get("tests", [])
-    if is_promised(tuning, acceptance):
-        test = next(each for each in tests if each["threshold"] == acceptance["threshold"])
-        lines = [
-            f"Promised: with 95% confidence, at least {target} of the accepted rows are right.",
-            f"Of {tuning['certifying']:,} held-out rows, {test['sampled']:,} "
-            f"had a confidence of {test['threshold']} or more, and {test['errors']} of those "
-            "were wrong.",
-        ]
-        if job.gold:
-            lines.append("This assumes that the labelled rows are a random sample of the file.")
-        if tuning.get("corrected"):
-            lines.append("This assumes that the corrected rows were no easier than the others.")
-        return lines
-    if basis == "certified":
-        cause = f"{tuning['added']:,} rows were added after the labels were drawn. {_DRAW}"
-    elif basis == "not shown":
-        seen = " ({errors} wrong of {sampled:,})".format(**tests[0]) if tests else ""
-        cause = (
-            f"the labelled rows do not show {target}{seen}, so no row is accepted. "
-            "Label more rows, or lower --target. Each new try is another test, so a promise that "
-            "takes several is less sure than it says."
-        )
-    elif basis == "failed before":
-        cause = (
-            "this job did not show its target on the file that it learned from, so no row is "
-            f"accepted until a sample of this file shows {target}. {_DRAW}"
-        )
-    elif not job.target:
-        has_labels = tuning["own_labels"] or tuning["other_labels"] or tuning.get("corrected")
-        cause = "no --target was set." if has_labels else f"there are no labels. {_DRAW}"
-    elif not tuning["is_whole"]:
-        cause = "--limit leaves out rows that would certify."
-    elif basis == "estimate":
-        cause = f"no sample of this file is labelled, so {target} is an estimate. {_DRAW}"
-    else:
-        cause = (
-            f"{target} needs at least {tuning['labels_needed']:,} labelled rows of this file, and "
-            f"it has {tuning['own_labels']:,}. So no row is accepted; without --target, the "
-            f"likely ones are. {_DRAW}"
-        )
-    return [f"Nothing is promised: {cause}"]
 
 
 def _tiers(tuning: Brief, models: dict[str, str]) -> list[str]:
     if tuning.get("spares_models"):
+        if tuning.get("in_rounds"):
+            return ["No language model was tried, as you label in rounds; --model tries one."]
         return ["No language model was tried, as the labels are many; --model tries one."]
     lines = []
     for step, found in tuning["evidence"].items():
@@ -96,6 +44,8 @@ def summarise(
         lines.append(f"{statuses['given']:,} given")
     if corrected := tuning.get("corrected"):
         lines.append(f"  {corrected:,} by your corrections, which fit and never certify")
+    if taught := tuning.get("from_ledger"):
+        lines.append(f"  {taught:,} texts were labelled or skipped in `bureau label`")
     if stray := tuning.get("stray_corrections"):
         lines.append(f"Warning: {stray:,} corrections are of texts that this file does not have.")
     lines += tuning.get("warnings", [])
@@ -116,10 +66,10 @@ def summarise(
     elif statuses["pending"] and acceptance["basis"] == "not shown":
         lines.append("Nothing is promised: too few of the labelled rows are finished.")
     else:
-        lines += _promise(job, tuning, acceptance)
+        lines += promise_lines(job, tuning, acceptance)
     return {
         **{status: statuses[status] for status in ("accepted", "review", "given", "pending")},
         "accepted_by": dict(tiers),
-        "promised": job.target if is_promised(tuning, acceptance) else None,
+        "promised": job.target if job.target and is_promised(tuning, acceptance) else None,
         "lines": lines,
     }

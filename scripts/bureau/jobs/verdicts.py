@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from dataclasses import asdict
 
 import numpy as np
 
@@ -12,28 +11,58 @@ from bureau.cascade.types import Decision
 from bureau.files.records import Record
 from bureau.jobs import guarantee
 from bureau.jobs.answer_types import Gold
+from bureau.jobs.audit import Audit
 from bureau.jobs.brief import Brief
+from bureau.jobs.holdout import certify
 from bureau.jobs.job import Job
+from bureau.jobs.ledger import Ledger
+from bureau.jobs.results import Results
 from bureau.jobs.roles import UNASKED
 
 LIKELY = 0.9  # With labels and no target, a row is accepted at this confidence.
 _SKIPPED = "it was drawn for the sample, and has no label"
+_PASSED_OVER = "you skipped it"
+_NO_TIER = "there are no labels yet, and no language model"
 _NO_ANSWER: Record = {"answer": None, "confidence": None, "model": "", "evidence": {}}
 
 
-def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
-    """Each task's final answer. `eligible` is whether any threshold could accept it."""
+def _final_answers(job: Job, decisions: list[Decision]) -> dict[str, Record]:
     by_task = defaultdict(list)
     for decision in decisions:
         by_task[decision["id"]].append(decision)
-    answers = {identifier: _final_answer(job, its) for identifier, its in by_task.items()}
+    return {identifier: _final_answer(job, its) for identifier, its in by_task.items()}
+
+
+def _calibrate(answers: dict[str, Record], tuning: Brief) -> None:
     rated = [answer for answer in answers.values() if answer["confidence"] is not None]
     confidences = np.array([answer["confidence"] for answer in rated], float)
     if tuning["scale"]:
         confidences = scaled(confidences, tuning["scale"])
     for answer, confidence in zip(rated, confidences, strict=True):
         answer["confidence"] = round(float(confidence), 4)
+
+
+def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Record]:
+    """Each task's final answer. `eligible` is whether any threshold could accept it."""
+    _calibrate(answers := _final_answers(job, decisions), tuning)
     return answers
+
+
+def results_of(
+    job: Job, tuning: Brief, rows: list[Record], decisions: list[Decision], given: list[Record]
+) -> Results:
+    unasked = _NO_ANSWER | {"status": "review", "eligible": False, "reason": _NO_TIER}
+    answers = {row["id"]: unasked for row in rows if row["id"] and row["role"] not in UNASKED}
+    labels = {record["row"]: record["gold"] for record in given}
+    shares = {
+        d["id"]: s for d in decisions if (s := d["facts"].get("scores", d["facts"].get("prior")))
+    }
+    answers |= _final_answers(job, decisions)
+    merits = {
+        i: each["confidence"] for i, each in answers.items() if each["confidence"] is not None
+    }
+    _calibrate(answers, tuning)
+    return Results(job, tuning, rows, answers, labels, shares, merits)
 
 
 def _final_answer(job: Job, decisions: list[Decision]) -> Record:
@@ -54,56 +83,47 @@ def _final_answer(job: Job, decisions: list[Decision]) -> Record:
     }
 
 
-def choose_threshold(
-    job: Job, tuning: Brief, rows: list[Record], answers: dict[str, Record], given: dict[int, Gold]
-) -> Record:
+def choose_threshold(results: Results, ledger: Ledger | None) -> Record:
     """The least confidence that is accepted, and its `basis`. None leaves it to the checks."""
-    judged = [
-        (number, row["role"], answers[row["id"]])
-        for number, row in enumerate(rows)
-        if row["id"] and row["role"] not in UNASKED and answers[row["id"]]["eligible"]
-    ]
-    if not job.target:
+    job, tuning = results.job, results.tuning
+    if not job.strictest:
         return {"basis": "no target", "threshold": LIKELY if tuning["scale"] else None}
+    if ledger and tuning["in_rounds"] and tuning["is_whole"]:
+        if not ledger.audit or not (audit := Audit(results, ledger)).is_current:
+            return {"basis": "not audited", "threshold": None, "is_changed": bool(ledger.audit)}
+        findings = audit.findings()
+        passed = all(each["passed"] for each in findings)
+        found = {"findings": findings, "risk": ledger.audit["risk"]}
+        basis = "audited" if passed else "not audited"
+        return {"basis": basis, "threshold": 0.0 if passed else None} | found
     if tuning["certifying"]:
-        tested = [each for each in judged if each[1] not in ("added", "skipped")]
-        return _certified(job, tuning, rows, tested, given)
+        return certify(results, ledger)
     is_applied = not tuning["is_whole"] or not tuning["own_labels"]
     if is_applied and job.failed_test:
         return {"basis": "failed before", "threshold": None}
-    if is_applied and tuning["scale"]:
-        confidences = np.array([answer["confidence"] for *_, answer in judged])
+    if is_applied and tuning["scale"] and not job.recall:
+        answers = (results.answers[each] for each in results.unlabelled())
+        confidences = np.array([each["confidence"] for each in answers if each["eligible"]])
         threshold = guarantee.estimated_threshold(confidences, job.target)
         return {"basis": "estimate", "threshold": None if math.isinf(threshold) else threshold}
     return {"basis": "too few labels", "threshold": None}
 
 
-def _certified(
-    job: Job,
-    tuning: Brief,
-    rows: list[Record],
-    judged: list[tuple[int, str, Record]],
-    given: dict[int, Gold],
-) -> Record:
-    confidences = np.array([answer["confidence"] for *_, answer in judged], float)
-    is_sampled = np.array([role == "certifies" for _, role, _ in judged], bool)
-    # A labeller skips the hard rows, so a drawn row with no label counts as wrong.
-    is_wrong = np.array(
-        [
-            n not in given or not job.answer_type.is_right(each["answer"], given[n])
-            for n, _, each in judged
-        ],
-        bool,
-    )
-    drawn_from = sum(bool(row["id"]) and row["role"] in ("", "certifies") for row in rows)
-    order = guarantee.thresholds(confidences, tuning["certifying"] / drawn_from, job.target)
-    tests = guarantee.certify(confidences, is_sampled, is_wrong, order, job.target)
-    passed = guarantee.last_passed(tests)
-    return {
-        "basis": "certified" if passed else "not shown",
-        "threshold": passed and passed.threshold,
-        "tests": list(map(asdict, tests)),
+def settle(
+    results: Results, ledger: Ledger | None, unreadable: dict[int, str]
+) -> tuple[Record, list[Record]]:
+    """The acceptance, and each row's verdict."""
+    acceptance, labels = choose_threshold(results, ledger), ledger.labels if ledger else {}
+    unanswered = {i: _PASSED_OVER for i, label in labels.items() if label is None}
+    if ledger and "findings" in acceptance:
+        unanswered |= {i: _SKIPPED for i in Audit(results, ledger).drawn if i not in labels}
+    answers = results.answers | {
+        identifier: answer | {"status": "review", "eligible": False, "reason": reason}
+        for identifier, reason in unanswered.items()
+        if (answer := results.answers.get(identifier))
     }
+    given = results.with_labels(labels)
+    return acceptance, row_verdicts(results.rows, answers, given, acceptance, unreadable)
 
 
 def _least_sure(fields: dict[str, Record]) -> str:

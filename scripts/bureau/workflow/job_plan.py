@@ -9,12 +9,14 @@ from bureau.files.receipts import Receipt, receipt_of
 from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
 from bureau.jobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
+from bureau.jobs.ledger import ledger_digest
 from bureau.jobs.names import (
     FIT,
     IN_MODULE,
     JOB,
     LEARNED,
     LEARNED_STEP,
+    LEDGER,
     RESULTS,
     SUMMARY,
     TRIAL,
@@ -162,6 +164,9 @@ class JobPlan:
         chosen: Record = {"job": self.job.to_record(), "models": self.models, "steps": steps}
         chosen["content"] = [each for _, each in self.content()]
         return chosen | ({IN_MODULE: True} if self._is_module else {})
+
+    def ledger(self) -> str:
+        return ledger_digest(Path(self.job.work, LEDGER))
 
     def summary(self) -> Path:
         return Path(self.job.work, RESULTS, SUMMARY)

@@ -22,6 +22,7 @@ def run(
     fitting: Path,
     gold: Path,
     labelled: Path,
+    events: Path,
 ) -> UsersFiles:
     # No declared output: it must outlive a rerun.
     memory = rows.with_name(POPULATION)
@@ -42,6 +43,7 @@ def run(
     write_records(fitting, intake.fitting_tasks)
     write_records(gold, intake.fitting_gold)
     write_records(labelled, intake.labelled)
+    write_records(events, intake.events)
     if intake.population:
         write_records(memory, [{"rows": intake.population}])
     return UsersFiles(dict(zip(map(str, job.sources()), settings["content"], strict=True)))

@@ -59,10 +59,12 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
         if parameter.annotation is Path:
             arguments[key] = stand_in(arguments[key])
         elif parameter.annotation == list[Path]:
-            arguments[key] = list(map(stand_in, receipt.names(key)))
+            # An earlier release may not have had it.
+            arguments[key] = list(map(stand_in, receipt.names(key) if key in arguments else []))
     if job := arguments.get("settings", {}).get("job"):
         output = str(scratch / f"output{Path(job['output']).suffix}")
-        arguments["settings"] = arguments["settings"] | {"job": job | {"output": output}}
+        moved = {"output": output, "work": str(scratch / "work")}
+        arguments["settings"] = arguments["settings"] | {"job": job | moved}
     return arguments, places
 
 

@@ -1,0 +1,76 @@
+"""Which rows are best labelled first, and how many labels a promise will probably still take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.audit import population_of
+from bureau.jobs.results import Results
+from bureau.jobs.sequential import Claim, Sequential, claims_of
+from bureau.models.learners import Array
+
+_STOPS = 40  # Numbers of doubtful rows for which the audit's cost is worked out.
+
+
+@dataclass(frozen=True)
+class Forecast:
+    doubtful: int  # Texts to label before the audit.
+    audit: int
+    shares_wrong: list[float]  # For each claim, in the rows that an audit now would draw from.
+
+
+def _chance_of(results: Results, identifier: str, label: str) -> float:
+    """That the row has this label. The other labels share what the confidence leaves."""
+    answer = results.answers[identifier]
+    confidence: float = answer["confidence"] or 0
+    if answer["answer"] == label:
+        return confidence
+    others = {k: v for k, v in results.shares.get(identifier, {}).items() if k != answer["answer"]}
+    total = sum(others.values())
+    return (1 - confidence) * (others.get(label, 0) / total if total else 1)
+
+
+def _worth(results: Results, ids: list[str], claim: Claim) -> Array:
+    """The chance of a wrong answer; for a recall, that of the label, as each found row counts."""
+    if claim.label is None:
+        return 1 - np.array([results.answers[each]["confidence"] or 0 for each in ids], float)
+    return np.array([_chance_of(results, each, claim.label) for each in ids], float)
+
+
+def ranked(results: Results, ids: list[str]) -> list[str]:
+    """The most useful first. Several claims take turns."""
+    claims = claims_of(results.job) or [Claim(1)]
+    ranks = [(-_worth(results, ids, c)).argsort(kind="stable").argsort() for c in claims]
+    return [ids[index] for index in np.min(ranks, axis=0).argsort(kind="stable")]
+
+
+def forecast(
+    results: Results, labels: dict[str, Gold | None], risk: float, bias: list[float]
+) -> Forecast:
+    """The cheapest split of the work. It counts what labels remove, and not what they teach.
+
+    `bias` is, for each claim, how many times the confidences understate its errors.
+    """
+    ids, claims = ranked(results, population_of(results, labels)), claims_of(results.job)
+    stops = np.unique(np.r_[0, np.geomspace(1, max(1, len(ids)), _STOPS)].round().astype(int))
+    found, audits, shares = results.label_counts(labels), [], []
+    for claim, factor in zip(claims, bias, strict=True):
+        worth = _worth(results, ids, claim)
+        is_safe = np.array([results.answers[each]["answer"] == claim.label for each in ids], bool)
+        errors = np.where(is_safe, 0, np.minimum(1, factor * worth))
+        shares.append(float(errors.mean()) if ids else 0.0)
+        audits.append(
+            [
+                Sequential(claim, len(ids) - n, have, risk / len(claims)).draws_left(
+                    errors[n:].mean()
+                )
+                if n < len(ids)
+                else 0
+                for n in stops
+                for have in [found[claim.label or ""] + worth[:n].sum()]
+            ]
+        )
+    texts = [len({*ids[:n]}) for n in stops]
+    best = int((np.max(audits, axis=0) + texts).argmin())
+    return Forecast(texts[best], int(np.max(audits, axis=0)[best]), shares)
