@@ -16,10 +16,10 @@ from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, value
 _ROLES = {
     "fits": "your label, which the job was fitted on",
     "certifies": "your label, which only tested the job",
-    "corrected": "your correction, which the job was fitted on",
+    "corrected": "your correction or label, which the job was fitted on",
 }
 # A step only says whether a later one is needed. The threshold accepts a row.
-_STEP_OUTCOMES = {"accepted": "sure", "rejected": "unsure"}
+_STEP_OUTCOMES = {"accepted": "needs no later step", "rejected": "unsure"}
 _TUNING = f"{FIT}/tuning.json"
 
 
@@ -83,7 +83,7 @@ class JobRows:
             facets |= {} if guess["eligible"] else {"doubt": "yes"}
             confidence = guess["confidence"]
         names = (str(row["row"]), *filter(None, (row.get("name"), row["id"])))
-        is_open = row["status"] == "review" or row["role"] == "corrected"
+        is_open = row["status"] in ("review", "accepted") or row["role"] == "corrected"
         return Row(
             names,
             text_of(task) if task else "",
@@ -97,11 +97,17 @@ class JobRows:
     def _why(self, row: Record) -> str:
         threshold, basis = (self.summary["acceptance"][key] for key in ("threshold", "basis"))
         if row["status"] in ("given", "pending") or (row["reason"] and not row.get("eligible")):
-            return str(row["reason"] or _ROLES.get(row["role"]) or "the run was stopped")
+            usual = "your label" if row["status"] == "given" else "the run was stopped"
+            return str(row["reason"] or _ROLES.get(row["role"]) or usual)
+        if basis == "audited":
+            return "the audit showed the promise for all rows that had no label"
         if threshold is not None:
             side = "at least" if row["status"] == "accepted" else "below"
             name = "calibrated confidence" if self.tuning["scale"] else "confidence"
             cause = f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"
+            cause += " (the steps below show theirs before calibration)" * bool(
+                self.tuning["scale"]
+            )
             return "; ".join(filter(None, (cause, row["reason"])))
         if basis != "no target":
             return "no threshold is shown to reach the target, so no row is accepted"

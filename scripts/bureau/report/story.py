@@ -132,7 +132,7 @@ def task_blocks(task: Task, evidence: list[tuple[int, int]]) -> list[Block]:
     return blocks
 
 
-def _shares(label: str, shares: dict[str, float]) -> Block:
+def shares_block(label: str, shares: dict[str, float]) -> Block:
     ranked = sorted(shares.items(), key=lambda each: -each[1])
     return ["shares", label, [[name, round(share, 4)] for name, share in ranked]]
 
@@ -151,7 +151,7 @@ def _reply(reply: Reply) -> Iterator[Block]:
         yield ["text", f"Reply of {about}{remark}", reply["text"]]
     if reply["logprobs"]:
         raw = {option: math.exp(each) for option, each in reply["logprobs"].items()}
-        yield _shares(f"Raw probabilities of {about}", raw)
+        yield shares_block(f"Raw probabilities of {about}", raw)
 
 
 def test_checks(label: str, results: list[Record]) -> Block:
@@ -167,9 +167,11 @@ def _facts(facts: Record) -> Iterator[Block]:
         if name in _TOLD_ELSEWHERE or value in (None, "", [], {}):
             continue
         if name in _SHARES:
-            yield _shares(_SHARES[name], value)
+            yield shares_block(_SHARES[name], value)
         elif name == "probabilities":
-            yield from (_shares(f"Probabilities, order {k}", each) for k, each in value.items())
+            yield from (
+                shares_block(f"Probabilities, order {k}", each) for k, each in value.items()
+            )
         elif name == "tests":
             yield test_checks("Visible tests", value)
         elif name == "fields":

@@ -13,15 +13,15 @@ from bureau.jobs import corrections
 from bureau.jobs.names import EMBEDDER_CARD, SUMMARY
 from bureau.report.job_rows import JobRows
 from bureau.report.page.job_outcome import job_section
-from bureau.report.page.packing import pack
-from bureau.report.page.parts import Cell, Table
+from bureau.report.page.packing import Packed, pack
+from bureau.report.page.parts import Cell, Section, Table
 from bureau.report.page.study_outcome import study_sections
 from bureau.report.stored import Stored
 from bureau.report.story import Row, shown
 from bureau.report.study_rows import STUDIES, study_rows
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("elements.js", "story.js", "fields.js", "review.js", "rows.js")
+_SCRIPTS = ("elements.js", "story.js", "fields.js", "review.js")
 
 
 def _asset(name: str) -> str:
@@ -40,6 +40,7 @@ def _next_command(settings: Record) -> str:
         "--target": settings.get("target"),
     }
     words = [str(word) for flag in flags.items() if flag[1] for word in flag]
+    words += [w for k, v in settings.get("recall", {}).items() for w in ("--recall", f"{k}={v}")]
     return shlex.join(["bureau", "run", f"{settings['work']}/job.yaml", *words, "--corrections"])
 
 
@@ -92,17 +93,27 @@ def render(stored: Stored) -> str:
         rows = [row for study in STUDIES for row in study_rows(stored, study)]
         title, review = "The studies", None
         sections, packed = list(study_sections(stored, rows)), pack(rows)
+    return page(title, sections, packed, review, _provenance(stored))
+
+
+def page(
+    title: str, sections: list[Section], packed: Packed, review: Record | None, provenance: Table
+) -> str:
+    """The report and the labelling screen differ in one script, which keeps the labels."""
     data = json.dumps(
         packed.columns | {"review": review}, ensure_ascii=False, separators=(",", ":")
     )
-    script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
+    is_served = bool(review and review.get("isServed"))
+    keeping = "serving.js" if is_served else "saving.js"
+    script = "\n".join(['"use strict";', *map(_asset, (*_SCRIPTS, keeping, "rows.js"))])
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(_asset("page.html")).render(
         title=title,
         sections=sections,
         packed=packed,
         can_review=bool(review and review["open"]),
-        provenance=_provenance(stored),
+        is_served=is_served,
+        provenance=provenance,
         # With no "<" in it, no text can end the element that holds the data.
         data=data.replace("<", "\\u003c"),
         style=_asset("page.css"),

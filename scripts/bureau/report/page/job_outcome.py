@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from bureau.files.records import Record
 from bureau.report.job_rows import JobRows
 from bureau.report.page import plots
 from bureau.report.page.parts import Cell, Plot, Section, Table, link, percent
@@ -99,6 +100,20 @@ def _by(facet: str, rows: list[Row]) -> Table:
     return Table(f"Rows by {facet}", table, len(table) > _UNFOLDED_ROWS)
 
 
+def _counts(counts: list[Record]) -> Table:
+    rows = [
+        {
+            "Label": Cell(each["label"]),
+            "Answered": Cell(f"{each['answered']:,}"),
+            "Estimate": Cell(f"{each['estimate']:,}"),
+            "95% interval": Cell("{ci_low:,} to {ci_high:,}".format(**each)),
+            **{key.title(): Cell(percent(each[key])) for key in ("precision", "recall")},
+        }
+        for each in counts
+    ]
+    return Table("Rows with each label, corrected for errors", rows, len(rows) > _UNFOLDED_ROWS)
+
+
 def job_section(job: JobRows, target: float | None) -> Section:
     summary, measured = job.summary, [row for row in job.rows if "correct" in row.facets]
     section = Section("Outcome")
@@ -107,11 +122,14 @@ def job_section(job: JobRows, target: float | None) -> Section:
         for status, name in _HEADLINES.items()
         if summary[status] or status in _ANSWERED
     }
+    told = [line for line in summary["lines"][1:] if not line.startswith(("    ", "Rows with"))]
     # The summary's lines that open with a count are the headlines, but for the indented ones.
-    lines = [line.strip() for line in summary["lines"][1:] if not line[0].isdigit()]
+    lines = [line.strip() for line in told if not line[0].isdigit()]
     section.verdict = next(line for line in lines if line.startswith(("Promised", "Nothing is")))
     section.notes = [line for line in lines if line != section.verdict]
     section.plots = list(filter(None, [_tradeoff(job, measured, target)]))
     tables = [_confusions(job, measured)] if measured else []
+    if counts := [each for each in summary.get("counts", []) if each["estimate"] is not None]:
+        tables.insert(0, _counts(counts))
     section.tables = [*tables, *(t for f in ("tier", "label") if (t := _by(f, job.rows)).rows)]
     return section

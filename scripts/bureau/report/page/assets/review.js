@@ -1,12 +1,11 @@
-// Correcting the rows for review, and saving the corrections. Equal texts share one.
+// Labelling a row. Equal texts share one label. saving.js or serving.js keeps them.
 
 const review = data.review;
 const corrections = new Map(); // By task: the row, and its label.
 const made = []; // The rows corrected on this page, the latest last.
 const MOST_CHOICES = 9;
 let choices = []; // The labels that the digit keys stand for.
-let isSaved = true;
-let isStored = true; // Whether the browser holds all of them.
+let isBusy = false; // A label is being stored.
 
 const taskAt = (row) => review?.open[row]?.[0];
 const correctionAt = (row) => corrections.get(taskAt(row))?.label;
@@ -24,77 +23,44 @@ function typed(label) {
   return Object.fromEntries(fieldsOf().map(([name, type]) => [name, value(label[name], type)]));
 }
 
-function isApplied(task, label) {
-  const earlier = review.earlier[task];
-  return earlier !== undefined && JSON.stringify(typed(earlier)) === JSON.stringify(label);
+async function change(row, correction, then) {
+  if (isBusy) return;
+  isBusy = true;
+  if (await store(row, correction)) await then();
+  await rendering;
+  isBusy = false;
 }
 
-// Another tab may have changed them, so they are read again before each change.
-function recall() {
-  try {
-    const stored = JSON.parse(localStorage.getItem(review.storage) ?? "[]");
-    if (!isStored) return;
-    corrections.clear();
-    for (const [task, each] of stored) if (!isApplied(task, each.label)) corrections.set(task, each);
-  } catch {
-    // A browser may keep nothing for a local file. Leaving the page then asks first.
-  }
-}
-
-function showCount() {
-  byId("save").disabled = !corrections.size;
-  byId("saved").textContent = `${counted(corrections.size)} corrected`;
-}
-
-function remember() {
-  try {
-    localStorage.setItem(review.storage, JSON.stringify([...corrections]));
-  } catch {
-    isStored = false;
-  }
-  isSaved = !corrections.size;
-  showCount();
+function mark(row, label) {
+  const correction = { row: Number(data.name[row]), text: valueAt(data.text, row), label };
+  return change(row, correction, () => (made.push(row), moveOn()));
 }
 
 function correct(row, label) {
-  if (!taskAt(row) || label === null || label === undefined) return;
-  const text = valueAt(data.text, row);
-  recall();
-  corrections.set(taskAt(row), { row: Number(data.name[row]), text, label: typed(label) });
-  made.push(row);
-  remember();
-  step(1);
+  if (taskAt(row) && label !== null && label !== undefined) return mark(row, typed(label));
 }
 
-// Correcting a row moves on to the next, so on a row with no correction the latest is meant.
+function skip(row) {
+  if (taskAt(row) && review.isServed) return mark(row, undefined);
+}
+
+// Labelling a row moves on to the next, so on a row with no label the latest is meant.
 function undo(shownRow) {
   recall();
-  const row = [shownRow, ...made.toReversed()].find((each) => correctionAt(each) !== undefined);
+  const row = [shownRow, ...made.toReversed()].find((each) => corrections.has(taskAt(each)));
   if (row === undefined) return;
-  corrections.delete(taskAt(row));
-  remember();
-  choose(shown.includes(row) ? shown.indexOf(row) : chosen);
+  return change(row, null, () => (shown.includes(row) ? choose(shown.indexOf(row)) : showUndone(row)));
 }
 
-function save() {
-  recall();
-  if (!corrections.size) return;
-  const earlier = Object.entries(review.earlier).map(([task, label]) => [task, { label: typed(label) }]);
-  const lines = [...new Map([...earlier, ...corrections])].map(
-    ([task, each]) => `${JSON.stringify({ bureau_id: task, ...each, format: review.format })}\n`,
-  );
-  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
-  // A browser renames a download whose name is taken, and does not tell the page.
-  const time = new Date().toLocaleString("sv").replace(/[-:]/g, "").replace(" ", "-");
-  const name = `${review.stem}.${time}.corrections.jsonl`;
-  element("a", { href, download: name }).click();
-  isSaved = true;
-  const command = element("code", {}, `${review.command} FILE`);
-  byId("saved").replaceChildren(`Saved ${counted(lines.length)} as ${name}. Next: `, command);
+function addOption(value) {
+  if (!review.options.includes(value)) review.options.push(value);
+  byId("labels").append(element("option", { value }));
 }
 
-// The label that was typed, or the only one that holds what was typed.
+// The label that was typed, or the only one that holds what was typed. +NAME adds one.
 function meant(text) {
+  const added = text.trim().match(/^\+\s*(.+)/)?.[1];
+  if (added && review.takesNewLabels && !review.options.includes(text.trim())) return added;
   const words = (label) => folded(label).replace(/[\s_-]+/g, " ").trim();
   const wanted = words(text);
   const alike = review.options.filter((each) => words(each) === wanted);
@@ -141,6 +107,7 @@ function reviewElements(row, story) {
   const onclick = (event) => !isSecondClick(event);
   const form = element("form", {}, ...controls, element("button", { onclick }, "Set"));
   if (review.open[row][1] !== null) form.append(button("a", "Keep", () => keep(row)));
+  if (review.isServed) form.append(button("x", "Skip", () => skip(row)));
   if (correctionAt(row) !== undefined || made.length) form.append(button("u", "Undo", () => undo(row)));
   form.oninput = () => (form.dataset.typed = "yes");
   form.onsubmit = (event) => {
@@ -153,21 +120,11 @@ function reviewElements(row, story) {
 // What is on show is kept: what was typed, else the correction, else the model's answer.
 function keep(row) {
   const form = byId("correcting").querySelector("form[data-typed]");
-  if (form && (fieldsOf().length || form.querySelector("input").value.trim())) form.requestSubmit();
-  else correct(row, correctionAt(row) ?? review?.open[row]?.[1]);
+  if (form && (fieldsOf().length || form.querySelector("input").value.trim())) return form.requestSubmit();
+  return correct(row, correctionAt(row) ?? review?.open[row]?.[1]);
 }
 
-if (byId("save")) {
-  const options = review.options.map((value) => element("option", { value }));
-  document.body.append(element("datalist", { id: "labels" }, ...options));
-  byId("save").onclick = save;
-  addEventListener("beforeunload", (event) => isSaved || event.preventDefault());
-  addEventListener("storage", (event) => {
-    if (event.key !== review.storage) return;
-    recall();
-    showCount();
-    showList();
-  });
-  recall();
-  showCount();
+if (review) {
+  document.body.append(element("datalist", { id: "labels" }));
+  review.options.forEach(addOption);
 }

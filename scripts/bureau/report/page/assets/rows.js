@@ -70,6 +70,12 @@ function setFilter(name, value) {
   applyFilters();
 }
 
+function stateOf(row) {
+  if (!corrections.has(taskAt(row))) return facetAt("batch", row) ? "" : facetAt("status", row);
+  if (!review.isServed) return "corrected";
+  return correctionAt(row) === undefined ? "skipped" : "labelled";
+}
+
 function rowElement(row, place) {
   const correction = correctionAt(row);
   const confidence = data.confidence[row]?.toFixed(2) ?? "";
@@ -80,7 +86,7 @@ function rowElement(row, place) {
     { className: "about" },
     element("span", { className: "label" }, data.name[row]),
     element("b", {}, correction === undefined ? valueAt(data.answer, row) : labelText(correction)),
-    tag(correction === undefined ? facetAt("status", row) : "corrected"),
+    tag(stateOf(row)),
     tag(facetAt("audited", row) === "no" || facetAt("correct", row) === "no" ? "wrong" : ""),
     element("span", { className: "label" }, details.filter(Boolean).join(" · ")),
   );
@@ -146,6 +152,7 @@ const KEYS = {
     input?.select();
   },
   u: () => undo(shown[chosen]),
+  x: () => skip(shown[chosen]),
   s: save,
 };
 
