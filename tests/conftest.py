@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
@@ -65,6 +66,14 @@ def disk():
     """In the checkout, as the folder for temporary files is often in memory."""
     with TemporaryDirectory(dir=Path(__file__).parent) as folder:
         yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from bureau.files.shipped import ROOT
 from bureau.report.page import packing
@@ -20,14 +20,6 @@ HOSTILE = f"{MARKUP} <!-- {{{{ 7*7 }}}} $x^$ 😀 ação"
 ODD_LABEL = '<b id="bold">out"age'
 VAGUE = [HOSTILE, "Hello there", "Hello there", "A question about Tuesday", "Nothing much"]
 CLASSIFY = ("classify", "in <b>.csv", "--gold", "label", "--model", "none", "-o", "out.csv")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @contextmanager

@@ -61,6 +61,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "saved from a job's report, or an output that you have edited",
     },
     "--target": {"metavar": "SHARE", "help": "the accuracy to promise, as in 0.95"},
+    "--recall": {
+        "metavar": "LABEL=SHARE",
+        "action": "append",
+        "help": "promise to find this share of a label's rows, as in yes=0.95",
+    },
     "--embedder": {"metavar": "NAME", "help": "english or multilingual (default: by the text)"},
     "--model": {
         "metavar": "NAME[,NAME]",
@@ -83,10 +88,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 _READING = "--text --sheet --encoding"
 _LABELLED = "--gold --examples --corrections --target"
+_CHOOSING = "--recall --embedder"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
-    "classify": ("give each row a label", f"--labels --label --question {_LABELLED} --embedder"),
-    "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} --embedder"),
+    "classify": ("give each row a label", f"--labels --label --question {_LABELLED} {_CHOOSING}"),
+    "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} {_CHOOSING}"),
     "extract": ("quote typed fields from each row", f"--field --question --locale {_LABELLED}"),
     "code": ("write a Python function that passes each row's tests", "--tests"),
 }
@@ -114,11 +120,22 @@ def byte_count(text: str) -> float:
     return found
 
 
-def share(text: str) -> float:
+def share(text: str, flag: str = "--target") -> float:
     try:
         return float(text.replace(",", ".").removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
-        raise BureauError(f"--target is {text!r}; write it as 0.95") from None
+        raise BureauError(f"{flag} is {text!r}; write it as 0.95") from None
+
+
+def claims(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """A job's keys for what is to be promised."""
+    keys: dict[str, Any] = {"target": share(flags["target"])} if flags.get("target") else {}
+    for written in flags.get("recall") or []:
+        label, _, wanted = written.rpartition("=")
+        if not label.strip():
+            raise BureauError(f"--recall is {written!r}; write it as yes=0.95")
+        keys.setdefault("recall", {})[label.strip()] = share(wanted, "--recall")
+    return keys
 
 
 def parser() -> argparse.ArgumentParser:
@@ -153,10 +170,18 @@ def parser() -> argparse.ArgumentParser:
     run = command(
         "run",
         "run a job file",
-        f"--input --encoding --like-input --gold --corrections --target {_RUNNING}",
+        f"--input --encoding --like-input --gold --corrections --target --recall {_RUNNING}",
     )
     run.add_argument("file", metavar="JOB.yaml")
     output(run, False)
+
+    label = command("label", "label a job's rows in rounds, up to a promise", "--target --recall")
+    label.add_argument("output", metavar="OUTPUT", help="the job's output, or its work folder")
+    way = label.add_mutually_exclusive_group()
+    way.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
+    way.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
+    label.add_argument("-n", type=int, help="the most rows to export (default: 50, later 100)")
+    label.add_argument("--port", type=int, default=0, help="on loopback (default: any free one)")
 
     reproduce = command("reproduce", "build a table of the published studies", "--config --profile")
     reproduce.add_argument("table", metavar="TABLE", choices=STUDY_TABLES, help="%(choices)s")

@@ -5,7 +5,7 @@ import signal
 from argparse import Namespace
 from pathlib import Path
 
-from bureau.cli.arguments import seconds, share
+from bureau.cli.arguments import claims, seconds
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.files.errors import BureauError, located
@@ -16,7 +16,7 @@ from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
 from bureau.jobs.estimate import estimate
 from bureau.jobs.job import Job, make_job
-from bureau.jobs.names import POPULATION, REPORT, RESULTS, SUMMARY
+from bureau.jobs.names import LEDGER, POPULATION, REPORT, RESULTS, SUMMARY
 from bureau.jobs.rows import DEFAULT_TEXT, main_column, text_column
 from bureau.jobs.sample import draw
 from bureau.models.engines import engine_of
@@ -55,8 +55,7 @@ def _fields(flags: Record) -> Record:
 def _job_keys(flags: Record, fields: int) -> Record:
     keys = {name: flags.get(name) for name in _SAME_NAMES}
     keys |= {"models": _parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
-    if flags.get("target"):
-        keys["target"] = share(flags["target"])
+    keys |= claims(flags)
     if gold := flags.get("gold"):
         columns = _parted([gold]) if fields > 1 else [gold]
         keys |= {"sample": gold} if is_table_name(gold) else {"gold": columns}
@@ -118,7 +117,7 @@ def _applied(job: Job, given: Namespace) -> Record:
         raise BureauError("--input needs -o, so that the job's own answers are kept")
     work = Path(given.work or f"{given.output}.bureau").expanduser()
     keys = {"input": given.input, "work": str(work)}
-    if not job.has_labels:
+    if not job.has_labels and not Path(job.work, LEDGER).exists():
         return keys
     labelled = rows_folder(job.work) / "labelled.jsonl"
     if not labelled.exists():
@@ -134,7 +133,7 @@ def _applied(job: Job, given: Namespace) -> Record:
         labelled = Path(shutil.copyfile(labelled, work / "examples.jsonl"))
     summary = Path(job.work, RESULTS, SUMMARY)
     basis = read_record(summary)["acceptance"]["basis"] if summary.exists() else ""
-    failed_test = basis in ("not shown", "failed before")
+    failed_test = basis in ("not shown", "failed before", "not audited")
     return keys | {"examples": [str(labelled)], "failed_test": failed_test}
 
 

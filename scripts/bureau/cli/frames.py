@@ -12,10 +12,11 @@ import pandas as pd
 from bureau.cli.job_file import compose
 from bureau.cli.running import run_job
 from bureau.files.errors import BureauError
-from bureau.files.records import Record
+from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.job import Job
+from bureau.jobs.names import RESULTS
 
 
 class Running(TypedDict, total=False):
@@ -31,6 +32,7 @@ class Labelled(Running, total=False):
     examples: pd.DataFrame
     corrections: str | Path
     target: float
+    recall: Mapping[str, float]
 
 
 def classify(
@@ -113,10 +115,12 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
             raise BureauError(str(error).replace(job["input"], "the data frame")) from None
         with output.open("rb") as lines:
             rows = list(map(json.loads, lines))
+        promise = read_record(folder / RESULTS / "promise.json")
     answered = frame.copy()
     taken = Sheet("", list(map(str, frame.columns)), [])
     for plain, written in zip(answer_type.columns(), summary["columns"], strict=True):
         answered[taken.add_column(plain, [])] = [row[written] for row in rows]
     kept = ("accepted", "review", "given", "pending", "accepted_by", "promised")
     answered.attrs["bureau"] = {k: summary[k] for k in kept} | {"summary": summary["lines"][1:]}
+    answered.attrs["bureau"] |= {"counts": summary["counts"], "promise": promise}
     return answered

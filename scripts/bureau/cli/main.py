@@ -13,7 +13,7 @@ from bureau.files.errors import BureauError, describe
 
 # Each has a function of the command's name. The other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
-_MODULES |= {"explain": "auditing", "verify": "auditing", "cache": "cache"}
+_MODULES |= {"explain": "auditing", "verify": "auditing", "cache": "cache", "label": "labelling"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
