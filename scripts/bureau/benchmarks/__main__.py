@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bureau.benchmarks import extraction, labelling, opening, per_row, rules, simulation
+from bureau.benchmarks import extraction, labelling, opening, per_row, rounds, rules, simulation
 from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
 
@@ -21,6 +21,8 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "receipts": extraction.receipts,
     "rules": rules.rules,
     "invoices": extraction.invoices,
+    "rounds": rounds.rounds,
+    "promises": rounds.promises,
     "guarantee": simulation.guarantee,
 }
 
