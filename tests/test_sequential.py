@@ -31,12 +31,14 @@ def chance_of_a_false_promise(test, errors):
     ],
 )
 def test_looking_after_every_draw_keeps_the_risk(claim, rows, counts):
-    chances = [chance_of_a_false_promise(Sequential(claim, rows, 100, 0.05), n) for n in counts]
+    chances = [
+        chance_of_a_false_promise(Sequential(claim, rows, 100, 0.05, 0.02), n) for n in counts
+    ]
     assert 0.005 < max(chances) <= 0.05
 
 
 def test_the_forecast_is_where_the_test_passes():
-    test = Sequential(Claim(0.95), 10_000, 0, 0.03)
+    test = Sequential(Claim(0.95), 10_000, 0, 0.03, 0.01)
     draws = test.draws_left(0.01)
     for drawn, passes in ((draws, True), (0.85 * draws, False)):
         wrong = 0.01 * drawn

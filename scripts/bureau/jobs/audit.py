@@ -34,7 +34,8 @@ class Audit:
         claims, found = claims_of(results.job), results.label_counts({})
         risk = ledger.audit["risk"] / len(claims or [None])
         self.tests = [
-            Sequential(c, len(self.population), found[c.label or ""], risk) for c in claims
+            Sequential(claim, len(self.population), found[claim.label or ""], risk, expected)
+            for claim, expected in zip(claims, ledger.audit["shares_wrong"], strict=False)
         ]
 
     @cached_property

@@ -14,12 +14,11 @@ from bureau.jobs.sample import LABEL, TASK
 from bureau.jobs.slips import letters_of, near_label
 
 SKIP, NEW = "?", "+"
-_FEW_LABELS = 200
 
 
 def default_size(ledger: Ledger) -> int:
     """A job with few labels gains most from being fitted again."""
-    return 50 if len(ledger.labels) < _FEW_LABELS else 100
+    return min(100, max(30, len(ledger.labels) // 50 * 10))
 
 
 def options_of(results: Results, ledger: Ledger) -> list[str]:

@@ -54,23 +54,20 @@ def forecast(
     """
     ids, claims = ranked(results, population_of(results, labels)), claims_of(results.job)
     stops = np.unique(np.r_[0, np.geomspace(1, max(1, len(ids)), _STOPS)].round().astype(int))
-    found, audits, shares = results.label_counts(labels), [], []
+    found, audits, shares = results.label_counts(labels), list[list[int]](), []
     for claim, factor in zip(claims, bias, strict=True):
         worth = _worth(results, ids, claim)
         is_safe = np.array([results.answers[each]["answer"] == claim.label for each in ids], bool)
         errors = np.where(is_safe, 0, np.minimum(1, factor * worth))
         shares.append(float(errors.mean()) if ids else 0.0)
-        audits.append(
-            [
-                Sequential(claim, len(ids) - n, have, risk / len(claims)).draws_left(
-                    errors[n:].mean()
-                )
-                if n < len(ids)
-                else 0
-                for n in stops
-                for have in [found[claim.label or ""] + worth[:n].sum()]
-            ]
-        )
+        audits.append([])
+        for n in stops:
+            have, share = (
+                found[claim.label or ""] + worth[:n].sum(),
+                errors[n:].sum() / max(1, len(ids) - n),
+            )
+            test = Sequential(claim, len(ids) - n, have, risk / len(claims), share)
+            audits[-1].append(test.draws_left(share))
     texts = [len({*ids[:n]}) for n in stops]
     best = int((np.max(audits, axis=0) + texts).argmin())
     return Forecast(texts[best], int(np.max(audits, axis=0)[best]), shares)

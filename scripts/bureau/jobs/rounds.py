@@ -87,10 +87,8 @@ def _auditing(results: Results, ledger: Ledger, size: int) -> Batch:
             ledger.add({"event": "pass"})
         return _for_review(results, ledger, size)
     drawn, left, bias = len(audit.drawn), 1, []
-    for test, share, factor in zip(
-        audit.tests, ledger.audit["shares_wrong"], error_bias(results, ledger), strict=True
-    ):
-        wrong = sum(audit.errors(test.claim))
+    for test, factor in zip(audit.tests, error_bias(results, ledger), strict=True):
+        share, wrong = test.expected, sum(audit.errors(test.claim))
         surprise = (wrong + _PRIOR_ERRORS) / (share * drawn + _PRIOR_ERRORS)
         # Where the confidences foresaw next to no errors, no factor on them explains those seen.
         now = max(share * surprise, (wrong - 1) / max(drawn, 1))

@@ -14,7 +14,9 @@ from scipy.special import gammaln
 
 from bureau.jobs.job import Job
 
-_MIXTURE = np.linspace(0, 0.7, 15)[:, None]  # Error counts, as shares of the count allowed.
+# The mixture's error counts: most near the count expected, and some in case that is far off.
+_OF_EXPECTED, _OF_ALLOWED = np.linspace(0.3, 1.7, 15), np.linspace(0, 0.7, 5)
+_MOST_OF_ALLOWED = 0.85
 _FORECAST_POINTS = 120
 
 
@@ -55,10 +57,13 @@ class Sequential:
     rows: int
     found: float
     risk: float
+    expected: float  # The share of errors. A bad guess costs draws, and no validity.
 
     def rules_out(self, errors: Any, wrong: Any, drawn: Any) -> Any:
         """Whether `wrong` of `drawn` show that the rows hold fewer than `errors`."""
-        counts = np.round(_MIXTURE * min(self.rows, self.claim.allowed(self.rows, self.found)))
+        allowed = min(self.rows, self.claim.allowed(self.rows, self.found))
+        near = np.minimum(_OF_EXPECTED * self.expected * self.rows, _MOST_OF_ALLOWED * allowed)
+        counts = np.r_[near, _OF_ALLOWED * allowed].round()[:, None]
         each = _log_likelihood(self.rows, counts, wrong, drawn - wrong)
         mixed = np.logaddexp.reduce(each, axis=0) - math.log(len(counts))
         null = _log_likelihood(self.rows, errors, wrong, drawn - wrong)

@@ -24,7 +24,7 @@ _LEAST_MENDED = 5  # With fewer errors to mend, no result could be beyond chance
 _WEIGHTS = (0.125, 0.25, 0.5, 1.0, 2.0)
 _BLANK_ROWS = 16  # The blank text counts as this many rows, which steadies a small file.
 _LEAST_TO_SCALE = 10
-_MOST_PREDICTIONS = 800  # Older ones are of a much weaker learner.
+_LEAST_PREDICTIONS = 30
 
 
 def _is_right(job: Job, decision: Decision, gold: Gold) -> bool:
@@ -126,7 +126,8 @@ def _marked(brief: Brief, cascade: _Cascade) -> list[tuple[float, bool]]:
     """
     kind, earlier = cascade.job.answer_type, brief.get("predictions", {})
     left_out = [each for each in cascade.latest.values() if each["id"] not in earlier]
-    recent = [(i, each) for i, each in earlier.items() if each][-_MOST_PREDICTIONS:]
+    recent = [(i, each) for i, each in earlier.items() if each]
+    recent = recent[-max(_LEAST_PREDICTIONS, len(recent) // 2) :]  # The rest are a weaker fit's.
     return [(kind.confidence(d), mark) for d in left_out for mark in cascade.marks(d)] + [
         (each["merit"], kind.is_right(each["answer"], cascade.labels[i][0])) for i, each in recent
     ]
