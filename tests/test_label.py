@@ -49,6 +49,8 @@ def test_rounds_in_a_workbook_end_in_a_promise(tmp_path, capsys):
     for count in load(work / "results/counts.csv"):
         true = list(TRUTH.values()).count(count["label"])
         assert int(count["ci_low"]) <= int(count["estimate"]) == true <= int(count["ci_high"])
+    assert "corrected for errors" in (work / "results/report.html").read_text()
+    assert "held-out rows" in (work / "results/report.html").read_text()
     before = (work / "ledger.jsonl").read_bytes()
     assert "all agree" in desk.run("verify", "out.csv")
     assert (work / "ledger.jsonl").read_bytes() == before
@@ -101,7 +103,13 @@ def test_a_filter_is_labelled_in_the_browser_through_a_kill_to_its_recall(tmp_pa
             expect(page.locator("#story .source").or_(done)).to_be_visible(timeout=300_000)
             if done.count():
                 break
-            if "audit" in page.locator("#section-1").inner_text():
+            said = page.locator("#section-1").inner_text()
+            if "a start" in said and int(page.locator(".headlines b").first.inner_text()) > 50:
+                # No person labels so fast that the first fit is not ready by now.
+                page.wait_for_timeout(1000)
+                page.reload()
+                continue
+            if "audit" in said:
                 was_audited = True
                 assert (
                     not page.locator("meter").count() + page.get_by_text("Keep", exact=True).count()

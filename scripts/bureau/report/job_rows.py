@@ -7,6 +7,7 @@ from bureau.cascade.types import Task, text_of
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.job import Job
+from bureau.jobs.ledger import Ledger
 from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
 from bureau.jobs.roles import UNASKED
 from bureau.jobs.verdicts import conclude
@@ -45,11 +46,19 @@ class JobRows:
         learned = stored.sources(_TUNING, "learned", f"{FIT}/decisions.jsonl")
         self._fitting = Trail([*learned, *tried], _STEP_OUTCOMES)
         roles = read_records(folder / f"tasks/{JOB}/rows.jsonl")
+        audited = self._audited(stored)
+        roles = [row | {"role": "certifies"} if row["id"] in audited else row for row in roles]
         # Where no row certifies, the learned tier's word on each row that it was not shown.
-        self.measure = "certifies" if self.tuning["certifying"] else "fits"
+        self.measure = "certifies" if self.tuning["certifying"] or audited else "fits"
         self._guesses = self._guess({row["id"] for row in roles if row["role"] == self.measure})
         verdicts = read_records(folder / JOB / "answers.jsonl")
         self.rows = [self._row(role | each) for role, each in zip(roles, verdicts, strict=True)]
+
+    def _audited(self, stored: Stored) -> set[str]:
+        if "findings" not in self.summary["acceptance"]:
+            return set()
+        events = read_records(stored.folder / f"tasks/{JOB}/events.jsonl")
+        return Ledger(events, self.tuning["file"]).audited
 
     def _guess(self, ids: set[str]) -> dict[str, Record]:
         if self.measure == "certifies":
