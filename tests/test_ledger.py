@@ -206,3 +206,13 @@ def test_a_batch_is_read_back_however_it_was_sorted_or_cut():
     filled.rows = [filled.rows[n] for n in (4, 1, 3, 0, 5)]
     found = read_batch(results, ledger, sheet, filled, ["a", "b"])
     assert found == dict(zip(ids, ["a", None, None, None, "b"], strict=False))
+
+
+def test_skipping_rows_never_helps_an_audit():
+    results, ledger = begun()
+    hand_out(batch := next_batch(results, ledger, 20), ledger)
+    ledger.add(*(ledger.label_event(each, 0, each, "a") for each in batch.ids))
+    [before] = Audit(results, ledger).findings()
+    ledger.add(*(ledger.label_event(i, 0, i, None) for i in IDS[:300] if i not in batch.ids))
+    [after] = Audit(results, ledger).findings()
+    assert after["shown"] <= before["shown"] and not after["passed"]

@@ -75,7 +75,9 @@ class Audit:
         """An upper bound on those among the rows that are still accepted."""
         wrong = np.cumsum(self.errors(test.claim))
         drawn = np.arange(1, len(wrong) + 1)
-        known = sum(self._is_error(test.claim, i) for i in self.population if i in self.seen)
+        # A skipped row may be right, so it cannot be counted as an error that is gone.
+        labelled = [i for i in self.population if self.seen.get(i) is not None]
+        known = sum(self._is_error(test.claim, each) for each in labelled)
         counts = range(known + 1, known + self.accepted() + 1)
         return bisect_left(counts, True, key=lambda n: bool(test.rules_out(n, wrong, drawn).any()))
 
