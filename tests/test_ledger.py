@@ -216,3 +216,10 @@ def test_skipping_rows_never_helps_an_audit():
     ledger.add(*(ledger.label_event(i, 0, i, None) for i in IDS[:300] if i not in batch.ids))
     [after] = Audit(results, ledger).findings()
     assert after["shown"] <= before["shown"] and not after["passed"]
+
+
+def test_a_question_may_change_until_it_has_a_label():
+    _, ledger = begun(replace(JOB, question="Why?"))
+    begin(results_with(ledger), later := Ledger(ledger.events, "other"))
+    later.add(later.label_event("t1", 1, "text", "b"))
+    assert take_in(JOB, True, None, Sheet("in", ["text"], [["text"]]), later.events).tasks

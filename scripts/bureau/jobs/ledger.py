@@ -64,8 +64,9 @@ def ledger_digest(path: Path) -> str:
 
 def require_same_question(path: Path, events: list[Record], job: Job) -> None:
     used = [event["label"] for event in events if event["event"] == "label"]
-    for event in events if used else ():
-        if event["event"] != "begin":
+    files = {event["file"] for event in events if event["event"] == "label"}
+    for event in events:
+        if event["event"] != "begin" or event["file"] not in files:
             continue
         dropped = [each for each in event["labels"] if each in used and each not in job.labels]
         if event["question"] != question_of(job) or (job.labels and dropped):
