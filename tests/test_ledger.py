@@ -45,6 +45,7 @@ def results_with(ledger, job=JOB, ids=IDS, held_out=None, answer=lambda _: "a"):
 def begun(job=JOB, **keys):
     ledger = Ledger([], "file")
     begin(results_with(ledger, job), ledger)
+    ledger.add({"event": "close", "risk": 0})
     return results_with(ledger, job, **keys), ledger
 
 
@@ -223,3 +224,13 @@ def test_a_question_may_change_until_it_has_a_label():
     begin(results_with(ledger), later := Ledger(ledger.events, "other"))
     later.add(later.label_event("t1", 1, "text", "b"))
     assert take_in(JOB, True, None, Sheet("in", ["text"], [["text"]]), later.events).tasks
+
+
+def test_held_out_rows_certify_until_rounds_are_needed():
+    held_out, ledger = dict.fromkeys(IDS[:100], "a"), Ledger([], "file")
+    begin(results := results_with(ledger, held_out=held_out), ledger)
+    assert not ledger.is_in_rounds()
+    record_test(results, settle(results, ledger, {})[0], ledger)
+    assert not next_batch(results, ledger, 9).ids and not ledger.is_in_rounds()
+    results.tuning["added"] = 5
+    assert next_batch(results, ledger, 9).needs_refit and ledger.is_in_rounds()

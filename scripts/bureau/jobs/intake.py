@@ -96,6 +96,8 @@ def take_in(
     if certifying and (shared := len(labels.examples) - len(outside)):
         labels = replace(labels, examples=outside)
         warnings.append(f"{shared:,} examples were passed over, as this file has their texts.")
+    if in_rounds and job.strictest and usable:
+        warnings.append("All labels of --gold fit, as this job is labelled in rounds and audited.")
     if certifying and labels.unordered:
         warnings.append(
             f"Warning: {job.sample} has no column {SEED!r}, so a promise assumes that it was not "

@@ -92,7 +92,7 @@ class Ledger:
         self.frozen: dict[str, Gold | None] | None = None  # The labels when the job was frozen.
         self.audit: Record = {}  # The event that opened the one in force.
         self.audited: set[str] = set()  # Its rows that have been answered.
-        self.has_passed = self.has_begun = False
+        self.has_passed = self.has_begun = self._has_rounds = False
         self.batch: Record = {"ids": []}  # The latest.
         self.drawn: dict[str, str] = {}
         self.failures: list[Record] = []  # Tests and audits, each with its `risk`.
@@ -104,6 +104,7 @@ class Ledger:
         kind = event["event"]
         if kind in _OF_LABELS:
             self._apply_label(event)
+            self._has_rounds |= event["file"] == self._file
         elif kind == "file" or event["file"] != self._file:
             return
         elif kind == "begin":
@@ -121,6 +122,7 @@ class Ledger:
             self.failures += [event] if event["risk"] else []
             self.frozen, self.audit, self.audited, self.has_passed = None, {}, set(), False
             self.drawn = {}
+            self._has_rounds |= kind == "close"
 
     def _apply_label(self, event: Record) -> None:
         identifier = event["id"]
@@ -165,7 +167,7 @@ class Ledger:
 
     def is_in_rounds(self) -> bool:
         """Then all other labels fit too, and only an audit certifies."""
-        return bool(self.audit) or (self.has_begun and self.frozen is None)
+        return bool(self.audit) or (self._has_rounds and self.frozen is None)
 
     def fit_key(self) -> str:
         """The same for two states that give the job the same fit."""

@@ -20,6 +20,8 @@ _ONE_IN, _REACH = 8, 0.6  # Of a batch, rows spread over this share of the ranki
 _LEAST_BATCH = 10
 _LEAST_TO_JUDGE = 30  # Draws, before an audit is given up.
 _PRIOR_ERRORS = 2  # The weight of the confidences' own forecast against an audit's findings.
+# From here on, the held-out rows of --gold fit too.
+_RELEASE = {"event": "close", "cause": "rounds", "risk": 0}
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,9 @@ def _training(results: Results, ledger: Ledger, size: int) -> Batch:
         wanted = left if left == len(ids) else len(unacceptable) + cost.doubtful
         size = min(size, max(wanted, _LEAST_BATCH))
         return Batch(_spread(results, [*unacceptable, *ranked(results, ids)], size), "doubt", left)
-    if not is_fresh:
+    if not ledger.is_in_rounds():
+        ledger.add(_RELEASE)
+    if results.tuning["fit_key"] != ledger.fit_key():
         return Batch(left=left, needs_refit=True)
     key = answers_key(results, population_of(results, ledger.labels))
     opening = {"event": AUDIT, "answers": key, "seed": digest([key, len(ledger.failures)])[:16]}
@@ -141,7 +145,10 @@ def next_batch(results: Results, ledger: Ledger, size: int) -> Batch:
     if ledger.audit:
         return _auditing(results, ledger, size)
     if ledger.frozen is not None:
-        return _for_review(results, ledger, size)
+        basis = settle(results, ledger, {})[0]["basis"]
+        if basis == "certified" and not results.tuning["added"]:
+            return _for_review(results, ledger, size)
+        ledger.add(_RELEASE)
     return _training(results, ledger, size)
 
 
