@@ -234,3 +234,12 @@ def test_held_out_rows_certify_until_rounds_are_needed():
     assert not next_batch(results, ledger, 9).ids and not ledger.is_in_rounds()
     results.tuning["added"] = 5
     assert next_batch(results, ledger, 9).needs_refit and ledger.is_in_rounds()
+
+
+def test_the_ledgers_label_stands_with_a_warning_and_an_added_one_is_known():
+    job, (_, ledger) = replace(JOB, gold=["label"]), begun()
+    ledger.add(ledger.label_event(job.answer_type.task("one")["id"], 1, "one", "c"))
+    sheet = Sheet("in", ["text", "label"], [["one", "a"], ["two", "C"]], places=["", ""])
+    found = take_in(job, True, None, sheet, ledger.events)
+    assert [each["gold"] for each in found.given] == ["c", "c"]
+    assert "The first is row 1" in found.brief["warnings"][0]

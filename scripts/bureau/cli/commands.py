@@ -16,6 +16,7 @@ from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
 from bureau.jobs.estimate import estimate
 from bureau.jobs.job import Job, make_job
+from bureau.jobs.ledger import read_events, with_added_labels
 from bureau.jobs.names import LEDGER, POPULATION, REPORT, RESULTS, SUMMARY
 from bureau.jobs.rows import DEFAULT_TEXT, main_column, text_column
 from bureau.jobs.sample import draw
@@ -134,7 +135,9 @@ def _applied(job: Job, given: Namespace) -> Record:
     summary = Path(job.work, RESULTS, SUMMARY)
     basis = read_record(summary)["acceptance"]["basis"] if summary.exists() else ""
     failed_test = basis in ("not shown", "failed before", "not audited")
-    return keys | {"examples": [str(labelled)], "failed_test": failed_test}
+    labels = with_added_labels(job, read_events(Path(job.work, LEDGER)))
+    added = {"labels": labels} if labels else {}
+    return keys | added | {"examples": [str(labelled)], "failed_test": failed_test}
 
 
 def _sheet_to_sample(source: Path, given: Namespace) -> Sheet:

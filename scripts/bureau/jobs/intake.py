@@ -20,7 +20,13 @@ from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.labels import Example, Labels, portable, read_labels, spellings
 from bureau.jobs.language import is_english
-from bureau.jobs.ledger import Ledger, question_of, read_events, require_same_question
+from bureau.jobs.ledger import (
+    Ledger,
+    question_of,
+    read_events,
+    require_same_question,
+    with_added_labels,
+)
 from bureau.jobs.names import LEDGER
 from bureau.jobs.parsed import read_input
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
@@ -63,17 +69,19 @@ def take_in(
     ids = [task["id"] if task else None for task in tasks]
     distinct = {task["id"]: task for task in tasks if task}
     conventions = job.answer_type.conventions(distinct)
-    labels = read_labels(job, sheet, conventions)
-    with_labels = {ids[row] for row in labels.own if ids[row]}
-    corrections, warnings = read_corrections(job, sheet, with_labels, conventions)
-    labels = _gaps_filled(labels, ids, corrections)
     if events is None:
         events = read_events(Path(job.work, LEDGER))
     require_same_question(Path(job.work, LEDGER), events, job)
+    reading = replace(job, labels=with_added_labels(job, events))
+    labels = read_labels(reading, sheet, conventions)
+    with_labels = {ids[row] for row in labels.own if ids[row]}
+    corrections, warnings = read_corrections(reading, sheet, with_labels, conventions)
+    labels = _gaps_filled(labels, ids, corrections)
     file, order = digest([question_of(job), sorted(filter(None, ids))]), digest(ids)
     ledger = Ledger(events, file)
     taught = {i: gold for i, gold in ledger.fitting().items() if i in distinct}
     in_rounds = ledger.is_in_rounds() or bool(taught)
+    warnings += _overruled(job, labels, corrections, ids, ledger)
     labels, corrections = _with_ledger(job, labels, ids, ledger), corrections | taught
     usable = [row for row in labels.own if ids[row]]
     own_texts = {ids[row] for row in usable}
@@ -157,6 +165,23 @@ def _gaps_filled(labels: Labels, ids: list[str | None], corrections: dict[str, G
     filled = {row: corrections[i] for row in labels.skipped if (i := ids[row]) in corrections}
     skipped = tuple(row for row in labels.skipped if ids[row] and row not in filled)
     return replace(labels, own=labels.own | filled, skipped=skipped)
+
+
+def _overruled(
+    job: Job, labels: Labels, corrections: dict[str, Gold], ids: list[str | None], ledger: Ledger
+) -> list[str]:
+    rows = [
+        row + 1
+        for row, each in enumerate(ids)
+        if (own := ledger.labels.get(each or ""))
+        and (other := labels.own.get(row, corrections.get(each or "")))
+        and not job.answer_type.is_right(own, other)
+    ]
+    return [
+        f"Warning: {len(rows):,} rows have another label in `bureau label`, which stands; change "
+        f"it there. The first is row {first}."
+        for first in rows[:1]
+    ]
 
 
 def _with_ledger(job: Job, labels: Labels, ids: list[str | None], ledger: Ledger) -> Labels:

@@ -62,6 +62,12 @@ def ledger_digest(path: Path) -> str:
     return digest(kept) if kept else ""
 
 
+def with_added_labels(job: Job, events: list[Record]) -> dict[str, str]:
+    """The job's `labels`, if it names any, and those that a labeller added."""
+    added = [event["label"] for event in events if event["event"] == "label" and job.labels]
+    return job.labels | {label: "" for label in added if label not in job.labels}
+
+
 def require_same_question(path: Path, events: list[Record], job: Job) -> None:
     used = [event["label"] for event in events if event["event"] == "label"]
     files = {event["file"] for event in events if event["event"] == "label"}
