@@ -164,6 +164,7 @@ def test_fields_are_labelled_in_a_spreadsheet(tmp_path):
     desk.run("label", "out.csv", "--export", "batch.csv", "-n", 40)
     batch = [row | {"total": f"{int(row['id']) + 50},25"} for row in load(tmp_path / "batch.csv")]
     desk.run("label", "out.csv", "--import", save(tmp_path / "batch.csv", batch))
+    assert "imported before" in desk.run("label", "out.csv", "--import", "batch.csv")
     answered = load(tmp_path / "out.csv")
     assert [row["total"] for row in answered] == [f"{n + 50}.25" for n in range(1, 46)]
     assert [row["status"] for row in answered].count("given") == 40

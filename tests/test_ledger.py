@@ -243,3 +243,9 @@ def test_the_ledgers_label_stands_with_a_warning_and_an_added_one_is_known():
     found = take_in(job, True, None, sheet, ledger.events)
     assert [each["gold"] for each in found.given] == ["c", "c"]
     assert "The first is row 1" in found.brief["warnings"][0]
+
+
+def test_a_batch_never_comes_filled():
+    results = results_with(Ledger([], "file"), replace(JOB, gold=["label"]))
+    sheet = Sheet("in", ["text", "label"], [[each, "a"] for each in IDS], places=IDS)
+    assert batch_sheet(results, sheet, ["t3"], []).rows == [["t3", None, "t3"]]

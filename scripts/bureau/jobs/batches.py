@@ -71,7 +71,9 @@ def batch_sheet(results: Results, sheet: Sheet, ids: list[str], options: list[st
     for name in (*fields, label):
         if not batch.matching(name):
             batch.add_column(name, [None] * len(ids))
-        batch.choices[batch.matching(name)[0]] = options if name == label else []
+        batch.choices[column := batch.matching(name)[0]] = options if name == label else []
+        for row in batch.rows:  # A copy of the row's text may have a label there.
+            row[column] = None
     batch.add_column(TASK, list(ids))
     return batch
 

@@ -57,11 +57,15 @@ def _export(session: Session, path: Path, size: int | None) -> None:
 def _import(session: Session, path: Path) -> None:
     results, ledger = session.results, session.ledger
     batch, options = read_sheet(path, TASK), options_of(results, ledger)
+    event = {"event": "file", "sha256": file_digest(path), "imported": True}
+    if any(event.items() <= each.items() for each in ledger.events):
+        print(f"{path} was imported before, so no label is changed.", *session.refresh(), sep="\n")
+        return
     known = len(options)
     labels = read_batch(results, ledger, session.sheet, batch, options)
     begin(results, ledger)
     session.record(labels)
-    ledger.add({"event": "file", "sha256": file_digest(path)})
+    ledger.add(event)
     skipped = sum(label is None for label in labels.values())
     print(f"Took {len(labels) - skipped:,} labels from {path}; {skipped:,} rows were skipped.")
     if added := options[known:]:
