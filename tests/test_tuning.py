@@ -21,6 +21,7 @@ GOLD = [{"id": str(n), "gold": "ab"[n % 2], "is_row": True} for n in range(40)]
 def decision(identifier, facts):
     outcome = "accepted" if facts["confidence"] >= 0.8 else "rejected"
     named = {"id": identifier, "outcome": outcome, "answer": facts["label"]}
+    named["step"] = "1-model" if "logits" in facts else "0-learned"
     named["checks"] = [{"check": "confidence", "values": {"threshold": 0.8}}]
     return named | {"facts": facts, "merit": facts["confidence"]}
 

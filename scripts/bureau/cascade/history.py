@@ -19,14 +19,18 @@ def attempts(decisions: list[Decision]) -> list[Decision]:
     return [decision for decision in decisions if decision["outcome"] in ("accepted", "rejected")]
 
 
-def _standing(decision: Decision) -> tuple[bool, bool, float]:
-    # Two models' probabilities do not compare, and the later step was asked as the better one.
-    merit = 1.0 if "confidence" in decision["facts"] else decision["merit"]
-    return decision["outcome"] == "accepted", decision["answer"] is not None, merit
+def _is_learned(decision: Decision) -> bool:
+    return decision["step"].startswith("0-")
+
+
+def _standing(decision: Decision) -> tuple[bool, bool, bool, float]:
+    # A model is asked after the learner only where it does better, or has used its probabilities.
+    is_accepted, has_answer = decision["outcome"] == "accepted", decision["answer"] is not None
+    return is_accepted, has_answer, not _is_learned(decision), decision["merit"]
 
 
 def best_of(decisions: list[Decision]) -> Decision | None:
-    """The accepted attempt, or else the one that passed most tests: the latest, among equals."""
+    """The accepted decision, or else the attempt of most merit: the latest, among equals."""
     return max(reversed(attempts(decisions)), key=_standing, default=None)
 
 
@@ -38,7 +42,7 @@ def other_opinions(decisions: list[Decision], models: list[str]) -> list[Decisio
     return [
         each
         for each in attempts(decisions)
-        if not (each["model"] in models or each["doubt"] or each["step"].startswith("0-"))
+        if not (each["model"] in models or each["doubt"] or _is_learned(each))
     ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from bureau.cascade.calibration import fit_scale
-from bureau.cascade.history import attempts, is_pending
+from bureau.cascade.history import attempts, best_of, is_pending
 from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
 from bureau.cascade.types import Decision, Outcome, Task
 from bureau.files.records import Record
@@ -82,9 +82,13 @@ def _weighed(decision: Decision, tuning: Record) -> Decision:
     return decision | {"facts": facts, "merit": merit, "outcome": outcome}
 
 
+def _better(earlier: Decision, later: Decision) -> Decision:
+    return best_of([earlier, later]) or later
+
+
 @dataclass
 class _Cascade:
-    """The tiers chosen so far, with their latest decision on each fitting task."""
+    """The tiers chosen so far, with their best decision on each fitting task."""
 
     job: Job
     labels: dict[str, list[Gold]]
@@ -106,7 +110,7 @@ class _Cascade:
     def compare(self, tried: list[Decision]) -> Record:
         """A tier's record on the rows that would reach it, and up to what confidence it gains."""
         changes = sorted(
-            (before["merit"], self.marks(each)[0] - self.marks(before)[0])
+            (before["merit"], self.marks(_better(before, each))[0] - self.marks(before)[0])
             for each in tried
             if (before := self.latest.get(each["id"])) and before["outcome"] != "accepted"
         )
@@ -162,7 +166,7 @@ def tune(
         for each in tried:
             before = cascade.latest.get(each["id"], {"outcome": "rejected", "merit": 0})
             if before["outcome"] != "accepted" and before["merit"] < tuning.get("below_merit", 2):
-                cascade.latest[each["id"]] = each
+                cascade.latest[each["id"]] = _better(cascade.latest.get(each["id"], each), each)
         steps[step] = tuning
     marked = _marked(brief, cascade)
     scale = None
