@@ -31,7 +31,7 @@ def results_with(ledger, job=JOB, ids=IDS, held_out=None, answer=lambda _: "a"):
     fitted = ledger.fitting()
     roles = dict.fromkeys(fitted, "corrected") | dict.fromkeys(held_out or (), "certifies")
     rows = [{"id": each, "role": roles.get(each, "")} for each in ids]
-    sure = {"confidence": 0.99, "eligible": True, "status": "accepted", "reason": ""}
+    sure = {"confidence": 0.999, "eligible": True, "status": "accepted", "reason": ""}
     answers = {i: sure | {"answer": answer(i), "model": "", "evidence": {}} for i in ids}
     labels = fitted | (held_out or {})
     tuning = {"scale": [1, 0], "learned": "answers", "is_whole": True, "in_rounds": not held_out}

@@ -34,7 +34,7 @@ def _chance_of(results: Results, identifier: str, label: str) -> float:
 def _worth(results: Results, ids: list[str], claim: Claim) -> Array:
     """The chance of a wrong answer; for a recall, that of the label, as each found row counts."""
     if claim.label is None:
-        return 1 - np.array([results.answers[each]["confidence"] or 0 for each in ids], float)
+        return np.array([1 - (results.answers[each]["confidence"] or 0) for each in ids], float)
     return np.array([_chance_of(results, each, claim.label) for each in ids], float)
 
 

@@ -17,6 +17,8 @@ AUDIT_SHARE = 0.6  # Of the risk that is left, so that a later audit has some.
 _NEAR = 0.9  # The cosine above which two texts of a batch would teach the same.
 _CANDIDATES = 4  # Rows looked at for each one chosen.
 _ONE_IN, _REACH = 8, 0.6  # Of a batch, rows spread over this share of the ranking.
+_USUAL_BIAS = 1.4  # Doubtful rows do not show the errors of which the learner is sure.
+_CAUTION = 1.3  # An audit is given up only for a way that looks so much cheaper.
 _LEAST_BATCH = 10
 _LEAST_TO_JUDGE = 30  # Draws, before an audit is given up.
 _PRIOR_ERRORS = 2  # The weight of the confidences' own forecast against an audit's findings.
@@ -46,9 +48,9 @@ def audit_risk(ledger: Ledger) -> float:
 
 def error_bias(results: Results, ledger: Ledger) -> list[float]:
     """As the last failed audit found it."""
-    ones = [1.0] * len(claims_of(results.job))
-    found = [each["bias"] for each in ledger.failures if len(each.get("bias", [])) == len(ones)]
-    return found[-1] if found else ones
+    usual = [_USUAL_BIAS] * len(claims_of(results.job))
+    found = [each["bias"] for each in ledger.failures if len(each.get("bias", [])) == len(usual)]
+    return found[-1] if found else usual
 
 
 def _varied(results: Results, ids: list[str], size: int) -> list[str]:
@@ -100,7 +102,7 @@ def _auditing(results: Results, ledger: Ledger, size: int) -> Batch:
     if drawn >= _LEAST_TO_JUDGE and all(each in ledger.labels for each in audit.drawn):
         risk = AUDIT_SHARE * (ledger.risk_left() - ledger.audit["risk"])
         again = forecast(results, ledger.labels, risk, bias)
-        if again.doubtful + again.audit < left or left >= len(open_ids):
+        if _CAUTION * (again.doubtful + again.audit) < left or left >= len(open_ids):
             closing = {"event": "close", "cause": "failed", "risk": ledger.audit["risk"]}
             ledger.add(closing | {"bias": bias})
             return _training(results, ledger, size)

@@ -58,7 +58,7 @@ def results_of(
         d["id"]: s for d in decisions if (s := d["facts"].get("scores", d["facts"].get("prior")))
     }
     answers |= _final_answers(job, decisions)
-    merits = {
+    merits: Record = {
         i: each["confidence"] for i, each in answers.items() if each["confidence"] is not None
     }
     _calibrate(answers, tuning)
