@@ -31,13 +31,25 @@ class Settings:
 _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
 
 
-def _vectorizer(ngrams: list[str] | None = None) -> Any:
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _ngram_counts(instances: list[Instance], ngrams: list[str] | None) -> tuple[Any, list[str]]:
+    """No n-gram spans two words, so each distinct word is taken apart once."""
+    from sklearn.feature_extraction.text import CountVectorizer
 
-    return TfidfVectorizer(
-        analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, dtype=np.float32,
-        vocabulary=ngrams,
-    )  # fmt: skip
+    words = CountVectorizer(analyzer=str.split, dtype=np.float32)
+    by_word = words.fit_transform(each.text.lower() for each in instances)
+    parts = CountVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32, vocabulary=ngrams
+    )
+    counts = by_word @ parts.fit_transform(words.get_feature_names_out())
+    return counts.sorted_indices(), ngrams or parts.get_feature_names_out().tolist()
+
+
+def _tf_idf(counts: Any, idf: Array | None = None) -> tuple[Any, Array]:
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    weights = TfidfTransformer(sublinear_tf=True).fit(counts)
+    weights.idf_ = weights.idf_ if idf is None else idf
+    return weights.transform(counts), weights.idf_
 
 
 class KernelRidge(Learner):
@@ -45,9 +57,10 @@ class KernelRidge(Learner):
 
     @classmethod
     def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Learner:
-        features = (ngrams := _vectorizer()).fit_transform(each.text for each in instances)
+        counts, ngrams = _ngram_counts(instances, None)
+        features, idf = _tf_idf(counts)
         fitted = cls({part: getattr(features, part) for part in _SPARSE})
-        fitted.state |= {"ngrams": ngrams.get_feature_names_out().tolist(), "idf": ngrams.idf_}
+        fitted.state |= {"ngrams": ngrams, "idf": idf}
         fitted.state["vectors"] = np.array([each.vector for each in instances])
         fitted.state["groups"] = -(-len(instances) // GROUP_ROWS)
         wanted = np.array([each[LABEL] for each in targets])
@@ -65,12 +78,6 @@ class KernelRidge(Learner):
 
         shape = (len(self.state["vectors"]), len(self.state["ngrams"]))
         return csr_matrix(tuple(self.state[part] for part in _SPARSE), shape)
-
-    @cached_property
-    def _ngrams(self) -> Any:
-        ngrams = _vectorizer(self.state["ngrams"])
-        ngrams.idf_ = self.state["idf"]
-        return ngrams
 
     def _groups(self) -> list[slice]:
         return [slice(start, None, self.state["groups"]) for start in range(self.state["groups"])]
@@ -111,7 +118,7 @@ class KernelRidge(Learner):
         return [{LABEL: row} for row in softmax(outputs, axis=1)]
 
     def predict(self, instances: list[Instance]) -> list[Shares]:
-        features = self._ngrams.transform(each.text for each in instances)
+        features = _tf_idf(_ngram_counts(instances, self.state["ngrams"])[0], self.state["idf"])[0]
         vectors = np.array([each.vector for each in instances])
         return self._shares(
             np.sum([self._outputs(features, vectors, g) for g in self._groups()], 0)
