@@ -1,5 +1,6 @@
 """Labelling in rounds: doubtful rows train the job, and then random ones audit it."""
 
+from bisect import bisect
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +18,9 @@ AUDIT_SHARE = 0.6  # Of the risk that is left, so that a later audit has some.
 _NEAR = 0.9  # The cosine above which two texts of a batch would teach the same.
 _CANDIDATES = 4  # Rows looked at for each one chosen.
 _ONE_IN, _REACH = 8, 0.6  # Of a batch, rows spread over this share of the ranking.
-_USUAL_BIAS = 1.4  # Doubtful rows do not show the errors of which the learner is sure.
+# By the number of labels. Early confidences are calibrated on much weaker fits, and overstate the
+# errors. Later they miss those of which the learner is sure, which doubtful rows do not show.
+_USUAL_BIAS = ((150, 1000), (0.7, 1.4))
 _CAUTION = 1.3  # An audit is given up only for a way that looks so much cheaper.
 _LEAST_BATCH = 10
 _LEAST_TO_JUDGE = 30  # Draws, before an audit is given up.
@@ -48,7 +51,7 @@ def audit_risk(ledger: Ledger) -> float:
 
 def error_bias(results: Results, ledger: Ledger) -> list[float]:
     """As the last failed audit found it."""
-    usual = [_USUAL_BIAS] * len(claims_of(results.job))
+    usual = [float(np.interp(len(ledger.fitting()), *_USUAL_BIAS))] * len(claims_of(results.job))
     found = [each["bias"] for each in ledger.failures if len(each.get("bias", [])) == len(usual)]
     return found[-1] if found else usual
 
@@ -115,7 +118,8 @@ def _training(results: Results, ledger: Ledger, size: int) -> Batch:
     if not ids:
         return Batch(needs_refit=not is_fresh)
     if not results.tuning["scale"] or results.tuning["learned"] != "answers":
-        return Batch(ids[:size], "random", None)  # An id is a hash.
+        start = bisect(ids, results.tuning["file"])  # An id is a hash, and so is that.
+        return Batch((ids[start:] + ids[:start])[:size], "random", None)
     if not claims_of(results.job):
         batch = _for_review(results, ledger, size)
         if batch.ids:
