@@ -50,10 +50,9 @@ def audit_risk(ledger: Ledger) -> float:
 
 
 def error_bias(results: Results, ledger: Ledger) -> list[float]:
-    """As the last failed audit found it."""
-    usual = [float(np.interp(len(ledger.fitting()), *_USUAL_BIAS))] * len(claims_of(results.job))
-    found = [each["bias"] for each in ledger.failures if len(each.get("bias", [])) == len(usual)]
-    return found[-1] if found else usual
+    """A failed audit's rows calibrate the next fit, so they need only a little more caution."""
+    usual = float(np.interp(len(ledger.fitting()), *_USUAL_BIAS))
+    return [usual * _CAUTION ** len(ledger.failures)] * len(claims_of(results.job))
 
 
 def _varied(results: Results, ids: list[str], size: int) -> list[str]:
@@ -106,8 +105,7 @@ def _auditing(results: Results, ledger: Ledger, size: int) -> Batch:
         risk = AUDIT_SHARE * (ledger.risk_left() - ledger.audit["risk"])
         again = forecast(results, ledger.labels, risk, bias)
         if _CAUTION * (again.doubtful + again.audit) < left or left >= len(open_ids):
-            closing = {"event": "close", "cause": "failed", "risk": ledger.audit["risk"]}
-            ledger.add(closing | {"bias": bias})
+            ledger.add({"event": "close", "cause": "failed", "risk": ledger.audit["risk"]})
             return _training(results, ledger, size)
     return Batch(open_ids[: min(size, max(left, _LEAST_BATCH))], AUDIT, min(left, len(open_ids)))
 
