@@ -8,9 +8,11 @@ import pytest
 
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
-from bureau.files.records import read_records
+from bureau.files.records import read_record, read_records
 from bureau.jobs.intake import take_in
+from bureau.jobs.ledger import Ledger, read_events
 from bureau.models.cache import KEY_LENGTH, is_sound
+from bureau.models.learners.saving import load_learner
 from bureau.models.pruning import segments
 from bureau.report.page.assembly import render
 from bureau.report.stored import Stored
@@ -20,11 +22,13 @@ from bureau.workflow.verify.replay import verify_files
 
 JOB, OLDER_JOB = (f"{name}/out.csv.bureau" for name in ("job", "job-without-receipts"))
 CLASSIFIED, EXTRACTED = (f"{name}/out.csv.bureau" for name in ("classify", "extract"))
+ROUNDS = "rounds/out.csv.bureau"
 # The files that today's code makes otherwise. Any other must come out as it was stored.
 CHANGED = {
     JOB: set(),
     CLASSIFIED: set(),
     "study": set(),
+    ROUNDS: set(),
     # Amounts are now read by one parser, and each field has a confidence and a column for it.
     EXTRACTED: {"job/summary.json"},
     "calibrated": {
@@ -59,6 +63,14 @@ def test_a_job_file_and_its_corrections_open(sample):
     assert intake.given == [{"row": 1, "gold": "no"}]
 
 
+def test_a_ledger_and_a_learner_open(sample):
+    results = sample / ROUNDS / "results"
+    file = read_record(results / "job_fit/tuning.json")["file"]
+    ledger = Ledger(read_events(sample / ROUNDS / "ledger.jsonl"), file)
+    assert (len(ledger.fitting()), len(ledger.audited), ledger.has_passed) == (30, 19, True)
+    assert load_learner(results / "job_fit/learner.npz").state["duals"].shape == (33, 3)
+
+
 @pytest.mark.parametrize(
     ("folder", "name", "shown"),
     [
@@ -67,6 +79,7 @@ def test_a_job_file_and_its_corrections_open(sample):
         ("study", "dev-t1", "Prompt to smollm2-135m"),
         ("calibrated", "t1", "calibrated probability"),
         (CLASSIFIED, "1", "The learned tier's probabilities"),
+        (ROUNDS, "1", "Step 0-learned"),
         (EXTRACTED, "1", "Step 0-learned"),
     ],
 )
