@@ -89,6 +89,7 @@ def test_english_is_told_from_portuguese():
 @given(st.lists(st.text().filter(str.strip), min_size=1, max_size=4))
 def test_counting_by_word_gives_the_usual_ngrams(texts):
     usual = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5))
-    counts, ngrams = kernel_ridge._ngram_counts([Instance(t, None, {}) for t in texts], None)
+    ours = kernel_ridge._ngram_counter(None)
+    counts = kernel_ridge._ngram_counts([Instance(t, None, {}) for t in texts], ours.fit_transform)
     assert (counts.toarray() == usual.fit_transform(texts).toarray()).all()
-    assert ngrams == usual.get_feature_names_out().tolist()
+    assert ours.get_feature_names_out().tolist() == usual.get_feature_names_out().tolist()

@@ -4,6 +4,7 @@ Its leave-one-out predictions have a closed form. So every fitting row also test
 sets the temperature and shows where the tier is weak, at no cost in rows.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import permutations, product
@@ -31,17 +32,21 @@ class Settings:
 _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
 
 
-def _ngram_counts(instances: list[Instance], ngrams: list[str] | None) -> tuple[Any, list[str]]:
+def _ngram_counter(ngrams: list[str] | None) -> Any:
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    return CountVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32, vocabulary=ngrams
+    )
+
+
+def _ngram_counts(instances: list[Instance], count: Callable[[Array], Any]) -> Any:
     """No n-gram spans two words, so each distinct word is taken apart once."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     words = CountVectorizer(analyzer=str.split, dtype=np.float32)
     by_word = words.fit_transform(each.text.lower() for each in instances)
-    parts = CountVectorizer(
-        analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32, vocabulary=ngrams
-    )
-    counts = by_word @ parts.fit_transform(words.get_feature_names_out())
-    return counts.sorted_indices(), ngrams or parts.get_feature_names_out().tolist()
+    return (by_word @ count(words.get_feature_names_out())).sorted_indices()
 
 
 def _tf_idf(counts: Any, idf: Array | None = None) -> tuple[Any, Array]:
@@ -57,10 +62,10 @@ class KernelRidge(Learner):
 
     @classmethod
     def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Learner:
-        counts, ngrams = _ngram_counts(instances, None)
-        features, idf = _tf_idf(counts)
+        counter = _ngram_counter(None)
+        features, idf = _tf_idf(_ngram_counts(instances, counter.fit_transform))
         fitted = cls({part: getattr(features, part) for part in _SPARSE})
-        fitted.state |= {"ngrams": ngrams, "idf": idf}
+        fitted.state |= {"ngrams": counter.get_feature_names_out().tolist(), "idf": idf}
         fitted.state["vectors"] = np.array([each.vector for each in instances])
         fitted.state["groups"] = -(-len(instances) // GROUP_ROWS)
         wanted = np.array([each[LABEL] for each in targets])
@@ -78,6 +83,18 @@ class KernelRidge(Learner):
 
         shape = (len(self.state["vectors"]), len(self.state["ngrams"]))
         return csr_matrix(tuple(self.state[part] for part in _SPARSE), shape)
+
+    @cached_property
+    def _counter(self) -> Any:
+        return _ngram_counter(self.state["ngrams"])
+
+    @cached_property
+    def _all_weights(self) -> Any:
+        return self._ngram_weights(slice(None))
+
+    def _ngram_weights(self, group: slice) -> Any:
+        """These are far faster than the n-grams' kernel."""
+        return self._features[group].T @ self.state["duals"][group]
 
     def _groups(self) -> list[slice]:
         return [slice(start, None, self.state["groups"]) for start in range(self.state["groups"])]
@@ -100,16 +117,15 @@ class KernelRidge(Learner):
         best = min(_CHOICES, key=lambda each: np.square(left_out[each] - targets[rows]).sum())
         return replace(best, sharpness=_sharpness(left_out[best], targets[rows]))
 
-    def _outputs(self, features: Any, vectors: Array, group: slice) -> Any:
+    def _outputs(self, by_ngrams: Array, vectors: Array, groups: list[slice]) -> Array:
+        """The sum of these groups' outputs."""
         from sklearn.metrics.pairwise import rbf_kernel
 
-        (own_features, own_vectors), duals = self._own(group), self.state["duals"][group]
-        # Through the n-grams' own weights, which is far faster than their kernel.
-        parts = (
-            features @ (own_features.T @ duals),
-            rbf_kernel(vectors, own_vectors, gamma=_GAMMA) @ duals,
+        own, duals = self.state["vectors"], self.state["duals"]
+        by_meaning = np.sum(
+            [rbf_kernel(vectors, own[g], gamma=_GAMMA) @ duals[g] for g in groups], 0
         )
-        return _mixed(parts, Settings(**self.state["settings"]))
+        return _mixed((by_ngrams, by_meaning), Settings(**self.state["settings"]))
 
     def _shares(self, total: Array) -> list[Shares]:
         from scipy.special import softmax
@@ -118,16 +134,15 @@ class KernelRidge(Learner):
         return [{LABEL: row} for row in softmax(outputs, axis=1)]
 
     def predict(self, instances: list[Instance]) -> list[Shares]:
-        features = _tf_idf(_ngram_counts(instances, self.state["ngrams"])[0], self.state["idf"])[0]
+        features = _tf_idf(_ngram_counts(instances, self._counter.transform), self.state["idf"])[0]
         vectors = np.array([each.vector for each in instances])
-        return self._shares(
-            np.sum([self._outputs(features, vectors, g) for g in self._groups()], 0)
-        )
+        return self._shares(self._outputs(features @ self._all_weights, vectors, self._groups()))
 
     def out_of_fold(self, instances: list[Instance], targets: list[Shares]) -> list[Shares]:
         total = self.state["left_out"].copy()
         for own, other in permutations(self._groups(), 2):
-            total[own] += self._outputs(*self._own(own), other)
+            features, vectors = self._own(own)
+            total[own] += self._outputs(features @ self._ngram_weights(other), vectors, [other])
         return self._shares(total)
 
 
