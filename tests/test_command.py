@@ -1,5 +1,6 @@
 """The command and the Python functions, through the workflow, on the real 135M model."""
 
+import json
 import shutil
 import signal
 import time
@@ -39,6 +40,30 @@ def test_labels_give_a_promise_that_is_kept(certified):
     }
     assert "Promised: with 95% confidence, at least 95%" in summary and "random sample" in summary
     assert "smollm2-135m was not asked" in summary and "Warning" not in summary
+
+
+def test_a_loaded_job_answers_as_its_learner_did_and_stores_nothing(certified):
+    desk, _ = certified
+    written, before = pd.read_csv(desk.path / "out.csv"), desk.cached()
+    asked = written[written.status == "accepted"]
+    predictor = bureau.load(desk.path / "out.csv.bureau")
+    for texts in (asked.text, asked):
+        assert predictor.predict(texts).equals(asked[["answer", "confidence"]])
+    assert list(predictor.predict("Our web page will not open").answer) == ["outage"]
+    assert list(predictor.predict([" ", None, "refund"]).answer.isna()) == [True, True, False]
+    assert predictor.predict([]).empty and desk.cached() == before
+
+
+def test_a_loaded_job_needs_a_learner_with_its_own_calibration(certified, tmp_path):
+    work = shutil.copytree(certified[0].path / "out.csv.bureau", tmp_path / "moved")
+    assert len(bureau.load(work).predict(["The site is down"])) == 1
+    receipt = work / "results/provenance/jobs/tune_job.json"
+    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"inputs": {}}))
+    with pytest.raises(bureau.BureauError, match="last run did not finish"):
+        bureau.load(work)
+    (work / "results/job_fit/learner.npz").unlink()
+    with pytest.raises(bureau.BureauError, match="has no saved learner"):
+        bureau.load(work)
 
 
 def test_with_many_labels_the_default_model_is_neither_tried_nor_fetched(tmp_path):
@@ -141,12 +166,14 @@ def test_extraction_quotes_its_source_and_leaves_an_absent_field_empty(tmp_path)
         assert row["total"] == float(quote.strip('"').replace(",", ""))
 
 
-def test_extraction_learns_from_labels_and_is_certified():
+def test_extraction_learns_from_labels_and_is_certified(tmp_path):
     frame = pd.DataFrame(make_invoices("dev", 200))
     right = frame.pop("issuer")
     frame["known"] = right.sample(140, random_state=0)
     fields = {"issuer": "tax_id"}
-    answered = bureau.extract(frame, "text", fields, gold="known", target=0.95, models="none")
+    job = {"gold": "known", "target": 0.95, "models": "none", "work": tmp_path}
+    answered = bureau.extract(frame, "text", fields, **job)
+    assert bureau.load(tmp_path).predict(frame.text).issuer.equals(right)
     assert answered.issuer.equals(right) and answered.attrs["bureau"]["promised"] == 0.95
     assert answered.attrs["bureau"]["accepted_by"] == {"learned": 60}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import bureau
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
 from bureau.files.records import read_record, read_records
@@ -69,6 +70,7 @@ def test_a_ledger_and_a_learner_open(sample):
     ledger = Ledger(read_events(sample / ROUNDS / "ledger.jsonl"), file)
     assert (len(ledger.fitting()), len(ledger.audited), ledger.has_passed) == (30, 19, True)
     assert load_learner(results / "job_fit/learner.npz").state["duals"].shape == (33, 3)
+    assert list(bureau.load(results).predict("I was charged twice").answer) == ["billing"]
 
 
 @pytest.mark.parametrize(

@@ -86,9 +86,14 @@ def _plain(value: Any) -> Any:
     return None if pd.isna(value) else value.item() if hasattr(value, "item") else value
 
 
-def _save(frame: pd.DataFrame, path: Path) -> str:
+def sheet_of(frame: pd.DataFrame, source: str) -> Sheet:
     rows = [list(map(_plain, row)) for row in frame.itertuples(index=False, name=None)]
-    write_sheet(Sheet(str(path), list(map(str, frame.columns)), rows), path)
+    places = [f"row {number + 1}" for number in range(len(rows))]
+    return Sheet(source, list(map(str, frame.columns)), rows, places)
+
+
+def _save(frame: pd.DataFrame, path: Path) -> str:
+    write_sheet(sheet_of(frame, str(path)), path)
     return str(path)
 
 

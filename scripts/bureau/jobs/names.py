@@ -8,6 +8,7 @@ RESULTS = "results"  # Inside the work folder, where Snakemake runs unless Burea
 JOB, FIT, TRIAL = "job", "job_fit", "job_trial"
 EMBEDDER_CARD = f"{FIT}/embedder.json"
 LEARNER = f"{FIT}/learner.npz"
+TUNING = f"{FIT}/tuning.json"
 LEDGER = "ledger.jsonl"  # In the work folder, beside the results, which can be made again.
 REPORT = "report.html"
 SUMMARY = f"{JOB}/summary.json"

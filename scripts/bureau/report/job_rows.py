@@ -8,7 +8,7 @@ from bureau.files.records import Record, read_record, read_records, read_tasks_b
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.job import Job
 from bureau.jobs.ledger import Ledger
-from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL
+from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL, TUNING
 from bureau.jobs.roles import UNASKED
 from bureau.jobs.verdicts import conclude
 from bureau.report.stored import Stored
@@ -21,7 +21,6 @@ _ROLES = {
 }
 # A step only says whether a later one is needed. The threshold accepts a row.
 _STEP_OUTCOMES = {"accepted": "needs no later step", "rejected": "unsure"}
-_TUNING = f"{FIT}/tuning.json"
 
 
 def _job_of(stored: Stored, shared: Record) -> Job:
@@ -36,14 +35,14 @@ def _job_of(stored: Stored, shared: Record) -> Job:
 class JobRows:
     def __init__(self, stored: Stored) -> None:
         folder = stored.folder
-        self.summary, self.tuning = read_record(folder / SUMMARY), read_record(folder / _TUNING)
+        self.summary, self.tuning = read_record(folder / SUMMARY), read_record(folder / TUNING)
         self.job = _job_of(stored, self.tuning["shared"])
         shards = stored.sources(f"tasks/{JOB}/rows.jsonl", "shards", f"tasks/{JOB}/shard-*.jsonl")
         self._tasks = read_tasks_by_id([folder / FIT / "tasks.jsonl", *shards])
         steps = (f"{JOB}/{p}/*/*/decisions.jsonl" for p in (LEARNED, self.job.command))
         self._asked = Trail(stored.sources(SUMMARY, "decisions", *steps), _STEP_OUTCOMES)
-        tried = stored.sources(_TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
-        learned = stored.sources(_TUNING, "learned", f"{FIT}/decisions.jsonl")
+        tried = stored.sources(TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
+        learned = stored.sources(TUNING, "learned", f"{FIT}/decisions.jsonl")
         self._fitting = Trail([*learned, *tried], _STEP_OUTCOMES)
         roles = read_records(folder / f"tasks/{JOB}/rows.jsonl")
         audited = self._audited(stored)

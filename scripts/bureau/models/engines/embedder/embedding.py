@@ -17,10 +17,15 @@ _LOGITS_A_COSINE = 4  # Fitted on the development tasks.
 _CHARACTERS_A_BATCH = 50_000
 
 
+def open_encoder(card: Card, threads: int) -> Encoder:
+    usage = card.get("pooling", "mean"), card.get("prefix", "")
+    return Encoder(weights_of(card).parent, threads, *usage)
+
+
 def answer(card: Card, work: Work, settings: Settings) -> Replies:
-    folder, threads = weights_of(card).parent, machine.thread_count(settings.threads)
+    threads = machine.thread_count(settings.threads)
     started, meter = time.perf_counter(), machine.PowerMeter()
-    encoder = Encoder(folder, threads, card.get("pooling", "mean"), card.get("prefix", ""))
+    encoder = open_encoder(card, threads)
     run: Reply = {"load_seconds": round(time.perf_counter() - started, 4), "threads": threads}
     texts = {key: [r.messages[-1]["content"], *r.options] for key, (r, _) in work.items()}
     ends = dict(zip(texts, accumulate(len(its[0]) for its in texts.values()), strict=True))

@@ -1,0 +1,44 @@
+"""`bureau.load`: a job's saved learner, for new texts."""
+
+import warnings
+from collections.abc import Iterable
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+
+from bureau.cli.frames import sheet_of
+from bureau.jobs.predicting import FittedJob
+from bureau.report.stored import results_folders
+
+# A promise holds only for the rows that were audited, so a new text gets no status.
+_LEFT_OUT = ("status", "model")
+
+
+class Predictor:
+    def __init__(self, fitted: FittedJob) -> None:
+        self._fitted = fitted
+
+    def predict(self, texts: str | Iterable[str] | pd.DataFrame) -> pd.DataFrame:
+        """One row for each text. A series or a frame keeps its index."""
+        if isinstance(texts, pd.Series):
+            texts = texts.to_frame()
+        elif not isinstance(texts, pd.DataFrame):
+            texts = pd.Series([texts] if isinstance(texts, str) else [*texts]).to_frame()
+        kind = self._fitted.job.answer_type
+        rows = [
+            [float(cell) if isinstance(cell, Decimal) else cell for cell in kind.cells(verdict)]
+            for verdict in self._fitted.verdicts(sheet_of(texts, "the texts"))
+        ]
+        places = {name: place for place, name in enumerate(kind.columns())}  # After any field's.
+        kept = sorted({*range(len(kind.columns()))} - {places[name] for name in _LEFT_OUT})
+        return pd.DataFrame(rows, texts.index, kind.columns()).iloc[:, kept]
+
+
+def load(work: str | Path) -> Predictor:
+    """Takes a job's work folder, or its output."""
+    [results] = results_folders(str(work))
+    fitted = FittedJob(results)
+    if fitted.tuning["learned"] != "answers":
+        warnings.warn(f"{work}: has too few labels, so its confidences mean little", stacklevel=2)
+    return Predictor(fitted)

@@ -1,0 +1,67 @@
+"""A finished job's learner, applied to new texts with no workflow and no cache."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bureau.cascade import learning
+from bureau.cascade.kinds.base import Context
+from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.step import ask, judge, tuned
+from bureau.cascade.types import LEARNED, Task
+from bureau.files.errors import BureauError
+from bureau.files.receipts import receipt_of
+from bureau.files.records import Record, read_record, read_records
+from bureau.files.sheets.sheet import Sheet
+from bureau.jobs.job import Job
+from bureau.jobs.names import EMBEDDER_CARD, FIT, LEARNER, TUNING
+from bureau.jobs.rows import text_column
+from bureau.jobs.verdicts import conclude, row_verdicts
+from bureau.models.engines.embedder.embedding import open_encoder
+from bureau.models.learners.saving import load_learner
+from bureau.models.machine import usable_cores
+from bureau.models.request import Reply, Request
+from bureau.models.vectors import as_text
+
+_UNTESTED = {"basis": "no target", "threshold": None}
+
+
+class FittedJob:
+    def __init__(self, results: Path) -> None:
+        fitting, tuning = receipt_of(results, f"fit_learner/{FIT}"), receipt_of(results, "tune_job")
+        learner = load_learner(results / LEARNER) if (results / LEARNER).is_file() else None
+        if not (fitting and tuning and learner):
+            raise BureauError(
+                f"{results.parent}: has no saved learner; label some rows, and run the job again"
+            )
+        # A run that was killed may have left a new learner beside the last one's calibration.
+        if not fitting.outputs.items() & tuning.inputs.items() or not (results / TUNING).is_file():
+            raise BureauError(f"{results.parent}: its last run did not finish; run the job again")
+        self.job, self.tuning = Job(**fitting.arguments["job"]), read_record(results / TUNING)
+        self._learner, self._step = learner, fitting.arguments["step"]
+        self._sandbox = Sandbox(**fitting.arguments["sandbox"])
+        cards = read_records(results / EMBEDDER_CARD)  # None, if the learner needs no vectors.
+        self._encoders = [open_encoder(card, usable_cores()) for card in cards]
+
+    def _replies(self, requests: list[Request]) -> list[Reply]:
+        texts = [request.messages[-1]["content"] for request in requests]
+        return [
+            Reply(id=request.id, part=request.part, model=LEARNED, vector=as_text(vector))
+            for encoder in self._encoders
+            for request, vector in zip(requests, encoder.encode(texts), strict=True)
+        ]
+
+    def _answers(self, tasks: list[Task]) -> dict[str, Record]:
+        step, tasks = tuned(self._step, tasks, [self.tuning])
+        replies = self._replies(list(map(Request.from_record, ask(step, tasks, []))))
+        attempts = learning.predict(self._learner, learning.learner_method(step), tasks, replies)
+        decisions = judge(step, tasks, [], replies, Context(self._sandbox, None, attempts))
+        return conclude(self.job, self.tuning, decisions)
+
+    def verdicts(self, sheet: Sheet) -> list[Record]:
+        """For a sheet with the job's columns of text, or with one column."""
+        names = self.job.texts if len(sheet.columns) > 1 else []
+        kind = replace(self.job, text=names).answer_type
+        tasks = kind.tasks(sheet, text_column(sheet, names))
+        answers = self._answers(list({task["id"]: task for task in tasks if task}.values()))
+        rows = [{"id": task["id"] if task else None, "role": ""} for task in tasks]
+        return row_verdicts(rows, answers, {}, _UNTESTED, {})
