@@ -127,7 +127,7 @@ def test_a_label_that_is_hardly_ever_found_gets_a_warning(role, found, warned):
     answers = ["yes"] * 5 + ["no"] * 95 + ["yes"] * found + ["no"] * (1000 - found)
     statuses = ["given"] * 100 + ["accepted"] * 1000
     verdicts = [{"answer": a, "status": s} for a, s in zip(answers, statuses, strict=True)]
-    lines = missed_labels([{"role": role}] * 1100, verdicts)
+    lines = missed_labels(Job("classify", "", "").answer_type, [{"role": role}] * 1100, verdicts)
     assert ["'yes' on 0 rows, of about 50" in line for line in lines] == [True] * warned
 
 

@@ -64,9 +64,11 @@ class Audit:
     def _is_error(self, claim: Claim, identifier: str) -> bool:
         """A labeller skips the hard rows, so a row with no label counts against the promise."""
         answer, label = self._results.answers[identifier]["answer"], self.seen[identifier]
+        kind = self._results.job.answer_type
         if claim.label is not None:
-            return answer != claim.label and label in (claim.label, None)
-        return label is None or not self._results.job.answer_type.is_right(answer, label)
+            has_it = label is None or claim.label in kind.labels_in(label)
+            return has_it and claim.label not in kind.labels_in(answer)
+        return label is None or not kind.is_right(answer, label)
 
     def errors(self, claim: Claim) -> list[bool]:
         return [self._is_error(claim, each) for each in self.drawn]

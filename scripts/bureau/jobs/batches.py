@@ -23,7 +23,8 @@ def default_size(ledger: Ledger) -> int:
 
 def options_of(results: Results, ledger: Ledger) -> list[str]:
     """With the labels that were added since the run."""
-    later = sorted({each for each in ledger.labels.values() if isinstance(each, str)})
+    labels_in = results.job.answer_type.labels_in
+    later = sorted({label for each in ledger.labels.values() for label in labels_in(each)})
     return list(dict.fromkeys([*results.tuning["shared"]["options"], *later]))
 
 
@@ -34,9 +35,13 @@ def first_rows(results: Results) -> dict[str, int]:
 
 def read_typed(job: Job, cells: list[object], options: list[str], conventions: list[str]) -> Gold:
     """A new label joins `options`. One that is near a known label needs a + before it."""
-    if not job.answer_type.has_named_labels:
-        return job.answer_type.read_label(cells, conventions)
-    text = as_text(cells[0]).strip()
+    if not (kind := job.answer_type).has_named_labels:
+        return kind.read_label(cells, conventions)
+    typed = kind.labels_in(as_text(cells[0]).strip())
+    return kind.holding([_option_meant(job, text, options) for text in typed])
+
+
+def _option_meant(job: Job, text: str, options: list[str]) -> str:
     text = text if text in options else text.removeprefix("'")
     if text in options:
         return text

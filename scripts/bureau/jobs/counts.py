@@ -31,9 +31,9 @@ def _sample(results: Results, ledger: Ledger, left_out: Pairs) -> tuple[Pairs, s
     return pairs, {row["id"] for row in results.rows if row["id"] and not row["role"]}
 
 
-def _scaled(label: str, golds: list[Gold | None], rows: int, guess: float) -> tuple[float, ...]:
-    """How many of `rows` have the label, going by a sample of them, and how far off that may be."""
-    have, blank, total = golds.count(label), golds.count(None), len(golds)
+def _scaled(marks: list[bool | None], rows: int, guess: float) -> tuple[float, ...]:
+    """How many of `rows` have a label, going by a sample of them, and how far off that may be."""
+    have, blank, total = marks.count(True), marks.count(None), len(marks)
     share = have / (total - blank) if total > blank else guess
     low, high = lower_bound(have, total, _TAIL), 1 - lower_bound(total - have - blank, total, _TAIL)
     return rows * share, rows * (share - low), rows * (high - share)
@@ -46,27 +46,37 @@ def count_labels(
     if not results.job.answer_type.has_options:
         return []
     pairs, covered = _sample(results, ledger, left_out)
-    given = Counter(each["answer"] for each in verdicts if each["status"] == "given")
+    labels_in = results.job.answer_type.labels_in
     rest = [each for each in verdicts if each["status"] != "given" and each["id"]]
-    sampled = Counter(each["answer"] for each in rest if each["id"] in covered)
-    unknown = Counter(each["answer"] for each in rest if each["id"] not in covered)
+    reached = [each for each in rest if each["id"] in covered]
+    given, sampled, unknown = (
+        Counter(label for verdict in its for label in labels_in(verdict["answer"]))
+        for its in (
+            [each for each in verdicts if each["status"] == "given"],
+            reached,
+            [each for each in rest if each["id"] not in covered],
+        )
+    )
+    held = [
+        (labels_in(answer), None if gold is None else labels_in(gold)) for answer, gold in pairs
+    ]
     accuracy = sum(answer == gold for answer, gold in pairs) / max(1, len(pairs))
     counts = []
     for label in dict.fromkeys([*results.tuning["shared"]["options"], *given]):
         count = dict.fromkeys(COLUMNS) | {"label": label}
         count["answered"] = given[label] + sampled[label] + unknown[label]
         if pairs or not rest:
-            others = sampled.total() - sampled[label]
-            found = _scaled(label, [g for a, g in pairs if a == label], sampled[label], accuracy)
-            missed = _scaled(label, [g for a, g in pairs if a != label], others, 0)
+            marks = [(label in a, None if g is None else label in g) for a, g in held]
+            found = _scaled([g for a, g in marks if a], sampled[label], accuracy)
+            missed = _scaled([g for a, g in marks if not a], len(reached) - sampled[label], 0)
             known, below, above = (
                 given[label] + found[0] + missed[0],
                 *map(hypot, found[1:], missed[1:]),
             )
             # Nothing shows what the rows outside the sample's reach hold.
             count["estimate"], count["ci_low"] = round(known + unknown[label]), int(known - below)
-            count["ci_high"] = int(known + above + unknown.total() + 0.999)
-            if any(answer == label for answer, _ in pairs) and found[0] + missed[0]:
+            count["ci_high"] = int(known + above + len(rest) - len(reached) + 0.999)
+            if any(a for a, _ in marks) and found[0] + missed[0]:
                 count["precision"] = round(found[0] / max(1, sampled[label]), 3)
                 count["recall"] = round(found[0] / (found[0] + missed[0]), 3)
         counts.append(count)

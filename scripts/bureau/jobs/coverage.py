@@ -3,6 +3,7 @@
 from collections import Counter
 
 from bureau.files.records import Record
+from bureau.jobs.answer_types import AnswerType
 
 _LEAST_LABELLED = 3
 _LEAST_EXPECTED = 8
@@ -10,19 +11,19 @@ _LEAST_SHARE = 0.25  # Of the rows that a label should have, going by the labell
 _MOST_NAMED = 5
 
 
-def missed_labels(rows: list[Record], verdicts: list[Record]) -> list[str]:
+def missed_labels(kind: AnswerType, rows: list[Record], verdicts: list[Record]) -> list[str]:
     """A warning, if there are any. Corrections are no random sample, so they do not count."""
     pairs = list(zip(rows, verdicts, strict=False))
-    given = Counter(
-        verdict["answer"]
-        for row, verdict in pairs
-        if verdict["status"] == "given" and row["role"] != "corrected"
+    labelled = [v for row, v in pairs if v["status"] == "given" and row["role"] != "corrected"]
+    asked = [v for _, v in pairs if v["status"] in ("accepted", "review")]
+    given, found = (
+        Counter(label for verdict in its for label in kind.labels_in(verdict["answer"]))
+        for its in (labelled, asked)
     )
-    found = Counter(v["answer"] for _, v in pairs if v["status"] in ("accepted", "review"))
     missed = [
         f"{label!r} on {found[label]:,} rows, of about {expected:,.0f}"
         for label, count in given.most_common()
-        for expected in [count / given.total() * found.total()]
+        for expected in [count / len(labelled) * len(asked)]
         if count >= _LEAST_LABELLED
         and expected >= _LEAST_EXPECTED
         and found[label] < _LEAST_SHARE * expected

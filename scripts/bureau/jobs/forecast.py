@@ -55,9 +55,11 @@ def forecast(
     ids, claims = ranked(results, population_of(results, labels)), claims_of(results.job)
     stops = np.unique(np.r_[0, np.geomspace(1, max(1, len(ids)), _STOPS)].round().astype(int))
     found, audits, shares = results.label_counts(labels), list[list[int]](), []
+    labels_in = results.job.answer_type.labels_in
     for claim, factor in zip(claims, bias, strict=True):
         worth = _worth(results, ids, claim)
-        is_safe = np.array([results.answers[each]["answer"] == claim.label for each in ids], bool)
+        answers = (labels_in(results.answers[each]["answer"]) for each in ids)
+        is_safe = np.array([claim.label in each for each in answers], bool)
         errors = np.where(is_safe, 0, np.minimum(1, factor * worth))
         shares.append(float(errors.mean()) if ids else 0.0)
         audits.append([])

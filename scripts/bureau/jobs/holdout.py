@@ -45,12 +45,14 @@ def certify(results: Results, ledger: Ledger | None) -> Record:
     rows = {n: row for n, row in rows.items() if row["id"]}
     held_out = [n for n, row in rows.items() if row["role"] == "certifies"]
     judged = {n: answers[row["id"]] for n, row in rows.items() if answers[row["id"]]["eligible"]}
-    least, recalls, could_pass = 0.0, [], True
+    least, recalls, could_pass, labels_in = 0.0, [], True, job.answer_type.labels_in
     # A labeller skips the hard rows, so a drawn row with no label counts against each claim.
     for label, share in sorted(job.recall.items()):
-        own = [n for n in held_out if n in given and given[n] == label]
+        own = [n for n in held_out if label in labels_in(given.get(n))]
         blank = [n for n in held_out if n not in given]
-        missed = [n for n in own + blank if n in judged and judged[n]["answer"] != label]
+        missed = [
+            n for n in own + blank if n in judged and label not in labels_in(judged[n]["answer"])
+        ]
         levels = np.array([judged[n]["confidence"] for n in missed])
         count = len({*own, *missed})
         least = max(least, threshold := guarantee.recall_threshold(levels, count, share, risk))

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.learning import MANY_LABELS
 from bureau.cascade.types import Task, text_of
@@ -18,7 +17,7 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
-from bureau.jobs.labels import Example, Labels, portable, read_labels, spellings
+from bureau.jobs.labels import Example, Labels, in_one_spelling, portable, read_labels
 from bureau.jobs.language import is_english
 from bureau.jobs.ledger import (
     Ledger,
@@ -115,9 +114,9 @@ def take_in(
         Example(distinct[ids[row] or ""], labels.own[row]) for row in sorted({*usable} - certifying)
     ]
     if job.answer_type.has_named_labels:
-        spelt = spellings([example.gold for example in fitting])
-        fitting = [Example(each.task, spelt[label_key(each.gold)]) for each in fitting]
-        warnings += slip_warnings([each.gold for each in fitting], job.labels)
+        fitting = in_one_spelling(job, fitting)
+        used = [label for each in fitting for label in job.answer_type.labels_in(each.gold)]
+        warnings += slip_warnings(used, job.labels)
 
     added = set(range(labels.drawn_from or len(ids), len(ids)))
     if job.gold and usable and before:

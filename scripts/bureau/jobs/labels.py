@@ -108,10 +108,15 @@ def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
     return Labels(own, examples, total, skipped, unordered=not known)
 
 
-def spellings(labels: list[Gold]) -> dict[str, str]:
-    """Each label's key, with its commonest spelling."""
-    counted = Counter(map(str, labels)).most_common()
-    return {label_key(label): label for label, _ in reversed(counted)}
+def in_one_spelling(job: Job, examples: list[Example]) -> list[Example]:
+    """Each label gets its commonest."""
+    kind = job.answer_type
+    counted = Counter(label for each in examples for label in kind.labels_in(each.gold))
+    spelt = {label_key(label): label for label, _ in reversed(counted.most_common())}
+    return [
+        Example(each.task, kind.holding([spelt[label_key(x)] for x in kind.labels_in(each.gold)]))
+        for each in examples
+    ]
 
 
 def portable(job: Job, gold: Gold) -> Gold:

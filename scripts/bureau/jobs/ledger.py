@@ -62,14 +62,19 @@ def ledger_digest(path: Path) -> str:
     return digest(kept) if kept else ""
 
 
+def _labels_used(job: Job, events: list[Record]) -> list[str]:
+    labels_in = job.answer_type.labels_in
+    return [x for event in events if event["event"] == "label" for x in labels_in(event["label"])]
+
+
 def with_added_labels(job: Job, events: list[Record]) -> dict[str, str]:
     """The job's `labels`, if it names any, and those that a labeller added."""
-    added = [event["label"] for event in events if event["event"] == "label" and job.labels]
+    added = _labels_used(job, events) if job.labels else []
     return job.labels | {label: "" for label in added if label not in job.labels}
 
 
 def require_same_question(path: Path, events: list[Record], job: Job) -> None:
-    used = [event["label"] for event in events if event["event"] == "label"]
+    used = _labels_used(job, events)
     files = {event["file"] for event in events if event["event"] == "label"}
     for event in events:
         if event["event"] != "begin" or event["file"] not in files:

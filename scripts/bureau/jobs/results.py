@@ -41,4 +41,5 @@ class Results:
         return {"answer": self.answers[identifier]["answer"], "merit": self.merits[identifier]}
 
     def label_counts(self, labels: dict[str, Gold | None]) -> Counter[str]:
-        return Counter(each for each in self.with_labels(labels).values() if isinstance(each, str))
+        labels_in = self.job.answer_type.labels_in
+        return Counter(x for each in self.with_labels(labels).values() for x in labels_in(each))

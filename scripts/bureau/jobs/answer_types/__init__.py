@@ -61,6 +61,14 @@ class AnswerType:
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
         return as_text(cells[0]).strip()
 
+    def labels_in(self, answer: Gold | None) -> list[str]:
+        """The options that an answer or a label holds."""
+        return [answer] if isinstance(answer, str) else []
+
+    def holding(self, labels: list[str]) -> Gold:
+        """The answer that holds these options."""
+        return labels[0]
+
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
         return same_label(answer, gold, self.job.labels)
 

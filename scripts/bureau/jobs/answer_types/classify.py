@@ -32,7 +32,8 @@ class Classify(AnswerType):
         return {"text": tidy(text)}
 
     def options(self, labels: list[Gold]) -> list[str]:
-        options = [*self.job.labels, *sorted(set(map(str, labels)) - self.job.labels.keys())]
+        used = {label for each in labels for label in self.labels_in(each)}
+        options = [*self.job.labels, *sorted(used - self.job.labels.keys())]
         if not 2 <= len(options) <= MOST_LABELS:
             raise BureauError(
                 f"{self.job.input}: the rows that fit have {len(options):,} different labels, and "

@@ -77,7 +77,7 @@ def run(
     if job.gold and tuned["certifying"]:
         found["lines"] += warnings(roles, results.answers, text_column(sheet, job.texts))
     if job.answer_type.has_options:
-        found["lines"] += missed_labels(roles, verdicts)
+        found["lines"] += missed_labels(job.answer_type, roles, verdicts)
     if ledger:
         live = Path(job.work, LEDGER)
         record_test(results, acceptance, Ledger(read_events(live), tuned["file"], live))
