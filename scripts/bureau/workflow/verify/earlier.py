@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bureau.cascade import learning
-from bureau.cascade.kinds.base import Context
+from bureau.cascade.kinds.base import Attempt, Context
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.cascade.types import LEARNED, Decision, Task
@@ -39,7 +39,7 @@ def _judged(
         [each | {"model": LEARNED, "part": "vector"} for each in read_records(path)]
         for path in (known, vectors)
     )
-    settings, attempts = None, {}
+    settings, attempts = None, dict[str, Attempt]()
     if all("vector" in each for each in own):
         learner, attempts = learning.fit(method, labelled, own, read_records(gold))
         settings = learner.state.get("settings", {})
