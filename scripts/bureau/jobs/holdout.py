@@ -29,10 +29,11 @@ def _risk(results: Results, ledger: Ledger, key: str) -> float:
     for failure in ledger.failures:
         if failure.get("key") == key:
             return float(failure["risk"])
-    # A sample of the least size needs nearly all of the risk to show anything.
-    needed = 1.001 * results.job.strictest ** results.tuning["certifying"]
-    left = ledger.risk_left()
-    return round(needed if _SHARE * left < needed <= _MOST_SHARE * left else _SHARE * left, 12)
+    # A small sample needs nearly all of the risk to show anything, even with no error.
+    share, sampled, left = results.job.strictest, results.tuning["certifying"], ledger.risk_left()
+    rows = sum(bool(row["id"]) and row["role"] in ("", "certifies") for row in results.rows)
+    needed = (1.001 * p for p in (share**sampled, guarantee.p_value(rows, sampled, 0, share)))
+    return round(max([_SHARE * left, *(each for each in needed if each <= _MOST_SHARE * left)]), 12)
 
 
 def certify(results: Results, ledger: Ledger | None) -> Record:
