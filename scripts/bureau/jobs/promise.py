@@ -136,10 +136,10 @@ def advice(results: Results, ledger: Ledger, acceptance: Record) -> list[str]:
         return []
     for test in acceptance.get("tests", [])[:1]:
         shown = lower_bound(test["sampled"] - test["errors"], test["sampled"], RISK)
-        lines.append(
-            f"They suggest that at least {_rounded_down(shown)} of the {test['rows']:,} surest "
-            "rows are right. Another try with --gold or a lower --target gets a stricter test."
-        )
+        found = f"at least {_rounded_down(shown)} of the {test['rows']:,} surest rows are right"
+        line = f"They suggest that {found}." if shown < job.target else "They are too few."
+        stricter = " Another try with --gold or a lower --target gets a stricter test."
+        lines.append(line + stricter * bool(acceptance.get("is_try")))
     # On a copy, as if the person began now, after this run's test.
     trying = Ledger(ledger.events, tuning["file"])
     if acceptance.get("is_try") and not acceptance["is_repeat"]:
