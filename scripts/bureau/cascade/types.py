@@ -17,6 +17,7 @@ class Task(TypedDict, total=False):
     text: str
     question: str
     options: list[str]
+    multi: bool  # Any number of the options may hold.
     fields: dict[str, Any]  # Each one's type, or for a filter its values.
     descriptions: dict[str, str]  # Of the options or fields.
     examples: list[Record]

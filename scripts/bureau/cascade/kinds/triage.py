@@ -1,11 +1,11 @@
-"""Choose one of a few options, by its letter or by its words."""
+"""Choose one of a few options, by its letter or by its words; or any number of them."""
 
 import re
 from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar
 
 from bureau.cascade.comparing import same_label
-from bureau.cascade.kinds import label_words
+from bureau.cascade.kinds import label_sets, label_words
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
 from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.sandbox.runner import Sandbox
@@ -14,6 +14,7 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
+_BY_NAME: Record = {"words": label_words, "each": label_sets}  # Ways to ask with no letters.
 _STATED_ANSWER = re.compile(r"(?:resposta(?: final)?|answer)(?: is| é)?\W+(?=(.+))", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ class Triage(Kind):
     keys = ("text", "question", "options")
     variables = ("text", "question", "options")
     settings: ClassVar = {
-        "ask": {"enum": ["letter", "words"]},
+        "ask": {"enum": ["letter", "words", "each"]},
         "calibrate": {"type": "boolean"},
         "lower_case": {"type": "boolean"},
         "mentions": {"type": "number", "minimum": 0, "maximum": 100},
@@ -69,13 +70,14 @@ class Triage(Kind):
         raise BureauError(f"'gold' is {gold!r}, which is not among the options")
 
     def variables_for(self, method: Record) -> tuple[str, ...]:
-        return label_words.VARIABLES if method.get("ask") == "words" else self.variables
+        way = _BY_NAME.get(method.get("ask", ""))
+        return tuple(way.VARIABLES) if way else self.variables
 
     def check_method(self, method: Record) -> None:
         writes = bool(method["prompt"].get("max_tokens"))
         by_letter = writes or method.get("calibrate") or "same_in_reverse" in method["checks"]
-        if method.get("ask") == "words" and by_letter:
-            raise BureauError("ask: words takes no max_tokens, calibrate or same_in_reverse")
+        if (ask := method.get("ask")) in _BY_NAME and by_letter:
+            raise BureauError(f"ask: {ask} takes no max_tokens, calibrate or same_in_reverse")
         if method.get("ask") != "words" and method.keys() & {"lower_case", "mentions"}:
             raise BureauError("lower_case and mentions need ask: words")
         if "closure" in method and not writes:
@@ -88,8 +90,8 @@ class Triage(Kind):
 
     def questions(self, case: Case) -> dict[str, Question]:
         task, method = case.task, case.method
-        if method.get("ask") == "words":
-            return label_words.questions(case)
+        if way := _BY_NAME.get(method.get("ask", "")):
+            return dict(way.questions(case))
         orders = ["given", "reversed"] if "same_in_reverse" in method["checks"] else ["given"]
         letters = list(LETTERS[: len(task["options"])])
         scored = "closure" in method or not method["prompt"].get("max_tokens")
@@ -107,8 +109,9 @@ class Triage(Kind):
 
     def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         task = case.task
-        if case.method.get("ask") == "words":
-            return label_words.read(case, replies)
+        if way := _BY_NAME.get(case.method.get("ask", "")):
+            attempt: Attempt = way.read(case, replies)
+            return attempt
         if not replies["given"]["logprobs"]:
             answer = stated_option(replies["given"]["text"], task["options"])
             return Attempt(answer, float(answer is not None), {})
