@@ -10,13 +10,23 @@ from typing import cast
 import numpy as np
 
 from bureau.cascade.comparing import comparable
+from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.quoting import attempt_from, reading_of
 from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.types import Step, Task, text_of
 from bureau.files.records import Record
-from bureau.models.learners import LABEL, Instance, Learner, Option, Shares, all_learners
+from bureau.models.learners import (
+    LABEL,
+    LABELS,
+    Array,
+    Instance,
+    Learner,
+    Option,
+    Shares,
+    all_learners,
+)
 from bureau.models.request import Reply
 from bureau.models.vectors import as_matrix
 
@@ -48,7 +58,7 @@ def _options(labels: tuple[str, ...]) -> list[Option]:
 def _instances(tasks: list[Task], vectors: dict[str, str]) -> list[Instance]:
     def choices(task: Task) -> dict[str, Sequence[Option]]:
         if task["options"]:
-            return {LABEL: _options(tuple(task["options"]))}
+            return {LABELS if task.get("multi") else LABEL: _options(tuple(task["options"]))}
         return {field: candidates(task, field) for field in task["fields"]}
 
     matrix = as_matrix([vectors.get(task["id"], "") for task in tasks])
@@ -60,7 +70,7 @@ def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares
 
     def is_gold(name: str, option: Option, gold: Record | str) -> bool:
         if isinstance(gold, str):
-            return option.value == gold
+            return option.value in (label_sets.parted(gold) if task.get("multi") else [gold])
         kind = task["fields"][name]
         return comparable(kind, option.value) == comparable(kind, gold[name])
 
@@ -68,6 +78,14 @@ def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares
         name: np.mean([[is_gold(name, o, gold) for o in options] for gold in golds], axis=0)
         for name, options in instance.choices.items()
     }
+
+
+def _label_set(options: list[str], chances: Array, doubt: str) -> Attempt:
+    count = max(MANY_LABELS, int((chances >= 0.5).sum()))
+    ranked = np.argsort(-chances, kind="stable")
+    prior = {options[index]: round(float(chances[index]), 6) for index in ranked[:count]}
+    unlisted = float(np.prod(1 - chances[ranked[count:]]))
+    return label_sets.attempt_from(prior, "prior", unlisted, doubt)
 
 
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
@@ -79,6 +97,8 @@ def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> 
             fields[name] = reading_of(task, name, span, round(float(its.max()), 6))
         found = attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))
         return replace(found, doubt=found.doubt or doubt)
+    if task.get("multi"):
+        return _label_set(options, shares[LABELS], doubt)
     count = _SHORTLIST if len(options) > MANY_LABELS else len(options)
     best = np.argsort(-shares[LABEL], kind="stable")[:count]
     prior = {options[index]: round(float(shares[LABEL][index]), 6) for index in best}

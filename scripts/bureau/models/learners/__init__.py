@@ -17,6 +17,7 @@ from bureau.files.records import Record
 Array = NDArray[Any]
 Shares = dict[str, Array]  # For each choice of an instance, a number from 0 to 1 for each option.
 LABEL = ""  # The name of the one choice, where the answer is a label.
+LABELS = "*"  # Likewise, where any number of labels may hold. Their shares need not add up to 1.
 FOLDS = 5
 
 

@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from bureau.models.learners import LABEL, Array, Instance, Learner, Shares
+from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shares
 
 # The cost of a fit is cubic, so more rows are dealt into groups whose predictions are averaged.
 GROUP_ROWS = 3000
 _GAMMA = 1.0
+_USUAL_CUT = 0.4  # Where several labels may hold, the output above which one does.
 _SPARSE = ("data", "indices", "indptr")
 
 
@@ -68,7 +69,9 @@ class KernelRidge(Learner):
         fitted.state |= {"ngrams": counter.get_feature_names_out().tolist(), "idf": idf}
         fitted.state["vectors"] = np.array([each.vector for each in instances])
         fitted.state["groups"] = -(-len(instances) // GROUP_ROWS)
-        wanted = np.array([each[LABEL] for each in targets])
+        [name] = targets[0]
+        wanted = np.array([each[name] for each in targets])
+        fitted.state |= {"cut": _USUAL_CUT} if name == LABELS else {}
         settings = fitted._choose(wanted, np.array(scored)) if any(scored) else Settings()
         duals, left_out = np.zeros_like(wanted), np.zeros_like(wanted)
         for group in fitted._groups():
@@ -115,7 +118,10 @@ class KernelRidge(Learner):
         targets, rows = targets[group], scored[group]
         left_out = {each: _solve(kernels, targets, each)[1][rows] for each in _CHOICES}
         best = min(_CHOICES, key=lambda each: np.square(left_out[each] - targets[rows]).sum())
-        return replace(best, sharpness=_sharpness(left_out[best], targets[rows]))
+        if "cut" not in self.state:
+            return replace(best, sharpness=_sharpness(left_out[best], targets[rows]))
+        sharpness, self.state["cut"] = _logistic(left_out[best], targets[rows])
+        return replace(best, sharpness=sharpness)
 
     def _outputs(self, by_ngrams: Array, vectors: Array, groups: list[slice]) -> Array:
         """The sum of these groups' outputs."""
@@ -128,8 +134,11 @@ class KernelRidge(Learner):
         return _mixed((by_ngrams, by_meaning), Settings(**self.state["settings"]))
 
     def _shares(self, total: Array) -> list[Shares]:
-        from scipy.special import softmax
+        from scipy.special import expit, softmax
 
+        if "cut" in self.state:
+            leads = total / self.state["groups"] - self.state["cut"]
+            return [{LABELS: row} for row in expit(self.state["settings"]["sharpness"] * leads)]
         outputs = self.state["settings"]["sharpness"] * total / self.state["groups"]
         return [{LABEL: row} for row in softmax(outputs, axis=1)]
 
@@ -175,6 +184,22 @@ def _sharpness(outputs: Array, targets: Array) -> float:
         method="bounded",
     )
     return round(float(best.x), 2)
+
+
+def _logistic(outputs: Array, targets: Array) -> tuple[float, float]:
+    """The sharpness and the cut that give each label's own probability the least log loss."""
+    from scipy.optimize import minimize
+
+    doubt = 0.5 / targets.size
+    softened = (1 - 2 * doubt) * targets + doubt
+
+    def loss(point: Array) -> float:
+        logits = np.exp(point[0]) * (outputs - point[1])
+        return float((np.logaddexp(0, logits) - softened * logits).sum())
+
+    start, bounds = (np.log(Settings.sharpness), _USUAL_CUT), [(0, np.log(100)), (0, 1)]
+    best = minimize(loss, start, bounds=bounds).x
+    return round(float(np.exp(best[0])), 2), round(float(best[1]), 3)
 
 
 LEARNER = KernelRidge
