@@ -1,4 +1,4 @@
-"""Labels that look like another one mistyped, as `cobranca` beside `cobrança`."""
+"""Labels that look like slips: mistyped, as `cobranca` beside `cobrança`, or several in one."""
 
 import re
 from collections import Counter
@@ -39,3 +39,21 @@ def slip_warnings(labels: Iterable[object], named: Collection[str]) -> list[str]
         "Each counts as a label of its own."
     )
     return [warning] if slips else []
+
+
+def _looks_joined(label: str, known: Collection[str]) -> bool:
+    """A comma is common in one label's name, so it counts only between known labels."""
+    parts = [letters_of(each) for each in re.split(r"[,/+]", label)]
+    is_list = re.search(r"\S ?[;|] ?\S|^\[['\"].*\]$", label)
+    return bool(is_list) or (len(parts) > 1 and all(each in known for each in parts))
+
+
+def joined_warnings(labels: Collection[str], named: Collection[str], is_multi: bool) -> list[str]:
+    known = set(map(letters_of, {*labels}))
+    found = sorted(each for each in {*labels} - {*named} if _looks_joined(each, known))
+    remedy = "Join a row's labels with ';'" + " and give --multi" * (not is_multi)
+    return [
+        f"Warning: {len(found):,} labels look like several in one, such as {first[:60]!r}. Each "
+        f"counts as a label of its own. {remedy}."
+        for first in found[:1]
+    ]
