@@ -59,6 +59,7 @@ properties:
       sheet: *text
       encoding: *text
       like_input: {type: boolean}
+      multi: {type: boolean}
       failed_test: {type: boolean}
       text:
         title: a column or a list of up to 32, and none empty

@@ -44,6 +44,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
     "--labels": {"metavar": "A,B,C", "action": "append", "help": "the labels to choose among"},
     "--label": {"metavar": "NAME:DESCRIPTION", "action": "append", "help": "a label, described"},
+    "--multi": {
+        "action": "store_true",
+        "default": None,
+        "help": "give each row any number of labels, joined by '; ', or - for none",
+    },
     "--question": {"metavar": "TEXT", "help": "what the models are asked of each row"},
     "--where": {"metavar": "CONDITION", "action": "append", "help": "as in 'mentions a fee'"},
     "--field": {
@@ -91,7 +96,10 @@ _LABELLED = "--gold --examples --corrections --target"
 _CHOOSING = "--recall --embedder"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
-    "classify": ("give each row a label", f"--labels --label --question {_LABELLED} {_CHOOSING}"),
+    "classify": (
+        "give each row a label",
+        f"--labels --label --multi --question {_LABELLED} {_CHOOSING}",
+    ),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} {_CHOOSING}"),
     "extract": ("quote typed fields from each row", f"--field --question --locale {_LABELLED}"),
     "code": ("write a Python function that passes each row's tests", "--tests"),

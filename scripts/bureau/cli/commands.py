@@ -28,7 +28,7 @@ from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
 
 _SAME_NAMES = (
     *("text", "sheet", "encoding", "like_input", "tests", "question", "where", "examples"),
-    *("corrections", "embedder", "locale", "output", "work", "limit", "policy"),
+    *("corrections", "embedder", "locale", "output", "work", "limit", "policy", "multi"),
 )
 
 

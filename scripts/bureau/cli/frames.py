@@ -41,10 +41,11 @@ def classify(
     labels: Sequence[str] | Mapping[str, str] = (),
     *,
     question: str = "",
+    multi: bool = False,
     **options: Unpack[Labelled],
 ) -> pd.DataFrame:
     job = {"command": "classify", "text": text, "labels": labels, "question": question}
-    return _answer(frame, job, **options)
+    return _answer(frame, job | {"multi": multi or None}, **options)
 
 
 def filter(

@@ -45,7 +45,9 @@ def _option_meant(job: Job, text: str, options: list[str]) -> str:
     text = text if text in options else text.removeprefix("'")
     if text in options:
         return text
-    label = str(replace(job, labels={}).answer_type.read_label([text.removeprefix(NEW)], []))
+    label = str(
+        replace(job, labels={}, multi=False).answer_type.read_label([text.removeprefix(NEW)], [])
+    )
     for spelling in (label_key, *[letters_of] * (not text.startswith(NEW))):
         if len(same := [each for each in options if spelling(each) == spelling(label)]) == 1:
             return same[0]

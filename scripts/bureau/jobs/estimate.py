@@ -2,6 +2,7 @@
 
 import re
 
+from bureau.cascade.learning import MANY_LABELS
 from bureau.cascade.types import text_of
 from bureau.jobs.intake import Intake
 from bureau.jobs.job import Job
@@ -34,6 +35,8 @@ def estimate(job: Job, intake: Intake, models: list[str], cores: int) -> list[st
     parts = max(1, len(job.where), len(job.fields)) * (
         5 if learned != "none" and job.answer_type.has_named_labels else 1
     )
+    if job.multi:
+        parts = min(MANY_LABELS, len(intake.brief["shared"]["options"]))
     tokens = (
         characters / _CHARACTERS_A_TOKEN + len(intake.tasks) * parts * job.answer_type.extra_tokens
     )

@@ -31,7 +31,7 @@ from bureau.jobs.parsed import read_input
 from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_needed
 from bureau.jobs.rows import row_names, text_column
 from bureau.jobs.sample import SEED
-from bureau.jobs.slips import slip_warnings
+from bureau.jobs.slips import joined_warnings, slip_warnings
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
@@ -116,7 +116,7 @@ def take_in(
     if job.answer_type.has_named_labels:
         fitting = in_one_spelling(job, fitting)
         used = [label for each in fitting for label in job.answer_type.labels_in(each.gold)]
-        warnings += slip_warnings(used, job.labels)
+        warnings += slip_warnings(used, job.labels) + joined_warnings(used, job.labels, job.multi)
 
     added = set(range(labels.drawn_from or len(ids), len(ids)))
     if job.gold and usable and before:
@@ -239,6 +239,8 @@ def _brief(
         "conventions": conventions,
         "examples": _shown(job, fitting, len(options)),
     }
+    if job.multi:
+        shared["multi"] = True
     return {
         "shared": shared,
         "steps": {},
@@ -274,7 +276,7 @@ def _fitting(
         for option in brief["shared"]["options"]:
             tasks.append(job.answer_type.task(f"{spoken(option)} {job.labels.get(option, '')}"))
             gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
-    if job.answer_type.has_named_labels and brief["learned"] != "answers":
+    if job.answer_type.fits_bias_unlabelled and brief["learned"] != "answers":
         # Sorted by id, which is a hash: a random sample that added rows seldom change.
         tasks += sorted(asked, key=lambda task: str(task["id"]))[:TRIAL_ROWS]
         tasks += [job.answer_type.task(BLANK)] * (brief["learned"] == "none")

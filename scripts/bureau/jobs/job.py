@@ -14,6 +14,7 @@ from bureau.jobs.answer_types import AnswerType, all_answer_types
 FORMAT = 1
 DEFAULT_MODELS = "default"
 WORK_SUFFIX = ".bureau"
+_MULTI = "multi"  # An answer type that a key chooses, and no command.
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
 
@@ -32,6 +33,7 @@ class Job:
     tests: str = ""
     question: str = ""
     labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
+    multi: bool = False  # A row has any number of the labels.
     where: list[str] = field(default_factory=list)
     fields: dict[str, Record] = field(default_factory=dict)  # A type, and perhaps a description.
     gold: list[str] = field(default_factory=list)  # Columns of the input.
@@ -49,7 +51,7 @@ class Job:
 
     @property
     def answer_type(self) -> AnswerType:
-        return all_answer_types()[self.command](self)
+        return all_answer_types()[_MULTI if self.multi else self.command](self)
 
     @property
     def field_types(self) -> dict[str, str]:
@@ -108,9 +110,12 @@ def _locale(name: str) -> str:
 def make_job(given: Record) -> Job:
     """From a section that has passed the schema, to one with short forms and paths spelt out."""
     job = Job(**given)
-    if job.command not in (types := all_answer_types()):
+    types = {name: each for name, each in all_answer_types().items() if name != _MULTI}
+    if job.command not in types:
         raise BureauError(f"'{job.command}' is no command of a job; {suggest(job.command, types)}")
-    for key in sorted({k for each in types.values() for k in each.keys} - {*job.answer_type.keys}):
+    for key in sorted(
+        {k for each in types.values() for k in each.keys} - {*types[job.command].keys}
+    ):
         if given.get(key):
             raise BureauError(f"'{key}' does not go with {job.command}")
     labels = job.labels if isinstance(job.labels, dict) else dict.fromkeys(job.labels, "")

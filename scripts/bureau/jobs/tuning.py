@@ -45,7 +45,7 @@ def trial_tasks(
     """The fitting tasks on which each language model is tried."""
     if brief["spares_models"]:
         return []
-    if job.answer_type.has_named_labels and brief["learned"] != "answers":
+    if job.answer_type.fits_bias_unlabelled and brief["learned"] != "answers":
         known = {record["id"] for record in gold}
         return [task for task in tasks if task["id"] not in known]
     labels = labels_by_id(gold)
@@ -146,14 +146,14 @@ def tune(
 ) -> Brief:
     """`tiers` has each step's decisions on the trial tasks, in the cascade's order."""
     labels = labels_by_id(gold)
-    has_learned = brief["learned"] == "answers"
+    kind, has_learned = job.answer_type, brief["learned"] == "answers"
     answers = attempts(learned) if has_learned else []
     cascade = _Cascade(job, labels, {d["id"]: d for d in answers if d["id"] in labels})
     steps, evidence = dict[str, Record](), dict[str, Record]()
     for step, decisions in tiers.items():
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}
-        if job.answer_type.has_named_labels or (job.answer_type.has_options and has_learned):
+        if kind.fits_bias_unlabelled or (kind.has_options and kind.is_exclusive and has_learned):
             tuning[LABEL_BIAS] = _label_bias(job, tried)
             if has_learned:
                 tuning["weight"] = cascade.best_weight(tried, tuning)

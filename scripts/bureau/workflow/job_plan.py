@@ -63,7 +63,7 @@ def _steps(job: Job, settings: Record) -> list[Step]:
         if (ask := job.answer_type.ask) and (method.get("ask") != ask or "note" in method):
             raise BureauError(
                 f"the policy {name} cannot {job.command} a file: step {step['name']} needs "
-                f"ask: {ask}, with checks. fast and best can"
+                f"ask: {ask}, with checks" + ". fast and best can" * (not job.multi)
             )
     return steps
 

@@ -48,6 +48,7 @@ def _export(session: Session, path: Path, size: int | None) -> None:
     purpose = "drawn at random for the audit" if batch.drawn == AUDIT else "to label"
     print(f"Wrote {len(batch.ids):,} rows {purpose} to {path}. {session.outlook(batch)}")
     adding = f", and {NEW}NAME adds a label" * job.answer_type.has_named_labels
+    adding += ". Join a row's labels with ';', and write - for none" * job.multi
     print(
         f"Fill {columns} from the top, then give the file to --import. {SKIP} skips a row{adding}."
     )

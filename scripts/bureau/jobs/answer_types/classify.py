@@ -14,7 +14,14 @@ MOST_LABELS = 1000
 
 class Classify(AnswerType):
     kind, policy, ask = "triage", "job_classify", "words"
-    keys: ClassVar[tuple[str, ...]] = ("labels", "question", "embedder", "recall", *LABELLED_KEYS)
+    keys: ClassVar[tuple[str, ...]] = (
+        "labels",
+        "multi",
+        "question",
+        "embedder",
+        "recall",
+        *LABELLED_KEYS,
+    )
     has_options = has_named_labels = True
     example_characters, extra_tokens = 300, 20
 
