@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from bureau.cascade.history import best_of
+from bureau.cascade.kinds.label_sets import UNLISTED
 from bureau.cascade.types import Decision, Task, text_of
 from bureau.files.records import Record, read_records
 from bureau.jobs.names import LEARNED_STEP
@@ -206,6 +207,10 @@ def _decision(task: Task, decision: Decision, earlier: list[Decision], many: boo
         for check in decision["checks"]
     ]
     blocks += [["checks", "Checks", checks]] if checks and is_attempt else []
-    if decision["step"] == LEARNED_STEP and "prior" in decision["facts"]:
+    if (
+        decision["step"] == LEARNED_STEP
+        and "prior" in (facts := decision["facts"])
+        and UNLISTED not in facts
+    ):
         blocks.append(["line", "Note", "that probability is of the first label against the second"])
     return blocks

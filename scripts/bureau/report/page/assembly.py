@@ -30,7 +30,8 @@ def _asset(name: str) -> str:
 
 def _question(settings: Record) -> list[object]:
     """What the job asks. A correction holds only while this stays the same."""
-    return [settings.get(key) for key in ("command", "question", "labels", "where", "fields")]
+    keys = ("command", "question", "labels", "where", "fields", *settings.keys() & {"multi"})
+    return [settings.get(key) for key in keys]
 
 
 def _next_command(settings: Record) -> str:
@@ -56,6 +57,7 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
         "format": corrections.FORMAT,
         "options": shared["options"],
         "takesNewLabels": job.job.answer_type.has_named_labels and not job.job.labels,
+        "isMulti": job.job.multi,
         "fields": shared["fields"],
         "open": {n: [row.task, row.answer] for n, row in enumerate(listed) if row.task},
         "earlier": earlier,
@@ -113,6 +115,7 @@ def page(
         packed=packed,
         can_review=bool(review and review["open"]),
         is_served=is_served,
+        is_multi=bool(review and review["isMulti"]),
         provenance=provenance,
         # With no "<" in it, no text can end the element that holds the data.
         data=data.replace("<", "\\u003c"),

@@ -88,9 +88,13 @@ def _confusions(job: JobRows, measured: list[Row]) -> Table:
     return Table(f"Confusions: {len(wrong):,} of {len(measured):,} labelled rows were wrong", rows)
 
 
-def _by(facet: str, rows: list[Row]) -> Table:
-    counts = Counter((row.facets.get(facet), row.facets["status"]) for row in rows)
-    names = Counter(filter(None, (row.facets.get(facet) for row in rows)))
+def _by(facet: str, job: JobRows) -> Table:
+    def values(row: Row) -> list[str]:
+        value = row.facets.get(facet, "")
+        return (job.job.answer_type.labels_in(value) if facet == "label" else []) or [value]
+
+    pairs = [(name, row.facets["status"]) for row in job.rows for name in values(row) if name]
+    counts, names = Counter(pairs), Counter(name for name, _ in pairs)
     statuses = [each for each in _HEADLINES if any(counts[name, each] for name in names)]
     table = [
         {facet.title(): Cell(name, link(**{facet: name}))}
@@ -131,5 +135,5 @@ def job_section(job: JobRows, target: float | None) -> Section:
     tables = [_confusions(job, measured)] if measured else []
     if counts := [each for each in summary.get("counts", []) if each["estimate"] is not None]:
         tables.insert(0, _counts(counts))
-    section.tables = [*tables, *(t for f in ("tier", "label") if (t := _by(f, job.rows)).rows)]
+    section.tables = [*tables, *(t for f in ("tier", "label") if (t := _by(f, job)).rows)]
     return section

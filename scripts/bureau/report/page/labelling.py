@@ -78,6 +78,7 @@ def render_labelling(
         "isWaiting": is_waiting and not fault,
         "options": options_of(results, ledger) if job.answer_type.has_options else [],
         "takesNewLabels": job.answer_type.has_named_labels,
+        "isMulti": job.multi,
         "fields": job.field_types,
         "open": {n: [row.task, row.answer] for n, row in enumerate(packed.rows) if row.task},
         "labels": list(ledger.labels.items()),

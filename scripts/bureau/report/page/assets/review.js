@@ -4,11 +4,15 @@ const review = data.review;
 const corrections = new Map(); // By task: the row, and its label.
 const made = []; // The rows corrected on this page, the latest last.
 const MOST_CHOICES = 9;
-let choices = []; // The labels that the digit keys stand for.
+const [JOINER, NO_LABEL] = ["; ", "-"]; // Where a row has any number of labels.
+let choices = []; // What each digit key does.
 let isBusy = false; // A label is being stored.
 
 const taskAt = (row) => review?.open[row]?.[0];
 const correctionAt = (row) => corrections.get(taskAt(row))?.label;
+const labelsIn = (text) =>
+  review.isMulti ? text.split(";").map((each) => each.trim()).filter((each) => each && each !== NO_LABEL) : [text];
+const joined = (labels) => [...new Set(labels)].join(JOINER) || NO_LABEL;
 const fieldsOf = () => Object.entries(review.fields);
 
 function labelText(label) {
@@ -86,18 +90,35 @@ function labelControls(row, story) {
     .flatMap(([, , blocks]) => blocks)
     .findLast(([form, , shares]) => form === "shares" && review.options.includes(shares[0][0]));
   const isFew = review.options.length <= MOST_CHOICES;
-  choices = isFew ? review.options : (ranked?.[2] ?? []).map(([name]) => name).slice(0, MOST_CHOICES);
+  const names = isFew ? review.options : (ranked?.[2] ?? []).map(([name]) => name).slice(0, MOST_CHOICES);
   const input = element("input", { placeholder: "e: type a label", ariaLabel: "Label" });
   input.setAttribute("list", "labels");
   input.oninput = () => input.setCustomValidity("");
   const read = () => {
-    const label = meant(input.value);
-    input.setCustomValidity(label ? "" : "That is not one label.");
+    const labels = labelsIn(input.value).map(meant);
+    const isRead = input.value.trim() && labels.every(Boolean);
+    const hint = review.isMulti ? `Write labels joined by ";", or ${NO_LABEL} for none.` : "That is not one label.";
+    input.setCustomValidity(isRead ? "" : hint);
     input.reportValidity();
-    return label;
+    return isRead ? joined(labels) : undefined;
   };
-  const buttons = choices.map((name, n) => button(`${n + 1}`, name, () => correct(row, name)));
-  return [[...buttons, element("label", {}, input)], read];
+  choices = names.map((name) => () => (review.isMulti ? toggle(input, name) : correct(row, name)));
+  const buttons = names.map((name, n) => button(`${n + 1}`, name, choices[n]));
+  if (review.isMulti) {
+    input.defaultValue = correctionAt(row) ?? review.open[row][1] ?? "";
+    const show = () => buttons.forEach((each, n) => (each.ariaPressed = labelsIn(input.value).includes(names[n])));
+    input.addEventListener("input", show);
+    show();
+  }
+  const none = review.isMulti ? [button("", "None", () => correct(row, NO_LABEL))] : [];
+  return [[...buttons, ...none, element("label", { className: review.isMulti ? "wide" : "" }, input)], read];
+}
+
+// Nothing is stored until the row is kept or set.
+function toggle(input, name) {
+  const labels = labelsIn(input.value);
+  input.value = joined(labels.includes(name) ? labels.filter((each) => each !== name) : [...labels, name]);
+  input.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 function reviewElements(row, story) {

@@ -24,6 +24,8 @@ function searchTest(query) {
     );
 }
 
+const facetParts = (name, value) => (name === "label" && review?.isMulti ? value.split(JOINER) : [value]);
+
 function testOf(name) {
   const wanted = filters.getAll(name);
   if (name === "q") return searchTest(wanted[0]);
@@ -32,7 +34,7 @@ function testOf(name) {
     return (row) => (data.confidence[row] ?? -1) >= least && !facetAt("doubt", row);
   }
   const facet = Object.hasOwn(data.facets, name) ? data.facets[name] : null;
-  const passing = facet?.values.map((value) => wanted.includes(value));
+  const passing = facet?.values.map((value) => facetParts(name, value).some((part) => wanted.includes(part)));
   return (row) => passing?.[facet.codes[row]];
 }
 
@@ -165,7 +167,7 @@ function onKey(event) {
     else byId("close").click();
     return;
   }
-  const digit = /^[1-9]$/.test(event.key) && (() => correct(shown[chosen], choices[event.key - 1]));
+  const digit = /^[1-9]$/.test(event.key) && (() => choices[event.key - 1]?.());
   const action = digit || (Object.hasOwn(KEYS, event.key) && KEYS[event.key]);
   if (isTyping || !action) return;
   event.preventDefault();
@@ -184,7 +186,7 @@ function followAddress() {
 }
 
 for (const name of OFFERED) {
-  const values = data.facets[name]?.values.filter(Boolean) ?? [];
+  const values = [...new Set(data.facets[name]?.values.flatMap((value) => facetParts(name, value)))].filter(Boolean);
   if (!values.length || (values.length === 1 && ["study", "kind", "policy"].includes(name))) continue;
   const sorted = values.toSorted((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const options = sorted.map((value) => element("option", { value }, value));

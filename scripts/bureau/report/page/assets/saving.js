@@ -5,7 +5,8 @@ let isStored = true; // Whether the browser holds all of them.
 
 function isApplied(task, label) {
   const earlier = review.earlier[task];
-  return earlier !== undefined && JSON.stringify(typed(earlier)) === JSON.stringify(label);
+  const key = (each) => JSON.stringify(typeof each === "string" ? labelsIn(each).toSorted() : each);
+  return earlier !== undefined && key(typed(earlier)) === key(label);
 }
 
 // Another tab may have changed them, so they are read again before each change.

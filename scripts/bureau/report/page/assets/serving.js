@@ -7,8 +7,9 @@ const save = () => {};
 // With no `correction`, the row's is taken back. One with no label skips the row.
 async function store(row, correction) {
   const event = !correction ? "undo" : correction.label === undefined ? "skip" : "label";
-  const isNew = typeof correction?.label === "string" && !review.options.includes(correction.label);
-  const label = isNew ? `+${correction.label}` : correction?.label;
+  const names = typeof correction?.label === "string" ? labelsIn(correction.label) : [];
+  const added = names.filter((name) => !review.options.includes(name));
+  const label = added.length ? joined(names.map((name) => (added.includes(name) ? `+${name}` : name))) : correction?.label;
   const body = JSON.stringify({ event, id: taskAt(row), label });
   const reply = await fetch(location.pathname, { method: "POST", body }).catch(() => null);
   const cause = reply ? await reply.text() : "`bureau label` has stopped";
@@ -17,7 +18,7 @@ async function store(row, correction) {
   if (!reply?.ok) return false;
   if (correction) corrections.set(taskAt(row), correction);
   else corrections.delete(taskAt(row));
-  if (isNew) addOption(correction.label);
+  added.forEach(addOption);
   return true;
 }
 

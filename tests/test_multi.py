@@ -1,0 +1,188 @@
+"""`classify --multi`: any number of labels for a row, on the real embedder and in Chromium."""
+
+import random
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+import bureau
+from bureau.cascade.kinds.label_sets import joined, parted
+from bureau.cli.main import main
+from bureau.files.errors import BureauError
+from bureau.files.records import read_record
+from bureau.jobs.batches import read_typed
+from bureau.jobs.job import make_job
+from bureau.jobs.ledger import read_events
+from bureau.jobs.slips import joined_warnings
+from samples import TRIAGE, yes
+from test_label import labelling, press
+from tickets import ENDINGS, TOPICS, Desk, labelled, load, save
+
+PLAIN = {"command": "classify", "input": "in.csv", "output": "out.csv"}
+NAMED = make_job(PLAIN | {"multi": True, "labels": ["staff", "Timeliness", "7"]})
+
+
+def remark(number):
+    chance = random.Random(number)
+    labels = [label for label in TOPICS if chance.random() < 0.4]
+    sentences = [chance.choice(TOPICS[label]) for label in labels] or ["Thanks for the chat"]
+    text = f"{'. '.join(sentences)} {chance.choice(ENDINGS)}, ref {number}"
+    return {"text": text, "label": "; ".join(sorted(labels)) or "-"}
+
+
+ROWS = list(map(remark, range(400)))
+
+
+@given(st.lists(st.text("abAB ,/é", min_size=1).map(str.strip).filter(bool)), st.randoms())
+def test_a_set_has_one_spelling_which_reads_back(labels, chance):
+    assert joined(labels) == joined(chance.sample(labels * 2, 2 * len(labels)))
+    assert sorted(parted(joined(labels))) == sorted({*labels})
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"),
+    [
+        ("timeliness;STAFF ; staff;", "staff; Timeliness"),
+        (["Timeliness", 7], "7; Timeliness"),
+        ("['staff', 'timeliness']", "staff; Timeliness"),
+        (7.0, "7"),
+        ("-", "-"),
+        ("'-", "-"),
+        ([], "-"),
+    ],
+)
+def test_a_label_is_read_as_people_and_programs_save_it(cell, label):
+    assert NAMED.answer_type.read_label([cell], []) == label
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("staff, 7", "not among"), (";", "write - for none")])
+def test_a_label_that_cannot_be_read_is_refused(cell, cause):
+    with pytest.raises(BureauError, match=cause):
+        NAMED.answer_type.read_label([cell], [])
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"multi": True, "labels": ["a;b", "c"]}, "no label may hold"),
+        ({"multi": True, "labels": ["-", "c"]}, "no label may hold"),
+        ({"multi": True, "command": "filter", "where": "x"}, "'multi' does not go with filter"),
+        ({"command": "multi", "labels": ["a", "b"]}, "is no command"),
+    ],
+)
+def test_a_job_that_cannot_be_is_refused(keys, cause):
+    with pytest.raises(BureauError, match=cause):
+        make_job(PLAIN | keys)
+
+
+def test_an_answer_is_right_only_with_all_labels_and_no_other():
+    answers = ["7; staff", "staff", "7; staff; Timeliness", "-", None]
+    assert [NAMED.answer_type.is_right(each, "staff; 7") for each in answers] == [1, 0, 0, 0, 0]
+    assert [NAMED.answer_type.is_right(each, "-") for each in answers] == [0, 0, 0, 1, 0]
+
+
+def test_a_labeller_adds_one_label_among_others():
+    options = ["staff", "timeliness"]
+    assert read_typed(NAMED, ["Staff; +price"], options, []) == "price; staff"
+    assert options == ["staff", "timeliness", "price"]
+    with pytest.raises(BureauError, match="a slip for 'timeliness'"):
+        read_typed(NAMED, ["staff; timelines"], options, [])
+
+
+@pytest.mark.parametrize(
+    ("label", "is_joined"),
+    [
+        ("staff; timeliness", True),
+        ("staff|food", True),
+        ("Staff, price", True),
+        ('["staff"]', True),
+        ("price, fees or charges", False),
+    ],
+)
+def test_labels_that_look_joined_get_a_warning(label, is_joined):
+    lines = joined_warnings(["staff", "price", label], [], False)
+    assert ["--multi" in line and repr(label) in line for line in lines] == [True] * is_joined
+    assert not joined_warnings(["staff", "price", label], [label], False)
+
+
+@pytest.mark.parametrize(("chance", "outcome"), [(0.99, "accepted"), (0.6, "rejected")])
+def test_a_model_is_asked_about_each_label_and_one_doubt_is_enough(follow, chance, outcome):
+    task = TRIAGE | {"options": ["a", "b", "c"], "multi": True}
+    _, [decision], requests = follow("job_multi", task, yes(0.99), yes(0.01), yes(chance))
+    assert (decision["answer"], decision["outcome"], len(requests)) == ("a; c", outcome, 3)
+
+
+@pytest.fixture(scope="module")
+def certified(tmp_path_factory):
+    desk = Desk(tmp_path_factory.mktemp("multi"))
+    save(desk.path / "in.csv", labelled(ROWS, 260))
+    claims = ("--target", 0.9, "--recall", "outage=0.8", "--model", "none")
+    return desk, desk.run(
+        "classify", "in.csv", "--multi", "--gold", "label", *claims, "-o", "out.csv"
+    )
+
+
+def test_sets_are_learned_certified_and_counted(certified):
+    desk, summary = certified
+    assert [row["answer"] for row in load(desk.path / "out.csv")] == [row["label"] for row in ROWS]
+    results = desk.path / "out.csv.bureau/results"
+    promise = read_record(results / "promise.json")
+    assert promise["promised"] and promise["accepted"] > 100 and "Warning" not in summary
+    counts = {each["label"]: int(each["estimate"]) for each in load(results / "counts.csv")}
+    assert counts == {label: sum(label in row["label"] for row in ROWS) for label in TOPICS}
+    new = ["The site is down. I was charged twice", "Thanks for the chat"]
+    assert list(bureau.load(results).predict(new).answer) == ["billing; outage", "-"]
+    assert main(["verify", str(results)]) == 0
+
+
+def test_the_report_filters_by_one_label_and_saves_a_set(certified, browser, tmp_path):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((certified[0].path / "out.csv.bureau/results/report.html").as_uri())
+        page.select_option("[name=label]", "outage")
+        expect(page.locator("#count")).to_contain_text(
+            f"{sum('outage' in r['label'] for r in ROWS)} rows"
+        )
+        page.select_option("[name=status]", "accepted")
+        page.click("#list button")
+        expect(page.locator("[aria-pressed=true]", has_text="outage")).to_be_visible()
+        text = page.locator("#story .source").inner_text()
+        for key in "3a":
+            page.keyboard.press(key)
+        expect(page.locator("#saved")).to_have_text("1 corrected")
+        with page.expect_download() as download:
+            page.keyboard.press("s")
+        download.value.save_as(tmp_path / "saved.jsonl")
+    [before], [saved] = (
+        (r["label"] for r in ROWS if r["text"] == text),
+        load(tmp_path / "saved.jsonl"),
+    )
+    assert {*parted(saved["label"])} == {*parted(before)} - {"outage"}
+
+
+def test_sets_are_labelled_in_the_browser(tmp_path, browser):
+    desk = Desk(tmp_path)
+    save(tmp_path / "in.csv", [{"text": row["text"]} for row in ROWS[:5]])
+    flags = ("--multi", "--labels", ",".join(TOPICS), "--model", "none", "-o", "out.csv")
+    assert "0 accepted" in desk.run("classify", "in.csv", *flags)
+    with labelling(desk, browser) as (_, page):
+        expect(page.locator("#list li")).to_have_count(5)
+        for typed, keys in (("-", "21"), ("outage", "2"), ("deliv; +price", "")):
+            page.fill("#correcting input", typed)
+            page.locator("#correcting input").blur()
+            for key in keys:
+                page.keyboard.press(key)
+            press(page, "a")
+    events = read_events(tmp_path / "out.csv.bureau/ledger.jsonl")
+    labels = [each["label"] for each in events if "id" in each]
+    assert labels == ["billing; outage", "-", "delivery; price"]
+
+
+def test_a_real_model_is_asked_from_python():
+    frame = pd.DataFrame(ROWS[:2])
+    answered = bureau.classify(frame, "text", list(TOPICS), multi=True, config="tiny")
+    assert {*answered.model} == {"smollm2-135m"}
+    assert all({*parted(answer)} <= TOPICS.keys() for answer in answered.answer)
