@@ -13,6 +13,7 @@ from bureau.files.records import Record
 
 BENCHMARKS: dict[str, Callable[..., Record]] = {
     "classify": labelling.classify,
+    "multi": labelling.multi,
     "alone": labelling.alone,
     "server": per_row.against_server,
     "filter": labelling.complaints,

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
 from bureau.benchmarks.harness import FOLDER, accuracy, run, scores, shuffled_rows
+from bureau.cascade.kinds.label_sets import joined, parted
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records
@@ -47,6 +48,36 @@ def classify(
     answers, cost = run(f"{file.stem}-{labels}-{target}-{seed}", "classify", shown, *flags)
     marks = [answer["answer"] == row["label"] for answer, row in zip(answers, rows, strict=True)]
     return {"bureau": scores(answers, marks) | cost, "tf_idf": _tf_idf(rows, shown)}
+
+
+def _micro_f1(pairs: list[tuple[str, str]]) -> float:
+    sets = [({*parted(answer)}, {*parted(gold)}) for answer, gold in pairs]
+    return round(2 * sum(len(a & g) for a, g in sets) / sum(len(a) + len(g) for a, g in sets), 4)
+
+
+def multi(
+    file: Path,
+    labels: int = 1000,
+    target: float = 0.9,
+    model: str = "none",
+    rows: int = 0,
+    descriptions: str = "",
+    seed: int = 0,
+) -> Record:
+    """Any number of labels a row. `descriptions` is a file with `label` and `description`."""
+    everything = shuffled_rows(file, ["text", "label"], seed)
+    everything = [row | {"label": joined(parted(row["label"]))} for row in everything]
+    named = shuffled_rows(Path(descriptions), ["label", "description"], 0) if descriptions else []
+    flags = ["--multi", "--model", model, *["--target", str(target)] * bool(target)]
+    flags += ["--label={label}:{description}".format(**each) for each in named]
+    # The first rows have the labels, so that seed 0 scores none that the design was chosen on.
+    chosen = everything[: labels + rows] if rows else everything
+    shown = [row | {"label": row["label"] * (n < labels)} for n, row in enumerate(chosen)]
+    flags += ["--gold", "label"] * bool(labels)
+    answers, cost = run(f"{file.stem}-{labels}-{target}-{seed}", "classify", shown, *flags)
+    pairs = [(answer["answer"], row["label"]) for answer, row in zip(answers, chosen, strict=True)]
+    marks = [answer == gold for answer, gold in pairs]
+    return {"micro_f1": _micro_f1(pairs[labels:])} | scores(answers, marks) | cost
 
 
 def plain_requests(rows: list[Record], labels: list[str], question: str = "") -> list[Request]:
