@@ -1,6 +1,7 @@
 """What users' programs were promised, used as they would use it. Add to these; never remove."""
 
 import json
+import shlex
 import zipfile
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from folders import Folder
 from samples import TASKS
 from tickets import labelled, save, tickets
 
+COMMANDS = ["classify", "filter", "extract", "code", "sample", "run", "label", "reproduce"]
+COMMANDS += ["explain", "verify", "cache", "worker"]
 ROWS = labelled(tickets(200), 150)
 RUNNING = "--workers 127.0.0.1:1 --work w --config tiny --limit 9 --max-time 2h -o out.csv"
 READING = "in.xlsx --text text --sheet Sheet1 --encoding utf-8"
@@ -103,6 +106,14 @@ def test_a_sample_takes_every_flag(files):
 )
 def test_the_other_commands_take_every_flag(words):
     assert parser().parse_args(words.split()).command == words.split()[0]
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_each_help_ends_with_an_example_that_is_taken(command, capsys):
+    with pytest.raises(SystemExit):
+        main([*command.split(), "--help"])
+    words = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    assert words[0] == "bureau" and parser().parse_args(words[1:]).command == (command or "label")
 
 
 def test_the_functions_take_every_argument(files, monkeypatch):

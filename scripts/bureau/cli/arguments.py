@@ -104,6 +104,20 @@ _JOBS = {
     "extract": ("quote typed fields from each row", f"--field --question --locale {_LABELLED}"),
     "code": ("write a Python function that passes each row's tests", "--tests"),
 }
+_EXAMPLES = {
+    "classify": "tickets.xlsx --text message --labels billing,outage,other -o out.xlsx",
+    "filter": "complaints.csv --text narrative --where 'mentions a late fee' -o out.csv",
+    "extract": "receipts.csv --field total:money --field date:date -o out.csv",
+    "code": "functions.jsonl -o out.jsonl",
+    "sample": "tickets.xlsx --text message -n 300 -o sample.xlsx",
+    "run": "out.xlsx.bureau/job.yaml --input next-week.xlsx -o next-week-out.xlsx",
+    "label": "out.xlsx --target 0.95",
+    "reproduce": "table3",
+    "explain": "17 out.xlsx",
+    "verify": "out.xlsx",
+    "cache": "prune --older-than 30d",
+    "worker": "--port 50052",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -146,14 +160,22 @@ def claims(flags: Mapping[str, Any]) -> dict[str, Any]:
     return keys
 
 
+def _with_examples(*commands: str) -> dict[str, Any]:
+    lines = "".join(f"\n  bureau {name} {_EXAMPLES[name]}" for name in commands)
+    return {"epilog": f"example:{lines}", "formatter_class": argparse.RawDescriptionHelpFormatter}
+
+
 def parser() -> argparse.ArgumentParser:
-    main = _Parser(prog="bureau", description="Checked answers from small local language models.")
+    purpose = "Checked answers from small local language models."
+    main = _Parser(prog="bureau", description=purpose, **_with_examples("classify", "label"))
     main.add_argument("--version", action="store_true", help="print the version")
     commands = main.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str, flags: str) -> argparse.ArgumentParser:
         # An abbreviation that works today could be ambiguous after the next new flag.
-        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added = commands.add_parser(
+            name, help=purpose, description=purpose, allow_abbrev=False, **_with_examples(name)
+        )
         for flag in flags.split():
             added.add_argument(flag, **_FLAGS[flag])
         return added
