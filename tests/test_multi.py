@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import bureau
-from bureau.cascade.kinds.label_sets import joined, parted
+from bureau.cascade.kinds.label_sets import joined, parted, weigh, yes_bias
 from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.records import read_record
@@ -17,6 +17,7 @@ from bureau.jobs.batches import read_typed
 from bureau.jobs.job import make_job
 from bureau.jobs.ledger import read_events
 from bureau.jobs.slips import joined_warnings
+from bureau.jobs.tuning import tune
 from samples import TRIAGE, yes
 from test_label import labelling, press
 from tickets import ENDINGS, TOPICS, Desk, labelled, load, save
@@ -113,6 +114,14 @@ def test_a_model_is_asked_about_each_label_and_one_doubt_is_enough(follow, chanc
     task = TRIAGE | {"options": ["a", "b", "c"], "multi": True}
     _, [decision], requests = follow("job_multi", task, yes(0.99), yes(0.01), yes(chance))
     assert (decision["answer"], decision["outcome"], len(requests)) == ("a; c", outcome, 3)
+
+
+def test_a_model_that_says_yes_to_all_is_corrected_by_its_own_logits(follow):
+    task = TRIAGE | {"options": ["a", "b", "c"], "multi": True}
+    _, tried, _ = follow("job_multi", task, yes(0.99), yes(0.6), yes(0.7))
+    [tuning] = tune(NAMED, {"learned": "none"}, [], [], {"step": tried})["steps"].values()
+    assert [tried[0]["answer"], weigh(tried[0]["facts"], tuning)["label"]] == ["a; b; c", "a"]
+    assert yes_bias([-12, -11, -6, -5]) == 0
 
 
 @pytest.fixture(scope="module")

@@ -85,7 +85,8 @@ def _label_set(options: list[str], chances: Array, doubt: str) -> Attempt:
     ranked = np.argsort(-chances, kind="stable")
     prior = {options[index]: round(float(chances[index]), 6) for index in ranked[:count]}
     unlisted = float(np.prod(1 - chances[ranked[count:]]))
-    return label_sets.attempt_from(prior, "prior", unlisted, doubt)
+    facts = {"prior": prior} | label_sets.facts_of(prior, unlisted)
+    return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)
 
 
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:

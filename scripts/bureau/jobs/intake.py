@@ -276,7 +276,7 @@ def _fitting(
         for option in brief["shared"]["options"]:
             tasks.append(job.answer_type.task(f"{spoken(option)} {job.labels.get(option, '')}"))
             gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
-    if job.answer_type.fits_bias_unlabelled and brief["learned"] != "answers":
+    if job.answer_type.has_named_labels and brief["learned"] != "answers":
         # Sorted by id, which is a hash: a random sample that added rows seldom change.
         tasks += sorted(asked, key=lambda task: str(task["id"]))[:TRIAL_ROWS]
         tasks += [job.answer_type.task(BLANK)] * (brief["learned"] == "none")

@@ -10,6 +10,7 @@ from scipy.special import bdtr
 
 from bureau.cascade.calibration import fit_scale
 from bureau.cascade.history import attempts, best_of, is_pending
+from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
 from bureau.cascade.types import Decision, Outcome, Task
 from bureau.files.records import Record
@@ -45,7 +46,7 @@ def trial_tasks(
     """The fitting tasks on which each language model is tried."""
     if brief["spares_models"]:
         return []
-    if job.answer_type.fits_bias_unlabelled and brief["learned"] != "answers":
+    if job.answer_type.has_named_labels and brief["learned"] != "answers":
         known = {record["id"] for record in gold}
         return [task for task in tasks if task["id"] not in known]
     labels = labels_by_id(gold)
@@ -72,7 +73,10 @@ def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
 
 def _weighed(decision: Decision, tuning: Record) -> Decision:
     """The decision that the step would have made with this tuning."""
-    facts = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
+    if label_sets.YES_BIAS in tuning:
+        facts = label_sets.weigh(decision["facts"], tuning)
+    else:
+        facts = weigh(decision["facts"]["logits"], decision["facts"]["prior"], tuning)
     merit: float = facts["confidence"]
     passed = all(
         merit >= each["values"]["threshold"] if each["check"] == "confidence" else each["passed"]
@@ -153,7 +157,11 @@ def tune(
     for step, decisions in tiers.items():
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}
-        if kind.fits_bias_unlabelled or (kind.has_options and kind.is_exclusive and has_learned):
+        if not kind.is_exclusive:
+            logits = [logit for each in tried for logit in each["facts"]["logits"].values()]
+            tuning = {label_sets.YES_BIAS: label_sets.yes_bias(logits), "weight": 1.0 * has_learned}
+            tried = [_weighed(each, tuning) for each in tried]
+        elif kind.has_named_labels or (kind.has_options and has_learned):
             tuning[LABEL_BIAS] = _label_bias(job, tried)
             if has_learned:
                 tuning["weight"] = cascade.best_weight(tried, tuning)

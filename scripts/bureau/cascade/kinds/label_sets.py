@@ -1,17 +1,20 @@
 """Any number of labels for one text. A model says yes or no to each, and code joins them."""
 
 from collections.abc import Iterable
-from math import prod
+from itertools import accumulate
+from math import prod, tanh
 
 from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import sections
-from bureau.cascade.kinds.weighing import Scores, prior_of
+from bureau.cascade.kinds.weighing import Scores, log, prior_of
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
+from bureau.files.records import Record
 from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "label", "description")
+YES_BIAS = "yes_bias"  # Its key in a stored tuning.
 SEPARATOR, NO_LABEL = ";", "-"
 UNLISTED = "no_other_label"  # The probability that no label off the shortlist holds.
 
@@ -28,12 +31,39 @@ def parted(text: str) -> list[str]:
     return [part for part in parts if part.removeprefix("'") not in ("", NO_LABEL)]
 
 
-def attempt_from(chances: Scores, key: str, unlisted: float, doubt: str) -> Attempt:
-    """Its confidence is that of the whole set. `key` names the `chances` among its facts."""
+def facts_of(chances: Scores, unlisted: float) -> Record:
+    """The likeliest set, and the probability that all of it is right."""
     label = joined(each for each, chance in chances.items() if chance >= 0.5)
     confidence = round(unlisted * prod(max(each, 1 - each) for each in chances.values()), 6)
-    facts = {key: chances, UNLISTED: round(unlisted, 6), "label": label, "confidence": confidence}
-    return Attempt(label, confidence, facts, doubt=doubt)
+    return {UNLISTED: round(unlisted, 6), "label": label, "confidence": confidence}
+
+
+def _logit(chance: float) -> float:
+    return round(log(chance) - log(1 - chance), 6)
+
+
+def weigh(facts: Record, tuning: Record) -> Record:
+    """`tuning` may have the model's bias towards yes, and its weight beside the learned tier."""
+    bias, weight = tuning.get(YES_BIAS, 0), tuning.get("weight")
+    scores = {}
+    for label, logit in facts["logits"].items():
+        lead = weight * (logit - bias) + _logit(facts["prior"][label]) if weight else logit - bias
+        scores[label] = round((1 + tanh(lead / 2)) / 2, 6)
+    return facts | {"scores": scores} | facts_of(scores, facts[UNLISTED])
+
+
+def yes_bias(logits: list[float]) -> float:
+    """The cut that best parts a model's logits into two groups, by Otsu's method.
+
+    A small model ranks the labels well, and says yes to most of them. A cut below 0 is not
+    taken, as it would find labels in a file that has none.
+    """
+    ranked, best = sorted(logits), (0.0, 0.0)
+    total, count = sum(ranked), len(ranked)
+    for low, below in enumerate(accumulate(ranked[:-1]), 1):
+        gap = (total - below) / (count - low) - below / low
+        best = max(best, (low * (count - low) * gap**2, (ranked[low - 1] + ranked[low]) / 2))
+    return round(max(0, best[1]), 3)
 
 
 def _shortlist(case: Case) -> list[str]:
@@ -58,13 +88,13 @@ def questions(case: Case) -> dict[str, Question]:
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     """A label holds if it does in any section."""
-    chances = {
-        label: max(probability_of_yes(replies[part]) for part in _parts(case, label))
+    logits = {
+        label: _logit(max(probability_of_yes(replies[part]) for part in _parts(case, label)))
         for label in _shortlist(case)
     }
     earlier = case.best["facts"] if case.best else {}
     # A learner with too few labels may have left the right ones off its shortlist.
-    doubt = case.best["doubt"] if case.best and len(chances) < len(case.task["options"]) else ""
-    attempt = attempt_from(chances, "scores", earlier.get(UNLISTED, 1), doubt)
-    attempt.facts["prior"] = prior_of(case)
-    return attempt
+    doubt = case.best["doubt"] if case.best and len(logits) < len(case.task["options"]) else ""
+    facts = {"logits": logits, "prior": prior_of(case), UNLISTED: earlier.get(UNLISTED, 1)}
+    facts = weigh(facts, case.method)
+    return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)

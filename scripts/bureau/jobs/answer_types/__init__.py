@@ -27,18 +27,13 @@ class AnswerType:
     ask: ClassVar[str] = ""  # The one way of asking that gives what its output needs.
     has_options: ClassVar[bool] = False
     has_named_labels: ClassVar[bool] = False  # The user names its options, in words that count.
-    is_exclusive: ClassVar[bool] = True  # A row has one option, so a model's bias can be fitted.
+    is_exclusive: ClassVar[bool] = True  # A row has just one of the options.
     example_characters: ClassVar[int] = 0  # The longest row that a prompt shows as an example.
     extra_tokens: ClassVar[int]  # Read besides the text, for each label, condition or field.
 
     @property
     def takes_labels(self) -> bool:
         return "gold" in self.keys
-
-    @property
-    def fits_bias_unlabelled(self) -> bool:
-        """Whether a model's label bias is taken from rows that have no label."""
-        return self.has_named_labels and self.is_exclusive
 
     def faults(self) -> dict[str, bool]:
         """Each message about the job, and whether it applies."""
