@@ -85,7 +85,7 @@ def _label_set(options: list[str], chances: Array, doubt: str) -> Attempt:
     ranked = np.argsort(-chances, kind="stable")
     prior = {options[index]: round(float(chances[index]), 6) for index in ranked[:count]}
     unlisted = float(np.prod(1 - chances[ranked[count:]]))
-    facts = {"prior": prior} | label_sets.facts_of(prior, unlisted)
+    facts: Record = {"prior": prior} | label_sets.facts_of(prior, unlisted)
     return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)
 
 
