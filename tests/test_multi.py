@@ -14,6 +14,7 @@ from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.records import read_record
 from bureau.jobs.batches import read_typed
+from bureau.jobs.intake import take_in
 from bureau.jobs.job import make_job
 from bureau.jobs.ledger import read_events
 from bureau.jobs.slips import joined_warnings
@@ -83,6 +84,18 @@ def test_an_answer_is_right_only_with_all_labels_and_no_other():
     answers = ["7; staff", "staff", "7; staff; Timeliness", "-", None]
     assert [NAMED.answer_type.is_right(each, "staff; 7") for each in answers] == [1, 0, 0, 0, 0]
     assert [NAMED.answer_type.is_right(each, "-") for each in answers] == [0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("multi", [True, False])
+def test_a_held_out_label_counts_in_any_spelling(tmp_path, multi):
+    """Or a recall would be tested on the rows of one spelling alone."""
+    rows = [
+        {"text": f"text {n}", "label": ["Fee", "fee.", "Fee", "down"][n % 4]} for n in range(200)
+    ]
+    keys = {"input": str(save(tmp_path / "in.csv", rows)), "output": str(tmp_path / "out.csv")}
+    job = make_job(PLAIN | keys | {"gold": "label", "recall": {"Fee": 0.9}, "multi": multi})
+    intake = take_in(job, False)
+    assert intake.brief["certifying"] and {each["gold"] for each in intake.given} == {"Fee", "down"}
 
 
 def test_a_labeller_adds_one_label_among_others():

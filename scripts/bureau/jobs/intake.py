@@ -17,7 +17,7 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
-from bureau.jobs.labels import Example, Labels, in_one_spelling, portable, read_labels
+from bureau.jobs.labels import Example, Labels, portable, read_labels, speller
 from bureau.jobs.language import is_english
 from bureau.jobs.ledger import (
     Ledger,
@@ -113,8 +113,9 @@ def take_in(
     fitting = [*labels.examples, *mended] + [
         Example(distinct[ids[row] or ""], labels.own[row]) for row in sorted({*usable} - certifying)
     ]
+    spelt = speller(job, fitting)
+    fitting = [Example(each.task, spelt(each.gold)) for each in fitting]
     if job.answer_type.has_named_labels:
-        fitting = in_one_spelling(job, fitting)
         used = [label for each in fitting for label in job.answer_type.labels_in(each.gold)]
         warnings += slip_warnings(used, job.labels) + joined_warnings(used, job.labels, job.multi)
 
@@ -149,7 +150,10 @@ def take_in(
         sheet,
         rows,
         list(asked.values()),
-        [{"row": row, "gold": gold} for row, gold in sorted((corrected | labels.own).items())],
+        [
+            {"row": row, "gold": spelt(gold)}
+            for row, gold in sorted((corrected | labels.own).items())
+        ],
         fitting_tasks,
         fitting_gold,
         [{"text": text_of(each.task), "label": portable(job, each.gold)} for each in everything],

@@ -1,6 +1,7 @@
 """The user's labels, from a column, a sample or files of examples, in normal form."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -108,15 +109,14 @@ def read_labels(job: Job, sheet: Sheet, conventions: list[str]) -> Labels:
     return Labels(own, examples, total, skipped, unordered=not known)
 
 
-def in_one_spelling(job: Job, examples: list[Example]) -> list[Example]:
-    """Each label gets its commonest."""
+def speller(job: Job, fitting: list[Example]) -> Callable[[Gold], Gold]:
+    """It gives each label the spelling that is commonest in the fitting rows."""
     kind = job.answer_type
-    counted = Counter(label for each in examples for label in kind.labels_in(each.gold))
+    if job.labels or not kind.has_named_labels:
+        return lambda gold: gold
+    counted = Counter(label for each in fitting for label in kind.labels_in(each.gold))
     spelt = {label_key(label): label for label, _ in reversed(counted.most_common())}
-    return [
-        Example(each.task, kind.holding([spelt[label_key(x)] for x in kind.labels_in(each.gold)]))
-        for each in examples
-    ]
+    return lambda gold: kind.holding([spelt.get(label_key(x), x) for x in kind.labels_in(gold)])
 
 
 def portable(job: Job, gold: Gold) -> Gold:
