@@ -203,6 +203,13 @@ def test_sets_are_labelled_in_the_browser(tmp_path, browser):
     assert labels == ["billing; outage", "-", "delivery; price"]
 
 
+def test_a_strange_text_is_not_accepted_as_having_no_label():
+    rows = [row for row in ROWS[:80] if row["label"] != "-"]
+    frame = pd.DataFrame([*rows, {"text": "Zebras graze by a lake", "label": ""}])
+    answered = bureau.classify(frame, "text", multi=True, gold="label", models="none")
+    assert list(answered.iloc[-1][["answer", "status"]]) == ["-", "review"]
+
+
 def test_a_real_model_is_asked_from_python():
     frame = pd.DataFrame(ROWS[:2])
     answered = bureau.classify(frame, "text", list(TOPICS), multi=True, config="tiny")

@@ -80,12 +80,17 @@ def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares
     }
 
 
-def _label_set(options: list[str], chances: Array, doubt: str) -> Attempt:
+def _label_set(task: Task, chances: Array, doubt: str) -> Attempt:
+    options = task["options"]
     count = max(MANY_LABELS, int((chances >= 0.5).sum()))
     ranked = np.argsort(-chances, kind="stable")
     prior = {options[index]: round(float(chances[index]), 6) for index in ranked[:count]}
     unlisted = float(np.prod(1 - chances[ranked[count:]]))
     facts: Record = {"prior": prior} | label_sets.facts_of(prior, unlisted)
+    # A text that is unlike all labelled ones scores low on every label.
+    if facts["label"] == label_sets.NO_LABEL and not task["may_have_none"]:
+        facts["confidence"] = 0.0
+        doubt = doubt or "no label was found, though every labelled row has one"
     return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)
 
 
@@ -99,7 +104,7 @@ def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> 
         found = attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))
         return replace(found, doubt=found.doubt or doubt)
     if task.get("multi"):
-        return _label_set(options, shares[LABELS], doubt)
+        return _label_set(task, shares[LABELS], doubt)
     count = _SHORTLIST if len(options) > MANY_LABELS else len(options)
     best = np.argsort(-shares[LABEL], kind="stable")[:count]
     prior = {options[index]: round(float(shares[LABEL][index]), 6) for index in best}

@@ -18,6 +18,7 @@ class Task(TypedDict, total=False):
     question: str
     options: list[str]
     multi: bool  # Any number of the options may hold.
+    may_have_none: bool  # With `multi`: some labelled row has no label.
     fields: dict[str, Any]  # Each one's type, or for a filter its values.
     descriptions: dict[str, str]  # Of the options or fields.
     examples: list[Record]

@@ -245,6 +245,7 @@ def _brief(
     }
     if job.multi:
         shared["multi"] = True
+        shared["may_have_none"] = not all(job.answer_type.labels_in(e.gold) for e in fitting)
     return {
         "shared": shared,
         "steps": {},
