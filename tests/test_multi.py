@@ -50,6 +50,8 @@ def test_a_set_has_one_spelling_which_reads_back(labels, chance):
         ("timeliness;STAFF ; staff;", "staff; Timeliness"),
         (["Timeliness", 7], "7; Timeliness"),
         ("['staff', 'timeliness']", "staff; Timeliness"),
+        ("['staff' 'timeliness']", "staff; Timeliness"),
+        ("('staff',)", "staff"),
         (7.0, "7"),
         ("-", "-"),
         ("'-", "-"),
@@ -60,7 +62,9 @@ def test_a_label_is_read_as_people_and_programs_save_it(cell, label):
     assert NAMED.answer_type.read_label([cell], []) == label
 
 
-@pytest.mark.parametrize(("cell", "cause"), [("staff, 7", "not among"), (";", "write - for none")])
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("staff, 7", "not among"), (";", "write - for none"), ([""], "write - for")]
+)
 def test_a_label_that_cannot_be_read_is_refused(cell, cause):
     with pytest.raises(BureauError, match=cause):
         NAMED.answer_type.read_label([cell], [])
@@ -102,8 +106,11 @@ def test_a_labeller_adds_one_label_among_others():
     options = ["staff", "timeliness"]
     assert read_typed(NAMED, ["Staff; +price"], options, []) == "price; staff"
     assert options == ["staff", "timeliness", "price"]
-    with pytest.raises(BureauError, match="a slip for 'timeliness'"):
-        read_typed(NAMED, ["staff; timelines"], options, [])
+    causes = {"staff; timelines": "a slip for 'timeliness'", ";": "holds no label"}
+    causes |= dict.fromkeys(["staff; ?", "staff, price"], "is not one label")
+    for cell, cause in causes.items():
+        with pytest.raises(BureauError, match=cause):
+            read_typed(NAMED, [cell], options, [])
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from bureau.jobs.ledger import Ledger
 from bureau.jobs.results import Results
 from bureau.jobs.rows import text_keys
 from bureau.jobs.sample import LABEL, TASK
-from bureau.jobs.slips import letters_of, near_label
+from bureau.jobs.slips import letters_of, looks_joined, near_label
 
 SKIP, NEW = "?", "+"
 
@@ -37,8 +37,7 @@ def read_typed(job: Job, cells: list[object], options: list[str], conventions: l
     """A new label joins `options`. One that is near a known label needs a + before it."""
     if not (kind := job.answer_type).has_named_labels:
         return kind.read_label(cells, conventions)
-    typed = kind.labels_in(as_text(cells[0]).strip())
-    return kind.holding([_option_meant(job, text, options) for text in typed])
+    return kind.holding([_option_meant(job, text, options) for text in kind.typed_labels(cells[0])])
 
 
 def _option_meant(job: Job, text: str, options: list[str]) -> str:
@@ -53,6 +52,11 @@ def _option_meant(job: Job, text: str, options: list[str]) -> str:
             return same[0]
     if not label:
         raise BureauError(f"write the new label after the {NEW}")
+    if not text.startswith(NEW) and (
+        label == SKIP or looks_joined(label, [*map(letters_of, options)])
+    ):
+        remedy = f"join labels with ';', or write {SKIP} alone" if job.multi else "give one"
+        raise BureauError(f"{label!r} is not one label; {remedy}. To add it, write {NEW}{label}")
     if not text.startswith(NEW) and (near := near_label(label, options)):
         raise BureauError(f"is {label!r} a slip for {near!r}? To add it, write {NEW}{label}")
     options.append(label)

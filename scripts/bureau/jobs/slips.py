@@ -41,7 +41,7 @@ def slip_warnings(labels: Iterable[object], named: Collection[str]) -> list[str]
     return [warning] if slips else []
 
 
-def _looks_joined(label: str, known: Collection[str]) -> bool:
+def looks_joined(label: str, known: Collection[str]) -> bool:
     """A comma is common in one label's name, so it counts only between known labels."""
     parts = [letters_of(each) for each in re.split(r"[,/+]", label)]
     is_list = re.search(r"\S ?[;|] ?\S|^\[['\"].*\]$", label)
@@ -50,7 +50,7 @@ def _looks_joined(label: str, known: Collection[str]) -> bool:
 
 def joined_warnings(labels: Collection[str], named: Collection[str], is_multi: bool) -> list[str]:
     known = set(map(letters_of, {*labels}))
-    found = sorted(each for each in {*labels} - {*named} if _looks_joined(each, known))
+    found = sorted(each for each in {*labels} - {*named} if looks_joined(each, known))
     remedy = "Join a row's labels with ';'" + " and give --multi" * (not is_multi)
     return [
         f"Warning: {len(found):,} labels look like several in one, such as {first[:60]!r}. Each "

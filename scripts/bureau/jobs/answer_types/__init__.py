@@ -66,6 +66,10 @@ class AnswerType:
         """The options that an answer or a label holds."""
         return [answer] if isinstance(answer, str) else []
 
+    def typed_labels(self, cell: object) -> list[str]:
+        """Those that a cell holds, as they were typed."""
+        return [as_text(cell).strip()]
+
     def holding(self, labels: list[str]) -> Gold:
         """The answer that holds these options."""
         return labels[0]

@@ -1,6 +1,7 @@
 """Any number of labels for each row: `classify --multi`."""
 
 import ast
+import re
 from contextlib import suppress
 
 from bureau.cascade.comparing import same_label
@@ -10,12 +11,16 @@ from bureau.files.sheets.sheet import as_text
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.answer_types.classify import Classify
 
+_GAP = re.compile(r"""(?<=['"])\s+(?=['"])""")
+
 
 def _items(text: str) -> list[str]:
-    """A list comes as JSON from a file that has lists, and as Python's from a saved frame."""
-    if text.startswith("["):
+    """A list comes as JSON, or as a saved frame has it. NumPy leaves out the commas."""
+    if text.startswith(("[", "(", "{")):
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return list(map(as_text, ast.literal_eval(text)))
+            items = ast.literal_eval(_GAP.sub(", ", text))
+            if isinstance(items, list | tuple | set):
+                return list(map(as_text, items))
     return [text]
 
 
@@ -30,17 +35,20 @@ class Multi(Classify):
         }
 
     def labels_in(self, answer: Gold | None) -> list[str]:
-        items = _items(answer) if isinstance(answer, str) else []
-        return [label for item in items for label in parted(item)]
+        return parted(answer) if isinstance(answer, str) else []
 
     def holding(self, labels: list[str]) -> Gold:
         return joined(labels)
 
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
-        if not (text := as_text(cells[0]).strip()).strip(f"{SEPARATOR} "):
-            raise BureauError(f"{text[:60]!r} holds no label; write {NO_LABEL} for none")
         read_one = super().read_label
-        return joined(str(read_one([part], conventions)) for part in self.labels_in(text))
+        return joined(str(read_one([part], conventions)) for part in self.typed_labels(cells[0]))
+
+    def typed_labels(self, cell: object) -> list[str]:
+        items = _items(text := as_text(cell).strip())
+        if items and not "".join(items).strip(f"{SEPARATOR} "):
+            raise BureauError(f"{text[:60]!r} holds no label; write {NO_LABEL} for none")
+        return [label for item in items for label in parted(item)]
 
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
         """All of the row's labels, and no other."""
