@@ -149,7 +149,7 @@ def read_edits(
     originals = dict(zip(text_keys(source, job.texts), text_column(source, job.texts), strict=True))
     texts = zip(text_keys(sheet, names), text_column(sheet, names), strict=True)
     found: dict[str, Gold] = {}
-    known = unknown = ambiguous = 0
+    known = unknown = ambiguous = emptied = 0
     for row, (key, text) in enumerate(texts):
         if not text.strip():
             continue
@@ -166,6 +166,7 @@ def read_edits(
         ambiguous += _is_ambiguous(job, cells, before["answer"], shown)
         with located(sheet.place(row)):
             answer = _answer(job, cells, before["answer"], shown, marks)
+        emptied += bool(job.multi and before["answer"] and not answer)
         is_confirmed = status in _CONFIRMING and status != before["status"]
         is_earlier_label = status == "given" and identifier not in labelled
         if answer and (answer is not before["answer"] or is_confirmed or is_earlier_label):
@@ -181,5 +182,7 @@ def read_edits(
         "confidence. Set a row's status to given to have it read.": unknown,
         f"{ambiguous:,} rows of {path.name} have a value with two readings, one of which Bureau "
         "wrote, so it counts as unchanged. Write a change as 2026-05-03 or 1.20.": ambiguous,
+        f"{emptied:,} rows of {path.name} were passed over, as their answer is blank. Write - for "
+        "a row that has no label.": emptied,
     }
     return found, [f"Warning: {each}" for each, applies in warnings.items() if applies]

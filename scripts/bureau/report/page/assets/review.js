@@ -141,7 +141,7 @@ function reviewElements(row, story) {
 // What is on show is kept: what was typed, else the correction, else the model's answer.
 function keep(row) {
   const form = byId("correcting").querySelector("form[data-typed]");
-  if (form && (fieldsOf().length || form.querySelector("input").value.trim())) return form.requestSubmit();
+  if (form && (fieldsOf().length || review.isMulti || form.querySelector("input").value.trim())) return form.requestSubmit();
   return correct(row, correctionAt(row) ?? review?.open[row]?.[1]);
 }
 
