@@ -137,9 +137,10 @@ def advice(results: Results, ledger: Ledger, acceptance: Record) -> list[str]:
     for test in acceptance.get("tests", [])[:1]:
         shown = lower_bound(test["sampled"] - test["errors"], test["sampled"], RISK)
         found = f"at least {_rounded_down(shown)} of the {test['rows']:,} surest rows are right"
-        line = f"They suggest that {found}." if shown < job.target else "They are too few."
+        is_too_few = acceptance["basis"] == "not shown" and shown >= job.target
+        line = "They are too few." if is_too_few else f"They suggest that {found}."
         stricter = " Another try with --gold or a lower --target gets a stricter test."
-        lines.append(line + stricter * bool(acceptance.get("is_try")))
+        lines.append(line + stricter * bool(acceptance.get("is_try") and not tuning["added"]))
     # On a copy, as if the person began now, after this run's test.
     trying = Ledger(ledger.events, tuning["file"])
     if acceptance.get("is_try") and not acceptance["is_repeat"]:
