@@ -51,6 +51,7 @@ def test_a_loaded_job_answers_as_its_learner_did_and_stores_nothing(certified):
         assert predictor.predict(texts).equals(asked[["answer", "confidence"]])
     assert list(predictor.predict("Our web page will not open").answer) == ["outage"]
     assert list(predictor.predict([" ", None, "refund"]).answer.isna()) == [True, True, False]
+    assert len(predictor.predict({"text": ["refund", "parcel"]})) == 2
     assert predictor.predict([]).empty and desk.cached() == before
 
 

@@ -1,7 +1,7 @@
 """`bureau.load`: a job's saved learner, for new texts."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
 
@@ -21,6 +21,9 @@ class Predictor:
 
     def predict(self, texts: str | Iterable[str] | pd.DataFrame) -> pd.DataFrame:
         """One row for each text. A series or a frame keeps its index."""
+        if isinstance(texts, Mapping):
+            texts = pd.DataFrame(texts)
+        names = self._fitted.job.texts if isinstance(texts, pd.DataFrame) else []
         if isinstance(texts, pd.Series):
             texts = texts.to_frame()
         elif not isinstance(texts, pd.DataFrame):
@@ -28,7 +31,7 @@ class Predictor:
         kind = self._fitted.job.answer_type
         rows = [
             [float(cell) if isinstance(cell, Decimal) else cell for cell in kind.cells(verdict)]
-            for verdict in self._fitted.verdicts(sheet_of(texts, "the texts"))
+            for verdict in self._fitted.verdicts(sheet_of(texts, "the texts"), names)
         ]
         places = {name: place for place, name in enumerate(kind.columns())}  # After any field's.
         kept = sorted({*range(len(kind.columns()))} - {places[name] for name in _LEFT_OUT})
@@ -39,6 +42,6 @@ def load(work: str | Path) -> Predictor:
     """Takes a job's work folder, or its output."""
     [results] = results_folders(str(work))
     fitted = FittedJob(results)
-    if fitted.tuning["learned"] != "answers":
+    if fitted.tuning["learned"] != "answers" or not fitted.tuning["scale"]:
         warnings.warn(f"{work}: has too few labels, so its confidences mean little", stacklevel=2)
     return Predictor(fitted)

@@ -57,9 +57,8 @@ class FittedJob:
         decisions = judge(step, tasks, [], replies, Context(self._sandbox, None, attempts))
         return conclude(self.job, self.tuning, decisions)
 
-    def verdicts(self, sheet: Sheet) -> list[Record]:
-        """For a sheet with the job's columns of text, or with one column."""
-        names = self.job.texts if len(sheet.columns) > 1 else []
+    def verdicts(self, sheet: Sheet, names: list[str]) -> list[Record]:
+        """`names` are the columns of text. With none, the default one is read."""
         kind = replace(self.job, text=names).answer_type
         tasks = kind.tasks(sheet, text_column(sheet, names))
         answers = self._answers(list({task["id"]: task for task in tasks if task}.values()))
