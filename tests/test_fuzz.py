@@ -206,7 +206,7 @@ def test_the_cache_gives_what_was_saved_or_nothing(tmp_path_factory, replies, da
     root = tmp_path_factory.mktemp("cache")
     with closing(ReplyCache(root, {})) as cache:
         stored = {cache.key({"n": n}): {"text": text} for n, text in enumerate(replies)}
-        cache.save_all(stored)
+        cache.save(stored)
     [segment] = root.rglob("*.segment")
     lines = segment.read_bytes().splitlines(keepends=True)
     segment.write_bytes(left := data.draw(damaged(b"".join(lines))))
