@@ -62,6 +62,14 @@ def test_a_left_out_row_is_judged_without_its_label(encoder, monkeypatch, group_
     assert (found[0].argmax(1) == matrix(targets).argmax(1)).all()
 
 
+def test_sure_rows_of_two_labels_keep_their_order_when_rounded(encoder):
+    """A recall reads them in that order."""
+    instances, targets = instances_and_targets(encoder, tickets(120))
+    two = [{LABEL: np.array([each[LABEL][0], 1 - each[LABEL][0]])} for each in targets]
+    fitted = KernelRidge.fit(instances[:60], two[:60], [False] * 60)
+    assert matrix(fitted.predict(instances[60:])).round(6).max() < 1
+
+
 def test_a_saved_learner_predicts_the_same(encoder, tmp_path):
     fitted = KernelRidge.fit(*instances_and_targets(encoder, tickets(40)), [True] * 40)
     save_learner(path := tmp_path / "learner.npz", "kernel_ridge", fitted)

@@ -30,6 +30,8 @@ class Settings:
     sharpness: float = 20.0
 
 
+# One of two labels often leads so far that its rows would all round to 1, and lose their order.
+_FOR_TWO_LABELS = Settings(sharpness=8.0)
 _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
 
 
@@ -72,7 +74,8 @@ class KernelRidge(Learner):
         [name] = targets[0]
         wanted = np.array([each[name] for each in targets])
         fitted.state |= {"cut": _USUAL_CUT} if name == LABELS else {}
-        settings = fitted._choose(wanted, np.array(scored)) if any(scored) else Settings()
+        usual = _FOR_TWO_LABELS if name == LABEL and wanted.shape[1] == 2 else Settings()
+        settings = fitted._choose(wanted, np.array(scored)) if any(scored) else usual
         duals, left_out = np.zeros_like(wanted), np.zeros_like(wanted)
         for group in fitted._groups():
             kernels = fitted._kernels(*fitted._own(group), group)
