@@ -31,7 +31,8 @@ class Settings:
 
 
 # One of two labels often leads so far that its rows would all round to 1, and lose their order.
-_FOR_TWO_LABELS = Settings(sharpness=8.0)
+# Such a choice also tends to turn on a few words, which n-grams find from fewer labels.
+_FOR_TWO_LABELS = Settings(ngram_share=0.6, sharpness=12.0)
 _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
 
 
