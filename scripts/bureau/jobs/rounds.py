@@ -18,9 +18,9 @@ AUDIT_SHARE = 0.6  # Of the risk that is left, so that a later audit has some.
 _NEAR = 0.9  # The cosine above which two texts of a batch would teach the same.
 _CANDIDATES = 4  # Rows looked at for each one chosen.
 _ONE_IN, _REACH = 8, 0.6  # Of a batch, rows spread over this share of the ranking.
-# By the number of labels. Early confidences are calibrated on much weaker fits, and overstate the
-# errors. Later they miss those of which the learner is sure, which doubtful rows do not show.
-_USUAL_BIAS = ((150, 1000), (0.7, 1.4))
+# By the number of labels. Confidences miss the errors of which the learner is sure, as doubtful
+# rows do not show those. Early ones are calibrated on much weaker fits, which makes up for most.
+_USUAL_BIAS = ((150, 1000), (1.1, 1.4))
 _CAUTION = 1.3  # An audit is given up only for a way that looks so much cheaper.
 _LEAST_BATCH = 10
 _LEAST_TO_JUDGE = 30  # Draws, before an audit is given up.
