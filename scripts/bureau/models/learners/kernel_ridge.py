@@ -18,6 +18,7 @@ from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shar
 GROUP_ROWS = 3000
 _GAMMA = 1.0
 _USUAL_CUT = 0.4  # Where several labels may hold, the output above which one does.
+_FEW_LABELS = 12
 _SPARSE = ("data", "indices", "indptr")
 
 
@@ -30,10 +31,16 @@ class Settings:
     sharpness: float = 20.0
 
 
-# One of two labels often leads so far that its rows would all round to 1, and lose their order.
-# Such a choice also tends to turn on a few words, which n-grams find from fewer labels.
-_FOR_TWO_LABELS = Settings(ngram_share=0.6, sharpness=12.0)
 _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
+
+
+def _usual(labels: int) -> Settings:
+    """One of few labels often leads so far that its rows would all round to 1, and lose their
+    order. A choice of two also tends to turn on a few words, which n-grams find sooner.
+    """
+    if labels > _FEW_LABELS:
+        return Settings()
+    return Settings(ngram_share=0.6, sharpness=12.0) if labels == 2 else Settings(sharpness=12.0)
 
 
 def _ngram_counter(ngrams: list[str] | None) -> Any:
@@ -75,7 +82,7 @@ class KernelRidge(Learner):
         [name] = targets[0]
         wanted = np.array([each[name] for each in targets])
         fitted.state |= {"cut": _USUAL_CUT} if name == LABELS else {}
-        usual = _FOR_TWO_LABELS if name == LABEL and wanted.shape[1] == 2 else Settings()
+        usual = _usual(wanted.shape[1]) if name == LABEL else Settings()
         settings = fitted._choose(wanted, np.array(scored)) if any(scored) else usual
         duals, left_out = np.zeros_like(wanted), np.zeros_like(wanted)
         for group in fitted._groups():
