@@ -29,7 +29,8 @@ CHANGED = {
     JOB: set(),
     CLASSIFIED: set(),
     "study": set(),
-    ROUNDS: set(),
+    # A learner of few labels now has a lower sharpness in rounds.
+    ROUNDS: {"job_fit/learner.npz", "job_fit/decisions.jsonl"},
     # Amounts are now read by one parser, and each field has a confidence and a column for it.
     EXTRACTED: {"job/summary.json"},
     "calibrated": {
@@ -95,7 +96,7 @@ def test_stored_receipts_and_runs_open(sample, folder):
     stored = Stored(sample / folder / "results")
     findings = verify_files(stored, False)
     assert findings.recomputed > 5 and findings.faults.keys() == CHANGED[folder]
-    differs = r"line \d+ is not what its sources give; another release of Bureau made it"
+    differs = r"(line \d+ )?is not (what|the learner that) its sources give; another release .*"
     assert all(re.fullmatch(differs, fault) for fault in findings.faults.values())
     page = render(stored)
     assert all(each in page for each in stored.runs()[0]["weights"].values())
