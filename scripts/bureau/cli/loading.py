@@ -44,4 +44,6 @@ def load(work: str | Path) -> Predictor:
     fitted = FittedJob(results)
     if fitted.tuning["learned"] != "answers" or not fitted.tuning["scale"]:
         warnings.warn(f"{work}: has too few labels, so its confidences mean little", stacklevel=2)
-    return Predictor(fitted)
+    predictor = Predictor(fitted)
+    predictor.predict("1")  # The first text takes most of a second, for imports and tables.
+    return predictor
