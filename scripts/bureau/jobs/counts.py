@@ -1,6 +1,5 @@
 """How many rows have each label, corrected for the errors that a random sample shows."""
 
-from collections import Counter
 from math import hypot
 
 from bureau.files.records import Record
@@ -50,7 +49,7 @@ def count_labels(
     rest = [each for each in verdicts if each["status"] != "given" and each["id"]]
     reached = [each for each in rest if each["id"] in covered]
     given, sampled, unknown = (
-        Counter(label for verdict in its for label in labels_in(verdict["answer"]))
+        results.job.answer_type.label_counts(verdict["answer"] for verdict in its)
         for its in (
             [each for each in verdicts if each["status"] == "given"],
             reached,

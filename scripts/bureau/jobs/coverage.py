@@ -1,7 +1,5 @@
 """Labels that the answers hardly ever hold. A promise about all rows can be kept without them."""
 
-from collections import Counter
-
 from bureau.files.records import Record
 from bureau.jobs.answer_types import AnswerType
 
@@ -17,8 +15,7 @@ def missed_labels(kind: AnswerType, rows: list[Record], verdicts: list[Record]) 
     labelled = [v for row, v in pairs if v["status"] == "given" and row["role"] != "corrected"]
     asked = [v for _, v in pairs if v["status"] in ("accepted", "review")]
     given, found = (
-        Counter(label for verdict in its for label in kind.labels_in(verdict["answer"]))
-        for its in (labelled, asked)
+        kind.label_counts(verdict["answer"] for verdict in its) for its in (labelled, asked)
     )
     missed = [
         f"{label!r} on {found[label]:,} rows, of about {expected:,.0f}"

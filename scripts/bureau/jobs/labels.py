@@ -114,7 +114,7 @@ def speller(job: Job, fitting: list[Example]) -> Callable[[Gold], Gold]:
     kind = job.answer_type
     if job.labels or not kind.has_named_labels:
         return lambda gold: gold
-    counted = Counter(label for each in fitting for label in kind.labels_in(each.gold))
+    counted = kind.label_counts(each.gold for each in fitting)
     spelt = {label_key(label): label for label, _ in reversed(counted.most_common())}
     return lambda gold: kind.holding([spelt.get(label_key(x), x) for x in kind.labels_in(gold)])
 

@@ -41,5 +41,4 @@ class Results:
         return {"answer": self.answers[identifier]["answer"], "merit": self.merits[identifier]}
 
     def label_counts(self, labels: dict[str, Gold | None]) -> Counter[str]:
-        labels_in = self.job.answer_type.labels_in
-        return Counter(x for each in self.with_labels(labels).values() for x in labels_in(each))
+        return self.job.answer_type.label_counts(self.with_labels(labels).values())

@@ -1,5 +1,7 @@
 """What a job answers with. A module here that defines `ANSWER_TYPE`, a class, adds a `command`."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -65,6 +67,10 @@ class AnswerType:
     def labels_in(self, answer: Gold | None) -> list[str]:
         """The options that an answer or a label holds."""
         return [answer] if isinstance(answer, str) else []
+
+    def label_counts(self, answers: Iterable[Gold | None]) -> Counter[str]:
+        """How many of these answers hold each option."""
+        return Counter(label for answer in answers for label in self.labels_in(answer))
 
     def typed_labels(self, cell: object) -> list[str]:
         """Those that a cell holds, as they were typed."""
