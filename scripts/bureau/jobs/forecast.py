@@ -22,7 +22,7 @@ class Forecast:
 
 def _chance_of(results: Results, identifier: str, label: str) -> float:
     """That the row has this label. The other labels share what the confidence leaves."""
-    if not results.job.answer_type.is_exclusive:
+    if results.job.multi:
         return results.shares.get(identifier, {}).get(label, 0)
     answer = results.answers[identifier]
     confidence: float = answer["confidence"] or 0

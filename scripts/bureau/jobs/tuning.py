@@ -157,7 +157,7 @@ def tune(
     for step, decisions in tiers.items():
         tried = [each for each in attempts(decisions) if each["facts"]]
         tuning: Record = {}
-        if not kind.is_exclusive:
+        if job.multi:
             logits = [logit for each in tried for logit in each["facts"]["logits"].values()]
             tuning = {label_sets.YES_BIAS: label_sets.yes_bias(logits), "weight": 1.0 * has_learned}
             tried = [_weighed(each, tuning) for each in tried]

@@ -29,7 +29,6 @@ class AnswerType:
     ask: ClassVar[str] = ""  # The one way of asking that gives what its output needs.
     has_options: ClassVar[bool] = False
     has_named_labels: ClassVar[bool] = False  # The user names its options, in words that count.
-    is_exclusive: ClassVar[bool] = True  # A row has just one of the options.
     example_characters: ClassVar[int] = 0  # The longest row that a prompt shows as an example.
     extra_tokens: ClassVar[int]  # Read besides the text, for each label, condition or field.
 

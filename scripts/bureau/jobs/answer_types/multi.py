@@ -26,7 +26,7 @@ def _items(text: str) -> list[str]:
 
 class Multi(Classify):
     policy, ask = "job_multi", "each"
-    is_exclusive, example_characters = False, 0
+    example_characters = 0
 
     def faults(self) -> dict[str, bool]:
         unfit = any(self.labels_in(label) != [label] for label in self.job.labels)
