@@ -23,6 +23,8 @@ rule run_step:
         decisions=f"{RESULTS}/{STEP}/decisions.jsonl",
     log:
         f"{RESULTS}/logs/run_step/{STEP}.log",
+    wildcard_constraints:
+        experiment=f"policies|compare|{STUDIES}",
     conda:
         ENVIRONMENT
     threads: every_core

@@ -55,7 +55,7 @@ rule fetch_embedder:
     resources:
         **resources_for.light(),
     params:
-        settings=lambda w: plan.embedding(plan.job.learner()),
+        settings=lambda w: plan.embedding(),
         code=CODE,
     shell:
         as_job(
@@ -101,10 +101,50 @@ rule fit_learner:
 
 use rule run_step as run_learner with:
     wildcard_constraints:
+        experiment="job",
         step="0-learned",
     priority: 2
     resources:
         **resources_for.learner(),
+
+
+# As `run_step`, after the embedder has chosen the sections of long texts.
+rule run_tier:
+    input:
+        tasks=lambda w: experiment(w.experiment).tasks(w.shard),
+        tuning=lambda w: experiment(w.experiment).tuning.get(w.policy, []),
+        earlier=lambda w: experiment(w.experiment).decisions_before(w.policy, w.step, w.shard),
+        cards=lambda w: plan.cards(step_of(w)),
+        fitted=lambda w: plan.fitted(step_of(w)),
+        embedder=f"{FIT}/embedder.json",
+    output:
+        sections=f"{RESULTS}/{STEP}/sections.jsonl",
+        requests=f"{RESULTS}/{STEP}/requests.jsonl",
+        replies=f"{RESULTS}/{STEP}/replies.jsonl",
+        decisions=f"{RESULTS}/{STEP}/decisions.jsonl",
+    log:
+        f"{RESULTS}/logs/run_step/{STEP}.log",
+    wildcard_constraints:
+        experiment=r"job|job_trial|job_round\d+",
+    conda:
+        ENVIRONMENT
+    threads: every_core
+    resources:
+        **resources_for.model(),
+    params:
+        step=lambda w: as_argument(step_of(w)),
+        settings=lambda w: plan.engine(step_of(w)),
+        sandbox=lambda w: plan.sandbox,
+        build=BUILD,
+        code=CODE,
+    shell:
+        as_job(
+            f"choose_sections,ask_step,generate_replies,judge_step {ASKING}"
+            " --tuning {input.tuning:q} --before {input.earlier:q} --embedder {input.embedder:q}"
+            " --sections {output.sections:q} --earlier {input.earlier:q} {output.sections:q}"
+            " --fitted {input.fitted:q} --sandbox {params.sandbox:q}"
+            " --decisions {output.decisions:q}"
+        )
 
 
 rule tune_job:

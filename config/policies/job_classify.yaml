@@ -2,4 +2,8 @@
 steps:
   - name: classify
     model: largest
-    triage: {ask: words, prompt: job_classify, checks: {confidence: 0.8}}
+    triage:
+      ask: words
+      prompt: job_classify
+      sections: {longer_than: 700, count: 2, bytes: 300}
+      checks: {confidence: 0.8}

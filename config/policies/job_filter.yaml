@@ -2,4 +2,8 @@
 steps:
   - name: filter
     model: largest
-    filter: {ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
+    filter:
+      ask: conditions
+      prompt: job_filter
+      sections: {longer_than: 2000, count: 3, bytes: 400}
+      checks: {confidence: 0.8}

@@ -17,3 +17,12 @@ properties:
   max_tokens: {type: integer, minimum: 1}
   temperature: {type: number, minimum: 0}
   seed: {type: integer, minimum: 0}
+  sections:
+    type: object
+    required: [longer_than, count, bytes]
+    additionalProperties: false
+    properties:
+      longer_than: {type: integer, minimum: 1}
+      count: {type: integer, minimum: 1}
+      bytes: {type: integer, minimum: 200, maximum: 4000}
+      opening: {type: boolean}

@@ -7,5 +7,6 @@ latency-wait: 60
 # A shard passes all of its steps in one Slurm job, so that it waits in the queue once.
 groups:
   run_step: steps
+  run_tier: steps
 # Without this, a shell reads the paths in the command a second time.
 slurm-pass-command-as-script: true

@@ -7,6 +7,8 @@ from bureau.cascade.checks import Verdict
 from bureau.cascade.types import Decision
 from bureau.files.records import Record
 
+SECTIONS = "sections"  # A key of a method, and the note of which sections it reads.
+
 
 def by_item(decisions: Iterable[Decision]) -> dict[tuple[str, str], list[Decision]]:
     grouped = defaultdict(list)
@@ -50,6 +52,11 @@ def notes_in(decisions: list[Decision]) -> dict[str, str]:
     """The latest note of each name. One that was never written is empty."""
     noted = [decision["facts"] for decision in decisions if decision["outcome"] == "noted"]
     return defaultdict(str, {name: text for facts in noted for name, text in facts.items()})
+
+
+def sections_in(decisions: list[Decision]) -> dict[str, list[list[int]]]:
+    noted = (each["facts"] for each in reversed(decisions) if each["outcome"] == "noted")
+    return next((f[SECTIONS] for f in noted if isinstance(f.get(SECTIONS), dict)), {})
 
 
 def is_open(decisions: list[Decision]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from bureau.cascade import learning
 from bureau.cascade.checks import Verdict, all_checks
-from bureau.cascade.history import best_of, by_item, gates, is_open, notes_in, other_opinions
+from bureau.cascade.history import SECTIONS, best_of, by_item, gates, is_open, notes_in, other_opinions, sections_in
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.base import Attempt, Case, Context, Question
 from bureau.cascade.prompts import build_request
@@ -32,7 +32,12 @@ def _pending(
             for item in all_kinds()[task["kind"]].items(task):
                 if is_open(decisions := history[task["id"], item]):
                     others = other_opinions(decisions, step["models"])
-                    yield Case(task, item, method, best_of(decisions), others), decisions
+                    best, sections = best_of(decisions), sections_in(decisions)
+                    yield Case(task, item, method, best, others, sections), decisions
+
+
+def asked_cases(step: Step, tasks: list[Task], earlier: list[Decision]) -> Iterator[Case]:
+    return (case for case, its in _pending(step, tasks, earlier) if not gates(case.method, its))
 
 
 def _questions(case: Case) -> dict[str, Question]:
@@ -133,6 +138,8 @@ def _decide(
         return noted | {"reason": f"kept as the note '{name}'", "compute": compute}
 
     model, attempt = vote({model: _read(case, replies[model], context) for model in answering})
+    if case.sections:
+        attempt = replace(attempt, facts=attempt.facts | {SECTIONS: case.sections})
     verdicts = {
         name: all_checks()[name].run(case, attempt, setting)
         for name, setting in case.method["checks"].items()

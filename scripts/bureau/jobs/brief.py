@@ -14,6 +14,7 @@ class Brief(TypedDict, total=False):
     shared: Task
     learned: LearnerUse
     embedder: str
+    longest: int  # The characters of the longest text.
     spares_models: bool  # The labels are so many that no language model is tried.
     content: str  # The input's digest.
     is_whole: bool  # No row is left out by --limit.

@@ -251,6 +251,7 @@ def _brief(
         "steps": {},
         "learned": learned,
         "embedder": job.embedder or language,
+        "longest": max((len(text_of(t)) for t in (*tasks, *(e.task for e in fitting))), default=0),
         "spares_models": spares_models,
     }
 

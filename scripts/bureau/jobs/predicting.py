@@ -39,7 +39,7 @@ class FittedJob:
         self.job, self.tuning = Job(**fitting.arguments["job"]), read_record(results / TUNING)
         self._learner, self._step = learner, fitting.arguments["step"]
         self._sandbox = Sandbox(**fitting.arguments["sandbox"])
-        cards = read_records(results / EMBEDDER_CARD)  # None, if the learner needs no vectors.
+        cards = read_records(results / EMBEDDER_CARD) if learner.needs_vectors else []
         self._encoders = [open_encoder(card, usable_cores()) for card in cards]
 
     def _replies(self, requests: list[Request]) -> list[Reply]:

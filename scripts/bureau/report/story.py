@@ -18,7 +18,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
-from bureau.cascade.history import best_of
+from bureau.cascade.history import SECTIONS, best_of
 from bureau.cascade.kinds.label_sets import UNLISTED
 from bureau.cascade.types import Decision, Task, text_of
 from bureau.files.records import Record, read_records
@@ -173,6 +173,10 @@ def _facts(facts: Record) -> Iterator[Block]:
             yield from (
                 shares_block(f"Probabilities, order {k}", each) for k, each in value.items()
             )
+        elif name == SECTIONS and isinstance(value, dict):
+            for subject, places in value.items():
+                read = ", ".join(f"{start}:{end}" for start, end in places)
+                yield ["line", f"Sections read for {subject}", f"characters {read}, and no others"]
         elif name == "tests":
             yield test_checks("Visible tests", value)
         elif name == "fields":

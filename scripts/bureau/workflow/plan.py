@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from bureau.cascade.history import SECTIONS
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.tasks import read_tasks
 from bureau.cascade.learning import learner_method, needs_vectors
@@ -174,9 +175,14 @@ class Plan:
             return as_argument({"name": name, "pending": True})
         return self.model(name)
 
-    def embedding(self, step: Step) -> str:
+    def embedding(self) -> str:
+        """What the job would need an embedder for."""
+        assert self.job
+        methods = [m for step in self.job.main.steps() for m in step["methods"].values()]
+        lengths = [each[SECTIONS]["longer_than"] for each in methods if SECTIONS in each]
         chosen = {key: self.settings[key] for key in ("embedders", "cached_only")}
-        return as_argument(chosen | {"needs_vectors": needs_vectors(learner_method(step))})
+        chosen["needs_vectors"] = any(needs_vectors(each) for each in methods if "learner" in each)
+        return as_argument(chosen | {"longer_than": min(lengths, default=None)})
 
     def engine(self, step: Step) -> str:
         chosen = {key: self.settings[key] for key in ("engine", "cold", "cached_only")}

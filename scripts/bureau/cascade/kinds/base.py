@@ -20,6 +20,16 @@ class Case:
     method: Record
     best: Decision | None  # The best earlier decision on the item.
     by_others: list[Decision] = field(default_factory=list)  # Earlier attempts of other models.
+    # Of a long text, by subject: where the sections that were chosen for it start and end.
+    sections: dict[str, list[list[int]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Something to look for in a long text."""
+
+    wording: str
+    places: list[tuple[int, int]] = field(default_factory=list)  # Where it could be, if code knows.
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,10 @@ class Kind(ABC):
     def items(self, task: Task) -> list[str]:
         """The parts of a task that are accepted or escalated one by one."""
         return [""]
+
+    def subjects(self, case: Case) -> dict[str, Subject]:
+        """By name. With none, a long text is read whole."""
+        return {}
 
     def join(self, answers: Record) -> Any:
         """The task's answer, from that of each item."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.kinds import quoting
-from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, Subject, require_text
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task
 from bureau.cascade.values.fields import FIELD_TYPES, Value, occurs_in
@@ -119,6 +119,9 @@ class Extract(Kind):
         return {
             name: _gold_value(name, value, task["fields"][name]) for name, value in gold.items()
         }
+
+    def subjects(self, case: Case) -> dict[str, Subject]:
+        return quoting.subjects(case) if case.method.get("ask") == "spans" else {}
 
     def questions(self, case: Case) -> dict[str, Question]:
         if case.method.get("ask") == "spans":

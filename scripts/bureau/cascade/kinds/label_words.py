@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
-from bureau.cascade.kinds.base import Attempt, Case, Question
-from bureau.cascade.kinds.sections import sections
+from bureau.cascade.kinds.base import Attempt, Case, Question, Subject
+from bureau.cascade.kinds.sections import excerpt, readings
 from bureau.cascade.kinds.weighing import prior_of, weigh
 from bureau.cascade.values.words import similarity, words_of
 from bureau.models.request import Reply
@@ -11,6 +11,7 @@ from bureau.models.request import Reply
 VARIABLES = ("text", "question", "labels", "examples")
 _ANSWER_WORDS = {"yes", "not", "sim", "nao"}  # In a text, these name no option.
 _NAMED = 0.3
+_SUBJECT = "the label"
 
 
 def spoken(label: str) -> str:
@@ -39,9 +40,16 @@ def questions(case: Case) -> dict[str, Question]:
         ],
     }
     return {
-        f"from {start}": Question(shared | {"text": task["text"][start:end]}, [*words.values()])
-        for start, end in sections(task["text"])
+        f"from {places[0][0]}": Question(
+            shared | {"text": excerpt(task["text"], places)}, [*words.values()]
+        )
+        for places in readings(case, _SUBJECT, task["text"])
     }
+
+
+def subjects(case: Case) -> dict[str, Subject]:
+    labels = ", ".join(_words(case).values())
+    return {_SUBJECT: Subject(f"{case.task['question']} {labels}".strip())}
 
 
 def _mentions(text: str, options: list[str]) -> dict[str, float]:

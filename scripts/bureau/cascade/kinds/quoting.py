@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
-from bureau.cascade.kinds.base import Attempt, Case, Question
+from bureau.cascade.kinds.base import Attempt, Case, Question, Subject
 from bureau.cascade.kinds.candidates import (
     NUMERIC,
     Candidates,
@@ -18,7 +18,7 @@ from bureau.cascade.kinds.candidates import (
     spans_of,
 )
 from bureau.cascade.kinds.label_words import spoken
-from bureau.cascade.kinds.sections import sections
+from bureau.cascade.kinds.sections import Places, excerpt, readings
 from bureau.cascade.types import Task
 from bureau.cascade.values.conventions import read_span, upheld
 from bureau.cascade.values.cues import cue_logits, is_named
@@ -35,15 +35,17 @@ _CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
 _SYMBOLS = f"{ascii_uppercase}$€£ "
 _STRONG_CUE = 0.9
 _MOST_IN_DOUBT = 0.5  # The confidence of a field that has a doubt.
+# Where a value may have gone unseen, its confidence is scaled below what passes with no labels.
+UNSEEN = 0.45
+_NO_QUOTE = "\\"  # No quote can hold this, and so none runs across it.
 
 
 @dataclass(frozen=True)
 class Part:
-    """One field in one section."""
+    """One field in one request."""
 
     field: str
-    start: int
-    end: int
+    places: Places
     # The places that each way of writing a candidate stands for, the likeliest first. If there is
     # none, any run of words may be quoted.
     spellings: dict[str, list[Span]]
@@ -79,14 +81,26 @@ def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
     return None
 
 
-def _parts(task: Task, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
+def _parts(case: Case, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
     """That code found no candidate does not show that there is no value, so a model is asked."""
-    text = task["text"]
-    for start, end in sections(text):
-        inside = [span for span in found.spans if start <= span.start and span.end <= end]
-        if inside or (not found.spans and re.search(r"\w", text[start:end])):
-            spellings = _spellings(text, task["fields"][field], inside)
-            yield f"{field} from {start}", Part(field, start, end, spellings)
+    text = case.task["text"]
+    for places in readings(case, field, text):
+        inside = [s for s in found.spans if any(a <= s.start and s.end <= b for a, b in places)]
+        if inside or (not found.spans and re.search(r"\w", excerpt(text, places))):
+            spellings = _spellings(text, case.task["fields"][field], inside)
+            yield f"{field} from {places[0][0]}", Part(field, places, spellings)
+
+
+def subjects(case: Case) -> dict[str, Subject]:
+    descriptions = case.task.get("descriptions", {})
+    return {
+        field: Subject(
+            f"{spoken(field)} {descriptions.get(field, '')}".strip(),
+            [(span.start, span.end) for span in found.spans],
+        )
+        for field in case.task["fields"]
+        if not _without_model(case, field, found := candidates_of(case.task, field))
+    }
 
 
 def _grammar(kind: str, part: Part) -> str:
@@ -116,13 +130,14 @@ def questions(case: Case) -> dict[str, Question]:
     for field, kind in task["fields"].items():
         if _without_model(case, field, found := candidates_of(task, field)):
             continue
-        for name, part in _parts(task, field, found):
-            text = task["text"][part.start : part.end]
+        for name, part in _parts(case, field, found):
+            text = excerpt(task["text"], part.places)
+            quotable = excerpt(task["text"], part.places, _NO_QUOTE)
             variables = {"text": text, "question": task["question"], "examples": examples}
             asked[name] = Question(
                 variables | about(field),
                 grammar=_grammar(kind, part),
-                source="" if part.spellings else with_word_breaks(text),
+                source="" if part.spellings else with_word_breaks(quotable),
                 weighed=True,
             )
     return asked
@@ -135,8 +150,11 @@ def _quoted_places(task: Task, part: Part, written: str) -> list[Span]:
     if not re.match(r"\s*\w", written) or written[-1].isspace():
         return []
     whole = re.compile(f"{BETWEEN_WORDS}{words}{BETWEEN_WORDS}")
-    found = whole.finditer(text[part.start : part.end])
-    spans = [Span(part.start + m.start(), part.start + m.end(), {ANY: m[0]}) for m in found]
+    spans = [
+        Span(start + found.start(), start + found.end(), {ANY: found[0]})
+        for start, end in part.places
+        for found in whole.finditer(text[start:end])
+    ]
     if len(spans) < 2:
         return spans
     logits = dict(zip(spans, cue_logits(text, spans, part.field, "text")[0], strict=True))
@@ -221,8 +239,8 @@ def _checked_total(task: Task, field: str, found: Candidates, reading: Record) -
     return _doubted(reading, field, "is unsure, as the bill's sums and the model disagree")
 
 
-def _by_model(task: Task, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
-    parts = _parts(task, field, found)
+def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
+    task, parts = case.task, _parts(case, field, found)
     reading = _joined(field, [_reading(task, part, found, replies[name]) for name, part in parts])
     first = found.spans[0] if found.spans else None
     if reading["value"] is None and first and is_named(task["text"], first, field):
@@ -230,6 +248,8 @@ def _by_model(task: Task, field: str, found: Candidates, replies: dict[str, Repl
         return _doubted(reading, field, "is named beside a value, but the model found none")
     if found.is_total and first and reading["value"] is not None:
         return _checked_total(task, field, found, reading)
+    if reading["value"] is None and field in case.sections:
+        return reading | {"confidence": round(UNSEEN * reading["confidence"], 6)}
     return reading
 
 
@@ -237,7 +257,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     task, fields = case.task, {}
     for field in task["fields"]:
         found = candidates_of(task, field)
-        fields[field] = _without_model(case, field, found) or _by_model(task, field, found, replies)
+        fields[field] = _without_model(case, field, found) or _by_model(case, field, found, replies)
     return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
 
 

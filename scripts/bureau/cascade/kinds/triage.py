@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from bureau.cascade.comparing import same_label
 from bureau.cascade.kinds import label_sets, label_words
-from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, require_text
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, Subject, require_text
 from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task
@@ -87,6 +87,9 @@ class Triage(Kind):
         }
         if writes and "closure" not in method and needs_scores:
             raise BureauError("a written answer has no probabilities to check; add a closure")
+
+    def subjects(self, case: Case) -> dict[str, Subject]:
+        return label_words.subjects(case) if case.method.get("ask") == "words" else {}
 
     def questions(self, case: Case) -> dict[str, Question]:
         task, method = case.task, case.method

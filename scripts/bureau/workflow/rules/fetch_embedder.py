@@ -1,4 +1,4 @@
-"""Have a job's embedder in the shared folder, if its learner needs one, and write its card."""
+"""Have a job's embedder in the shared folder, if the job needs one, and write its card."""
 
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from bureau.models.card import make_card
 
 def run(brief: Path, settings: Record, card: Path) -> None:
     job = read_record(brief)
-    if job["learned"] == "none" or not settings["needs_vectors"]:
+    has_long_text = job["longest"] > (settings["longer_than"] or job["longest"])
+    if not has_long_text and (job["learned"] == "none" or not settings["needs_vectors"]):
         return write_records(card, [])
     from bureau.models.engines.embedder.store import is_stored  # Late: most jobs need no hub.
 

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score
+from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, Subject
 from bureau.cascade.kinds.filter import cleaning, conditions, listing, reading, verdict
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task
@@ -57,6 +57,10 @@ class Filter(Kind):
 
     def join(self, answers: Record) -> Any:
         return [identifier for identifier, matches in answers.items() if matches]
+
+    def subjects(self, case: Case) -> dict[str, Subject]:
+        is_one_text = case.method["ask"] == "conditions" and len(case.task["records"]) == 1
+        return {each: Subject(each) for each in case.task["conditions"] if is_one_text}
 
     def questions(self, case: Case) -> dict[str, Question]:
         return dict(_WAYS[case.method["ask"]].questions(case))

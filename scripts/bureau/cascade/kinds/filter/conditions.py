@@ -3,7 +3,7 @@
 from math import prod
 
 from bureau.cascade.kinds.base import Attempt, Case, Question
-from bureau.cascade.kinds.sections import sections
+from bureau.cascade.kinds.sections import excerpt, readings
 from bureau.cascade.kinds.weighing import log, prior_of, weigh
 from bureau.cascade.kinds.yes_no import NO, YES, YES_OR_NO, probability_of_yes
 from bureau.files.records import Record
@@ -14,10 +14,10 @@ SETTINGS: Record = {}
 
 
 def _parts(case: Case, number: int) -> dict[str, str]:
-    text = case.task["records"][case.item]
+    text, condition = case.task["records"][case.item], case.task["conditions"][number - 1]
     return {
-        f"{case.item} from {start}: condition {number}": text[start:end]
-        for start, end in sections(text)
+        f"{case.item} from {places[0][0]}: condition {number}": excerpt(text, places)
+        for places in readings(case, condition, text)
     }
 
 

@@ -28,7 +28,8 @@ def answer(card: Card, work: Work, settings: Settings) -> Replies:
     encoder = open_encoder(card, threads)
     run: Reply = {"load_seconds": round(time.perf_counter() - started, 4), "threads": threads}
     texts = {key: [r.messages[-1]["content"], *r.options] for key, (r, _) in work.items()}
-    ends = dict(zip(texts, accumulate(len(its[0]) for its in texts.values()), strict=True))
+    sizes = (sum(map(len, its)) for its in texts.values())
+    ends = dict(zip(texts, accumulate(sizes), strict=True))
     for _, group in groupby(texts, lambda key: ends[key] // _CHARACTERS_A_BATCH):
         started, keys = time.perf_counter(), list(group)
         distinct = list(dict.fromkeys(text for key in keys for text in texts[key]))

@@ -1,0 +1,78 @@
+"""Which sections of a long text a language model reads. An embedder ranks them for each subject."""
+
+from collections.abc import Iterator
+
+from bureau.cascade.history import SECTIONS
+from bureau.cascade.kinds import all_kinds
+from bureau.cascade.kinds.base import Case
+from bureau.cascade.kinds.sections import Places, sections
+from bureau.cascade.step import asked_cases
+from bureau.cascade.types import Decision, Step, Task, text_of
+from bureau.files.records import Record
+from bureau.models.request import Reply, Request
+
+# With a letter of four bytes, a section must still reach past its overlap with the next.
+_OVERLAP_SHARE = 1 / 16
+
+
+def is_long(method: Record, text: str) -> bool:
+    return SECTIONS in method and len(text) > method[SECTIONS]["longer_than"]
+
+
+def most_read(method: Record, text: str) -> int:
+    """The characters of the text that one request shows."""
+    limit = method.get(SECTIONS, {})
+    return int(limit["count"] * limit["bytes"]) if is_long(method, text) else len(text)
+
+
+def _choices(case: Case) -> Iterator[tuple[str, str, Places]]:
+    """Each subject, its wording, and the sections that could bear on it."""
+    if not is_long(case.method, text := text_of(case.task)):
+        return
+    size = case.method[SECTIONS]["bytes"]
+    every = sections(text, size, int(size * _OVERLAP_SHARE))
+    every = [(start, end) for start, end in every if text[start:end].strip()]
+    for name, subject in all_kinds()[case.task["kind"]].subjects(case).items():
+        holding = [(s, e) for s, e in every if any(s <= a and b <= e for a, b in subject.places)]
+        yield name, subject.wording, holding or every
+
+
+def ask(step: Step, tasks: list[Task], earlier: list[Decision]) -> list[Request]:
+    return [
+        Request([{"role": "user", "content": wording}], options=options, id=identifier, part=name)
+        for case in asked_cases(step, tasks, earlier)
+        for identifier, text in [(case.task["id"], text_of(case.task))]
+        for name, wording, places in _choices(case)
+        for options in [list(dict.fromkeys(text[start:end] for start, end in places))]
+    ]
+
+
+def _merged(places: Places) -> Places:
+    merged: Places = []
+    for start, end in sorted(places):
+        if merged and start <= merged[-1][1]:
+            start = merged.pop()[0]
+        merged.append((start, end))
+    return merged
+
+
+def _best(case: Case, places: Places, scores: dict[str, float]) -> Places:
+    text, limit = text_of(case.task), case.method[SECTIONS]
+    ranked = sorted(places, key=lambda place: -scores[text[slice(*place)]])
+    opening = places[:1] if limit.get("opening") else []
+    return _merged(list(dict.fromkeys(opening + ranked))[: limit["count"]])
+
+
+def notes(
+    step: Step, tasks: list[Task], earlier: list[Decision], replies: dict[tuple[str, str], Reply]
+) -> Iterator[Decision | Record]:
+    """One for each long text, which the step then takes as an earlier decision."""
+    for case in asked_cases(step, tasks, earlier):
+        chosen = {
+            name: _best(case, places, reply["logprobs"])
+            for name, _, places in _choices(case)
+            if "error" not in (reply := replies[case.task["id"], name])
+        }
+        if chosen:
+            about = {"id": case.task["id"], "item": case.item, "step": step["name"]}
+            yield about | {"outcome": "noted", "facts": {SECTIONS: chosen}, "compute": 0}
