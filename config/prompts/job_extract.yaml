@@ -32,7 +32,11 @@ user: |
   Document:
   {{ text }}
 
+  {% if is_list %}
+  What are the {{ field }}{{ " (" ~ description ~ ")" if description }}? Give each once, separated by semicolons.
+  {% else %}
   What is the {{ field }}{{ " (" ~ description ~ ")" if description }}?
+  {% endif %}
 prefill: '{"{{ field }}": "'
 max_tokens: 96
 stop: ['"']

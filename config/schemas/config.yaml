@@ -78,13 +78,13 @@ properties:
         type: object
         propertyNames: *text
         additionalProperties:
-          title: a type, or a mapping with `type` and `description`
+          title: a type, or a mapping with `type`, `description` and `list`
           anyOf:
             - *text
             - type: object
               required: [type]
               additionalProperties: false
-              properties: {type: *text, description: {type: string}}
+              properties: {type: *text, description: {type: string}, list: {type: boolean}}
       gold: *texts
       sample: *text
       examples: *texts

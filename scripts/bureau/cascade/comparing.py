@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from decimal import Decimal
 
 from bureau.cascade.kinds.candidates import NUMERIC
+from bureau.cascade.values.lists import parted
 
 
 def label_key(label: object) -> str:
@@ -28,11 +29,22 @@ def comparable(kind: str, value: object) -> object:
     return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
 
 
-def wrong_fields(answer: object, gold: Mapping[str, object], types: Mapping[str, str]) -> list[str]:
-    """Of those that `gold` has."""
+def comparables(kind: str, value: object, is_list: bool) -> set[object]:
+    """A field's values, in no order."""
+    return {comparable(kind, each) for each in (parted(value) if is_list else [value])}
+
+
+def wrong_fields(
+    answer: object,
+    gold: Mapping[str, object],
+    types: Mapping[str, str],
+    lists: Collection[str] = (),
+) -> list[str]:
+    """Of those that `gold` has. A list is right if it has all of the values, and no other."""
     return [
         name
         for name, value in gold.items()
         if not isinstance(answer, dict)
-        or comparable(types[name], answer[name]) != comparable(types[name], value)
+        or comparables(types[name], answer[name], name in lists)
+        != comparables(types[name], value, name in lists)
     ]

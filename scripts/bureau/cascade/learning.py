@@ -9,10 +9,10 @@ from typing import cast
 
 import numpy as np
 
-from bureau.cascade.comparing import comparable
+from bureau.cascade.comparing import comparable, comparables
 from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
-from bureau.cascade.kinds.quoting import attempt_from, reading_of
+from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_of
 from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.types import Step, Task, text_of
@@ -71,8 +71,8 @@ def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares
     def is_gold(name: str, option: Option, gold: Record | str) -> bool:
         if isinstance(gold, str):
             return option.value in (label_sets.parted(gold) if task.get("multi") else [gold])
-        kind = task["fields"][name]
-        return comparable(kind, option.value) == comparable(kind, gold[name])
+        kind, is_list = task["fields"][name], name in task.get("lists", [])
+        return comparable(kind, option.value) in comparables(kind, gold[name], is_list)
 
     return {
         name: np.mean([[is_gold(name, o, gold) for o in options] for gold in golds], axis=0)
@@ -94,13 +94,24 @@ def _label_set(task: Task, chances: Array, doubt: str) -> Attempt:
     return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)
 
 
+def _field(task: Task, name: str, options: Sequence[Option], shares: Array) -> Record:
+    def reading(index: int) -> Record:
+        span = cast(Candidate, options[index]).span
+        return reading_of(task, name, span, round(float(shares[index]), 6))
+
+    if name not in task.get("lists", []):
+        return reading(int(shares.argmax()))
+    # A text's true values need not be among its candidates.
+    confidence = np.maximum(shares, 1 - shares).prod() * (
+        UNSEEN if task["fields"][name] == "text" or not options else 1
+    )
+    return list_of(list(map(reading, np.flatnonzero(shares >= 0.5).tolist())), float(confidence))
+
+
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
     doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
     if not (options := task["options"]):
-        fields = {}
-        for name, its in shares.items():
-            span = cast(Candidate, instance.choices[name][int(its.argmax())]).span
-            fields[name] = reading_of(task, name, span, round(float(its.max()), 6))
+        fields = {n: _field(task, n, instance.choices[n], its) for n, its in shares.items()}
         found = attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))
         return replace(found, doubt=found.doubt or doubt)
     if task.get("multi"):

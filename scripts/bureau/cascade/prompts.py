@@ -56,7 +56,7 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
     return Request(
         messages=messages,
         prefill=render("prefill"),
-        max_tokens=prompt.get("max_tokens", 0),
+        max_tokens=prompt.get("max_tokens", 0) * question.length,
         stop=prompt.get("stop", []),
         function=question.function,
         temperature=temperature,

@@ -22,6 +22,8 @@ _STEM = 6  # So that "prestador" speaks for "prestadora".
 _WORD = re.compile(r"[^\W\d]+|\d+(?:[.,/-]\d+)*")
 _LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
 
+_NAME = re.compile(r"[^\W\d_a-zà-ÿ][\w&.'-]*(?:,? [^\W\d_a-zà-ÿ][\w&.'-]*)*(?<![-'])")
+
 
 @dataclass(frozen=True)
 class Candidate(Option):
@@ -44,15 +46,19 @@ def _arithmetic(values: list[str]) -> dict[str, list[str]]:
 
 
 def candidates(task: Task, field: str) -> list[Candidate]:
-    """Those of a text field are the lines."""
-    text, kind = task["text"], task["fields"][field]
-    lines = (Span(*line.span(), {ANY: line[0]}) for line in _LINE.finditer(text))
+    """Those of a text field are the lines, or for a list the runs of capitalised words.
+
+    A list has no candidate that stands for its absence.
+    """
+    text, kind, is_list = task["text"], task["fields"][field], field in task.get("lists", [])
+    pieces = (_NAME if is_list else _LINE).finditer(text)
+    lines = (Span(*piece.span(), {ANY: piece[0]}) for piece in pieces)
     spans = list(lines if kind == "text" else spans_of(task, kind, field))
     values = [read_span(span, task["conventions"])[0] for span in spans]
     counts = Counter(values)
     relations = _arithmetic(values) if kind in ("money", "number") else {}
     as_total = weigh_totals(text, money_like(text, spans))[0] if kind == "money" else {}
-    found = [Candidate(None, {"absent": 1})]
+    found = [] if is_list else [Candidate(None, {"absent": 1})]
     for number, (span, value) in enumerate(zip(spans, values, strict=True)):
         own = text[span.start : span.end]
         before = _words(text[max(0, span.start - _REACH) : span.start])[: -_BEFORE - 1 : -1]

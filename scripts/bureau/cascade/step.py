@@ -8,7 +8,16 @@ from typing import Any, cast
 
 from bureau.cascade import learning
 from bureau.cascade.checks import Verdict, all_checks
-from bureau.cascade.history import SECTIONS, best_of, by_item, gates, is_open, notes_in, other_opinions, sections_in
+from bureau.cascade.history import (
+    SECTIONS,
+    best_of,
+    by_item,
+    gates,
+    is_open,
+    notes_in,
+    other_opinions,
+    sections_in,
+)
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.base import Attempt, Case, Context, Question
 from bureau.cascade.prompts import build_request

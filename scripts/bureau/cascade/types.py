@@ -20,6 +20,7 @@ class Task(TypedDict, total=False):
     multi: bool  # Any number of the options may hold.
     may_have_none: bool  # With `multi`: some labelled row has no label.
     fields: dict[str, Any]  # Each one's type, or for a filter its values.
+    lists: list[str]  # The fields that have any number of values.
     descriptions: dict[str, str]  # Of the options or fields.
     examples: list[Record]
     conventions: list[str]  # How the file writes numbers and dates.

@@ -56,6 +56,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "TYPE is text, money, number, date or tax_id",
     },
+    "--list-field": {
+        "metavar": "NAME:TYPE[:DESCRIPTION]",
+        "action": "append",
+        "help": "a field with any number of values, such as a contract's parties",
+    },
     "--locale": {"help": "as in pt-BR, en-US or de-DE (default: the file's clear majority)"},
     "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
     "--gold": {"metavar": "COLUMN|SAMPLE", "help": "your labels, for a random sample of the rows"},
@@ -101,7 +106,10 @@ _JOBS = {
         f"--labels --label --multi --question {_LABELLED} {_CHOOSING}",
     ),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} {_CHOOSING}"),
-    "extract": ("quote typed fields from each row", f"--field --question --locale {_LABELLED}"),
+    "extract": (
+        "quote typed fields from each row",
+        f"--field --list-field --question --locale {_LABELLED}",
+    ),
     "code": ("write a Python function that passes each row's tests", "--tests"),
 }
 _EXAMPLES = {

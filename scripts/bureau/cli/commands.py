@@ -45,11 +45,12 @@ def _labels(flags: Record) -> dict[str, str]:
 
 def _fields(flags: Record) -> Record:
     fields = {}
-    for written in flags.get("field") or []:
-        name, kind, description = (x.strip() for x in [*written.split(":", 2), "", ""][:3])
-        if name in fields:
-            raise BureauError(f"--field {name} stands twice")
-        fields[name] = {"type": kind or "text", "description": description}
+    for flag, shape in (("field", {}), ("list_field", {"list": True})):
+        for written in flags.get(flag) or []:
+            name, kind, description = (x.strip() for x in [*written.split(":", 2), "", ""][:3])
+            if name in fields:
+                raise BureauError(f"--field {name} stands twice")
+            fields[name] = {"type": kind or "text", "description": description} | shape
     return fields
 
 
@@ -86,7 +87,7 @@ def answer(given: Namespace) -> int:
     if not given.output and not given.dry_run:
         raise BureauError("name the file to write with -o")
     job = {"command": given.command, "input": given.file}
-    job |= _job_keys(flags, len(flags.get("field") or []))
+    job |= _job_keys(flags, len(_fields(flags)))
     job["output"] = given.output or f"{Path(given.file).absolute()}.answers.jsonl"
     return _carry_out(*compose(job, given.config or []), given)
 

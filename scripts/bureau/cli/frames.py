@@ -60,7 +60,7 @@ def filter(
 def extract(
     frame: pd.DataFrame,
     text: str | Sequence[str],
-    fields: Mapping[str, str | Mapping[str, str]],
+    fields: Mapping[str, str | Mapping[str, str | bool]],
     *,
     locale: str = "",
     **options: Unpack[Labelled],

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
 
 from bureau.cli.frames import sheet_of
+from bureau.files.sheets.sheet import with_floats
 from bureau.jobs.predicting import FittedJob
 from bureau.report.stored import results_folders
 
@@ -30,7 +30,7 @@ class Predictor:
             texts = pd.Series([texts] if isinstance(texts, str) else [*texts]).to_frame()
         kind = self._fitted.job.answer_type
         rows = [
-            [float(cell) if isinstance(cell, Decimal) else cell for cell in kind.cells(verdict)]
+            list(map(with_floats, kind.cells(verdict)))
             for verdict in self._fitted.verdicts(sheet_of(texts, "the texts"), names)
         ]
         places = {name: place for place, name in enumerate(kind.columns())}  # After any field's.

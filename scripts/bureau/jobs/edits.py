@@ -11,6 +11,7 @@ from pathlib import Path
 from bureau.cascade.comparing import comparable, label_key
 from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.values.conventions import shown_by, upheld
+from bureau.cascade.values.lists import parted
 from bureau.cascade.values.readings import Span
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError, located
@@ -18,7 +19,7 @@ from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.jobs.answer_types import Gold
-from bureau.jobs.answer_types.extract import read_value
+from bureau.jobs.answer_types.extract import listed, read_field
 from bureau.jobs.job import WORK_SUFFIX, Job
 from bureau.jobs.names import JOB, RESULTS
 from bureau.jobs.rows import text_column, text_keys
@@ -67,6 +68,7 @@ def _is_ambiguous(job: Job, cells: list[object], before: Gold | None, shown: lis
         isinstance(cell, str)
         and cell.strip() != values.get(name)
         and field["type"] in (*NUMERIC, "date")
+        and not field.get("list")
         and len(_readings(field["type"], cell, shown)) > 1
         and _is_unchanged(field["type"], cell, values.get(name), shown)
         for (name, field), cell in zip(job.fields.items(), cells, strict=False)
@@ -84,6 +86,14 @@ def _is_unchanged(kind: str, cell: object, value: str | None, shown: list[str]) 
     return text == value or comparable(kind, value) in (comparable(kind, r) for r in readings)
 
 
+def _is_kept(field: Record, cell: object, value: str | None, shown: list[str]) -> bool:
+    if not field.get("list"):
+        return _is_unchanged(field["type"], cell, value, shown)
+    cells, values = listed(cell), parted(value)
+    pairs = zip(cells, values, strict=False)
+    return len(cells) == len(values) and all(_is_unchanged(field["type"], *p, shown) for p in pairs)
+
+
 def _answer(
     job: Job, cells: list[object], before: Gold | None, shown: list[str], marks: list[str]
 ) -> Gold | None:
@@ -95,9 +105,9 @@ def _answer(
         return before if is_same else job.answer_type.read_label(cells, marks)
     values = before if isinstance(before, dict) else {}
     edited = {
-        name: read_value(name, field["type"], cell, marks)
+        name: read_field(name, field, cell, marks)
         for (name, field), cell in zip(job.fields.items(), cells, strict=True)
-        if not _is_unchanged(field["type"], cell, values.get(name), shown)
+        if not _is_kept(field, cell, values.get(name), shown)
     }
     return {name: values.get(name) for name in job.fields} | edited if edited else before
 

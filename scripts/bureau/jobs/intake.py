@@ -243,6 +243,8 @@ def _brief(
         "conventions": conventions,
         "examples": _shown(job, fitting, len(options)),
     }
+    if job.lists:
+        shared["lists"] = job.lists
     if job.multi:
         shared["multi"] = True
         shared["may_have_none"] = not all(job.answer_type.labels_in(e.gold) for e in fitting)

@@ -35,7 +35,7 @@ class Job:
     labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
     multi: bool = False  # A row has any number of the labels.
     where: list[str] = field(default_factory=list)
-    fields: dict[str, Record] = field(default_factory=dict)  # A type, and perhaps a description.
+    fields: dict[str, Record] = field(default_factory=dict)  # `type`, `description` and `list`.
     gold: list[str] = field(default_factory=list)  # Columns of the input.
     sample: str = ""
     examples: list[str] = field(default_factory=list)
@@ -56,6 +56,11 @@ class Job:
     @property
     def field_types(self) -> dict[str, str]:
         return {name: field["type"] for name, field in self.fields.items()}
+
+    @property
+    def lists(self) -> list[str]:
+        """The fields that have any number of values."""
+        return [name for name, field in self.fields.items() if field.get("list")]
 
     @property
     def texts(self) -> list[str]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bureau.cascade.comparing import label_key
-from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.types import Task
 from bureau.files.errors import BureauError, located
 from bureau.files.sheets.formats import read_sheet
-from bureau.files.sheets.sheet import Sheet, is_blank
+from bureau.files.sheets.sheet import Sheet, is_blank, with_floats
 from bureau.jobs import sample
 from bureau.jobs.answer_types import Gold
+from bureau.jobs.answer_types.extract import cell_of
 from bureau.jobs.job import Job
 from bureau.jobs.rows import main_column, text_column, text_keys
 
@@ -123,5 +123,5 @@ def portable(job: Job, gold: Gold) -> Gold:
     """With numbers as numbers, which read the same in a job of another locale."""
     if isinstance(gold, str):
         return gold
-    numeric = {name for name, kind in job.field_types.items() if kind in NUMERIC}
-    return {name: float(v) if v and name in numeric else v for name, v in gold.items()}
+    cells = (cell_of(job.fields[name], value) for name, value in gold.items())
+    return dict(zip(gold, map(with_floats, cells), strict=True))

@@ -25,7 +25,8 @@ _EVENTS = (*_OF_LABELS, "begin", "batch", "file", AUDIT, "pass", "close", "test"
 
 def question_of(job: Job) -> list[object]:
     """A label holds only while this stays the same."""
-    return [job.command, job.question, job.where, job.field_types, *["multi"] * job.multi]
+    shape = ["multi"] * job.multi + job.lists
+    return [job.command, job.question, job.where, job.field_types, *shape]
 
 
 def read_events(path: Path) -> list[Record]:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from bureau.cascade.comparing import wrong_fields
+from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Task, text_of
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
 from bureau.jobs.answer_types import Gold
@@ -73,7 +74,7 @@ class JobRows:
     def _confusion(self, guess: Gold, gold: Gold) -> str:
         if not isinstance(guess, dict) or not isinstance(gold, dict):
             return f"{gold} → {guess}"
-        return ", ".join(wrong_fields(guess, gold, self.tuning["shared"]["fields"]))
+        return ", ".join(wrong_fields(guess, gold, self.job.field_types, self.job.lists))
 
     def _row(self, row: Record) -> Row:
         task, confidence = self._tasks.get(row["id"]), row["confidence"]
@@ -131,7 +132,7 @@ class JobRows:
         if task is None:
             return [["Outcome", row["status"], outcome]]
         fields = (guess or row)["evidence"].values()
-        evidence = [(each["start"], each["end"]) for each in fields if "start" in each]
+        evidence = [(each["start"], each["end"]) for field in fields for each in quotes_of(field)]
         about: list[Block] = [["source", "Text", marked(text_of(task), evidence)]]
         about += [value_block("Tests", "\n".join(task["tests"]))] if "tests" in task else []
         conditions = self.tuning["shared"]["conditions"]

@@ -20,6 +20,7 @@ from typing import Any
 
 from bureau.cascade.history import SECTIONS, best_of
 from bureau.cascade.kinds.label_sets import UNLISTED
+from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Decision, Task, text_of
 from bureau.files.records import Record, read_records
 from bureau.jobs.names import LEARNED_STEP
@@ -181,7 +182,8 @@ def _facts(facts: Record) -> Iterator[Block]:
             yield test_checks("Visible tests", value)
         elif name == "fields":
             for field, each in value.items():
-                place = '"{quote}" at {start}:{end}'.format(**each) if "start" in each else "absent"
+                quotes = ('"{quote}" at {start}:{end}'.format(**q) for q in quotes_of(each))
+                place = "; ".join(quotes) or "absent"
                 by = f", by {each['by']}" if "by" in each else ""
                 yield ["line", field, f"{place}, confidence {each['confidence']:.3f}{by}"]
         else:

@@ -42,6 +42,7 @@ class Question:
     source: str = ""  # The text that the grammar's rule `span` quotes.
     sample: int = 0  # Questions that differ in this alone get different seeds.
     weighed: bool = False  # The probability of the written text is needed.
+    length: int = 1  # The reply may be this many times as long as the prompt allows.
     function: str = ""  # The reply may end once it has defined this.
     embed: bool = False  # The prompt's vector is wanted, and no reply.
 

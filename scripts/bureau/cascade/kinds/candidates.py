@@ -74,13 +74,16 @@ def candidates_of(task: Task, field: str) -> Candidates:
     if kind == "text" or not (spans := spans_of(task, kind, field)):
         return Candidates([], {})
     # The rules were measured on plain names. A question or a description can ask for anything.
+    # None of them picks a list.
+    is_single = field not in task.get("lists", [])
     asked = f"{field} {task.get('descriptions', {}).get(field, '')} {task.get('question', '')}"
-    if kind == "money" and is_plain_total(asked) and not _BALANCE.search(asked):
+    if is_single and kind == "money" and is_plain_total(asked) and not _BALANCE.search(asked):
         return _totals(text, spans)
     logits, absent = cue_logits(text, spans, field, kind)
     shares = _shares(dict(zip(spans, logits, strict=True)), absent)
     is_only_date = (
-        kind == "date"
+        is_single
+        and kind == "date"
         and is_plain_date(asked)
         and len({*map(_value, spans)}) == 1
         and not any(text[span.start : span.end].isdigit() for span in spans)

@@ -5,7 +5,16 @@ from typing import Any, ClassVar
 
 from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.kinds import quoting
-from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, Subject, require_text
+from bureau.cascade.kinds.base import (
+    Attempt,
+    Case,
+    Context,
+    Kind,
+    Question,
+    Score,
+    Subject,
+    require_text,
+)
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task
 from bureau.cascade.values.fields import FIELD_TYPES, Value, occurs_in

@@ -20,6 +20,7 @@ from bureau.cascade.kinds.candidates import (
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import Places, excerpt, readings
 from bureau.cascade.types import Task
+from bureau.cascade.values import lists
 from bureau.cascade.values.conventions import read_span, upheld
 from bureau.cascade.values.cues import cue_logits, is_named
 from bureau.cascade.values.readings import ANY, Span
@@ -28,12 +29,13 @@ from bureau.files.records import Record
 from bureau.models.grammar import literal
 from bureau.models.request import Reply
 
-VARIABLES = ("text", "question", "field", "type", "description", "examples")
+VARIABLES = ("text", "question", "field", "type", "description", "is_list", "examples")
 ABSENT = "N/A"
 # A model may put a currency before an amount: as GBNF, and the characters that this allows.
 _CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
 _SYMBOLS = f"{ascii_uppercase}$€£ "
 _STRONG_CUE = 0.9
+_LIST_LENGTH = 4  # A list may be this many times as long as one value.
 _MOST_IN_DOUBT = 0.5  # The confidence of a field that has a doubt.
 # Where a value may have gone unseen, its confidence is scaled below what passes with no labels.
 UNSEEN = 0.45
@@ -70,7 +72,7 @@ def _spellings(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]
 
 def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
     """The reading of a field about which no model is asked."""
-    if "cues" not in case.method:
+    if "cues" not in case.method or field in case.task.get("lists", []):
         return None
     first = found.spans[0] if found.spans else None
     if found.rule and first and found.shares[first] >= case.method["cues"]:
@@ -103,10 +105,12 @@ def subjects(case: Case) -> dict[str, Subject]:
     }
 
 
-def _grammar(kind: str, part: Part) -> str:
+def _grammar(kind: str, part: Part, is_list: bool) -> str:
     value = f"({' | '.join(map(literal, part.spellings))})" if part.spellings else "span"
     currency = _CURRENCY if kind == "money" else ""
-    return rf'root ::= ({currency} {value} | {literal(ABSENT)})? "\"" [,}}]'
+    value = f"{currency} {value}"
+    value += f" ({literal(f'{lists.SEPARATOR} ')} {value})*" * is_list
+    return rf'root ::= ({value} | {literal(ABSENT)})? "\"" [,}}]'
 
 
 def questions(case: Case) -> dict[str, Question]:
@@ -114,8 +118,12 @@ def questions(case: Case) -> dict[str, Question]:
     descriptions = task.get("descriptions", {})
 
     def about(field: str) -> Record:
-        kind = task["fields"][field]
-        return {"field": spoken(field), "type": kind, "description": descriptions.get(field, "")}
+        return {
+            "field": spoken(field),
+            "type": task["fields"][field],
+            "description": descriptions.get(field, ""),
+            "is_list": field in task.get("lists", []),
+        }
 
     examples = [
         {
@@ -133,12 +141,15 @@ def questions(case: Case) -> dict[str, Question]:
         for name, part in _parts(case, field, found):
             text = excerpt(task["text"], part.places)
             quotable = excerpt(task["text"], part.places, _NO_QUOTE)
+            if is_list := field in task.get("lists", []):
+                quotable = quotable.replace(lists.SEPARATOR, _NO_QUOTE)
             variables = {"text": text, "question": task["question"], "examples": examples}
             asked[name] = Question(
                 variables | about(field),
-                grammar=_grammar(kind, part),
+                grammar=_grammar(kind, part, is_list),
                 source="" if part.spellings else with_word_breaks(quotable),
                 weighed=True,
+                length=_LIST_LENGTH if is_list else 1,
             )
     return asked
 
@@ -180,14 +191,14 @@ def reading_of(task: Task, field: str, span: Span | None, confidence: float) -> 
     return _doubted(reading | {"value": value, **place}, field, doubt)
 
 
-def _chosen(places: Sequence[Span], found: Candidates) -> Span:
+def _chosen(places: Sequence[Span], found: Candidates, is_list: bool) -> Span:
     """The place that a reply stands for, with a doubt if code has reason to take another."""
     span = places[0]
     if span.doubt:
         return span
     if any(each.readings != span.readings for each in places) and found.shares[span] < _STRONG_CUE:
         return replace(span, doubt="stands twice, with another sign or scale")
-    if found.shares[found.spans[0]] >= _STRONG_CUE > found.shares[span]:
+    if not is_list and found.shares[found.spans[0]] >= _STRONG_CUE > found.shares[span]:
         return replace(span, doubt="is not the value that the words of the text point to")
     return span
 
@@ -201,7 +212,7 @@ def _reading(task: Task, part: Part, found: Candidates, reply: Reply) -> Record:
     elif kind == "text" and (places := _quoted_places(task, part, written)):
         reading, doubt = reading_of(task, field, places[0], confidence), ""
     elif places := part.spellings.get(written.lstrip(_SYMBOLS) if kind == "money" else written, []):
-        span = _chosen(places, found)
+        span = _chosen(places, found, field in task.get("lists", []))
         reading, doubt = reading_of(task, field, span, confidence), ""
     else:
         is_unread = kind != "text" and not part.spellings
@@ -253,19 +264,50 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
     return reading
 
 
+def list_of(items: list[Record], confidence: float) -> Record:
+    """A list field's reading, from those of its values. It has the first doubt of any."""
+    doubt = next((each["doubt"] for each in items if each["doubt"]), "")
+    first: dict[object, Record] = {}
+    for each in filter(lambda each: each["value"] is not None, items):
+        first.setdefault(" ".join(each["value"].casefold().split()), each)
+    values = sorted(first.values(), key=lambda each: each["start"])
+    return {
+        "value": lists.joined(" ".join(each["value"].split()) for each in values),
+        "confidence": round(min(confidence, _MOST_IN_DOUBT) if doubt else confidence, 6),
+        "doubt": doubt,
+        "items": values,
+    }
+
+
+def _list_by_model(case: Case, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
+    items, confidence = [], UNSEEN if field in case.sections else 1.0
+    for name, part in _parts(case, field, found):
+        reply = replies[name]
+        confidence *= math.exp(reply["written_logprob"])
+        for written in lists.parted(reply["text"]) or [""]:
+            items.append(_reading(case.task, part, found, reply | {"text": written}))
+    return list_of(items or [_joined(field, [])], confidence)
+
+
+def quotes_of(reading: Record) -> list[Record]:
+    """The places that a field's reading rests on."""
+    return [each for each in reading.get("items", [reading]) if "start" in each]
+
+
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     task, fields = case.task, {}
     for field in task["fields"]:
         found = candidates_of(task, field)
-        fields[field] = _without_model(case, field, found) or _by_model(case, field, found, replies)
+        by_model = _list_by_model if field in task.get("lists", []) else _by_model
+        fields[field] = _without_model(case, field, found) or by_model(case, field, found, replies)
     return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
 
 
 def attempt_from(task: Task, fields: dict[str, Record], confidence: float) -> Attempt:
     answer = {
-        field: float(value) if value and task["fields"][field] in NUMERIC else value
+        field: float(value) if value and is_number and "items" not in each else value
         for field, each in fields.items()
-        for value in [each["value"]]
+        for value, is_number in [(each["value"], task["fields"][field] in NUMERIC)]
     }
     doubt = "; ".join(each["doubt"] for each in fields.values() if each["doubt"])
     return Attempt(answer, confidence, {"fields": fields, "confidence": confidence}, doubt=doubt)

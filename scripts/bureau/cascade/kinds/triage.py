@@ -6,7 +6,16 @@ from typing import Any, ClassVar
 
 from bureau.cascade.comparing import same_label
 from bureau.cascade.kinds import label_sets, label_words
-from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, Subject, require_text
+from bureau.cascade.kinds.base import (
+    Attempt,
+    Case,
+    Context,
+    Kind,
+    Question,
+    Score,
+    Subject,
+    require_text,
+)
 from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task

@@ -1,7 +1,6 @@
 """Parquet."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bureau.files.errors import BureauError
-from bureau.files.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
+from bureau.files.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit, with_floats
 from bureau.files.text import require_unpacked_limit
 
 _VALUE_BYTES = 8
@@ -64,7 +63,7 @@ def _array(cells: list[Any], kind: Any) -> Any:
         return pa.array(cells, kind)
     if not any(map(_holds_object, cells)):
         try:
-            return pa.array([float(c) if isinstance(c, Decimal) else c for c in cells])
+            return pa.array(list(map(with_floats, cells)))
         except (pa.ArrowException, OverflowError):
             pass  # A column has one type, and text can hold them all.
     return pa.array([None if cell is None else as_text(cell) for cell in cells], pa.string())

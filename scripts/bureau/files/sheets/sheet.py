@@ -23,6 +23,10 @@ class ErrorCell(str):
     """A workbook's #N/A or the like. It is copied as text, but there is nothing to read in it."""
 
 
+class Values(list[object]):
+    """A list field's values: an array where the format has those, and else joined."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """How a file that can be given back with more columns was saved."""
@@ -51,9 +55,18 @@ def as_text(cell: object) -> str:
         return cell.isoformat()
     if isinstance(cell, Decimal):
         return f"{cell:f}"
+    if isinstance(cell, Values):
+        return "; ".join(map(as_text, cell))
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False, default=as_text)
     return str(cell)
+
+
+def with_floats(cell: object) -> object:
+    """For formats that have no decimal numbers."""
+    if isinstance(cell, Values):
+        return list(map(with_floats, cell))
+    return float(cell) if isinstance(cell, Decimal) else cell
 
 
 def is_blank(cell: object) -> bool:

@@ -8,21 +8,24 @@ from decimal import Decimal
 from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.kinds.candidates import NUMERIC, spans_of
 from bureau.cascade.kinds.extract import MOST_FIELDS
+from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Decision, Task
+from bureau.cascade.values import lists
 from bureau.cascade.values.conventions import read_span, settle
 from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.files.sheets.sheet import Sheet, as_text, folded
+from bureau.files.sheets.sheet import Sheet, Values, as_text, folded
 from bureau.jobs.answer_types import LABELLED_KEYS, VERDICT_COLUMNS, AnswerType, Gold
+from bureau.jobs.cells import items_of
 from bureau.jobs.rows import text_cells
 
 _ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
 _MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
 
 
-def read_value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
+def _read_value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
     text = as_text(cell).strip()
     if text in ("", _ABSENT_VALUE):
         return None
@@ -41,6 +44,27 @@ def read_value(name: str, kind: str, cell: object, conventions: list[str]) -> st
     if doubt:
         raise BureauError(f"{text!r} for '{name}' can be read in two ways; give --locale")
     return value
+
+
+def listed(cell: object) -> list[object]:
+    """The values in a list field's cell."""
+    items = (lists.parted(each) if isinstance(each, str) else [each] for each in items_of(cell))
+    return [value for values in items for value in values if value is not None]
+
+
+def read_field(name: str, field: Record, cell: object, conventions: list[str]) -> str | None:
+    if not field.get("list"):
+        return _read_value(name, field["type"], cell, conventions)
+    return lists.joined(
+        _read_value(name, field["type"], each, conventions) for each in listed(cell)
+    )
+
+
+def cell_of(field: Record, value: str | None) -> object:
+    def typed(text: str | None) -> object:
+        return Decimal(text) if text and field["type"] in NUMERIC else text
+
+    return Values(map(typed, lists.parted(value))) if field.get("list") else typed(value)
 
 
 class Extract(AnswerType):
@@ -80,11 +104,12 @@ class Extract(AnswerType):
             if not given.keys() & map(folded, types):
                 raise BureauError(f"the label has none of the keys {', '.join(types)}")
             cells = [given.get(folded(name)) for name in types]
-        named = zip(types.items(), cells, strict=True)
-        return {name: read_value(name, kind, cell, conventions) for (name, kind), cell in named}
+        named = zip(self.job.fields.items(), cells, strict=True)
+        return {name: read_field(name, field, cell, conventions) for (name, field), cell in named}
 
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
-        return isinstance(gold, dict) and not wrong_fields(answer, gold, self.job.field_types)
+        types, listing = self.job.field_types, self.job.lists
+        return isinstance(gold, dict) and not wrong_fields(answer, gold, types, listing)
 
     def answer(self, decision: Decision) -> Gold | None:
         return {name: field["value"] for name, field in decision["facts"]["fields"].items()}
@@ -95,12 +120,12 @@ class Extract(AnswerType):
 
     def cells(self, verdict: Record) -> list[object]:
         answers, confidences = list[object](), list[object]()
-        for name, kind in self.job.field_types.items():
-            value, field = (verdict["answer"] or {}).get(name), verdict["evidence"].get(name)
-            answers.append(Decimal(value) if value and kind in NUMERIC else value)
-            is_quoted = field and field["value"] is not None
-            answers.append('"{quote}" at {start}:{end}'.format(**field) if is_quoted else None)
-            confidences.append(field and round(field["confidence"], 4))
+        for name, field in self.job.fields.items():
+            reading = verdict["evidence"].get(name)
+            quotes = ['"{quote}" at {start}:{end}'.format(**q) for q in quotes_of(reading or {})]
+            answers.append(verdict["answer"] and cell_of(field, verdict["answer"].get(name)))
+            answers.append(Values(quotes) if field.get("list") else next(iter(quotes), None))
+            confidences.append(reading and round(reading["confidence"], 4))
         return [*answers, *super().cells(verdict)[1:], *confidences, verdict["reason"] or None]
 
 

@@ -1,27 +1,12 @@
 """Any number of labels for each row: `classify --multi`."""
 
-import ast
-import re
-from contextlib import suppress
-
 from bureau.cascade.comparing import same_label
 from bureau.cascade.kinds.label_sets import NO_LABEL, SEPARATOR, joined, parted
 from bureau.files.errors import BureauError
 from bureau.files.sheets.sheet import as_text
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.answer_types.classify import Classify
-
-_GAP = re.compile(r"""(?<=['"])\s+(?=['"])""")
-
-
-def _items(text: str) -> list[str]:
-    """A list comes as JSON, or as a saved frame has it. NumPy leaves out the commas."""
-    if text.startswith(("[", "(", "{")):
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            items = ast.literal_eval(_GAP.sub(", ", text))
-            if isinstance(items, list | tuple | set):
-                return list(map(as_text, items))
-    return [text]
+from bureau.jobs.cells import items_of
 
 
 class Multi(Classify):
@@ -45,7 +30,7 @@ class Multi(Classify):
         return joined(str(read_one([part], conventions)) for part in self.typed_labels(cells[0]))
 
     def typed_labels(self, cell: object) -> list[str]:
-        items = _items(text := as_text(cell).strip())
+        items = list(map(as_text, items_of(text := as_text(cell).strip())))
         if items and not "".join(items).strip(f"{SEPARATOR} "):
             raise BureauError(f"{text[:60]!r} holds no label; write {NO_LABEL} for none")
         return [label for item in items for label in parted(item)]

@@ -31,7 +31,8 @@ class Option:
 class Instance:
     text: str
     vector: Array  # Empty, unless the learner needs vectors.
-    choices: dict[str, Sequence[Option]]  # The labels, or each field's candidates.
+    # The labels, or each field's candidates. Where none of those is None, any number may hold.
+    choices: dict[str, Sequence[Option]]
 
 
 class Learner(ABC):

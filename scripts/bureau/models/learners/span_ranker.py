@@ -8,17 +8,25 @@ from bureau.files.records import Record
 from bureau.models.learners import Array, Instance, Learner, Option, Shares
 
 
+def _is_single(options: Sequence[Option]) -> bool:
+    return any(option.value is None for option in options)
+
+
 def _fit_field(texts: list[Sequence[Option]], targets: list[Array]) -> Record:
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
     marks, weights = np.concatenate(targets) >= 0.5, {}
+    intercept = np.log((marks.sum() + 0.5) / ((~marks).sum() + 0.5))
     if marks.any() and not marks.all():
         features = (columns := DictVectorizer()).fit_transform(
             option.features for options in texts for option in options
         )
         model = LogisticRegression(C=3, max_iter=300).fit(features, marks)
         weights = dict(zip(columns.feature_names_, model.coef_[0].tolist(), strict=True))
+        intercept = model.intercept_[0]
+    if not any(map(_is_single, texts)):
+        return {"weights": weights, "intercept": float(intercept)}
     # With no candidate, only the labels of such texts can show that the field is absent.
     bare = [float(its[0]) for its in targets if len(its) == 1]
     return {"weights": weights, "absent_when_bare": sum(bare) / (len(bare) + 1)}
@@ -26,14 +34,17 @@ def _fit_field(texts: list[Sequence[Option]], targets: list[Array]) -> Record:
 
 def _shares(fitted: Record, options: Sequence[Option]) -> Array:
     """A value that stands twice has its whole share at its likelier place."""
-    if len(options) == 1:
+    if len(options) == 1 and _is_single(options):
         return np.array([fitted["absent_when_bare"]])
     weights = fitted["weights"]
     odds = np.array([sum(weights.get(k, 0) * x for k, x in o.features.items()) for o in options])
     ranked = np.argsort(-odds, kind="stable")
     best = list({options[index].value: index for index in ranked[::-1]}.values())
     shares = np.zeros(len(options))
-    shares[best] = np.exp(odds[best] - np.logaddexp.reduce(odds[best]))
+    if _is_single(options):
+        shares[best] = np.exp(odds[best] - np.logaddexp.reduce(odds[best]))
+    else:
+        shares[best] = (1 + np.tanh((odds[best] + fitted["intercept"]) / 2)) / 2
     return shares
 
 

@@ -59,6 +59,7 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
         "takesNewLabels": job.job.answer_type.has_named_labels and not job.job.labels,
         "isMulti": job.job.multi,
         "fields": shared["fields"],
+        "lists": job.job.lists,
         "open": {n: [row.task, row.answer] for n, row in enumerate(listed) if row.task},
         "earlier": earlier,
         # Unsaved corrections are kept by the browser, from one run of this job to the next.

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from bureau.cascade.kinds.quoting import quotes_of
 from bureau.files.records import Record
 from bureau.jobs.batches import options_of
 from bureau.jobs.ledger import AUDIT, Ledger
@@ -25,7 +26,7 @@ _PURPOSES = {
 
 
 def _story(results: Results, text: str, verdict: Record) -> list[Chapter]:
-    places = [(f["start"], f["end"]) for f in verdict["evidence"].values() if "start" in f]
+    places = [(q["start"], q["end"]) for f in verdict["evidence"].values() for q in quotes_of(f)]
     blocks: list[Block] = [["source", "Text", marked(text, places)]]
     job = results.job
     blocks += [["line", "Question", job.question]] * bool(job.question)
@@ -80,6 +81,7 @@ def render_labelling(
         "takesNewLabels": job.answer_type.has_named_labels,
         "isMulti": job.multi,
         "fields": job.field_types,
+        "lists": job.lists,
         "open": {n: [row.task, row.answer] for n, row in enumerate(packed.rows) if row.task},
         "labels": list(ledger.labels.items()),
     }

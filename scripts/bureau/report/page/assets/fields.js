@@ -17,26 +17,30 @@ function readDate(text) {
   return day?.startsWith(text) ? text : undefined;
 }
 
-function readField(input, type) {
+const isList = (name) => review.lists.includes(name);
+const fieldText = (value) => (Array.isArray(value) ? value.join("; ") : String(value ?? ""));
+const valuesIn = (value) => fieldText(value).split(";").map((each) => each.trim()).filter(Boolean);
+
+function readField(input, name, type) {
   const text = input.value.trim();
   const isText = type !== "date" && !NUMERIC.includes(type);
   if (isText || !text || text === input.defaultValue) return text;
-  const value = type === "date" ? readDate(text) : readNumber(text);
-  if (value === undefined) input.setCustomValidity(type === "date" ? DATE_HINT : NUMBER_HINT);
-  return value;
+  const values = (isList(name) ? valuesIn(text) : [text]).map(type === "date" ? readDate : readNumber);
+  if (values.includes(undefined)) input.setCustomValidity(type === "date" ? DATE_HINT : NUMBER_HINT);
+  return values.join("; ");
 }
 
 function fieldControls(row) {
   const values = correctionAt(row) ?? review.open[row][1] ?? {};
   const inputs = fieldsOf().map(([name, type]) =>
     element("input", {
-      defaultValue: values[name] ?? "",
-      placeholder: type === "date" ? "YYYY-MM-DD" : "",
+      defaultValue: fieldText(values[name]),
+      placeholder: isList(name) ? "values, with ; between them" : type === "date" ? "YYYY-MM-DD" : "",
       oninput: (event) => event.target.setCustomValidity(""),
     }),
   );
   const read = () => {
-    const label = Object.fromEntries(fieldsOf().map(([name, type], n) => [name, readField(inputs[n], type)]));
+    const label = Object.fromEntries(fieldsOf().map(([name, type], n) => [name, readField(inputs[n], name, type)]));
     return inputs.every((input) => input.reportValidity()) ? label : undefined;
   };
   return [fieldsOf().map(([name], n) => element("label", {}, name, inputs[n])), read];

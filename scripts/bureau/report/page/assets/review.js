@@ -17,14 +17,15 @@ const fieldsOf = () => Object.entries(review.fields);
 
 function labelText(label) {
   if (typeof label === "string") return label;
-  return fieldsOf().map(([name]) => `${name}: ${label[name] ?? "(none)"}`).join("; ");
+  return fieldsOf().map(([name]) => `${name}: ${fieldText(label[name]) || "(none)"}`).join("; ");
 }
 
 // A number is saved as one, so that it reads the same in any locale.
 function typed(label) {
   if (typeof label === "string") return label;
   const value = (text, type) => ((text ?? "") === "" ? null : NUMERIC.includes(type) ? Number(text) : text);
-  return Object.fromEntries(fieldsOf().map(([name, type]) => [name, value(label[name], type)]));
+  const field = (name, type) => (isList(name) ? valuesIn(label[name]).map((each) => value(each, type)) : value(label[name], type));
+  return Object.fromEntries(fieldsOf().map(([name, type]) => [name, field(name, type)]));
 }
 
 async function change(row, correction, then) {
