@@ -28,6 +28,10 @@ examples:
     assistant: '{"deposit": "N/A"}'
   - user: What is the day of the visit?
     assistant: '{"day of the visit": "04/05/2021"}'
+  - user: What are the treatments? Give each once, separated by semicolons.
+    assistant: '{"treatments": "Vaccine; check-up"}'
+  - user: What are the names? Give each once, separated by semicolons.
+    assistant: '{"names": "Harbour Vets Ltd; Mrs Okafor"}'
 user: |
   Document:
   {{ text }}

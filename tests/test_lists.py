@@ -1,0 +1,129 @@
+"""`--list-field`: any number of values, from the model's reply to the output and back."""
+
+import random
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+import bureau
+from bureau.files.errors import BureauError
+from bureau.files.sheets.formats import read_sheet, write_sheet
+from bureau.files.sheets.sheet import Sheet, as_text
+from bureau.jobs.answer_types.extract import cell_of, read_field
+from bureau.jobs.job import Job
+from samples import EXTRACT
+from tickets import Desk, load, save
+
+NAMES, FEES = ({"type": kind, "list": True} for kind in ("text", "money"))
+TEXT = "Ana Lima and Rui Sá signed. Ana Lima paid 12.50, and then 7.25."
+
+
+@pytest.mark.parametrize(
+    ("field", "cell", "value"),
+    [
+        (NAMES, " Ana ;Rui;; Ana", "Ana; Rui"),
+        (NAMES, ["Ana", None, "Rui"], "Ana; Rui"),
+        (NAMES, "['Ana' 'Rui']", "Ana; Rui"),
+        (NAMES, "-", None),
+        (NAMES, [], None),
+        (FEES, "R$ 1.200,50; 3,00", "1200.50; 3.00"),
+        (FEES, "[1.25, 3]", "1.25; 3"),
+    ],
+)
+def test_a_label_is_read_as_people_and_programs_save_it(field, cell, value):
+    assert read_field("x", field, cell, []) == value
+
+
+def test_one_value_that_cannot_be_read_refuses_the_label():
+    with pytest.raises(BureauError, match="'soon' cannot be read as one money"):
+        read_field("fees", FEES, "3.00; soon", [])
+
+
+@given(st.lists(st.text("abÉ ,'", min_size=1).map(str.strip).filter(bool), unique=True))
+def test_a_list_reads_back_from_its_cell(values):
+    value = "; ".join(values) or None
+    cell = cell_of(NAMES, value)
+    assert read_field("x", NAMES, cell, []) == read_field("x", NAMES, as_text(cell), []) == value
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+def test_a_list_is_an_array_where_the_format_has_those(tmp_path, suffix):
+    rows = [["a", cell_of(FEES, "12.50; 7.25")], ["b", cell_of(FEES, None)]]
+    write_sheet(Sheet("", ["text", "fees"], rows), path := tmp_path / f"out.{suffix}")
+    first, second = read_sheet(path).column("fees")
+    assert first == ("12.50; 7.25" if suffix in ("csv", "xlsx") else [12.5, 7.25]) and not second
+
+
+def test_a_list_is_right_with_all_values_and_no_other_in_any_order():
+    kind = Job("extract", "", "", fields={"x": FEES}).answer_type
+    marks = [kind.is_right({"x": x}, {"x": "1.5; 2"}) for x in ("2.00; 1.50", "2", "1.5; 2; 3")]
+    assert marks == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("kind", "said", "value", "status"),
+    [
+        ("text", "Rui Sá; Ana Lima; Rui Sá", "Ana Lima; Rui Sá", "accepted"),
+        ("text", "Ana Lima; Eva", "Ana Lima", "review"),
+        ("text", "N/A", None, "accepted"),
+        ("money", "7.25; 12.50", "12.50; 7.25", "accepted"),
+    ],
+)
+def test_each_value_is_a_span_of_the_text(follow, kind, said, value, status):
+    task = EXTRACT | {"text": TEXT, "fields": {"x": kind}, "lists": ["x"]}
+    answer, [decision], _ = follow("job_extract", task, {"text": said, "written_logprob": -0.01})
+    assert (answer["answer"], answer["status"]) == ({"x": value}, status)
+    items = decision["facts"]["fields"]["x"]["items"]
+    assert "; ".join(TEXT[each["start"] : each["end"]] for each in items) == (value or "")
+
+
+def test_lists_are_learned_and_certified_from_python(tmp_path):
+    chance, rows = random.Random(0), []
+    for number in range(200):
+        fees = [chance.randrange(100, 9999) / 100 for _ in range(chance.randrange(4))]
+        parts = [f"a fee of {fee:.2f} was charged" for fee in fees]
+        parts.insert(chance.randint(0, len(parts)), f"the balance is {100 + number}.75 today")
+        rows.append(
+            {"text": "; ".join(parts), "known": fees if number < 140 else None, "all": fees}
+        )
+    frame = pd.DataFrame(rows)
+    job = {"gold": "known", "target": 0.9, "models": "none", "work": tmp_path}
+    answered = bureau.extract(frame[["text", "known"]], "text", {"fees": FEES}, **job)
+    assert answered.attrs["bureau"]["promised"] == 0.9 and answered.attrs["bureau"]["accepted"] > 40
+    assert list(answered.fees) == list(frame["all"])
+    assert list(bureau.load(tmp_path).predict(frame.text).fees) == list(frame["all"])
+
+
+def test_a_real_models_list_is_corrected_in_the_report_and_in_the_output(browser, tmp_path):
+    desk = Desk(tmp_path)
+    save(tmp_path / "in.csv", [{"text": TEXT}, {"text": "Eva Reis paid 3.10 and 4.20."}])
+    job = ("extract", "in.csv", "--list-field", "names:text", "--list-field", "fees:money")
+    job += ("--config", "tiny", "--target", "0.9", "-o", "out.csv")
+    desk.run(*job)
+    rows = load(tmp_path / "out.csv")
+    assert any(row["names"] or row["fees"] for row in rows)
+    assert all(v in row["text"] for row in rows for v in row["names"].split("; "))
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto((tmp_path / "out.csv.bureau/results/report.html").as_uri())
+        page.locator("#list button", has_text="Ana Lima and").click()
+        page.keyboard.type("e")
+        names, fees = page.locator("#correcting input").all()
+        names.fill("Rui Sá; Ana Lima")
+        fees.fill("12,50; 1.250")
+        page.keyboard.press("Enter")
+        expect(page.locator("#correcting input:invalid")).to_have_count(1)
+        fees.fill("12,50; 7.25")
+        page.keyboard.press("Enter")
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(tmp_path / "mended.jsonl")
+    save(tmp_path / "edited.csv", [rows[0], rows[1] | {"names": "Eva Reis;Eva", "fees": "4,20"}])
+    desk.run(*job, "--corrections", "mended.jsonl", "--corrections", "edited.csv")
+    assert [(r["status"], r["names"], r["fees"]) for r in load(tmp_path / "out.csv")] == [
+        ("given", "Rui Sá; Ana Lima", "12.5; 7.25"),
+        ("given", "Eva Reis; Eva", "4.20"),
+    ]
