@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
@@ -33,6 +33,9 @@ class Instance:
     vector: Array  # Empty, unless the learner needs vectors.
     # The labels, or each field's candidates. Where none of those is None, any number may hold.
     choices: dict[str, Sequence[Option]]
+    # Where its target is from. Only the learner `from_names` is given others than a person's.
+    source: Literal["person", "name", "model", "none"] = "person"
+    weight: float = 1.0
 
 
 class Learner(ABC):

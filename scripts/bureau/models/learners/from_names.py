@@ -1,0 +1,125 @@
+"""A learner for a file with few labels or none: the labels' names, and a language model's labels.
+
+It has three views of a text: how near it is to each name; the same, once each name has moved to
+the rows around it; and a kernel ridge regression on the labelled rows. Those rows also show how
+far each view can be trusted, and how common each label is.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from bureau.files.records import digest
+from bureau.models.learners import LABEL, Array, Instance, Learner, Shares
+from bureau.models.learners.kernel_ridge import KernelRidge
+
+BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own opinion.
+# The weight of each view before any row is labelled, and how far the rows may move it.
+_WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
+_BIAS_SPREAD = 0.5
+_MOVES, _SHARPNESS, _PULL = 5, 20, 2
+_HALF_TRUSTED = 30  # A view that rests on so few rows counts for half.
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
+
+
+def _moved(rows: Array, names: Array) -> Array:
+    """Each name, drawn towards the mean of the rows that are nearest to it."""
+    from scipy.special import softmax
+
+    moved = names
+    for _ in range(_MOVES):
+        shares = softmax(_SHARPNESS * rows @ moved.T, axis=1)
+        moved = _unit(names + _PULL * _unit(shares.T @ rows))
+    return moved
+
+
+def _fitted_weights(views: Array, targets: Array, counts: Array) -> Array:
+    """Of the views, and then each label's bias: a logistic regression with a Gaussian prior."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    labels, count = targets.shape[1], len(_WEIGHTS)
+    usual = np.r_[_WEIGHTS, np.zeros(labels)]
+    spreads = np.r_[_SPREADS, np.full(labels, _BIAS_SPREAD)]
+
+    def loss(point: Array) -> tuple[float, Array]:
+        logs = log_softmax(views @ point[:count] + point[count:], axis=1)
+        errors, away = counts[:, None] * (np.exp(logs) - targets), (point - usual) / spreads
+        slope = np.r_[np.einsum("nk,nkv->v", errors, views), errors.sum(0)] + away / spreads
+        return float(away @ away / 2 - counts @ (targets * logs).sum(1)), slope
+
+    bounds = [(0, None)] * count + [(None, None)] * labels
+    best: Array = minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best.round(3)
+
+
+class FromNames(Learner):
+    kinds = ()  # A job chooses it, and no policy can.
+
+    @classmethod
+    def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Learner:
+        pairs, labels = list(zip(instances, targets, strict=True)), len(targets[0][LABEL])
+        rows = [each.vector for each in instances if each.source != "name"]
+        mean = np.mean(rows, axis=0) if rows else 0 * instances[0].vector
+        # An option with no name, such as a filter's no, stands for the usual row.
+        names = np.tile(_unit(mean[None]), (labels, 1))
+        for each, target in pairs:
+            if each.source == "name":
+                names[target[LABEL].argmax()] = each.vector
+        centred = _unit(np.reshape(rows, (-1, len(mean))) - mean)
+        moved = _moved(centred, _unit(names - names.mean(0))) * _trust(len(rows))
+        fitted = cls({"names": names, "moved": moved, "mean": mean, "read": []})
+        fitted.state["weights"] = np.r_[_WEIGHTS, np.zeros(labels)]
+        if any(each.source == "model" for each in instances):
+            known = [pair for pair in pairs if pair[0].source in ("person", "model")]
+            fitted._learn(*map(list, zip(*known, strict=True)))
+        return fitted
+
+    def _learn(self, instances: list[Instance], targets: list[Shares]) -> None:
+        self.state |= KernelRidge.fit(instances, targets, [False] * len(instances)).state
+        self.state["read"] = [digest(each.text)[:16] for each in instances]
+        wanted = np.array([each[LABEL] for each in targets])
+        counts = np.array([each.weight for each in instances])
+        self.state["weights"] = _fitted_weights(self._views(instances), wanted, counts)
+
+    @cached_property
+    def _ridge(self) -> KernelRidge:
+        return KernelRidge(self.state)
+
+    @cached_property
+    def _left_out(self) -> dict[str, Shares]:
+        return dict(zip(self.state["read"], self._ridge.out_of_fold([], []), strict=True))
+
+    def _by_labels(self, instances: list[Instance]) -> Array:
+        """A labelled text is predicted without its own label, so that the two can be compared."""
+        if not self.state["read"]:
+            return np.zeros((len(instances), len(self.state["names"])))
+        predicted = zip(instances, self._ridge.predict(instances), strict=True)
+        shares = [self._left_out.get(digest(each.text)[:16], its)[LABEL] for each, its in predicted]
+        outputs = np.log(shares) / self.state["settings"]["sharpness"]
+        return np.asarray(outputs * _trust(len(self.state["read"])))
+
+    def _views(self, instances: list[Instance]) -> Array:
+        vectors = np.array([each.vector for each in instances], float)
+        by_names = vectors @ self.state["names"].T
+        by_moved = _unit(vectors - self.state["mean"]) @ self.state["moved"].T
+        return np.stack([by_names, by_moved, self._by_labels(instances)], axis=2)
+
+    def predict(self, instances: list[Instance]) -> list[Shares]:
+        from scipy.special import softmax
+
+        views, (weights, biases) = self._views(instances), np.split(self.state["weights"], [3])
+        logits = {LABEL: views @ weights + biases, BY_NAMES: views[:, :, :2] @ _WEIGHTS[:2]}
+        logits |= {BY_MODEL: views[:, :, 2]} if self.state["read"] else {}
+        shares = (softmax(each, axis=1) for each in logits.values())
+        return [dict(zip(logits, its, strict=True)) for its in zip(*shares, strict=True)]
+
+
+def _trust(rows: int) -> float:
+    return rows / (rows + _HALF_TRUSTED)
+
+
+LEARNER = FromNames
