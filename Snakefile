@@ -43,7 +43,7 @@ resource_scopes:
 
 wildcard_constraints:
     split=f"test|dev|{STUDIES}",
-    experiment=f"policies|compare|job|job_trial|{STUDIES}",
+    experiment=f"policies|compare|job|job_trial|job_round[0-9]+|{STUDIES}",
     study=STUDIES,
     model="[^/]+",
     fit="[^/]+",

@@ -57,10 +57,12 @@ workers: {}
 # A user's job, in place of the studies. docs/jobs.md describes its keys.
 job: null
 
+# With few labels or none: the rounds in which a language model teaches a job's learner.
+rounds: 3
+
 # Lists of tiers that a job can name.
 presets:
-  # Not Granite: it is so sure of itself that, with no labels, it accepts its wrong answers too.
-  default: [smollm2-1.7b]
+  default: [granite3.3-2b]
   multilingual: [smollm3-3b]
   none: []
 

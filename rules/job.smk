@@ -73,7 +73,7 @@ rule fit_learner:
     output:
         requests=f"{FIT}/requests.jsonl",
         replies=f"{FIT}/replies.jsonl",
-        learner=f"{FIT}/learner.npz",
+        learner=plan.job.first_learner,
         decisions=f"{FIT}/decisions.jsonl",
         trial=f"{RESULTS}/tasks/job_trial/shard-0.jsonl",
     log:
@@ -88,6 +88,7 @@ rule fit_learner:
         job=lambda w: as_argument(plan.job.job.to_record()),
         step=lambda w: as_argument(plan.job.learner()),
         settings=lambda w: plan.engine(plan.job.learner()),
+        teaching=lambda w: as_argument(plan.job.teaching(1)),
         sandbox=lambda w: plan.sandbox,
         code=CODE,
     shell:
@@ -95,8 +96,66 @@ rule fit_learner:
             f"ask_step,generate_replies,fit_learner {ASKING} --tuning {{input.brief:q}} --earlier"
             " --job {params.job:q} --gold {input.gold:q} --sandbox {params.sandbox:q}"
             " --learner {output.learner:q} --decisions {output.decisions:q}"
-            " --trial {output.trial:q}"
+            " --trial {output.trial:q} --teaching_plan {params.teaching:q}"
         )
+
+
+if plan.job.is_taught():
+    TEACHING = (
+        "teach_learner {log:q} --job {params.job:q} --step {params.step:q}"
+        " --teaching_plan {params.teaching:q} --tasks {input.tasks:q} --brief {input.brief:q}"
+        " --replies {input.replies:q} --gold {input.gold:q} --first {input.first:q}"
+        " --lessons {input.lessons:q}"
+    )
+    FITTING = {
+        "tasks": f"{FIT}/tasks.jsonl",
+        "brief": f"{ROWS}/brief.json",
+        "replies": f"{FIT}/replies.jsonl",
+        "gold": f"{FIT}/gold.jsonl",
+        "first": plan.job.first_learner,
+    }
+
+    rule choose_lesson:
+        input:
+            **FITTING,
+            lessons=lambda w: plan.job.lessons(int(w.round)),
+        output:
+            f"{RESULTS}/tasks/job_round{{round}}/shard-0.jsonl",
+        log:
+            f"{RESULTS}/logs/choose_lesson/{{round}}.log",
+        wildcard_constraints:
+            round=r"\d+",
+        conda:
+            ENVIRONMENT
+        resources:
+            **resources_for.arrays(),
+        params:
+            job=lambda w: as_argument(plan.job.job.to_record()),
+            step=lambda w: as_argument(plan.job.learner()),
+            teaching=lambda w: as_argument(plan.job.teaching(int(w.round))),
+            code=CODE,
+        shell:
+            as_job(TEACHING + " --lesson {output:q} --learner")
+
+    rule teach_learner:
+        input:
+            **FITTING,
+            lessons=plan.job.lessons(),
+        output:
+            f"{FIT}/learner.npz",
+        log:
+            f"{RESULTS}/logs/teach_learner.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            **resources_for.arrays(),
+        params:
+            job=lambda w: as_argument(plan.job.job.to_record()),
+            step=lambda w: as_argument(plan.job.learner()),
+            teaching=as_argument({"teachers": [], "rounds": 0}),
+            code=CODE,
+        shell:
+            as_job(TEACHING + " --learner {output:q} --lesson")
 
 
 use rule run_step as run_learner with:
@@ -153,6 +212,7 @@ rule tune_job:
         gold=f"{FIT}/gold.jsonl",
         learned=plan.job.left_out,
         tried=plan.job.trial.decision_files(),
+        lessons=[name for each in plan.job.later_rounds for name in each.decision_files()],
     output:
         f"{FIT}/tuning.json",
     log:
@@ -168,7 +228,7 @@ rule tune_job:
         as_job(
             "tune_job {log:q} --settings {params.settings:q} --brief {input.brief:q}"
             " --gold {input.gold:q} --learned {input.learned:q} --tried {input.tried:q}"
-            " --tuning {output:q}"
+            " --lessons {input.lessons:q} --tuning {output:q}"
         )
 
 

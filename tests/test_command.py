@@ -192,8 +192,11 @@ def test_a_stopped_job_writes_what_is_finished_and_goes_on_later(tmp_path):
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", tickets(70))
     job = ("filter", "in.csv", "--where", "is about money", "-o", "out.csv", *TINY)
+    # With a policy, the model answers row by row.
+    job += ("--policy", "job_filter")
     assert "70 rows, of which 70" in desk.run(*job, "--dry-run")
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+    assert "70 pending" in desk.run(*job[:-2], "--max-time", "0s")
     assert "70 pending" in desk.run(*job, "--max-time", "0s")
     with desk.start(*job) as running:
         while not desk.cached() and running.poll() is None:

@@ -96,10 +96,12 @@ properties:
         propertyNames: {type: [string, integer], title: "a mapping of labels to shares; put yes and no in quotes"}
         additionalProperties: *share
       models: *texts
+      budget: {type: integer, minimum: 1, title: a whole number of tokens above 0}
       policy: *name
       embedder: *text
       locale: *text
       limit: {type: integer, minimum: 1, title: a whole number above 0}
+  rounds: {type: integer, minimum: 0, maximum: 20}
   presets:
     type: object
     propertyNames: *name

@@ -48,6 +48,10 @@ def other_opinions(decisions: list[Decision], models: list[str]) -> list[Decisio
     ]
 
 
+def learned_in(decisions: list[Decision]) -> Decision | None:
+    return next(filter(_is_learned, attempts(decisions)), None)
+
+
 def notes_in(decisions: list[Decision]) -> dict[str, str]:
     """The latest note of each name. One that was never written is empty."""
     noted = [decision["facts"] for decision in decisions if decision["outcome"] == "noted"]

@@ -1,7 +1,7 @@
 """A step whose method is a learner: tasks as its instances, and its predictions as attempts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from math import prod
@@ -13,6 +13,7 @@ from bureau.cascade.comparing import comparable, comparables
 from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_of
+from bureau.cascade.kinds.weighing import Scores
 from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.types import Step, Task, text_of
@@ -27,12 +28,18 @@ from bureau.models.learners import (
     Shares,
     all_learners,
 )
+from bureau.models.learners.from_names import BY_MODEL, BY_NAMES
 from bureau.models.request import Reply
 from bureau.models.vectors import as_matrix
 
 PROMPT = {"name": "text", "user": "{{ text }}"}  # What is embedded.
 MANY_LABELS = 12  # With more, a language model sees a shortlist.
-_SHORTLIST = 5
+SHORTLIST = 5
+BLANK = "N/A"  # What a model says of this text shows its label bias.
+FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
+OPINIONS = "opinions"  # Among that learner's facts: the label that each tier behind it gives.
+_TIERS = {BY_NAMES: "by the names", BY_MODEL: "by the model's labels of other rows"}
+_PERSON = 5.0  # A person's label counts as so many of a model's.
 _CHUNK_ROWS = 2000
 
 
@@ -108,7 +115,28 @@ def _field(task: Task, name: str, options: Sequence[Option], shares: Array) -> R
     return list_of(list(map(reading, np.flatnonzero(shares >= 0.5).tolist())), float(confidence))
 
 
+def _taught(task: Task, shares: Shares) -> Attempt:
+    """With no labels to test it on, its answer counts only if the tiers behind it agree."""
+    options, chances = task["options"], shares[LABEL]
+    ranked = [options[index] for index in np.argsort(-chances, kind="stable")]
+    listed = task.get("shown") or ranked[: SHORTLIST if len(options) > MANY_LABELS else None]
+    every = dict(zip(options, chances.round(6).tolist(), strict=True))
+    opinions = {words: options[shares[n].argmax()] for n, words in _TIERS.items() if n in shares}
+    label, doubt = ranked[0], ""
+    if "shown" in task:
+        doubt = "the language model has read this text, and so has a say"
+    elif len(opinions) < len(_TIERS):
+        doubt = "the names alone gave this answer, and no second tier confirms it"
+    elif {*opinions.values()} != {label}:
+        doubt = "the names and the language model's labels point to different answers"
+    facts = {"prior": {each: every[each] for each in ranked if each in listed}, OPINIONS: opinions}
+    facts |= {"label": label, "confidence": every[label]}
+    return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)
+
+
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
+    if BY_NAMES in shares and task["options"]:
+        return _taught(task, shares)
     doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
     if not (options := task["options"]):
         fields = {n: _field(task, n, instance.choices[n], its) for n, its in shares.items()}
@@ -116,7 +144,7 @@ def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> 
         return replace(found, doubt=found.doubt or doubt)
     if task.get("multi"):
         return _label_set(task, shares[LABELS], doubt)
-    count = _SHORTLIST if len(options) > MANY_LABELS else len(options)
+    count = SHORTLIST if len(options) > MANY_LABELS else len(options)
     best = np.argsort(-shares[LABEL], kind="stable")[:count]
     prior = {options[index]: round(float(shares[LABEL][index]), 6) for index in best}
     # The lead over the runner-up ranks errors better than the probability among all labels.
@@ -143,10 +171,38 @@ def predict(
     return attempts
 
 
+def _fit_from_names(
+    tasks: list[Task], replies: list[Reply], gold: list[Record], said: Mapping[str, Scores]
+) -> Learner:
+    options, ids = tasks[0]["options"], [task["id"] for task in tasks]
+    plain = dict(zip(ids, _instances(tasks, _vectors(replies)), strict=True))
+    instances = [
+        replace(plain[each["id"]], source="person" if each["is_row"] else "name", weight=_PERSON)
+        for each in gold
+    ]
+    labels, known = [{each["gold"]: 1.0} for each in gold], {each["id"] for each in gold}
+    for identifier, each in plain.items():
+        if identifier not in known and each.text != BLANK:
+            instances.append(replace(each, source="model" if identifier in said else "none"))
+            labels.append(said.get(identifier, {}))
+    targets = [{LABEL: np.array([its.get(each, 0.0) for each in options])} for its in labels]
+    return all_learners()[FROM_NAMES].fit(instances, targets, [])
+
+
 def fit(
-    method: Record, tasks: list[Task], replies: list[Reply], gold: list[Record]
+    method: Record,
+    tasks: list[Task],
+    replies: list[Reply],
+    gold: list[Record],
+    said: Mapping[str, Scores] | None = None,
 ) -> tuple[Learner, dict[str, Attempt]]:
-    """With an attempt at each task that is made without its own label."""
+    """With an attempt at each task that is made without its own label.
+
+    `said` has a language model's probabilities, for the tasks that it has read.
+    """
+    if method["learner"] == FROM_NAMES:
+        learner = _fit_from_names(tasks, replies, gold, said or {})
+        return learner, predict(learner, method, tasks, replies)
     golds = defaultdict(list)
     for record in gold:
         golds[record["id"]].append(record["gold"])

@@ -14,6 +14,7 @@ from bureau.cascade.history import (
     by_item,
     gates,
     is_open,
+    learned_in,
     notes_in,
     other_opinions,
     sections_in,
@@ -41,8 +42,8 @@ def _pending(
             for item in all_kinds()[task["kind"]].items(task):
                 if is_open(decisions := history[task["id"], item]):
                     others = other_opinions(decisions, step["models"])
-                    best, sections = best_of(decisions), sections_in(decisions)
-                    yield Case(task, item, method, best, others, sections), decisions
+                    past = (best_of(decisions), others, learned_in(decisions))
+                    yield Case(task, item, method, *past, sections_in(decisions)), decisions
 
 
 def asked_cases(step: Step, tasks: list[Task], earlier: list[Decision]) -> Iterator[Case]:
@@ -72,7 +73,12 @@ def tuned(
             fitted = {"shortlists": each["learned"] == "shortlists"}
             # Rounds compare one fit's confidences with the next's, so its settings must stay.
             fitted["is_fixed"] = fitted["shortlists"] or each.get("in_rounds", False)
+            fitted |= {"learner": learning.FROM_NAMES} if each["learned"] == "taught" else {}
             tasks = [] if each["learned"] == "none" else tasks
+        if "read" in each:  # A model that taught is asked the same again, and about no other row.
+            read, is_learner = each["read"], bool(learning.learner_method(step))
+            tasks = [t | {"shown": read[t["id"]]} if t["id"] in read else t for t in tasks]
+            tasks = [task for task in tasks if is_learner or "shown" in task]
         step = step | {"methods": {kind: m | fitted for kind, m in step["methods"].items()}}
         tasks = [each["shared"] | task for task in tasks]
     return step, tasks

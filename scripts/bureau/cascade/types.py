@@ -23,6 +23,7 @@ class Task(TypedDict, total=False):
     lists: list[str]  # The fields that have any number of values.
     descriptions: dict[str, str]  # Of the options or fields.
     examples: list[Record]
+    shown: list[str]  # The options that a language model saw, if it read the text to teach.
     conventions: list[str]  # How the file writes numbers and dates.
     typed: bool  # A program wrote the text's numbers.
     conditions: list[str]

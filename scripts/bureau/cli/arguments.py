@@ -82,6 +82,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "the tiers, cheapest first: names, GGUF files, multilingual or none",
     },
+    "--budget": {
+        "metavar": "TOKENS",
+        "type": int,
+        "help": "with few labels or none, how much a language model reads (default: 20000)",
+    },
     "--policy": {"metavar": "NAME", "help": "fast, best, or one of your own (default: the job's)"},
     "--workers": {
         "metavar": "HOST:PORT[,HOST:PORT]",
@@ -98,7 +103,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 _READING = "--text --sheet --encoding"
 _LABELLED = "--gold --examples --corrections --target"
-_CHOOSING = "--recall --embedder"
+_CHOOSING = "--recall --embedder --budget"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
     "classify": (
@@ -208,7 +213,8 @@ def parser() -> argparse.ArgumentParser:
     run = command(
         "run",
         "run a job file",
-        f"--input --encoding --like-input --gold --corrections --target --recall {_RUNNING}",
+        "--input --encoding --like-input --gold --corrections --target --recall --budget "
+        + _RUNNING,
     )
     run.add_argument("file", metavar="JOB.yaml")
     output(run, False)

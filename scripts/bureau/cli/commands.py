@@ -29,6 +29,7 @@ from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
 _SAME_NAMES = (
     *("text", "sheet", "encoding", "like_input", "tests", "question", "where", "examples"),
     *("corrections", "embedder", "locale", "output", "work", "limit", "policy", "multi"),
+    "budget",
 )
 
 
@@ -75,7 +76,7 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         models = [] if intake.brief["spares_models"] else plan.job.models
         # An embedder before a language model takes next to none of the time.
         models = [m for m in models if engine_of(plan.settings["models"][m]).can_write] or models
-        print(*estimate(plan.job.job, intake, models, cores), sep="\n")
+        print(*estimate(plan.job.job, intake, models, cores, plan.job.teaching(1)), sep="\n")
         return 0
     summary, interrupted = run_job(config, overlays, limit, keep, profile_flags(given.profile))
     print(*summary["lines"], f"Report: {summary['report']}", sep="\n")

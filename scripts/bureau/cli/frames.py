@@ -33,6 +33,7 @@ class Labelled(Running, total=False):
     corrections: str | Path
     target: float
     recall: Mapping[str, float]
+    budget: int
 
 
 def classify(

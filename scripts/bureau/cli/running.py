@@ -20,6 +20,7 @@ from bureau.files.errors import OWN_REPORTS, BureauError
 from bureau.files.processes import child
 from bureau.files.records import Record, copy_whole, file_digest, read_record
 from bureau.files.shipped import ROOT
+from bureau.jobs.estimate import rounds_needed
 from bureau.jobs.intake import Intake, take_in
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.names import REPORT, RESULTS, SUMMARY
@@ -60,6 +61,8 @@ def run_job(
     assert plan
     # The job would not ask its default model, and so need not fetch it.
     spared: Record = {"presets": {DEFAULT_MODELS: []}} if intake.brief["spares_models"] else {}
+    # Nor need it start the processes of rounds that would have nothing to do.
+    spared |= {"rounds": rounds_needed(plan.job, intake, plan.teaching(1))}
     work = Path(plan.job.work)
     work.mkdir(parents=True, exist_ok=True)
     config = config | {"job": _with_output_copied(plan.job).to_record()}

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 from bureau.cascade.types import Task
 from bureau.files.records import Record
 
-LearnerUse = Literal["none", "shortlists", "answers"]
+LearnerUse = Literal["none", "shortlists", "taught", "answers"]
 
 
 class Brief(TypedDict, total=False):
@@ -37,4 +37,6 @@ class Brief(TypedDict, total=False):
     warnings: list[str]
     steps: dict[str, Record]  # What was fitted for each.
     evidence: dict[str, Record]  # How each step did on its trial.
+    read: dict[str, list[str]]  # The texts that a model read to teach, with the options it saw.
+    teaching: Record  # How that went.
     scale: list[float] | None  # Calibrates the final confidence.

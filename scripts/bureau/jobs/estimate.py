@@ -4,11 +4,13 @@ import re
 
 from bureau.cascade.learning import MANY_LABELS
 from bureau.cascade.types import text_of
+from bureau.files.records import Record
 from bureau.jobs.intake import Intake
 from bureau.jobs.job import Job
+from bureau.jobs.teaching import budget_of, tokens_of
 
-# For each core, on the machine of docs/job-results.md.
-_TOKENS_A_SECOND = 50  # Read by a model of a billion parameters. Writing one takes thrice as long.
+# For each core, on an Ice Lake Xeon.
+_TOKENS_A_SECOND = 80  # Read by a model of a billion parameters. Writing one takes thrice as long.
 _EMBEDDED_CHARACTERS_A_SECOND = 6500
 _CHARACTERS_A_TOKEN = 3
 _STARTUP_SECONDS = 15
@@ -29,7 +31,22 @@ def _duration(seconds: float) -> str:
     return f"{round(seconds / max(size, 1)):,} {unit}"
 
 
-def estimate(job: Job, intake: Intake, models: list[str], cores: int) -> list[str]:
+def _all_tokens(intake: Intake, teaching: Record) -> int:
+    """Of the rows that a model could be given to teach."""
+    shared, teachers = intake.brief["shared"], teaching["teachers"]
+    return sum(tokens_of(task, shared, teachers) for task in intake.fitting_tasks)
+
+
+def rounds_needed(job: Job, intake: Intake, teaching: Record) -> int:
+    if intake.brief["learned"] != "taught":
+        return 0
+    rounds: int = teaching["rounds"]
+    return rounds if _all_tokens(intake, teaching) > budget_of(job) else min(1, rounds)
+
+
+def estimate(
+    job: Job, intake: Intake, models: list[str], cores: int, teaching: Record
+) -> list[str]:
     characters = sum(len(text_of(task)) for task in intake.tasks)
     learned = intake.brief["learned"]
     parts = max(1, len(job.where), len(job.fields)) * (
@@ -40,15 +57,21 @@ def estimate(job: Job, intake: Intake, models: list[str], cores: int) -> list[st
     tokens = (
         characters / _CHARACTERS_A_TOKEN + len(intake.tasks) * parts * job.answer_type.extra_tokens
     )
+    about = []
+    if learned == "taught" and models:
+        tokens = min(budget_of(job), whole := _all_tokens(intake, teaching)) / len(models)
+        share = "every text" if whole <= budget_of(job) else "some texts, to teach the learned tier"
+        about = [f"The language model would read {share}: {round(tokens):,} tokens."]
     tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
     least = (
         _STARTUP_SECONDS + (learned != "none") * characters / _EMBEDDED_CHARACTERS_A_SECOND / cores
     )
     most = least + sum(tiers)
-    least += 0 if learned == "answers" else tiers[0]
+    least += 0 if learned == "answers" else sum(tiers if learned == "taught" else tiers[:1])
     upper = f", and up to {_duration(most)} if every tier is asked about every row"
     return [
         f"{len(intake.rows):,} rows, of which {len(intake.tasks):,} different ones need an answer.",
+        *about,
         f"Estimated time on {cores} cores: about {_duration(least)}{upper * (most > least)}.",
         "This is rough, and leaves out downloads and the cache. --limit measures your own machine.",
     ]

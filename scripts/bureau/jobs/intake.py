@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bureau.cascade.kinds.label_words import spoken
-from bureau.cascade.learning import MANY_LABELS
+from bureau.cascade.learning import BLANK, MANY_LABELS
 from bureau.cascade.types import Task, text_of
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record, digest
@@ -32,10 +31,10 @@ from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_neede
 from bureau.jobs.rows import row_names, text_column
 from bureau.jobs.sample import SEED
 from bureau.jobs.slips import joined_warnings, slip_warnings
+from bureau.jobs.teaching import POOL_ROWS
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
-BLANK = "N/A"  # What a model says of this shows its label bias.
 
 
 @dataclass(frozen=True)
@@ -228,6 +227,8 @@ def _brief(
     learned: LearnerUse = "none"
     if count >= LEAST_TO_LEARN or (count > 1 and not has_models and not in_rounds):
         learned = "answers"
+    elif job.answer_type.can_be_taught and not job.policy and (has_models or not in_rounds):
+        learned = "taught"
     elif len(options) > MANY_LABELS or (
         not has_models and (count > 1 or job.answer_type.has_named_labels)
     ):
@@ -277,17 +278,24 @@ def _shown(job: Job, fitting: list[Example], options: int) -> list[Record]:
 def _fitting(
     job: Job, fitting: list[Example], brief: Brief, asked: list[Task]
 ) -> tuple[list[Task], list[Record]]:
-    """The labelled texts; the labels' own names; and texts that show a model's label bias."""
+    """The labelled texts; the labels' own names; and texts with no label, for a model's trial."""
     tasks = [example.task for example in fitting]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in fitting]
-    if job.answer_type.has_named_labels and brief["learned"] != "none":
-        for option in brief["shared"]["options"]:
-            tasks.append(job.answer_type.task(f"{spoken(option)} {job.labels.get(option, '')}"))
+    kind, options, is_taught = (
+        job.answer_type,
+        brief["shared"]["options"],
+        brief["learned"] == "taught",
+    )
+    if is_taught or (kind.has_named_labels and brief["learned"] != "none"):
+        for option, words in kind.names(options).items():
+            tasks.append(kind.task(words))
             gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
-    if job.answer_type.has_named_labels and brief["learned"] != "answers":
+    if is_taught or (kind.has_named_labels and brief["learned"] != "answers"):
         # Sorted by id, which is a hash: a random sample that added rows seldom change.
-        tasks += sorted(asked, key=lambda task: str(task["id"]))[:TRIAL_ROWS]
-        tasks += [job.answer_type.task(BLANK)] * (brief["learned"] == "none")
+        tasks += sorted(asked, key=lambda task: str(task["id"]))[
+            : POOL_ROWS if is_taught else TRIAL_ROWS
+        ]
+        tasks += [kind.task(BLANK)] * (kind.has_named_labels and brief["learned"] != "shortlists")
     distinct = {task["id"]: task for task in tasks}
     gold.sort(key=lambda record: json.dumps(record, sort_keys=True))
     return [distinct[each] for each in sorted(distinct)], gold

@@ -44,6 +44,7 @@ class Job:
     recall: dict[str, float] = field(default_factory=dict)  # By label.
     failed_test: bool = False  # The examples are those of a job that did not show its target.
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
+    budget: int = 0  # The tokens that language models may read to teach; 0 is the default.
     policy: str = ""
     embedder: str = ""
     locale: str = ""

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from bureau.files.records import Record
+from bureau.jobs import teaching
 from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
 from bureau.jobs.names import LEARNED
@@ -52,6 +53,9 @@ def summarise(
     if statuses["pending"]:
         lines.append(f"{statuses['pending']:,} pending: the same command goes on from here")
     lines += _tiers(tuning, models)
+    teachers = [model for model in models.values() if model != LEARNED]
+    texts = {each["id"] for each in verdicts if each["id"] and each["status"] != "given"}
+    lines += teaching.summary_lines(job, tuning, teachers, len(texts))
     if not tuning["is_whole"]:
         lines.append(f"Only the first {job.limit:,} rows were tried and written (--limit).")
     if tuning["sample_foreign"]:

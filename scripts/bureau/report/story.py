@@ -21,6 +21,7 @@ from typing import Any
 from bureau.cascade.history import SECTIONS, best_of
 from bureau.cascade.kinds.label_sets import UNLISTED
 from bureau.cascade.kinds.quoting import quotes_of
+from bureau.cascade.learning import OPINIONS
 from bureau.cascade.types import Decision, Task, text_of
 from bureau.files.records import Record, read_records
 from bureau.jobs.names import LEARNED_STEP
@@ -178,6 +179,8 @@ def _facts(facts: Record) -> Iterator[Block]:
             for subject, places in value.items():
                 read = ", ".join(f"{start}:{end}" for start, end in places)
                 yield ["line", f"Sections read for {subject}", f"characters {read}, and no others"]
+        elif name == OPINIONS:
+            yield from (["line", f"Label {tier}", label] for tier, label in value.items())
         elif name == "tests":
             yield test_checks("Visible tests", value)
         elif name == "fields":
@@ -216,7 +219,7 @@ def _decision(task: Task, decision: Decision, earlier: list[Decision], many: boo
     if (
         decision["step"] == LEARNED_STEP
         and "prior" in (facts := decision["facts"])
-        and UNLISTED not in facts
+        and not facts.keys() & {UNLISTED, OPINIONS}
     ):
         blocks.append(["line", "Note", "that probability is of the first label against the second"])
     return blocks

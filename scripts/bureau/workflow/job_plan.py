@@ -1,6 +1,7 @@
 """A user's job as policies: the tiers in turn, and each alone on the fitting rows."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from bureau.cascade.types import Step
@@ -16,10 +17,13 @@ from bureau.jobs.names import (
     JOB,
     LEARNED,
     LEARNED_STEP,
+    LEARNER,
     LEDGER,
     RESULTS,
+    ROUND,
     SUMMARY,
     TRIAL,
+    UNTAUGHT,
     copy_name,
 )
 from bureau.workflow.experiment import Experiment
@@ -116,9 +120,11 @@ class JobPlan:
         brief, tuning = [f"{results}/tasks/{JOB}/brief.json"], [f"{results}/{FIT}/tuning.json"]
         first = f"{results}/{JOB}/{LEARNED}/{LEARNED_STEP}/{{shard}}/decisions.jsonl"
         self.left_out = [f"{results}/{FIT}/decisions.jsonl"] * len(learned)
+        self._teachers = steps * (job.answer_type.can_be_taught and not job.policy)
+        self._rounds: int = settings["rounds"] * bool(self._teachers)
         self.main = Experiment(
             *(results, JOB, JOB, shards, learned | {job.command: steps}),
-            tuning={LEARNED: brief, job.command: tuning},
+            tuning={LEARNED: tuning if self._rounds else brief, job.command: tuning},
             before={job.command: [first] * len(learned)},
         )
         self.trial = Experiment(
@@ -126,6 +132,24 @@ class JobPlan:
             tuning=dict.fromkeys(tried, brief),
             before=dict.fromkeys(tried, self.left_out),
         )
+        self.later_rounds = [
+            replace(self.trial, name=f"{ROUND}{number}", split=f"{ROUND}{number}")
+            for number in range(2, self._rounds + 1)
+        ]
+        self.first_learner = f"{results}/{UNTAUGHT if self._rounds else LEARNER}"
+
+    def is_taught(self) -> bool:
+        """Whether the rules that teach are needed. The file's labels may still make them idle."""
+        return bool(self._rounds)
+
+    def teaching(self, before: int) -> Record:
+        """The plan for round `before` and those after it."""
+        return {"teachers": self._teachers, "rounds": max(0, self._rounds + 1 - before)}
+
+    def lessons(self, before: int | None = None) -> list[str]:
+        """The decisions of the rounds before that one, or of all."""
+        rounds = [self.trial, *self.later_rounds][: before and before - 1]
+        return [name for each in rounds for name in each.decision_files()]
 
     def learner(self) -> Step:
         return self.main.step(LEARNED, LEARNED_STEP)

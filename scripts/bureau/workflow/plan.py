@@ -50,8 +50,8 @@ class Plan:
         self.job = JobPlan(settings, self.shards, is_module) if settings["job"] else None
         if self.job:
             self.results = self.job.main.results
-            self._add_experiment(self.job.main)
-            self._add_experiment(self.job.trial)
+            for each in (self.job.main, self.job.trial, *self.job.later_rounds):
+                self._add_experiment(each)
         else:
             self._plan_policies()
 

@@ -20,6 +20,7 @@ class Case:
     method: Record
     best: Decision | None  # The best earlier decision on the item.
     by_others: list[Decision] = field(default_factory=list)  # Earlier attempts of other models.
+    learned: Decision | None = None  # That of a job's learned tier.
     # Of a long text, by subject: where the sections that were chosen for it start and end.
     sections: dict[str, list[list[int]]] = field(default_factory=dict)
 

@@ -8,7 +8,7 @@ from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import sections
-from bureau.cascade.kinds.weighing import Scores, log, prior_of
+from bureau.cascade.kinds.weighing import CONFIRMS, Scores, log, prior_of
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.files.records import Record
 from bureau.models.request import Reply
@@ -95,6 +95,8 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     earlier = case.best["facts"] if case.best else {}
     # A learner with too few labels may have left the right ones off its shortlist.
     doubt = case.best["doubt"] if case.best and len(logits) < len(case.task["options"]) else ""
+    if case.method.get(CONFIRMS):
+        doubt = doubt or "one model alone gave these labels, and no second tier confirms them"
     facts = {"logits": logits, "prior": prior_of(case), UNLISTED: earlier.get(UNLISTED, 1)}
     facts = weigh(facts, case.method)
     return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)

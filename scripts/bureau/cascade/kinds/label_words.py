@@ -4,7 +4,7 @@ from statistics import fmean
 
 from bureau.cascade.kinds.base import Attempt, Case, Question, Subject
 from bureau.cascade.kinds.sections import excerpt, readings
-from bureau.cascade.kinds.weighing import prior_of, weigh
+from bureau.cascade.kinds.weighing import disagreement, prior_of, weigh
 from bureau.cascade.values.words import similarity, words_of
 from bureau.models.request import Reply
 
@@ -76,4 +76,4 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
         for option, each in _mentions(case.task["text"], list(logits)).items():
             logits[option] = round(logits[option] + weight * each, 6)
     facts = weigh(logits, prior_of(case), case.method)
-    return Attempt(facts["label"], facts["confidence"], facts)
+    return Attempt(facts["label"], facts["confidence"], facts, doubt=disagreement(case, facts))

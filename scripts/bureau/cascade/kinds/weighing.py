@@ -7,6 +7,7 @@ from bureau.files.records import Record
 
 Scores = dict[str, float]
 LABEL_BIAS = "leaning"  # Its key in a stored tuning.
+CONFIRMS = "confirms"  # In a tuning: the model's answer counts only if it is the learner's too.
 _LEAST = 1e-6  # Probabilities are stored rounded, and a logarithm needs more than none.
 
 
@@ -43,3 +44,12 @@ def weigh(logits: Scores, prior: Scores, tuning: Record) -> Record:
     label = max(scores, key=scores.__getitem__)
     facts = {"logits": logits, "prior": prior, "scores": scores}
     return facts | {"label": label, "confidence": scores[label]}
+
+
+def disagreement(case: Case, facts: Record) -> str:
+    """The doubt, if the model and the learned tier must give one label and do not."""
+    if not case.method.get(CONFIRMS):
+        return ""
+    own = weigh(facts["logits"], {}, case.method)["label"]
+    is_shared = case.learned and case.learned["facts"].get("label") == own == facts["label"]
+    return "" if is_shared else "the language model and the learned tier give different answers"

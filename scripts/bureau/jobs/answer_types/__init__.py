@@ -29,6 +29,7 @@ class AnswerType:
     ask: ClassVar[str] = ""  # The one way of asking that gives what its output needs.
     has_options: ClassVar[bool] = False
     has_named_labels: ClassVar[bool] = False  # The user names its options, in words that count.
+    can_be_taught: ClassVar[bool] = False  # With few labels, a model's labels train its learner.
     example_characters: ClassVar[int] = 0  # The longest row that a prompt shows as an example.
     extra_tokens: ClassVar[int]  # Read besides the text, for each label, condition or field.
 
@@ -59,6 +60,10 @@ class AnswerType:
     def options(self, labels: list[Gold]) -> list[str]:
         """`labels` are those that fit: one that only a held-out row has must not be an option."""
         return []
+
+    def names(self, options: list[str]) -> dict[str, str]:
+        """The words that stand for each option that has any."""
+        return {}
 
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
         return as_text(cells[0]).strip()

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from bureau.cascade.comparing import label_key
+from bureau.cascade.kinds.label_words import spoken
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import as_text
@@ -19,10 +20,11 @@ class Classify(AnswerType):
         "multi",
         "question",
         "embedder",
+        "budget",
         "recall",
         *LABELLED_KEYS,
     )
-    has_options = has_named_labels = True
+    has_options = has_named_labels = can_be_taught = True
     example_characters, extra_tokens = 300, 20
 
     def faults(self) -> dict[str, bool]:
@@ -37,6 +39,9 @@ class Classify(AnswerType):
 
     def content(self, text: str) -> Record:
         return {"text": tidy(text)}
+
+    def names(self, options: list[str]) -> dict[str, str]:
+        return {each: f"{spoken(each)} {self.job.labels.get(each, '')}" for each in options}
 
     def options(self, labels: list[Gold]) -> list[str]:
         used = {label for each in labels for label in self.labels_in(each)}

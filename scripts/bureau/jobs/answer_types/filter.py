@@ -15,7 +15,7 @@ _YES_OR_NO |= dict.fromkeys(("no", "n", "false", "0", "nao", "falso"), NO)
 
 class Filter(Classify):
     kind, policy, ask = "filter", "job_filter", "conditions"
-    keys = ("where", "embedder", "recall", *LABELLED_KEYS)
+    keys = ("where", "embedder", "budget", "recall", *LABELLED_KEYS)
     has_named_labels, example_characters, extra_tokens = False, 0, 30
 
     def faults(self) -> dict[str, bool]:
@@ -23,6 +23,9 @@ class Filter(Classify):
 
     def content(self, text: str) -> Record:
         return {"records": {"row": tidy(text)}}
+
+    def names(self, options: list[str]) -> dict[str, str]:
+        return {YES: ", ".join(self.job.where)}
 
     def options(self, labels: list[Gold]) -> list[str]:
         return [YES, NO]

@@ -11,7 +11,7 @@ from bureau.jobs.cells import items_of
 
 class Multi(Classify):
     policy, ask = "job_multi", "each"
-    example_characters = 0
+    can_be_taught, example_characters = False, 0
 
     def faults(self) -> dict[str, bool]:
         unfit = any(self.labels_in(label) != [label] for label in self.job.labels)

@@ -8,6 +8,7 @@ from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.cascade.types import Step
 from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.jobs import teaching
 from bureau.jobs.job import Job
 from bureau.jobs.tuning import trial_tasks
 from bureau.models.learners.saving import save_learner
@@ -24,6 +25,7 @@ def run(
     learner: Path,
     decisions: Path,
     trial: Path,
+    teaching_plan: Record | None = None,
 ) -> None:
     brief = read_record(tuning)
     fitting, vectors, labels = map(read_records, (tasks, replies, gold))
@@ -35,4 +37,10 @@ def run(
         judged = judge(step, asked, [], vectors, Context(Sandbox(**sandbox), None, attempts))
     save_learner(learner, method["learner"], fitted)
     write_records(decisions, judged)
-    write_records(trial, trial_tasks(Job(**job), brief, fitting, labels, judged) * is_ready)
+    own = Job(**job)
+    if teaching_plan and brief["learned"] == "taught":
+        pool = teaching.pool_of(own, fitting, labels)
+        tried = teaching.next_lesson(own, brief["shared"], teaching_plan, pool, set(), {})
+    else:
+        tried = trial_tasks(own, brief, fitting, labels, judged)
+    write_records(trial, tried * is_ready)

@@ -3,13 +3,25 @@
 from pathlib import Path
 
 from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.jobs import teaching
 from bureau.jobs.job import Job
 from bureau.jobs.tuning import tune
+from bureau.workflow.rules.teach_learner import by_step
 
 
 def run(
-    settings: Record, brief: Path, gold: Path, learned: list[Path], tried: list[Path], tuning: Path
+    settings: Record,
+    brief: Path,
+    gold: Path,
+    learned: list[Path],
+    tried: list[Path],
+    lessons: list[Path],
+    tuning: Path,
 ) -> None:
-    tiers = {path.parents[1].name: read_records(path) for path in tried}
-    inputs = (read_record(brief), read_records(gold), read_records(*learned))
-    write_records(tuning, [tune(Job(**settings["job"]), *inputs, tiers)])
+    """`lessons` are the decisions of the rounds after the trial."""
+    job, shared, first = Job(**settings["job"]), read_record(brief), read_records(*learned)
+    if shared["learned"] == "taught":
+        tuned = shared | teaching.tuning_of(job, first, by_step(tried), by_step(lessons))
+    else:
+        tuned = tune(job, shared, read_records(gold), first, by_step(tried))
+    write_records(tuning, [tuned])

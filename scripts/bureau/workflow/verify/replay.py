@@ -23,7 +23,7 @@ from bureau.workflow.verify.earlier import EARLIER, stage_named
 REPLAYED = {
     *("split_tasks", "ask_step", "judge_step", "fit_calibration", "conclude_policy"),
     *("score_policy", "cost_policy", "contrast_policies"),
-    *(*EARLIER, "fit_learner", "tune_job", "deliver_job"),
+    *(*EARLIER, "fit_learner", "teach_learner", "tune_job", "deliver_job"),
     *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
     *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
 }

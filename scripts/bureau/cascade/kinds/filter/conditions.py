@@ -4,7 +4,7 @@ from math import prod
 
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.sections import excerpt, readings
-from bureau.cascade.kinds.weighing import log, prior_of, weigh
+from bureau.cascade.kinds.weighing import disagreement, log, prior_of, weigh
 from bureau.cascade.kinds.yes_no import NO, YES, YES_OR_NO, probability_of_yes
 from bureau.files.records import Record
 from bureau.models.request import Reply
@@ -38,4 +38,5 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     yes = prod(met.values())
     logits = {YES: round(log(yes), 6), NO: round(log(1 - yes), 6)}
     facts: Record = weigh(logits, prior_of(case), case.method) | {"conditions": met}
-    return Attempt(facts["label"] == YES, facts["confidence"], facts)
+    doubt = disagreement(case, facts)
+    return Attempt(facts["label"] == YES, facts["confidence"], facts, doubt=doubt)

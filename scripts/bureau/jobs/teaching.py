@@ -1,0 +1,150 @@
+"""With few labels or none, a language model labels some rows for the learner, within a budget.
+
+The first round's rows are random, and the later ones' are those that the learner doubts most.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from statistics import fmean
+
+from bureau.cascade.history import attempts, is_pending
+from bureau.cascade.kinds.base import Attempt
+from bureau.cascade.kinds.weighing import CONFIRMS, LABEL_BIAS, Scores, probabilities
+from bureau.cascade.learning import BLANK, MANY_LABELS, OPINIONS, SHORTLIST
+from bureau.cascade.relevance import most_read
+from bureau.cascade.types import Decision, Step, Task, text_of
+from bureau.files.records import Record
+from bureau.jobs.brief import Brief
+from bureau.jobs.job import Job
+
+POOL_ROWS = 3000  # The most rows that show the learner the file, and that a model may be given.
+BUDGET = 20_000  # Tokens.
+_BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
+_CONDITION_BYTES = 30  # Of the question around it.
+_WEIGHT = 1 / 3  # Of a model's logits, which are far too sure.
+# The blank text shows which way a model leans, but overstates how far.
+_MOST_BIAS = 5.0
+
+Lessons = dict[str, list[Decision]]  # Each step's decisions, over the rounds so far.
+
+
+def budget_of(job: Job) -> int:
+    return job.budget or BUDGET
+
+
+def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
+    """By the text's length, so that the same rows are chosen on any machine."""
+    text, options = text_of(task), shared["options"]
+    listed = round(SHORTLIST * fmean(map(len, options))) if len(options) > MANY_LABELS else 0
+    total = 0.0
+    for method in (step["methods"][task["kind"]] for step in teachers):
+        own = len(text[: most_read(method, text)].encode())
+        asked = [len(each) + _CONDITION_BYTES for each in shared["conditions"]] or [listed]
+        # Conditions share the reading of a text, unless each has sections of its own.
+        own *= len(asked) if most_read(method, text) < len(text) else 1
+        total += (own + sum(asked)) / _BYTES_A_TOKEN + _TOKENS_A_REQUEST * len(asked)
+    return round(total)
+
+
+def pool_of(job: Job, tasks: list[Task], gold: list[Record]) -> list[Task]:
+    """The rows among the fitting tasks that have no label, in random order."""
+    others = {job.answer_type.task(BLANK)["id"], *(record["id"] for record in gold)}
+    return [task for task in tasks if task["id"] not in others]
+
+
+def next_lesson(
+    job: Job,
+    shared: Task,
+    plan: Record,
+    pool: list[Task],
+    read: set[str],
+    leads: dict[str, float],
+) -> list[Task]:
+    """An even share of the budget that is left, or all rows if it covers them.
+
+    `plan` has the `teachers`, which are steps, and the `rounds` that are left.
+    """
+    teachers, rounds_left = plan["teachers"], plan["rounds"]
+    costs = {task["id"]: tokens_of(task, shared, teachers) for task in pool}
+    left = budget_of(job) - sum(costs[each] for each in read & costs.keys())
+    unread = [task for task in pool if task["id"] not in read]
+    if not rounds_left or not teachers:
+        return []
+    if sum(costs[task["id"]] for task in unread) > left:
+        unread.sort(key=lambda task: leads.get(task["id"], 0))
+        spent = accumulate(costs[task["id"]] for task in unread)
+        unread = [t for t, total in zip(unread, spent, strict=True) if total <= left / rounds_left]
+    shows_bias = job.answer_type.has_named_labels and len(shared["options"]) <= MANY_LABELS
+    return unread + [job.answer_type.task(BLANK)] * bool(shows_bias and unread and not read)
+
+
+def lead(attempt: Attempt) -> float:
+    """How far the learner's first label is ahead of its second."""
+    *_, second, first = sorted(attempt.facts["prior"].values())
+    return float(first - second)
+
+
+def _label_bias(job: Job, decisions: list[Decision]) -> Scores:
+    blank = job.answer_type.task(BLANK)["id"]
+    logits: Scores = next((d["facts"]["logits"] for d in decisions if d["id"] == blank), {})
+    top = max(logits.values(), default=0)
+    return {label: round(max(each - top, -_MOST_BIAS), 3) for label, each in logits.items()}
+
+
+def _answered(decisions: list[Decision]) -> list[Decision]:
+    return [each for each in attempts(decisions) if each["facts"]]
+
+
+def asked_ids(lessons: Lessons) -> set[str]:
+    return {each["id"] for decisions in lessons.values() for each in decisions}
+
+
+def is_stopped(lessons: Lessons) -> bool:
+    return any(map(is_pending, lessons.values()))
+
+
+def labels_of(job: Job, lessons: Lessons) -> dict[str, Scores]:
+    """For each text that was read, the models' probabilities with their label bias taken out."""
+    logits: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for decisions in map(_answered, lessons.values()):
+        bias = _label_bias(job, decisions)
+        for each in decisions:
+            for label, logit in each["facts"]["logits"].items():
+                logits[each["id"]][label].append(_WEIGHT * (logit - bias.get(label, 0)))
+    logits.pop(job.answer_type.task(BLANK)["id"], None)
+    return {
+        identifier: dict(zip(its, probabilities(list(map(fmean, its.values()))), strict=True))
+        for identifier, its in logits.items()
+    }
+
+
+def tuning_of(job: Job, first: list[Decision], trial: Lessons, later: Lessons) -> Brief:
+    """`first` has the learner's decisions before any lesson."""
+    lessons = {step: its + later.get(step, []) for step, its in trial.items()}
+    steps = {
+        step: {LABEL_BIAS: _label_bias(job, _answered(its)), "weight": _WEIGHT, CONFIRMS: True}
+        for step, its in lessons.items()
+    }
+    facts = {each["id"]: each["facts"] for each in attempts(first)}
+    read = {i: sorted(facts[i]["prior"]) for i in sorted(labels_of(job, lessons))}
+    random = labels_of(job, trial)
+    agreed = sum(
+        max(its, key=its.__getitem__) in facts[i][OPINIONS].values() for i, its in random.items()
+    )
+    found = {"random": len(random), "agreed": agreed, "is_stopped": is_stopped(lessons)}
+    return {"steps": steps, "evidence": {}, "scale": None, "read": read, "teaching": found}
+
+
+def summary_lines(job: Job, tuning: Brief, models: list[str], texts: int) -> list[str]:
+    if not tuning.get("read") or (found := tuning["teaching"])["is_stopped"]:
+        return []
+    read, names = len(tuning["read"]), " and ".join(dict.fromkeys(models))
+    if read >= texts:
+        return [f"{names} read every text."]
+    source = "the labels' names" if job.answer_type.has_named_labels else "the conditions' words"
+    return [
+        f"{names} read {read:,} of {texts:,} texts (--budget {budget_of(job)}), and the learned "
+        "tier answered the rest.",
+        f"On {found['random']:,} random texts, it agreed with {source} {found['agreed']:,} times.",
+    ]

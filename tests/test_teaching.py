@@ -1,0 +1,160 @@
+"""With no labels: the budget, the learner that a model teaches, and acceptance by agreement."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bureau
+from bureau.cascade import learning
+from bureau.cascade.kinds.base import Context
+from bureau.cascade.step import judge, tuned
+from bureau.files.records import read_record, read_records
+from bureau.jobs import teaching
+from bureau.jobs.job import Job
+from bureau.models.vectors import as_text
+from bureau.workflow.policies import load_policy
+from tickets import TOPICS, Desk, load, save, tickets
+
+OPTIONS = ["a", "b"]
+SHARED = {"options": OPTIONS, "conditions": [], "question": ""}
+JOB = Job("classify", "in.csv", "out.csv", labels=dict.fromkeys(OPTIONS, ""))
+CLASSIFY = ("classify", "in.csv", "--labels", ",".join(TOPICS), "--config", "tiny")
+
+
+@pytest.fixture(scope="module")
+def teacher(defaults):
+    return load_policy("job_classify", defaults, {"triage"})[0]
+
+
+@given(st.lists(st.integers(1, 3000), max_size=40), st.integers(1, 3000), st.integers(1, 4))
+def test_the_rounds_keep_to_the_budget_and_read_whole_what_it_covers(
+    teacher, sizes, budget, rounds
+):
+    job = Job("classify", "", "", budget=budget)
+    pool = [job.answer_type.task(f"{n} " + "x" * size) for n, size in enumerate(sizes)]
+    costs = {task["id"]: teaching.tokens_of(task, SHARED, [teacher]) for task in pool}
+    read = []
+    for left in range(rounds, -1, -1):
+        plan = {"teachers": [teacher], "rounds": left}
+        read += [t["id"] for t in teaching.next_lesson(job, SHARED, plan, pool, {*read}, {})]
+    assert len(read) == len({*read}) and sum(costs.get(each, 0) for each in read) <= budget
+    assert ({*read} >= costs.keys()) == (sum(costs.values()) <= budget)
+
+
+def test_a_later_round_takes_the_rows_in_most_doubt(teacher):
+    job = Job("classify", "", "", budget=36)
+    pool = [job.answer_type.task(f"row {n:04}") for n in range(9)]
+    leads = {task["id"]: abs(n - 4.2) for n, task in enumerate(pool)}
+    plan = {"teachers": [teacher], "rounds": 1}
+    assert teaching.next_lesson(job, SHARED, plan, pool, {pool[4]["id"]}, leads) == [
+        pool[5],
+        pool[3],
+    ]
+
+
+def answers(places, names, said, own=None):
+    """The learner's attempts at rows that lie at these angles. `said` and `own` go by index."""
+    tasks = [SHARED | {"id": str(n), "text": chr(0x4E00 + n)} for n in range(len(places) + 2)]
+    angles = np.array([*places, *names])
+    vectors = np.c_[np.cos(angles), np.sin(angles)]
+    replies = [{"id": t["id"], "vector": as_text(v)} for t, v in zip(tasks, vectors, strict=True)]
+    gold = [{"id": str(len(places) + n), "gold": x, "is_row": False} for n, x in enumerate(OPTIONS)]
+    gold += [{"id": str(n), "gold": label, "is_row": True} for n, label in (own or {}).items()]
+    said = {str(n): {label: 1.0} for n, label in said.items()}
+    found = learning.fit({"learner": learning.FROM_NAMES}, tasks, replies, gold, said)[1]
+    return [found[str(n)] for n in range(len(places))]
+
+
+PLACES = np.r_[np.linspace(-0.2, 0.2, 100), np.linspace(1.3, 1.7, 100)]
+TRUTH = ["a"] * 100 + ["b"] * 100
+EVERY_THIRD = {n: TRUTH[n] for n in range(0, 200, 3)}
+
+
+def test_the_names_alone_answer_and_are_never_enough():
+    found = answers(PLACES, (0.3, 1.2), {})
+    assert [each.answer for each in found] == TRUTH and all(each.doubt for each in found)
+
+
+def test_an_answer_is_free_of_doubt_only_if_the_names_and_the_model_both_give_it():
+    agreeing, misnamed = (answers(PLACES, n, EVERY_THIRD) for n in ((0.3, 1.2), (1.2, 0.3)))
+    assert [each.answer for each in agreeing] == [each.answer for each in misnamed] == TRUTH
+    assert not any(each.doubt for each in agreeing) and all(each.doubt for each in misnamed)
+
+
+def test_a_rare_label_stays_rare_where_the_model_shows_it():
+    places = np.r_[np.linspace(0, 0.9, 190), np.linspace(1.5, 1.6, 10)]
+    truth = ["a"] * 190 + ["b"] * 10
+    alone = answers(places, (0, 1.2), {})
+    taught = answers(places, (0, 1.2), {n: truth[n] for n in range(0, 200, 2)})
+    assert sum(each.answer == "b" for each in alone) > 50
+    assert 10 <= sum(each.answer == "b" for each in taught) < 20
+
+
+def test_a_persons_labels_outrank_twice_as_many_of_a_models():
+    other = {"a": "b", "b": "a"}
+    said = {n: other[TRUTH[n]] for n in range(1, 200, 5)}
+    found = answers(PLACES, (0.75, 0.75), said, {n: TRUTH[n] for n in range(0, 200, 10)})
+    assert [each.answer for each in found[2::5]] == TRUTH[2::5]
+
+
+@pytest.mark.parametrize(
+    ("chance_of_a", "logit_of_a", "outcome"),
+    [(0.9, 9, "accepted"), (0.45, 30, "rejected"), (0.999, -1, "rejected"), (0.6, 1, "rejected")],
+)
+def test_a_row_that_the_model_read_is_accepted_only_if_both_agree_and_are_sure(
+    teacher, sandbox, chance_of_a, logit_of_a, outcome
+):
+    read, unread = map(JOB.answer_type.task, ("read", "unread"))
+    facts = {"prior": {"a": chance_of_a, "b": 1 - chance_of_a}, "label": "ba"[chance_of_a > 0.5]}
+    learned = {"id": read["id"], "item": "", "step": "0-learned", "outcome": "rejected"}
+    learned |= {"model": "learned", "answer": facts["label"], "merit": 0.5, "facts": facts}
+    learned |= {"doubt": "read", "compute": 0}
+    first = learned | {"facts": facts | {learning.OPINIONS: {}}}
+    trial = {teacher["name"]: [learned | {"facts": {"logits": {"a": 0, "b": 0}}}]}
+    tuning = teaching.tuning_of(JOB, [first], trial, {}) | {"shared": SHARED}
+    step, tasks = tuned(teacher, [read, unread], [tuning])
+    reply = {"id": read["id"], "part": "from 0", "model": step["models"][0]}
+    reply["logprobs"] = {"a": logit_of_a, "b": 0}
+    [decision] = judge(step, tasks, [learned], [reply], Context(sandbox))
+    assert decision["outcome"] == outcome
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    desk = Desk(tmp_path_factory.mktemp("taught"))
+    save(desk.path / "in.csv", tickets(150))
+    return desk, desk.run(*CLASSIFY, "--budget", "1200", "-o", "out.csv")
+
+
+def test_a_real_model_teaches_in_rounds_and_the_learner_answers_the_rest(taught):
+    desk, summary = taught
+    results, rows = desk.path / "out.csv.bureau/results", load(desk.path / "out.csv")
+    rounds = [read_records(path) for path in results.glob("job_[tr]*/*/*/*/replies.jsonl")]
+    read = read_record(results / "job_fit/tuning.json")["read"]
+    assert len(rounds) == 3 and all(rounds) and sum(map(len, rounds)) == len(read) + 1 < 75
+    assert all(r["cached"] for r in read_records(*results.glob("job/classify/*/*/replies.jsonl")))
+    assert f"read {len(read)} of 150 texts" in summary and "Nothing is promised" in summary
+    assert sum(row["model"] == "learned" for row in rows) == 150 - len(read)
+    assert sum(row["answer"] == row["label"] for row in rows) > 120
+    assert {row["status"] for row in rows} <= {"accepted", "review"}
+    assert "all agree" in desk.run("verify", "out.csv")
+    assert "Label by the names" in desk.run("explain", "1", "out.csv")
+
+
+def test_the_taught_learner_is_the_one_that_loads(taught):
+    rows = [row for row in load(taught[0].path / "out.csv") if row["model"] == "learned"]
+    with pytest.warns(UserWarning, match="too few labels"):
+        found = bureau.load(taught[0].path / "out.csv").predict(row["text"] for row in rows)
+    assert list(found.confidence) == pytest.approx([float(r["confidence"]) for r in rows], abs=1e-3)
+
+
+def test_a_dry_run_gives_the_budget_and_with_no_model_nothing_is_accepted(taught):
+    desk = taught[0]
+    assert "to teach the learned tier: 900 tokens" in desk.run(
+        *CLASSIFY, "--budget", "900", "--dry-run"
+    )
+    assert "every text" in desk.run(*CLASSIFY, "--dry-run")
+    desk.run(*CLASSIFY, "--model", "none", "-o", "names.csv")
+    rows = load(desk.path / "names.csv")
+    assert all(row["status"] == "review" and row["answer"] == row["label"] for row in rows)
