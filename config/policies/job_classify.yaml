@@ -6,4 +6,4 @@ steps:
       ask: words
       prompt: job_classify
       sections: {longer_than: 700, count: 2, bytes: 300}
-      checks: {confidence: 0.8}
+      checks: {confidence: 0.95}

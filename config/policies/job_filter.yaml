@@ -6,4 +6,4 @@ steps:
       ask: conditions
       prompt: job_filter
       sections: {longer_than: 2000, count: 3, bytes: 400}
-      checks: {confidence: 0.8}
+      checks: {confidence: 0.95}
