@@ -7,7 +7,16 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bureau.benchmarks import extraction, labelling, opening, per_row, rounds, rules, simulation
+from bureau.benchmarks import (
+    extraction,
+    labelling,
+    opening,
+    per_row,
+    rounds,
+    rules,
+    simulation,
+    unlabelled,
+)
 from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
 
@@ -15,11 +24,13 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "classify": labelling.classify,
     "multi": labelling.multi,
     "alone": labelling.alone,
+    "unlabelled": unlabelled.unlabelled,
     "server": per_row.against_server,
     "filter": labelling.complaints,
     "scale": labelling.scale,
     "report": opening.report,
     "receipts": extraction.receipts,
+    "contracts": extraction.contracts,
     "rules": rules.rules,
     "invoices": extraction.invoices,
     "rounds": rounds.rounds,

@@ -1,5 +1,6 @@
 """Extraction, from receipts and from Brazilian invoices."""
 
+import json
 import random
 import re
 from contextlib import suppress
@@ -7,9 +8,10 @@ from pathlib import Path
 
 from dateutil.parser import parse
 
-from bureau.benchmarks.harness import accuracy, run, scores, shuffled_rows
+from bureau.benchmarks.harness import accuracy, half, micro_f1, run, scores, shuffled_rows
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
+from bureau.files.sheets.sheet import folded
 from bureau.studies.invoices import make_invoices
 
 DEVELOPMENT_ROWS = 100
@@ -105,3 +107,36 @@ def invoices(
     pairs = [(a, row) for a, row in zip(answers, made, strict=True) if a["status"] != "given"]
     marks = [answer["issuer_cnpj"] == row["issuer"] for answer, row in pairs]
     return _scored([answer for answer, _ in pairs], {"issuer_cnpj": marks}) | cost
+
+
+def _bare(name: object) -> str:
+    """The labels have neither case nor punctuation, and spell out an ampersand."""
+    return "".join(filter(str.isalnum, folded(str(name or "")).replace("&", "and")))
+
+
+def _place(name: object) -> str:
+    """The labels name a state without its title."""
+    return re.sub("^(the)?(state|commonwealth)of", "", _bare(name))
+
+
+def contracts(file: Path, rows: int = 40, split: str = "test", model: str = "default") -> Record:
+    """The parties and the jurisdiction of Kleister's NDAs, with no labels."""
+    chosen = half(shuffled_rows(file, ["text", "parties", "jurisdiction"], 0), split)[:rows]
+    flags = ["--list-field", "parties:text:the full names of the companies and people who agree"]
+    flags += ["--field", "jurisdiction:text:the state whose law governs the agreement"]
+    texts = [{"text": row["text"]} for row in chosen]
+    answers, cost = run(f"contracts-{split}", "extract", texts, *flags, "--model", model)
+    pairs = list(zip(answers, chosen, strict=True))
+    sets = [
+        ({*map(_bare, answer["parties"] or [])}, {*map(_bare, json.loads(row["parties"]))})
+        for answer, row in pairs
+    ]
+    states = [
+        _place(answer["jurisdiction"]) == _place(row["jurisdiction"]) for answer, row in pairs
+    ]
+    whole = [state and ours == theirs for state, (ours, theirs) in zip(states, sets, strict=True)]
+    return {
+        "parties_f1": micro_f1(sets),
+        "jurisdiction": accuracy(states),
+        "whole_rows": scores(answers, whole),
+    } | cost

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from bureau.files.errors import BureauError
+from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import as_text
@@ -22,6 +22,13 @@ def shuffled_rows(path: Path, columns: list[str], seed: int) -> list[Record]:
     cells = zip(*map(sheet.column, columns), strict=True)
     rows = [dict(zip(columns, map(as_text, row), strict=True)) for row in cells]
     return random.Random(seed).sample(rows, len(rows))
+
+
+def half(rows: list[Record], split: str) -> list[Record]:
+    halves = {"dev": rows[: len(rows) // 2], "test": rows[len(rows) // 2 :]}
+    if split not in halves:
+        raise BureauError(f"--split is {split!r}; {suggest(split, halves)}")
+    return halves[split]
 
 
 def run(name: str, command: str, rows: list[Record], *flags: str) -> tuple[list[Record], Record]:
@@ -55,3 +62,8 @@ def scores(answers: list[Record], marks: list[bool]) -> Record:
         "accepted": share(len(accepted), len(others)),
         "accepted_accuracy": share(sum(accepted), len(accepted)),
     }
+
+
+def micro_f1(sets: list[tuple[set[str], set[str]]]) -> float:
+    """From pairs of an answer's values and the right ones."""
+    return round(2 * sum(len(a & g) for a, g in sets) / sum(len(a) + len(g) for a, g in sets), 4)

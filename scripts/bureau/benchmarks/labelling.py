@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
-from bureau.benchmarks.harness import FOLDER, accuracy, run, scores, shuffled_rows
+from bureau.benchmarks.harness import FOLDER, accuracy, micro_f1, run, scores, shuffled_rows
 from bureau.cascade.kinds.label_sets import joined, parted
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.folders import cache_folder
@@ -50,11 +50,6 @@ def classify(
     return {"bureau": scores(answers, marks) | cost, "tf_idf": _tf_idf(rows, shown)}
 
 
-def _micro_f1(pairs: list[tuple[str, str]]) -> float:
-    sets = [({*parted(answer)}, {*parted(gold)}) for answer, gold in pairs]
-    return round(2 * sum(len(a & g) for a, g in sets) / sum(len(a) + len(g) for a, g in sets), 4)
-
-
 def multi(
     file: Path,
     labels: int = 1000,
@@ -77,7 +72,8 @@ def multi(
     answers, cost = run(f"{file.stem}-{labels}-{target}-{seed}", "classify", shown, *flags)
     pairs = [(answer["answer"], row["label"]) for answer, row in zip(answers, chosen, strict=True)]
     marks = [answer == gold for answer, gold in pairs]
-    return {"micro_f1": _micro_f1(pairs[labels:])} | scores(answers, marks) | cost
+    sets = [({*parted(answer)}, {*parted(gold)}) for answer, gold in pairs[labels:]]
+    return {"micro_f1": micro_f1(sets)} | scores(answers, marks) | cost
 
 
 def plain_requests(rows: list[Record], labels: list[str], question: str = "") -> list[Request]:
