@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import bureau
+from bureau.cascade.span_features import candidates
+from bureau.cli.arguments import parser
+from bureau.cli.commands import _fields
 from bureau.files.errors import BureauError
-from bureau.files.sheets.formats import read_sheet, write_sheet
+from bureau.files.sheets.formats import read_sheet, write_answered, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.jobs.answer_types.extract import cell_of, read_field
 from bureau.jobs.job import Job
@@ -30,6 +33,8 @@ TEXT = "Ana Lima and Rui Sá signed. Ana Lima paid 12.50, and then 7.25."
         (NAMES, "-", None),
         (NAMES, [], None),
         (FEES, "R$ 1.200,50; 3,00", "1200.50; 3.00"),
+        (NAMES, '["Ana", null]', "Ana"),
+        (FEES, "(1,200.50)", "-1200.50"),
         (FEES, "[1.25, 3]", "1.25; 3"),
     ],
 )
@@ -55,6 +60,30 @@ def test_a_list_is_an_array_where_the_format_has_those(tmp_path, suffix):
     write_sheet(Sheet("", ["text", "fees"], rows), path := tmp_path / f"out.{suffix}")
     first, second = read_sheet(path).column("fees")
     assert first == ("12.50; 7.25" if suffix in ("csv", "xlsx") else [12.5, 7.25]) and not second
+
+
+def test_a_copy_keeps_its_files_decimal_comma_in_a_list(tmp_path):
+    (source := tmp_path / "in.csv").write_text("text;sum\na;1,50\n")
+    (sheet := read_sheet(source)).add_column("fees", [cell_of(FEES, "1.250")])
+    write_answered(sheet, 1, tmp_path / "out.csv", True)
+    assert (tmp_path / "out.csv").read_text().endswith(";1,250\n")
+
+
+def test_fields_keep_the_order_of_their_flags():
+    words = "extract in.csv --list-field a:text --field b:date --list-field c:money"
+    fields = _fields(vars(parser().parse_args(words.split())))
+    assert [(name, "list" in each) for name, each in fields.items()] == [
+        ("a", True),
+        ("b", False),
+        ("c", True),
+    ]
+
+
+def test_a_learners_candidates_for_a_list_of_texts_are_whole_names():
+    text = "Signed by Ana Lima, Rui J. da Costa and Eva Reis. It pays Bank of America."
+    task = {"text": text, "fields": {"x": "text"}, "lists": ["x"], "conventions": []}
+    names = {"Ana Lima", "Rui J. da Costa", "Eva Reis", "Bank of America"}
+    assert {each.value for each in candidates(task, "x")} == names | {"Signed", "It"}
 
 
 def test_a_list_is_right_with_all_values_and_no_other_in_any_order():

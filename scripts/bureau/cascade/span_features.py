@@ -22,7 +22,8 @@ _STEM = 6  # So that "prestador" speaks for "prestadora".
 _WORD = re.compile(r"[^\W\d]+|\d+(?:[.,/-]\d+)*")
 _LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
 
-_NAME = re.compile(r"[^\W\d_a-zà-ÿ][\w&.'-]*(?:,? [^\W\d_a-zà-ÿ][\w&.'-]*)*(?<![-'])")
+_CAPITALISED = r"\b[^\W\d_a-zà-ÿ](?:\.|(?:[&'-]?\w)*)"  # A word, or an initial.
+_NAME = re.compile(rf"{_CAPITALISED}(?: (?:(?:&|of|d[aeo]s?|v[ao]n) )?{_CAPITALISED})*")
 
 
 @dataclass(frozen=True)

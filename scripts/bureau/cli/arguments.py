@@ -26,6 +26,11 @@ _BYTES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _RESULTS = "a results folder, or a job's output or work folder (default: those that are here)"
 _TABLES = "a CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet file, or a folder of documents"
 
+
+class ListField(str):
+    """What was given to --list-field."""
+
+
 _FLAGS: dict[str, dict[str, Any]] = {
     "--text": {
         "metavar": "COLUMN",
@@ -59,6 +64,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--list-field": {
         "metavar": "NAME:TYPE[:DESCRIPTION]",
         "action": "append",
+        "dest": "field",  # In one order with the others, which the columns of --gold follow.
+        "type": ListField,
         "help": "a field with any number of values, such as a contract's parties",
     },
     "--locale": {"help": "as in pt-BR, en-US or de-DE (default: the file's clear majority)"},

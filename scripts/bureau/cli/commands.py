@@ -5,7 +5,7 @@ import signal
 from argparse import Namespace
 from pathlib import Path
 
-from bureau.cli.arguments import claims, seconds
+from bureau.cli.arguments import ListField, claims, seconds
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.files.errors import BureauError, located
@@ -45,13 +45,13 @@ def _labels(flags: Record) -> dict[str, str]:
 
 
 def _fields(flags: Record) -> Record:
-    fields = {}
-    for flag, shape in (("field", {}), ("list_field", {"list": True})):
-        for written in flags.get(flag) or []:
-            name, kind, description = (x.strip() for x in [*written.split(":", 2), "", ""][:3])
-            if name in fields:
-                raise BureauError(f"--field {name} stands twice")
-            fields[name] = {"type": kind or "text", "description": description} | shape
+    fields: Record = {}
+    for written in flags.get("field") or []:
+        name, kind, description = (x.strip() for x in [*written.split(":", 2), "", ""][:3])
+        if name in fields:
+            raise BureauError(f"--field {name} stands twice")
+        fields[name] = {"type": kind or "text", "description": description}
+        fields[name] |= {"list": True} if isinstance(written, ListField) else {}
     return fields
 
 

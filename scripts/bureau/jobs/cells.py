@@ -1,6 +1,7 @@
 """A cell that may hold a list."""
 
 import ast
+import json
 import re
 from contextlib import suppress
 
@@ -14,6 +15,8 @@ def items_of(cell: object) -> list[object]:
     if isinstance(cell, list):
         return cell
     if (text := as_text(cell).strip()).startswith(("[", "(", "{")):
+        with suppress(ValueError, RecursionError):
+            return items if isinstance(items := json.loads(text), list) else [cell]
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             items = ast.literal_eval(_GAP.sub(", ", text))
             if isinstance(items, list | tuple | set):

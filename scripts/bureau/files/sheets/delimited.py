@@ -19,7 +19,7 @@ from bureau.files.sheets.grid import (
     header_index,
     to_sheet,
 )
-from bureau.files.sheets.sheet import MOST_ROWS, Origin, Sheet, as_text, require_row_limit
+from bureau.files.sheets.sheet import MOST_ROWS, Origin, Sheet, Values, as_text, require_row_limit
 from bureau.files.text import MOST_MIB, decode, encoding_notes
 
 _SEPARATORS = ",;\t|"
@@ -177,6 +177,12 @@ def _decimal_mark(lines: list[Line], separator: str) -> str:
     return "," if separator != "," and marks[","] + (separator == ";") / 2 > marks["."] else "."
 
 
+def _with_mark(cell: object, mark: str) -> object:
+    if isinstance(cell, Values):
+        return Values(_with_mark(each, mark) for each in cell)
+    return as_text(cell).replace(".", mark) if isinstance(cell, float | Decimal) else cell
+
+
 def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
     """The file as it was saved, with the sheet's last `count` columns added."""
     origin = sheet.origin
@@ -189,10 +195,7 @@ def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
 
     def extended(line: Line, end: int) -> tuple[str, int]:
         number, cells = line
-        ours = [
-            as_text(cell).replace(".", mark) if isinstance(cell, float | Decimal) else cell
-            for cell in added.get(number, [])
-        ]
+        ours = [_with_mark(cell, mark) for cell in added.get(number, [])]
         if any(map(_FORMULA.match, cells)) or (ours and len(cells) != width):
             return _guarded(
                 [*[*cells, *[None] * width][:width], *ours] if ours else cells, separator

@@ -47,8 +47,9 @@ def _read_value(name: str, kind: str, cell: object, conventions: list[str]) -> s
 
 
 def listed(cell: object) -> list[object]:
-    """The values in a list field's cell."""
-    items = (lists.parted(each) if isinstance(each, str) else [each] for each in items_of(cell))
+    """The values in a list field's cell. Round brackets hold no list, but a negative amount."""
+    cells = [cell] if as_text(cell).lstrip().startswith("(") else items_of(cell)
+    items = (lists.parted(each) if isinstance(each, str) else [each] for each in cells)
     return [value for values in items for value in values if value is not None]
 
 
