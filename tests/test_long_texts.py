@@ -9,7 +9,7 @@ from bureau.cascade.kinds.base import Context
 from bureau.cascade.step import ask, judge
 from bureau.files.records import read_records
 from bureau.workflow.policies import load_policy
-from samples import EXTRACT, TRIAGE
+from samples import EXTRACT, TRIAGE, yes
 from tickets import Desk, save
 
 FILLER = "The weather stayed mild and the garden needed little water that month. "
@@ -49,6 +49,17 @@ def test_a_value_is_placed_in_the_whole_text_and_an_absence_is_not_trusted(
     [decision] = judge(step, [task], notes, [reply | {"written_logprob": 0}], Context(sandbox))
     assert decision["outcome"] == outcome
     assert decision["facts"]["fields"]["state"].get("start", -1) == text.find(said)
+
+
+@pytest.mark.parametrize(("chance", "outcome"), [(0.999, "accepted"), (0.001, "rejected")])
+def test_a_condition_that_no_chosen_section_meets_may_hold_in_another(
+    defaults, sandbox, chance, outcome
+):
+    [step] = load_policy("job_filter", defaults, {"filter"})
+    task = {"id": "t", "kind": "filter", "records": {"row": FILLER * 99}, "conditions": ["a fee"]}
+    [request] = ask(step, [task], notes := chosen(step, task, "fee"))
+    reply = request | {"model": step["models"][0]} | yes(chance)
+    assert judge(step, [task], notes, [reply], Context(sandbox))[0]["outcome"] == outcome
 
 
 def test_the_real_embedder_finds_the_section_and_the_story_shows_it(tmp_path):

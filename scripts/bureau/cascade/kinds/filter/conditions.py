@@ -11,6 +11,8 @@ from bureau.models.request import Reply
 
 VARIABLES = ("record", "condition")
 SETTINGS: Record = {}
+# A condition may hold in a section that was not read, so such a no does not pass with no labels.
+_UNREAD = 0.9
 
 
 def _parts(case: Case, number: int) -> dict[str, str]:
@@ -38,5 +40,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     yes = prod(met.values())
     logits = {YES: round(log(yes), 6), NO: round(log(1 - yes), 6)}
     facts: Record = weigh(logits, prior_of(case), case.method) | {"conditions": met}
+    if case.sections and facts["label"] == NO:
+        facts["confidence"] = round(_UNREAD * facts["confidence"], 6)
     doubt = disagreement(case, facts)
     return Attempt(facts["label"] == YES, facts["confidence"], facts, doubt=doubt)
