@@ -1,4 +1,4 @@
-# What each tier of `bureau classify --multi` does. The check decides only where there are no labels.
+# What each tier of `bureau classify --multi` does. With no labels, no row is accepted.
 steps:
   - name: classify
     model: largest

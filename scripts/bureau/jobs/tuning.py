@@ -11,7 +11,7 @@ from scipy.special import bdtr
 from bureau.cascade.calibration import fit_scale
 from bureau.cascade.history import attempts, best_of, is_pending
 from bureau.cascade.kinds import label_sets
-from bureau.cascade.kinds.weighing import CONFIRMS, LABEL_BIAS, log, weigh
+from bureau.cascade.kinds.weighing import LABEL_BIAS, log, weigh
 from bureau.cascade.learning import BLANK
 from bureau.cascade.types import Decision, Outcome, Task
 from bureau.files.records import Record
@@ -160,7 +160,7 @@ def tune(
         if job.multi:
             logits = [logit for each in tried for logit in each["facts"]["logits"].values()]
             tuning = {label_sets.YES_BIAS: label_sets.yes_bias(logits), "weight": 1.0 * has_learned}
-            tuning |= {} if has_learned else {CONFIRMS: True}
+            tuning |= {} if has_learned or brief.get("certifying") else {label_sets.UNTESTED: True}
             tried = [_weighed(each, tuning) for each in tried]
         elif kind.has_named_labels or (kind.has_options and has_learned):
             tuning[LABEL_BIAS] = _label_bias(job, tried)

@@ -8,13 +8,14 @@ from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import sections
-from bureau.cascade.kinds.weighing import CONFIRMS, Scores, log, prior_of
+from bureau.cascade.kinds.weighing import Scores, log, prior_of
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "label", "description")
 YES_BIAS = "yes_bias"  # Its key in a stored tuning.
+UNTESTED = "untested"  # Likewise: no labels test the model, and there is no second tier.
 SEPARATOR, NO_LABEL = ";", "-"
 UNLISTED = "no_other_label"  # The probability that no label off the shortlist holds.
 
@@ -95,7 +96,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     earlier = case.best["facts"] if case.best else {}
     # A learner with too few labels may have left the right ones off its shortlist.
     doubt = case.best["doubt"] if case.best and len(logits) < len(case.task["options"]) else ""
-    if case.method.get(CONFIRMS):
+    if case.method.get(UNTESTED):
         doubt = doubt or "one model alone gave these labels, and no second tier confirms them"
     facts = {"logits": logits, "prior": prior_of(case), UNLISTED: earlier.get(UNLISTED, 1)}
     facts = weigh(facts, case.method)
