@@ -1,5 +1,7 @@
 """With no labels: the budget, the learner that a model teaches, and acceptance by agreement."""
 
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -98,6 +100,11 @@ def test_a_persons_labels_outrank_twice_as_many_of_a_models():
     assert [each.answer for each in found[2::5]] == TRUTH[2::5]
 
 
+def test_a_copy_of_a_labelled_text_gets_the_persons_label_and_a_doubt_if_the_tiers_differ():
+    copy = answers(PLACES, (0.3, 1.2), EVERY_THIRD, {1: "b"})[1]
+    assert copy.answer == "b" and copy.doubt
+
+
 @pytest.mark.parametrize(
     ("chance_of_a", "logit_of_a", "outcome"),
     [(0.9, 9, "accepted"), (0.45, 30, "rejected"), (0.999, -1, "rejected"), (0.6, 1, "rejected")],
@@ -140,6 +147,16 @@ def test_a_real_model_teaches_in_rounds_and_the_learner_answers_the_rest(taught)
     assert {row["status"] for row in rows} <= {"accepted", "review"}
     assert "all agree" in desk.run("verify", "out.csv")
     assert "Label by the names" in desk.run("explain", "1", "out.csv")
+
+
+def test_a_stopped_job_answers_from_what_the_model_has_read(taught, tmp_path):
+    desk = Desk(shutil.copytree(taught[0].path, tmp_path / "copy"))
+    (desk.path / "stop.yaml").write_text("cached_only: true")
+    summary = desk.run(*CLASSIFY, "--config", "stop.yaml", "--budget", "1800", "-o", "out.csv")
+    rows = load(desk.path / "out.csv")
+    assert 0 < sum(row["status"] == "pending" for row in rows) < 20
+    assert "not finished teaching" in summary
+    assert all(row["answer"] or row["status"] == "pending" for row in rows)
 
 
 def test_the_taught_learner_is_the_one_that_loads(taught):

@@ -31,7 +31,7 @@ from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_neede
 from bureau.jobs.rows import row_names, text_column
 from bureau.jobs.sample import SEED
 from bureau.jobs.slips import joined_warnings, slip_warnings
-from bureau.jobs.teaching import POOL_ROWS
+from bureau.jobs.teaching import pool_size
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
@@ -293,7 +293,7 @@ def _fitting(
     if is_taught or (kind.has_named_labels and brief["learned"] != "answers"):
         # Sorted by id, which is a hash: a random sample that added rows seldom change.
         tasks += sorted(asked, key=lambda task: str(task["id"]))[
-            : POOL_ROWS if is_taught else TRIAL_ROWS
+            : pool_size(job) if is_taught else TRIAL_ROWS
         ]
         tasks += [kind.task(BLANK)] * (kind.has_named_labels and brief["learned"] != "shortlists")
     distinct = {task["id"]: task for task in tasks}

@@ -18,7 +18,7 @@ from bureau.files.records import Record
 from bureau.jobs.brief import Brief
 from bureau.jobs.job import Job
 
-POOL_ROWS = 3000  # The most rows that show the learner the file, and that a model may be given.
+_LEAST_POOL = 3000
 BUDGET = 20_000  # Tokens.
 _BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
 _CONDITION_BYTES = 30  # Of the question around it.
@@ -31,6 +31,11 @@ Lessons = dict[str, list[Decision]]  # Each step's decisions, over the rounds so
 
 def budget_of(job: Job) -> int:
     return job.budget or BUDGET
+
+
+def pool_size(job: Job) -> int:
+    """How many rows show the learner the file. A model is given no others."""
+    return max(_LEAST_POOL, budget_of(job) // _TOKENS_A_REQUEST)
 
 
 def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
@@ -127,7 +132,9 @@ def tuning_of(job: Job, first: list[Decision], trial: Lessons, later: Lessons) -
         for step, its in lessons.items()
     }
     facts = {each["id"]: each["facts"] for each in attempts(first)}
-    read = {i: sorted(facts[i]["prior"]) for i in sorted(labels_of(job, lessons))}
+    awaited = {d["id"] for its in lessons.values() for d in its if d["outcome"] == "pending"}
+    awaited.discard(job.answer_type.task(BLANK)["id"])
+    read = {i: sorted(facts[i]["prior"]) for i in sorted({*labels_of(job, lessons), *awaited})}
     random = labels_of(job, trial)
     agreed = sum(
         max(its, key=its.__getitem__) in facts[i][OPINIONS].values() for i, its in random.items()
@@ -137,8 +144,10 @@ def tuning_of(job: Job, first: list[Decision], trial: Lessons, later: Lessons) -
 
 
 def summary_lines(job: Job, tuning: Brief, models: list[str], texts: int) -> list[str]:
-    if not tuning.get("read") or (found := tuning["teaching"])["is_stopped"]:
+    if not tuning.get("read"):
         return []
+    if (found := tuning["teaching"])["is_stopped"]:
+        return ["The language model has not finished teaching, so any answer may still change."]
     read, names = len(tuning["read"]), " and ".join(dict.fromkeys(models))
     if read >= texts:
         return [f"{names} read every text."]

@@ -17,8 +17,17 @@ BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own o
 # The weight of each view before any row is labelled, and how far the rows may move it.
 _WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
 _BIAS_SPREAD = 0.5
+_GIVEN_LEAD = 10  # In logits: a copy of a text that a person has labelled gets that label.
 _MOVES, _SHARPNESS, _PULL = 5, 20, 2
 _HALF_TRUSTED = 30  # A view that rests on so few rows counts for half.
+
+
+def _trust(rows: int) -> float:
+    return rows / (rows + _HALF_TRUSTED)
+
+
+def _key(instance: Instance) -> str:
+    return digest(instance.text)[:16]
 
 
 def _unit(vectors: Array) -> Array:
@@ -73,14 +82,16 @@ class FromNames(Learner):
         moved = _moved(centred, _unit(names - names.mean(0))) * _trust(len(rows))
         fitted = cls({"names": names, "moved": moved, "mean": mean, "read": []})
         fitted.state["weights"] = np.r_[_WEIGHTS, np.zeros(labels)]
-        if any(each.source == "model" for each in instances):
-            known = [pair for pair in pairs if pair[0].source in ("person", "model")]
+        fitted.state["is_taught"] = any(each.source == "model" for each in instances)
+        own = [(each, target) for each, target in pairs if each.source == "person"]
+        fitted.state["given"] = {_key(each): int(target[LABEL].argmax()) for each, target in own}
+        if known := own + [pair for pair in pairs if pair[0].source == "model"]:
             fitted._learn(*map(list, zip(*known, strict=True)))
         return fitted
 
     def _learn(self, instances: list[Instance], targets: list[Shares]) -> None:
         self.state |= KernelRidge.fit(instances, targets, [False] * len(instances)).state
-        self.state["read"] = [digest(each.text)[:16] for each in instances]
+        self.state["read"] = list(map(_key, instances))
         wanted = np.array([each[LABEL] for each in targets])
         counts = np.array([each.weight for each in instances])
         self.state["weights"] = _fitted_weights(self._views(instances), wanted, counts)
@@ -98,7 +109,7 @@ class FromNames(Learner):
         if not self.state["read"]:
             return np.zeros((len(instances), len(self.state["names"])))
         predicted = zip(instances, self._ridge.predict(instances), strict=True)
-        shares = [self._left_out.get(digest(each.text)[:16], its)[LABEL] for each, its in predicted]
+        shares = [self._left_out.get(_key(each), its)[LABEL] for each, its in predicted]
         outputs = np.log(shares) / self.state["settings"]["sharpness"]
         return np.asarray(outputs * _trust(len(self.state["read"])))
 
@@ -113,13 +124,12 @@ class FromNames(Learner):
 
         views, (weights, biases) = self._views(instances), np.split(self.state["weights"], [3])
         logits = {LABEL: views @ weights + biases, BY_NAMES: views[:, :, :2] @ _WEIGHTS[:2]}
-        logits |= {BY_MODEL: views[:, :, 2]} if self.state["read"] else {}
+        logits |= {BY_MODEL: views[:, :, 2]} if self.state["is_taught"] else {}
+        for its, each in zip(logits[LABEL], instances, strict=True):
+            if (label := self.state["given"].get(_key(each))) is not None:
+                its[label] = its.max() + _GIVEN_LEAD
         shares = (softmax(each, axis=1) for each in logits.values())
         return [dict(zip(logits, its, strict=True)) for its in zip(*shares, strict=True)]
-
-
-def _trust(rows: int) -> float:
-    return rows / (rows + _HALF_TRUSTED)
 
 
 LEARNER = FromNames

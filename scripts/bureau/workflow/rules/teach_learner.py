@@ -37,15 +37,14 @@ def run(
     fitting, vectors, labels = map(read_records, (tasks, replies, gold))
     step, asked = tuned(step, fitting, [shared])
     method, fitted, chosen = learning.learner_method(step), None, []
-    is_ready = all("vector" in each for each in vectors) and not teaching.is_stopped(heard)
-    if shared["learned"] == "taught" and is_ready:
+    if shared["learned"] == "taught" and all("vector" in each for each in vectors):
         said, pool = teaching.labels_of(own, heard), teaching.pool_of(own, fitting, labels)
         fitted, attempts = learning.fit(method, asked, vectors, labels, said)
         leads = {identifier: teaching.lead(each) for identifier, each in attempts.items()}
         read = teaching.asked_ids(heard)
         chosen = teaching.next_lesson(own, shared["shared"], teaching_plan, pool, read, leads)
     for path in lesson:
-        write_records(path, chosen)
+        write_records(path, [] if teaching.is_stopped(heard) else chosen)
     for path in learner:
         if shared["learned"] == "taught":
             save_learner(path, method["learner"], fitted)
