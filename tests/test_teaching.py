@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import bureau
 from bureau.cascade import learning
 from bureau.cascade.kinds.base import Context
+from bureau.cascade.kinds.weighing import BY_THE_NAMES, OPINIONS
 from bureau.cascade.step import judge, tuned
 from bureau.files.records import read_record, read_records
 from bureau.jobs import teaching
@@ -106,20 +107,26 @@ def test_a_copy_of_a_labelled_text_gets_the_persons_label_and_a_doubt_if_the_tie
 
 
 @pytest.mark.parametrize(
-    ("chance_of_a", "logit_of_a", "outcome"),
-    [(0.9, 9, "accepted"), (0.45, 30, "rejected"), (0.999, -1, "rejected"), (0.6, 1, "rejected")],
+    ("by_names", "chance_of_a", "logit_of_a", "outcome"),
+    [
+        ("a", 0.9, 9, "accepted"),
+        ("b", 0.9, 9, "rejected"),
+        ("a", 0.45, 30, "rejected"),
+        ("a", 0.999, -1, "rejected"),
+        ("a", 0.6, 1, "rejected"),
+    ],
 )
-def test_a_row_that_the_model_read_is_accepted_only_if_both_agree_and_are_sure(
-    teacher, sandbox, chance_of_a, logit_of_a, outcome
+def test_a_row_that_the_model_read_is_accepted_only_if_all_agree_and_are_sure(
+    teacher, sandbox, by_names, chance_of_a, logit_of_a, outcome
 ):
     read, unread = map(JOB.answer_type.task, ("read", "unread"))
     facts = {"prior": {"a": chance_of_a, "b": 1 - chance_of_a}, "label": "ba"[chance_of_a > 0.5]}
     learned = {"id": read["id"], "item": "", "step": "0-learned", "outcome": "rejected"}
     learned |= {"model": "learned", "answer": facts["label"], "merit": 0.5, "facts": facts}
     learned |= {"doubt": "read", "compute": 0}
-    first = learned | {"facts": facts | {learning.OPINIONS: {}}}
+    facts[OPINIONS] = {BY_THE_NAMES: by_names}
     trial = {teacher["name"]: [learned | {"facts": {"logits": {"a": 0, "b": 0}}}]}
-    tuning = teaching.tuning_of(JOB, [first], trial, {}) | {"shared": SHARED}
+    tuning = teaching.tuning_of(JOB, [learned], trial, {}) | {"shared": SHARED}
     step, tasks = tuned(teacher, [read, unread], [tuning])
     reply = {"id": read["id"], "part": "from 0", "model": step["models"][0]}
     reply["logprobs"] = {"a": logit_of_a, "b": 0}

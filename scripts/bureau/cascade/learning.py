@@ -13,7 +13,7 @@ from bureau.cascade.comparing import comparable, comparables
 from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_of
-from bureau.cascade.kinds.weighing import Scores
+from bureau.cascade.kinds.weighing import BY_THE_NAMES, DISAGREEMENT, OPINIONS, Scores
 from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.types import Step, Task, text_of
@@ -37,8 +37,7 @@ MANY_LABELS = 12  # With more, a language model sees a shortlist.
 SHORTLIST = 5
 BLANK = "N/A"  # What a model says of this text shows its label bias.
 FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
-OPINIONS = "opinions"  # Among that learner's facts: the label that each tier behind it gives.
-_TIERS = {BY_NAMES: "by the names", BY_MODEL: "by the model's labels of other rows"}
+_TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
 _PERSON = 5.0  # A person's label counts as so many of a model's.
 _CHUNK_ROWS = 2000
 
@@ -128,7 +127,7 @@ def _taught(task: Task, shares: Shares) -> Attempt:
     elif len(opinions) < len(_TIERS):
         doubt = "the names alone gave this answer, and no second tier confirms it"
     elif {*opinions.values()} != {label}:
-        doubt = "the names and the language model's labels point to different answers"
+        doubt = DISAGREEMENT
     facts = {"prior": {each: every[each] for each in ranked if each in listed}, OPINIONS: opinions}
     facts |= {"label": label, "confidence": every[label]}
     return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)

@@ -10,8 +10,15 @@ from statistics import fmean
 
 from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.base import Attempt
-from bureau.cascade.kinds.weighing import CONFIRMS, LABEL_BIAS, Scores, probabilities
-from bureau.cascade.learning import BLANK, MANY_LABELS, OPINIONS, SHORTLIST
+from bureau.cascade.kinds.weighing import (
+    BY_THE_NAMES,
+    LABEL_BIAS,
+    OPINIONS,
+    TEACHES,
+    Scores,
+    probabilities,
+)
+from bureau.cascade.learning import BLANK, MANY_LABELS, SHORTLIST
 from bureau.cascade.relevance import most_read
 from bureau.cascade.types import Decision, Step, Task, text_of
 from bureau.files.records import Record
@@ -128,7 +135,7 @@ def tuning_of(job: Job, first: list[Decision], trial: Lessons, later: Lessons) -
     """`first` has the learner's decisions before any lesson."""
     lessons = {step: its + later.get(step, []) for step, its in trial.items()}
     steps = {
-        step: {LABEL_BIAS: _label_bias(job, _answered(its)), "weight": _WEIGHT, CONFIRMS: True}
+        step: {LABEL_BIAS: _label_bias(job, _answered(its)), "weight": _WEIGHT, TEACHES: True}
         for step, its in lessons.items()
     }
     facts = {each["id"]: each["facts"] for each in attempts(first)}
@@ -137,7 +144,8 @@ def tuning_of(job: Job, first: list[Decision], trial: Lessons, later: Lessons) -
     read = {i: sorted(facts[i]["prior"]) for i in sorted({*labels_of(job, lessons), *awaited})}
     random = labels_of(job, trial)
     agreed = sum(
-        max(its, key=its.__getitem__) in facts[i][OPINIONS].values() for i, its in random.items()
+        max(its, key=its.__getitem__) == facts[i][OPINIONS][BY_THE_NAMES]
+        for i, its in random.items()
     )
     found = {"random": len(random), "agreed": agreed, "is_stopped": is_stopped(lessons)}
     return {"steps": steps, "evidence": {}, "scale": None, "read": read, "teaching": found}

@@ -21,7 +21,7 @@ from typing import Any
 from bureau.cascade.history import SECTIONS, best_of
 from bureau.cascade.kinds.label_sets import UNLISTED
 from bureau.cascade.kinds.quoting import quotes_of
-from bureau.cascade.learning import OPINIONS
+from bureau.cascade.kinds.weighing import OPINIONS
 from bureau.cascade.types import Decision, Task, text_of
 from bureau.files.records import Record, read_records
 from bureau.jobs.names import LEARNED_STEP

@@ -7,7 +7,10 @@ from bureau.files.records import Record
 
 Scores = dict[str, float]
 LABEL_BIAS = "leaning"  # Its key in a stored tuning.
-CONFIRMS = "confirms"  # In a tuning: the model's answer counts only if it is the learner's too.
+TEACHES = "teaches"  # In a tuning: the model has taught the learner, and no labels test either.
+OPINIONS = "opinions"  # Among that learner's facts: the label that each tier behind it gives.
+BY_THE_NAMES = "by the names"
+DISAGREEMENT = "the tiers give different answers"
 _LEAST = 1e-6  # Probabilities are stored rounded, and a logarithm needs more than none.
 
 
@@ -47,9 +50,12 @@ def weigh(logits: Scores, prior: Scores, tuning: Record) -> Record:
 
 
 def disagreement(case: Case, facts: Record) -> str:
-    """The doubt, if the model and the learned tier must give one label and do not."""
-    if not case.method.get(CONFIRMS):
+    """The doubt, if a teaching model and the learned tier do not give one label.
+
+    That tier has learned the model's leanings too, so the names alone must also give it.
+    """
+    if not (case.method.get(TEACHES) and case.learned):
         return ""
-    own = weigh(facts["logits"], {}, case.method)["label"]
-    is_shared = case.learned and case.learned["facts"].get("label") == own == facts["label"]
-    return "" if is_shared else "the language model and the learned tier give different answers"
+    own, learned = weigh(facts["logits"], {}, case.method)["label"], case.learned["facts"]
+    labels = {own, facts["label"], learned["label"], learned[OPINIONS][BY_THE_NAMES]}
+    return DISAGREEMENT if len(labels) > 1 else ""
