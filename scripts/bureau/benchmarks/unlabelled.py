@@ -4,6 +4,7 @@ import json
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import cast
 
 from bureau.benchmarks.harness import FOLDER, half, run, scores, shuffled_rows
 from bureau.files.records import Record, read_records
@@ -53,7 +54,7 @@ def _one_set(file: Path, about: Record, split: str, model: str) -> Record:
 
 def unlabelled(folder: Path, split: str = "test", sets: str = "", model: str = "default") -> Record:
     """With no labels, on half of each file that data/label_descriptions.yaml names."""
-    described, found = dict(read_yaml(_DESCRIPTIONS)), {}
+    described, found = cast(Record, read_yaml(_DESCRIPTIONS)), {}
     for name in sets.split(",") if sets else described:
         found[name] = _one_set(folder / f"{name}.csv", described.get(name, {}), split, model)
         print(name, json.dumps(found[name]), file=sys.stderr)

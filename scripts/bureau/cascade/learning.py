@@ -38,7 +38,6 @@ SHORTLIST = 5
 BLANK = "N/A"  # What a model says of this text shows its label bias.
 FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
 _TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
-_PERSON = 5.0  # A person's label counts as so many of a model's.
 _CHUNK_ROWS = 2000
 
 
@@ -176,8 +175,7 @@ def _fit_from_names(
     options, ids = tasks[0]["options"], [task["id"] for task in tasks]
     plain = dict(zip(ids, _instances(tasks, _vectors(replies)), strict=True))
     instances = [
-        replace(plain[each["id"]], source="person" if each["is_row"] else "name", weight=_PERSON)
-        for each in gold
+        replace(plain[each["id"]], source="person" if each["is_row"] else "name") for each in gold
     ]
     labels, known = [{each["gold"]: 1.0} for each in gold], {each["id"] for each in gold}
     for identifier, each in plain.items():

@@ -35,7 +35,6 @@ class Instance:
     choices: dict[str, Sequence[Option]]
     # Where its target is from. Only the learner `from_names` is given others than a person's.
     source: Literal["person", "name", "model", "none"] = "person"
-    weight: float = 1.0
 
 
 class Learner(ABC):

@@ -17,6 +17,7 @@ BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own o
 # The weight of each view before any row is labelled, and how far the rows may move it.
 _WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
 _BIAS_SPREAD = 0.5
+_PERSON = 3.0  # A person's label counts as so many of a model's.
 _GIVEN_LEAD = 10  # In logits: a copy of a text that a person has labelled gets that label.
 _MOVES, _SHARPNESS, _PULL = 5, 20, 2
 _HALF_TRUSTED = 30  # A view that rests on so few rows counts for half.
@@ -90,10 +91,12 @@ class FromNames(Learner):
         return fitted
 
     def _learn(self, instances: list[Instance], targets: list[Shares]) -> None:
-        self.state |= KernelRidge.fit(instances, targets, [False] * len(instances)).state
-        self.state["read"] = list(map(_key, instances))
         wanted = np.array([each[LABEL] for each in targets])
-        counts = np.array([each.weight for each in instances])
+        counts = np.array([_PERSON if each.source == "person" else 1.0 for each in instances])
+        # A smaller ridge would do little, as a text's own n-grams act as most of it.
+        stressed = [{LABEL: each} for each in counts[:, None] * wanted]
+        self.state |= KernelRidge.fit(instances, stressed, [False] * len(instances)).state
+        self.state["read"] = list(map(_key, instances))
         self.state["weights"] = _fitted_weights(self._views(instances), wanted, counts)
 
     @cached_property

@@ -85,10 +85,9 @@ class KernelRidge(Learner):
         usual = _usual(wanted.shape[1]) if name == LABEL else Settings()
         settings = fitted._choose(wanted, np.array(scored)) if any(scored) else usual
         duals, left_out = np.zeros_like(wanted), np.zeros_like(wanted)
-        weights = np.array([each.weight for each in instances])
         for group in fitted._groups():
             kernels = fitted._kernels(*fitted._own(group), group)
-            duals[group], left_out[group] = _solve(kernels, wanted[group], settings, weights[group])
+            duals[group], left_out[group] = _solve(kernels, wanted[group], settings)
         fitted.state |= {"settings": asdict(settings), "duals": duals, "left_out": left_out}
         return fitted
 
@@ -172,14 +171,11 @@ def _mixed(kernels: tuple[Array, Array], settings: Settings) -> Array:
     return settings.ngram_share * ngrams + (1 - settings.ngram_share) * meaning
 
 
-def _solve(
-    kernels: tuple[Array, Array], targets: Array, settings: Settings, weights: Array | float = 1.0
-) -> tuple[Array, Array]:
+def _solve(kernels: tuple[Array, Array], targets: Array, settings: Settings) -> tuple[Array, Array]:
     """The dual coefficients, and the outputs for each row with that row left out."""
     from scipy.linalg import cholesky, lapack
 
-    ridge = settings.ridge * np.eye(len(targets)) / weights
-    lower = cholesky(_mixed(kernels, settings) + ridge, lower=True)
+    lower = cholesky(_mixed(kernels, settings) + settings.ridge * np.eye(len(targets)), lower=True)
     root = lapack.dtrtri(lower, lower=True)[0]  # The inverse is root.T @ root.
     duals = root.T @ (root @ targets)
     return duals, targets - duals / np.square(root).sum(0)[:, None]
