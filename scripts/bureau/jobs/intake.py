@@ -77,10 +77,10 @@ def take_in(
     labels = _gaps_filled(labels, ids, corrections)
     file, order = digest([question_of(job), sorted(filter(None, ids))]), digest(ids)
     ledger = Ledger(events, file)
-    taught = {i: gold for i, gold in ledger.fitting().items() if i in distinct}
-    in_rounds = ledger.is_in_rounds() or bool(taught)
+    by_ledger = {i: gold for i, gold in ledger.fitting().items() if i in distinct}
+    in_rounds = ledger.is_in_rounds() or bool(by_ledger)
     warnings += _overruled(job, labels, corrections, ids, ledger)
-    labels, corrections = _with_ledger(job, labels, ids, ledger), corrections | taught
+    labels, corrections = _with_ledger(job, labels, ids, ledger), corrections | by_ledger
     usable = [row for row in labels.own if ids[row]]
     own_texts = {ids[row] for row in usable}
     newer = own_texts | corrections.keys()
@@ -134,8 +134,8 @@ def take_in(
     brief |= {"file": file, "order": order, "fit_key": ledger.fit_key(), "in_rounds": in_rounds}
     brief |= _standing(job, labels, len(usable), len(certifying))
     brief |= {"added": len(added), "is_whole": is_whole}
-    brief["corrected"] = sum(ids[r] not in taught for r in corrected.keys() - labels.own.keys())
-    brief["predictions"] = {i: p for i, p in ledger.predictions.items() if i in taught}
+    brief["corrected"] = sum(ids[r] not in by_ledger for r in corrected.keys() - labels.own.keys())
+    brief["predictions"] = {i: p for i, p in ledger.predictions.items() if i in by_ledger}
     brief["from_ledger"] = len(ledger.labels)
     brief["stray_corrections"] = len(corrections.keys() - distinct.keys())
     # The report saves earlier corrections with its new ones, also those that no listed row holds.
@@ -281,20 +281,16 @@ def _fitting(
     """The labelled texts; the labels' own names; and texts with no label, for a model's trial."""
     tasks = [example.task for example in fitting]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in fitting]
-    kind, options, is_taught = (
-        job.answer_type,
-        brief["shared"]["options"],
-        brief["learned"] == "taught",
-    )
+    kind, options = job.answer_type, brief["shared"]["options"]
+    is_taught = brief["learned"] == "taught"
     if is_taught or (kind.has_named_labels and brief["learned"] != "none"):
         for option, words in kind.names(options).items():
             tasks.append(kind.task(words))
             gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
     if is_taught or (kind.has_named_labels and brief["learned"] != "answers"):
         # Sorted by id, which is a hash: a random sample that added rows seldom change.
-        tasks += sorted(asked, key=lambda task: str(task["id"]))[
-            : pool_size(job) if is_taught else TRIAL_ROWS
-        ]
+        count = pool_size(job) if is_taught else TRIAL_ROWS
+        tasks += sorted(asked, key=lambda task: str(task["id"]))[:count]
         tasks += [kind.task(BLANK)] * (kind.has_named_labels and brief["learned"] != "shortlists")
     distinct = {task["id"]: task for task in tasks}
     gold.sort(key=lambda record: json.dumps(record, sort_keys=True))

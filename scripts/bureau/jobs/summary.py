@@ -45,8 +45,8 @@ def summarise(
         lines.append(f"{statuses['given']:,} given")
     if corrected := tuning.get("corrected"):
         lines.append(f"  {corrected:,} by your corrections, which fit and never certify")
-    if taught := tuning.get("from_ledger"):
-        lines.append(f"  {taught:,} texts were labelled or skipped in `bureau label`")
+    if labelled := tuning.get("from_ledger"):
+        lines.append(f"  {labelled:,} texts were labelled or skipped in `bureau label`")
     if stray := tuning.get("stray_corrections"):
         lines.append(f"Warning: {stray:,} corrections are of texts that this file does not have.")
     lines += tuning.get("warnings", [])

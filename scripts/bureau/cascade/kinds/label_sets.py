@@ -10,26 +10,26 @@ from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import sections
 from bureau.cascade.kinds.weighing import Scores, log, prior_of
 from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
+from bureau.cascade.values import lists
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "label", "description")
 YES_BIAS = "yes_bias"  # Its key in a stored tuning.
 UNTESTED = "untested"  # Likewise: no labels test the model, and there is no second tier.
-SEPARATOR, NO_LABEL = ";", "-"
+NO_LABEL = "-"
 UNLISTED = "no_other_label"  # The probability that no label off the shortlist holds.
 
 
 def joined(labels: Iterable[str]) -> str:
     """One spelling for each set, so that equal sets are equal texts."""
     ordered = sorted({*labels}, key=lambda label: (label_key(label), label))
-    return f"{SEPARATOR} ".join(ordered) or NO_LABEL
+    return lists.joined(ordered) or NO_LABEL
 
 
 def parted(text: str) -> list[str]:
-    parts = map(str.strip, text.split(SEPARATOR))
     # A spreadsheet's cell has a quote before a leading minus.
-    return [part for part in parts if part.removeprefix("'") not in ("", NO_LABEL)]
+    return [part for part in lists.parted(text) if part.removeprefix("'") not in ("", NO_LABEL)]
 
 
 def facts_of(chances: Scores, unlisted: float) -> Record:

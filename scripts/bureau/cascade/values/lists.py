@@ -1,4 +1,4 @@
-"""The values of a list field, as one text. A list then travels wherever a single value does."""
+"""Several values or labels as one text, which then travels wherever a single one does."""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,8 @@
 """Any number of labels for each row: `classify --multi`."""
 
 from bureau.cascade.comparing import same_label
-from bureau.cascade.kinds.label_sets import NO_LABEL, SEPARATOR, joined, parted
+from bureau.cascade.kinds.label_sets import NO_LABEL, joined, parted
+from bureau.cascade.values.lists import SEPARATOR
 from bureau.files.errors import BureauError
 from bureau.files.sheets.sheet import as_text
 from bureau.jobs.answer_types import Gold
