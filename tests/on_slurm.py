@@ -97,6 +97,17 @@ def test_a_job_gives_the_local_output(profile, hub, tmp_path):
     assert [job["cores"] for job in learned] == ["2", "2"]
 
 
+def test_a_job_that_a_language_model_teaches_gives_the_local_output(profile, tmp_path):
+    local, cluster = Desk(tmp_path / "local"), Desk(tmp_path / "cluster")
+    save(tmp_path / "in.csv", tickets(30))
+    (tmp_path / "more.yaml").write_text("shards: 2\nrounds: 2\ncluster: {cores: 1}")
+    job = ("classify", "../in.csv", "--labels", "billing,outage,delivery", "--budget", "300")
+    job += ("--config", "tiny", "--config", "../more.yaml", "-o", "out.csv")
+    assert "of 30 texts" in local.run(*job)
+    cluster.run(*job, "--profile", profile)
+    assert (cluster.path / "out.csv").read_bytes() == (local.path / "out.csv").read_bytes()
+
+
 def test_a_job_that_is_killed_for_memory_gets_more(profile, tmp_path):
     folder = Folder(tmp_path).write(CODE)
     folder.run("policies=[P1]")

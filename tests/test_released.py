@@ -59,6 +59,8 @@ def released_config(tmp_path_factory):
         f"filter --where late --where angry {LABELLED} --gold yes --embedder multilingual",
         f"extract --field sum:money:paid --question What? --locale en-US {LABELLED} --gold sum",
         "code --tests asserts --policy best",
+        "classify --labels billing,outage --budget 500",
+        "extract --list-field sums:money:paid --field day:date",
     ],
 )
 def test_a_job_takes_every_flag(files, capsys, words):
@@ -74,6 +76,8 @@ def test_a_job_takes_every_flag(files, capsys, words):
         {"command": "filter", "where": ["late"], "embedder": "english", "policy": "fast"},
         {"command": "extract", "fields": {"sum": {"type": "money", "description": "paid"}}},
         {"command": "extract", "fields": {"sum": "money"}, "locale": "pt-BR"},
+        {"command": "extract", "fields": {"sums": {"type": "money", "list": True}}},
+        {"command": "filter", "where": ["late"], "budget": 500},
         {"command": "code", "tests": "asserts"},
     ],
 )
