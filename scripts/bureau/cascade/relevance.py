@@ -56,23 +56,25 @@ def _merged(places: Places) -> Places:
     return merged
 
 
-def _best(case: Case, places: Places, scores: dict[str, float]) -> Places:
-    text, limit = text_of(case.task), case.method[SECTIONS]
-    ranked = sorted(places, key=lambda place: -scores[text[slice(*place)]])
-    opening = places[:1] if limit.get("opening") else []
+def _best(scores: dict[tuple[int, int], float], limit: Record) -> Places:
+    ranked = sorted(scores, key=lambda place: -scores[place])
+    opening = [min(scores)] if limit.get("opening") else []
     return _merged(list(dict.fromkeys(opening + ranked))[: limit["count"]])
 
 
 def notes(
     step: Step, tasks: list[Task], earlier: list[Decision], replies: dict[tuple[str, str], Reply]
-) -> Iterator[Decision | Record]:
+) -> Iterator[Record]:
     """One for each long text, which the step then takes as an earlier decision."""
     for case in asked_cases(step, tasks, earlier):
-        chosen = {
-            name: _best(case, places, reply["logprobs"])
-            for name, _, places in _choices(case)
-            if "error" not in (reply := replies[case.task["id"], name])
-        }
+        chosen, rankings, text = {}, [], text_of(case.task)
+        for name, wording, places in _choices(case):
+            if "error" not in (reply := replies[case.task["id"], name]):
+                scores = {place: reply["logprobs"][text[slice(*place)]] for place in places}
+                chosen[name] = _best(scores, case.method[SECTIONS])
+                listed = [[*place, score] for place, score in scores.items()]
+                rankings.append({"wording": wording, "key": reply.get("key"), "scores": listed})
         if chosen:
-            about = {"id": case.task["id"], "item": case.item, "step": step["name"]}
-            yield about | {"outcome": "noted", "facts": {SECTIONS: chosen}, "compute": 0}
+            about: Record = {"id": case.task["id"], "item": case.item, "step": step["name"]}
+            about |= {"outcome": "noted", "facts": {SECTIONS: chosen}, "compute": 0}
+            yield about | {"rankings": rankings}
