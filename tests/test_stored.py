@@ -23,12 +23,14 @@ from bureau.workflow.verify.replay import verify_files
 
 JOB, OLDER_JOB = (f"{name}/out.csv.bureau" for name in ("job", "job-without-receipts"))
 CLASSIFIED, EXTRACTED = (f"{name}/out.csv.bureau" for name in ("classify", "extract"))
-ROUNDS = "rounds/out.csv.bureau"
+ROUNDS, TAUGHT, LISTS = (f"{name}/out.csv.bureau" for name in ("rounds", "taught", "lists"))
 # The files that today's code makes otherwise. Any other must come out as it was stored.
 CHANGED = {
     JOB: set(),
     CLASSIFIED: set(),
     "study": set(),
+    TAUGHT: set(),
+    LISTS: set(),
     # A learner of few labels now has a lower sharpness in rounds.
     ROUNDS: {"job_fit/learner.npz", "job_fit/decisions.jsonl"},
     # Amounts are now read by one parser, and each field has a confidence and a column for it.
@@ -56,6 +58,9 @@ def test_every_record_opens_and_the_cache_has_every_reply(sample):
     assert len(read_records(*sample.glob("**/results/**/*.json*"))) > 80
     lines = [x for s in segments(sample / "cache") for x in s.path.read_bytes().splitlines()]
     replies = read_records(*sample.rglob("replies.jsonl"))
+    replies += [
+        r for note in read_records(*sample.rglob("sections.jsonl")) for r in note["rankings"]
+    ]
     assert {x[:KEY_LENGTH].decode() for x in lines if is_sound(x)} == {r["key"] for r in replies}
 
 
@@ -74,6 +79,12 @@ def test_a_ledger_and_a_learner_open(sample):
     assert list(bureau.load(results).predict("I was charged twice").answer) == ["billing"]
 
 
+def test_a_taught_learner_opens(sample):
+    with pytest.warns(UserWarning, match="too few labels"):
+        predictor = bureau.load(sample / TAUGHT)
+    assert list(predictor.predict("I was charged twice").answer) == ["billing"]
+
+
 @pytest.mark.parametrize(
     ("folder", "name", "shown"),
     [
@@ -84,6 +95,8 @@ def test_a_ledger_and_a_learner_open(sample):
         (CLASSIFIED, "1", "The learned tier's probabilities"),
         (ROUNDS, "1", "Step 0-learned"),
         (EXTRACTED, "1", "Step 0-learned"),
+        (TAUGHT, "1", "Label by the names"),
+        (LISTS, "2", "Sections read for fees"),
     ],
 )
 def test_stored_results_are_explained(sample, capsys, folder, name, shown):
