@@ -25,7 +25,7 @@ def shuffled_rows(path: Path, columns: list[str], seed: int) -> list[Record]:
 
 
 def half(rows: list[Record], split: str) -> list[Record]:
-    halves = {"dev": rows[: len(rows) // 2], "test": rows[len(rows) // 2 :]}
+    halves = {"dev": rows[: len(rows) // 2], "test": rows[len(rows) // 2 :], "all": rows}
     if split not in halves:
         raise BureauError(f"--split is {split!r}; {suggest(split, halves)}")
     return halves[split]
