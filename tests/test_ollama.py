@@ -40,7 +40,7 @@ ROW = {"text": "Acme Ltd charged me twice.", "function": "dobro", "tests": CODE[
 FUNCTION = "def dobro(n):\n    return 2 * n"
 JOBS = {
     "classify": (["--labels", "billing,outage"], " billing", "billing"),
-    "filter": (["--where", "is about money"], "Yes", "yes"),
+    "filter": (["--where", "is about being charged twice"], "Yes", "yes"),
     "extract": (["--field", "firm:text"], '{"firm": "Acme Ltd"}', "Acme Ltd"),
     "code": (["--tests", "tests"], f"```python\n{FUNCTION}\n```", FUNCTION),
 }

@@ -85,6 +85,16 @@ def test_an_answer_is_free_of_doubt_only_if_the_names_and_the_model_both_give_it
     assert not any(each.doubt for each in agreeing) and all(each.doubt for each in misnamed)
 
 
+@pytest.mark.parametrize(("angle", "label"), [(1.2, "a"), (1.55, "b")])
+def test_an_option_with_no_name_takes_the_texts_that_are_far_from_the_others(angle, label):
+    tasks = [SHARED | {"id": name, "text": name} for name in ("row", "name")]
+    vectors = np.array([[np.cos(angle), np.sin(angle)], [1, 0]])
+    replies = [{"id": t["id"], "vector": as_text(v)} for t, v in zip(tasks, vectors, strict=True)]
+    gold = [{"id": "name", "gold": "a", "is_row": False}]
+    found = learning.fit({"learner": learning.FROM_NAMES}, tasks, replies, gold)[1]
+    assert found["row"].answer == label
+
+
 def test_a_rare_label_stays_rare_where_the_model_shows_it():
     places = np.r_[np.linspace(0, 0.9, 190), np.linspace(1.5, 1.6, 10)]
     truth = ["a"] * 190 + ["b"] * 10

@@ -19,6 +19,8 @@ _WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
 _BIAS_SPREAD = 0.5
 _PERSON = 3.0  # A person's label counts as so many of a model's.
 _GIVEN_LEAD = 10  # In logits: a copy of a text that a person has labelled gets that label.
+# An option with no name, such as a filter's no, counts as this near to every text.
+_UNRELATED = 0.1
 _MOVES, _SHARPNESS, _PULL = 5, 20, 2
 _HALF_TRUSTED = 30  # A view that rests on so few rows counts for half.
 
@@ -74,8 +76,7 @@ class FromNames(Learner):
         pairs, labels = list(zip(instances, targets, strict=True)), len(targets[0][LABEL])
         rows = [each.vector for each in instances if each.source != "name"]
         mean = np.mean(rows, axis=0) if rows else 0 * instances[0].vector
-        # An option with no name, such as a filter's no, stands for the usual row.
-        names = np.tile(_unit(mean[None]), (labels, 1))
+        names = np.zeros((labels, len(mean)))
         for each, target in pairs:
             if each.source == "name":
                 names[target[LABEL].argmax()] = each.vector
@@ -118,7 +119,8 @@ class FromNames(Learner):
 
     def _views(self, instances: list[Instance]) -> Array:
         vectors = np.array([each.vector for each in instances], float)
-        by_names = vectors @ self.state["names"].T
+        names = self.state["names"]
+        by_names = np.where(names.any(axis=1), vectors @ names.T, _UNRELATED)
         by_moved = _unit(vectors - self.state["mean"]) @ self.state["moved"].T
         return np.stack([by_names, by_moved, self._by_labels(instances)], axis=2)
 
