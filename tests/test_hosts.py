@@ -73,6 +73,7 @@ def test_a_lost_worker_is_named_and_finished_replies_are_kept(addresses, tmp_pat
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", tickets(40))
     words = ("classify", "in.csv", "--labels", "bill,fault", "-o", "out.csv", "--config", "tiny")
+    words += ("--policy", "job_classify")  # So that the first replies are the language model's.
     with worker() as doomed:
         run = desk.start(*words, "--workers", f"{addresses[0]},{doomed.address}")
         while not desk.cached() and run.poll() is None:
