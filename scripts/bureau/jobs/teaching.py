@@ -78,11 +78,11 @@ def next_lesson(
     `plan` has the `teachers`, which are steps, and the `rounds` that are left.
     """
     teachers, rounds_left = plan["teachers"], plan["rounds"]
+    if not rounds_left or not teachers:
+        return []
     costs = {task["id"]: tokens_of(task, shared, teachers) for task in pool}
     left = budget_of(job) - sum(costs[each] for each in read & costs.keys())
     unread = [task for task in pool if task["id"] not in read]
-    if not rounds_left or not teachers:
-        return []
     if sum(costs[task["id"]] for task in unread) > left:
         unread.sort(key=lambda task: leads.get(task["id"], 0))
         spent = accumulate(costs[task["id"]] for task in unread)
