@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 from bureau.cli.arguments import parser
 from bureau.files.errors import BureauError, describe
+from bureau.files.processes import keep_interrupts
 
 # Each has a function of the command's name. The other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
@@ -21,6 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
+    keep_interrupts()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a text.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,6 +18,7 @@ from bureau.files.shipped import PACKAGE
 
 _SET_DEATH_SIGNAL = 1
 _LIBC = ctypes.CDLL(None)
+_RETRY_SECONDS = 0.01
 
 
 def python(module: str) -> list[str]:
@@ -36,6 +38,20 @@ def die_with(parent: int) -> None:
         _LIBC.prctl(_SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
     if os.getppid() != parent:
         os._exit(1)
+
+
+def keep_interrupts() -> None:
+    """Python prints and drops a Ctrl-C that lands in a finaliser, as one of an import's locks."""
+    others = sys.unraisablehook
+
+    def hook(dropped: "sys.UnraisableHookArgs") -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            # Sent at once, it would be raised in this hook, and dropped again.
+            threading.Timer(_RETRY_SECONDS, os.kill, (os.getpid(), signal.SIGINT)).start()
+        else:
+            others(dropped)
+
+    sys.unraisablehook = hook
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from typing import Any
 
 from bureau.files import receipts
 from bureau.files.errors import JOB_LOG, OWN_REPORTS, BureauError, report
-from bureau.files.processes import die_with
+from bureau.files.processes import die_with, keep_interrupts
 from bureau.files.records import file_stamp
 
 _OPTIONS: dict[object, dict[str, Any]] = {
@@ -58,6 +58,7 @@ def _is_new(path: Path, before: dict[Path, list[int]], results: Path) -> bool:
 def main(results: str, code: str, parent: str, stages: str, log: str, *words: str) -> int:
     # A job that outlived its run would write beside the jobs of the next one.
     die_with(int(parent))
+    keep_interrupts()
     os.environ[JOB_LOG] = log
     try:
         Path(log).write_text("")
