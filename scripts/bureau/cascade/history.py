@@ -71,11 +71,15 @@ def is_pending(decisions: list[Decision]) -> bool:
     return any(decision["outcome"] == "pending" for decision in decisions)
 
 
+def compute_in(decisions: list[Decision]) -> float:
+    return sum(decision["compute"] for decision in decisions)
+
+
 def gates(method: Record, decisions: list[Decision]) -> dict[str, Verdict]:
     """The conditions that fail, and so keep an item from taking this step."""
     earlier = attempts(decisions)
     merit = earlier[-1]["merit"] if earlier else 0.0
-    spent = round(sum(decision["compute"] for decision in decisions), 1)
+    spent = round(compute_in(decisions), 1)
     failed = {}
     if is_pending(decisions):
         failed["pending"] = Verdict(False, "an earlier step has not been run", {"pending": True})

@@ -12,6 +12,7 @@ from bureau.cascade.history import (
     SECTIONS,
     best_of,
     by_item,
+    compute_in,
     gates,
     is_open,
     learned_in,
@@ -86,15 +87,21 @@ def tuned(
 
 def ask(step: Step, tasks: list[Task], earlier: list[Decision]) -> list[Record]:
     requests: dict[tuple[str, str], Record] = {}
+    shares: dict[tuple[str, str], list[float]] = defaultdict(list)
     for case, decisions in _pending(step, tasks, earlier):
         if gates(case.method, decisions):
             continue
-        identifier = case.task["id"]
-        for part, question in _questions(case).items():
+        identifier, questions = case.task["id"], _questions(case)
+        for part, question in questions.items():
             # The records of a block share its request.
             if (identifier, part) not in requests:
                 request = build_request(case.method, question, notes_in(decisions))
                 requests[identifier, part] = replace(request, id=identifier, part=part).to_record()
+            if budget := case.method.get("budget"):
+                shares[identifier, part].append((budget - compute_in(decisions)) / len(questions))
+    # The items that share a request pay equal parts of it.
+    for key, its in shares.items():
+        requests[key]["allowance"] = round(min(its) * len(its), 3)
     return list(requests.values())
 
 
@@ -145,7 +152,8 @@ def _decide(
     answering = [model for model in replies if all(r["model"] != model for r in refusals)]
     if not answering:
         refusal = Verdict(False, refusals[0]["error"], {"part": refusals[0]["part"]})
-        outcome: Outcome = "skipped" if "note" in case.method else "rejected"
+        is_spared = "note" in case.method or (case.best and "over_budget" in refusals[0])
+        outcome: Outcome = "skipped" if is_spared else "rejected"
         return _decision(step, case, outcome, _NOTHING, {"replied": refusal}) | {"compute": compute}
     if name := case.method.get("note"):
         text = "\n".join(reply["text"].strip() for reply in own if "error" not in reply)

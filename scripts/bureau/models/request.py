@@ -52,6 +52,8 @@ class Reply(TypedDict, total=False):
     cached: bool
     error: str  # In place of all that follows.
     pending: bool
+    over_budget: bool
+    max_tokens: int  # Where a budget left fewer than the request asked for.
     text: str
     finish: str
     logprobs: dict[str, float]  # Of the options.

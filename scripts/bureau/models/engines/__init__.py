@@ -15,6 +15,7 @@ from bureau.models.request import Card, Prompt, Reply, Request
 Work = dict[str, tuple[Request, Prompt]]  # By the key in the cache.
 Replies = Iterator[dict[str, Reply]]  # Likewise. Each batch is saved as it comes.
 OnTokens = Callable[[int], None]
+_MARKUP_TOKENS = 8  # What a chat template is taken to add to a message.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,11 @@ class Engine(ABC):
     def cache_key(self, request: Request, prompt: Prompt) -> Record:
         """All of a request that changes its reply."""
         return request.content() | {"prompt": prompt}
+
+    def prompt_tokens(self, card: Card, requests: list[Request]) -> list[int]:
+        """For a budget. With no tokenizer at hand, each byte counts as a token."""
+        chats = ([r.prefill, *r.options, *(m["content"] for m in r.messages)] for r in requests)
+        return [sum(len(text.encode()) + _MARKUP_TOKENS for text in chat) for chat in chats]
 
     @abstractmethod
     def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:

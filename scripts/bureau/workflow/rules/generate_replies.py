@@ -1,5 +1,6 @@
 """Answer a file of requests. The only job that loads a model, and only on a cache miss."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,20 +8,37 @@ from tempfile import TemporaryDirectory
 from bureau.files.errors import located, warn
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records, write_records
+from bureau.models.budget import OVER_BUDGET, affordable, compute_of
 from bureau.models.engines import Settings
 from bureau.models.replies import reply_to
 from bureau.models.request import PENDING, Card, Reply, Request
 
 
 def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> None:
-    asked, found = list(map(Request.from_record, read_records(requests))), []
+    records, described, found = read_records(requests), read_records(*cards), []
+    asked = list(map(Request.from_record, records))
+    allowed = _within_budget(records, asked, described)
     # `workers` has each model of the step, in the order of the cards.
-    models = zip(read_records(*cards), settings["tiers"], settings["workers"].items(), strict=True)
+    models = zip(described, settings["tiers"], settings["workers"].items(), strict=True)
     for card, tier, (name, workers) in models if asked else ():
         named: Reply = {"tier": tier, "model": name}
-        for request, reply in zip(asked, answer(asked, card, workers, settings), strict=True):
+        answers = iter(answer(list(filter(None, allowed)), card, workers, settings))
+        for request, kept in zip(asked, allowed, strict=True):
+            reply = next(answers) if kept else OVER_BUDGET
+            if kept and kept.max_tokens < request.max_tokens:
+                reply = reply | {"max_tokens": kept.max_tokens}
             found.append(Reply(id=request.id, part=request.part) | named | reply)
     write_records(replies, found)
+
+
+def _within_budget(
+    records: list[Record], asked: list[Request], cards: list[Card]
+) -> Sequence[Request | None]:
+    """A policy with a budget gives an allowance to each of its requests."""
+    allowances = [record["allowance"] for record in records if "allowance" in record]
+    if not allowances or any(card.get("pending") for card in cards):
+        return asked
+    return affordable(asked, allowances, cards)
 
 
 def answer(asked: list[Request], card: Card, workers: list[str], settings: Record) -> list[Reply]:
@@ -33,7 +51,7 @@ def answer(asked: list[Request], card: Card, workers: list[str], settings: Recor
     refused = []
     for request, reply in zip(asked, replies, strict=True):
         tokens = reply.get("prompt_tokens", 0) + reply.get("written_tokens", 0)
-        reply["compute"] = round(tokens * card["parameters"] / 1e9, 2)
+        reply["compute"] = round(compute_of(tokens, card), 2)
         if "error" in reply and "pending" not in reply:
             refused.append(f"task {request.id} is {reply['error']}")
     if refused:

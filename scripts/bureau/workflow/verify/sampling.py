@@ -60,7 +60,7 @@ def _requests(stored: Stored, group: list[_Drawn], argument: str) -> list[Record
             loaded = name
         if (key := (each.reply["id"], each.reply.get("part"))) not in by_name:
             raise BureauError(f"{stored.folder / each.file()}, line {each.line}: has no request")
-        found.append(by_name[key])
+        found.append(by_name[key] | {k: v for k, v in each.reply.items() if k == "max_tokens"})
     return found
 
 

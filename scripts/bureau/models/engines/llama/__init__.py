@@ -3,6 +3,7 @@
 # llama_cpp imports this after loading its own libraries. In a conda environment it must come
 # first, as it needs conda's C++ runtime and a build of llama.cpp may bring the system's older one.
 import sqlite3  # noqa: F401
+from contextlib import closing
 from pathlib import Path
 
 from bureau.files.errors import BureauError
@@ -35,6 +36,15 @@ class Llama(Engine):
     def cache_key(self, request: Request, prompt: Prompt) -> Record:
         """It always gives the probability of its text, so asking for that changes nothing."""
         return {k: v for k, v in super().cache_key(request, prompt).items() if k != "weighed"}
+
+    def prompt_tokens(self, card: Card, requests: list[Request]) -> list[int]:
+        from bureau.models.card import weights_of
+        from bureau.models.chat import ChatTemplate
+        from bureau.models.engines.llama.model import Model
+
+        template = ChatTemplate(card["chat"], card["template_options"])
+        with closing(Model(weights_of(card), vocabulary_only=True)) as model:
+            return [len(model.vocabulary.encode_prompt(template.render(r))) for r in requests]
 
     def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
         from bureau.models.card import weights_of

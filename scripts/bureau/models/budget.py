@@ -1,0 +1,35 @@
+"""Holding a request to what is left of a policy's budget.
+
+Compute is counted in tokens of prompt and reply, times the model's parameters in billions.
+"""
+
+from dataclasses import replace
+from math import floor
+
+from bureau.models.engines import engine_of
+from bureau.models.request import Card, Reply, Request
+
+OVER_BUDGET: Reply = {"error": "too dear for what is left of the budget", "over_budget": True}
+_FEWEST_TOKENS = 48  # A reply that must be cut to fewer is not worth its prompt.
+_ROUNDING = 0.01  # A reply's compute is stored to this.
+
+
+def compute_of(tokens: int, card: Card) -> float:
+    return tokens * card["parameters"] / 1e9
+
+
+def affordable(
+    requests: list[Request], allowances: list[float], cards: list[Card]
+) -> list[Request | None]:
+    """Each request with as long a reply as all models together can pay for, or None."""
+    counts = [engine_of(card["source"]).prompt_tokens(card, requests) for card in cards]
+    rate = sum(compute_of(1, card) for card in cards)
+    kept: list[Request | None] = []
+    for request, allowance, tokens in zip(
+        requests, allowances, zip(*counts, strict=True), strict=True
+    ):
+        left = allowance - sum(map(compute_of, tokens, cards)) - _ROUNDING * len(cards)
+        longest = min(request.max_tokens, floor(left / rate))
+        fits = longest >= min(request.max_tokens, _FEWEST_TOKENS)
+        kept.append(replace(request, max_tokens=longest) if fits else None)
+    return kept
