@@ -18,7 +18,7 @@ from bureau.files.shipped import code_digest
 from bureau.studies.sections.elements import WHOLE_BUREAU
 from bureau.workflow import as_module, launch, speed_plan, targets
 from bureau.workflow.launch import STARTED, plain_errors
-from bureau.workflow.plan import STUDIES, as_argument
+from bureau.workflow.plan import MADE_SETS, STUDIES, as_argument
 from bureau.workflow.provenance import Provenance
 
 plan = (as_module if as_module.is_module(workflow) else launch).make_plan(config, workflow)
@@ -42,9 +42,9 @@ resource_scopes:
 
 
 wildcard_constraints:
-    split=f"test|dev|{STUDIES}",
+    split=f"test|dev|{MADE_SETS}",
     experiment=f"policies|compare|job|job_trial|job_round[0-9]+|{STUDIES}",
-    study=STUDIES,
+    study=MADE_SETS,
     model="[^/]+",
     fit="[^/]+",
     workload="[^/]+",

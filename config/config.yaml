@@ -80,6 +80,7 @@ published_calibration: {bias: 2.5, temperature: 1.6}
 sections:
   split: test
   tasks: 40
+  fit_tasks: 10
   seed: 0
   methods: [whole, blocks, rows, read]
   cascade: read_cascade

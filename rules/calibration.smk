@@ -3,9 +3,8 @@
 
 rule fit_calibration:
     input:
-        tasks=plan.development_tasks(),
-        gold=f"{RESULTS}/tasks/dev/gold.jsonl",
-        cards=lambda w: plan.cards(plan.fit_step(w.fit)),
+        unpack(lambda w: plan.fit_tasks(w.fit)),
+        cards=lambda w: plan.cards(plan.fit(w.fit).step),
     output:
         requests=f"{RESULTS}/fits/{{fit}}/requests.jsonl",
         replies=f"{RESULTS}/fits/{{fit}}/replies.jsonl",
@@ -18,8 +17,8 @@ rule fit_calibration:
     resources:
         **resources_for.model(),
     params:
-        step=lambda w: as_argument(plan.fit_step(w.fit)),
-        settings=lambda w: plan.engine(plan.fit_step(w.fit)),
+        step=lambda w: as_argument(plan.fit(w.fit).step),
+        settings=lambda w: plan.engine(plan.fit(w.fit).step),
         build=BUILD,
         code=CODE,
     shell:

@@ -86,6 +86,7 @@ def follow(defaults, sandbox):
         task = {"question": "", **task}
         del task["gold"]
         script, decisions, requests = list(script), [], []
+        context = Context(sandbox, PUBLISHED if task["kind"] == "triage" else None)
         reply = script.pop() if callable(script[0]) else lambda *_: script.pop(0)
         settings = defaults | {"ensemble": ensemble}
         for step in load_policy(policy, settings, {task["kind"]}, lambda p: edit(p) | keys):
@@ -96,7 +97,7 @@ def follow(defaults, sandbox):
                 for model in step["models"]
                 for each in asked
             ]
-            decisions += judge(step, [task], decisions, replies, Context(sandbox, PUBLISHED))
+            decisions += judge(step, [task], decisions, replies, context)
             requests += asked
         assert not script
         return conclude([task], decisions)[0], decisions, requests

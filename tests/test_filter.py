@@ -92,10 +92,9 @@ def test_the_cascade_escalates_single_records(follow):
     def reply(model, request):
         item, subject = request["part"].split(": ")
         if subject != "size":
-            return yes(0.99)
-        return size(
-            {"R1": 0.99, "R10": 0.4 if model == SMALL else 0.8, "(blank)": 0.5}.get(item, 0.01)
-        )
+            return yes(0.9999)
+        chances = {"R1": 0.9999, "R10": 0.8 if model == LARGE else 0.4, "(blank)": 0.5}
+        return size(chances.get(item, 0.0001))
 
     answer, decisions, _ = follow("read_cascade", FILTER, reply)
     assert (answer["answer"], answer["status"]) == (["R1", "R10"], "accepted")

@@ -26,7 +26,7 @@ def two_models(defaults):
 def test_the_sections_study_gives_its_tables(tmp_path, two_models):
     folder = Folder(tmp_path / "it's mine", ["sections", "sections_sweep"])
     elements = {name: name in ("split", "executors", "chief") for name in ELEMENTS}
-    sections = {"split": "dev", "tasks": 2, "elements": elements}
+    sections = {"split": "dev", "tasks": 2, "fit_tasks": 2, "elements": elements}
     folder.run(*two_models, *config(sections=sections, sweep={"sizes": [6, 9], "models": [SMALL]}))
 
     table = folder.table("sections")
@@ -36,6 +36,16 @@ def test_the_sections_study_gives_its_tables(tmp_path, two_models):
     assert rows.exact[SMALL, "read"] == rows.exact["cascade", "read_cascade"] == 2
     assert rows.tokens["swarm", "rows"] == rows.tokens[SMALL, "rows"] + rows.tokens[OTHER, "rows"]
     assert folder.table("sections_answers").groupby("policy").correct.sum()[f"read+{SMALL}"] == 2
+
+    fits = read_records(*folder.results.glob("fits/sections+*/calibration.json"))
+    assert {(fit["model"], fit["samples"]) for fit in fits} == {
+        (model, 36) for model in (SMALL, OTHER, "minilm-23m")
+    }
+    scored, fitting = (
+        read_records(folder.results / f"tasks/{name}/shard-0.jsonl")
+        for name in ("sections", "sections_fit")
+    )
+    assert not any(a["records"] == b["records"] for a in scored for b in fitting)
 
     by_element = folder.table("sections_elements").set_index("element")
     assert dict(by_element.on) == elements
@@ -51,7 +61,8 @@ def test_a_new_model_computes_its_own_replies_alone(tmp_path, two_models):
     folder.run(*sections)
     before = folder.cached()
     folder.run(*sections, *two_models)
-    assert folder.cached() == 2 * before
+    own = read_records(*folder.results.glob(f"sections_sentences/read+{OTHER}/*/*/replies.jsonl"))
+    assert folder.cached() == before + len({reply["key"] for reply in own})
     table = folder.table("sections_sentences")
     assert ",".join(table).startswith(COLUMNS) and OTHER in set(table.model)
 

@@ -13,7 +13,7 @@ steps:
 
   - name: chief
     model: largest
-    filter: {ask: yes_no, prompt: filter_yes_no, checks: {confidence: 0.6}}
+    filter: {ask: yes_no, prompt: filter_yes_no, calibrate: true, checks: {confidence: 0.6}}
 
   - name: revision
     model: ensemble

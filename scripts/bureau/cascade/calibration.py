@@ -1,9 +1,11 @@
 """Calibration: a bias on the first option's logit and a temperature, fitted by their log loss.
 
-A study fits them to a model's letters. A job fits them to the log odds of its final confidence,
-against a second option that stands for a wrong answer, which is Platt's scaling.
+A study fits them to a model's letters, or to its margin for a match. A job fits them to the log
+odds of its final confidence, against a second option that stands for a wrong answer, which is
+Platt's scaling.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from bureau.cascade.kinds.filter import margin
 from bureau.cascade.kinds.triage import in_order, letter_logits
-from bureau.cascade.types import Task
-from bureau.files.errors import BureauError
+from bureau.cascade.step import asked_cases
+from bureau.cascade.types import Step, Task
+from bureau.files.errors import BureauError, warn
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
@@ -22,6 +26,7 @@ _BIASES = np.linspace(-8, 8, 321)
 _TEMPERATURES = np.geomspace(1 / 16, 16, 161)
 # Weak normal priors around "no correction": a dozen tasks can be fitted perfectly by chance.
 _BIAS_SPREAD, _LOG_TEMPERATURE_SPREAD = 3.0, 1.0
+_LEAST_UNIT = 0.1  # Constants are stored to three places, and a temperature must stay above 0.
 
 
 def _log_loss(logits: Sequence[Any], right: int, bias: Any, temperature: Any) -> Any:
@@ -45,6 +50,32 @@ def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record
     ]
     if not samples:
         raise BureauError("no triage task of dev_tasks could be answered, so none can calibrate")
+    return _most_probable(samples)
+
+
+def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]) -> Record:
+    """The same for a step of one model, from the records that truly match."""
+    by_task: dict[str, dict[str, Reply]] = defaultdict(dict)
+    for reply in replies:
+        by_task[reply["id"]][reply["part"]] = reply
+    refused = {reply["id"] for reply in replies if "error" in reply}
+    leads = [
+        (lead, case.item in gold[case.task["id"]])
+        for case in asked_cases(step, [t for t in tasks if t["id"] in gold.keys() - refused], [])
+        if (lead := margin(case, by_task[case.task["id"]])) is not None
+    ]
+    about = {"kind": "filter", "model": step["models"][0]}
+    if len({matches for _, matches in leads}) < 2:
+        warn(f"{about['model']} is not calibrated: it needs records that match, and others")
+        return about | {"constants": {}, "samples": len(leads)}
+    # An embedder's margins are a tenth of a language model's, and one grid must suit both.
+    unit = max(float(np.std([lead for lead, _ in leads])), _LEAST_UNIT)
+    samples = [([lead / unit, 0.0], int(not matches)) for lead, matches in leads]
+    return about | _most_probable(samples, unit)
+
+
+def _most_probable(samples: Sequence[tuple[Sequence[float], int]], unit: float = 1) -> Record:
+    """Each sample is some logits, in `unit`, and the index of the right one."""
     bias, temperature = np.meshgrid(_BIASES, _TEMPERATURES)
     loss = ((bias / _BIAS_SPREAD) ** 2 + (np.log(temperature) / _LOG_TEMPERATURE_SPREAD) ** 2) / 2
     for logits, right in samples:
@@ -52,7 +83,7 @@ def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record
     best = loss.argmin()
     constants = {"bias": bias.flat[best], "temperature": temperature.flat[best]}
     return {
-        "constants": {name: round(float(value), 3) for name, value in constants.items()},
+        "constants": {name: round(unit * float(value), 3) for name, value in constants.items()},
         "samples": len(samples),
     }
 

@@ -57,11 +57,13 @@ def _questions(case: Case) -> dict[str, Question]:
     return all_kinds()[case.task["kind"]].questions(case)
 
 
-def _read(case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
+def _read(case: Case, model: str, replies: dict[str, Reply], context: Context) -> Attempt:
     if "learner" in case.method:
         return context.predictions[case.task["id"]]
-    context = context if case.method.get("calibrate") else Context(context.sandbox)
-    return all_kinds()[case.task["kind"]].read(case, replies, context)
+    kind = case.task["kind"]
+    calibration = context.calibrations.get((kind, model), context.calibration)
+    context = Context(context.sandbox, calibration if case.method.get("calibrate") else None)
+    return all_kinds()[kind].read(case, replies, context)
 
 
 def tuned(
@@ -160,7 +162,7 @@ def _decide(
         noted = _decision(step, case, "noted", Attempt(None, 0.0, {name: text}), {})
         return noted | {"reason": f"kept as the note '{name}'", "compute": compute}
 
-    model, attempt = vote({model: _read(case, replies[model], context) for model in answering})
+    model, attempt = vote({name: _read(case, name, replies[name], context) for name in answering})
     if case.sections:
         attempt = replace(attempt, facts=attempt.facts | {SECTIONS: case.sections})
     verdicts = {

@@ -37,7 +37,7 @@ class Step(TypedDict):
     models: list[str]
     tiers: list[str]  # The name under which each model's calls are counted.
     methods: dict[str, Record]  # By the kind of task, which adds keys of its own.
-    fit: NotRequired[str]  # The folder of its calibration.
+    fits: NotRequired[list[str]]  # The folders of its calibrations.
     constants: NotRequired[Record]  # A calibration that is given.
 
 

@@ -11,12 +11,13 @@ from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
-from bureau.files.records import Record, digest, file_digest, read_record
+from bureau.files.records import Record, file_digest, read_record
 from bureau.files.shipped import ROOT
 from bureau.jobs.names import EMBEDDER_CARD, LEARNER
 from bureau.models.engines import engine_of
 from bureau.studies.sections import mbpp
-from bureau.workflow import comparison
+from bureau.workflow import calibrations, comparison
+from bureau.workflow.calibrations import DEVELOPMENT, FITTING, Fit, calibrates
 from bureau.workflow.experiment import Experiment
 from bureau.workflow.job_plan import JobPlan
 from bureau.workflow.policies import load_policy
@@ -25,6 +26,7 @@ from bureau.workflow.settings import locate, workers_of
 from bureau.workflow.variants import STUDY_POLICIES
 
 STUDIES = "|".join(STUDY_POLICIES)
+MADE_SETS = "|".join([STUDIES, *(name + FITTING for name in calibrations.FITTED_STUDIES)])
 
 
 def as_argument(value: object) -> str:
@@ -43,7 +45,7 @@ class Plan:
         self.shards = [f"shard-{number}" for number in range(count)]
         self.resources = Resources(settings, size, count)
         self.sandbox = as_argument(settings["sandbox"])
-        self._fits: dict[str, Step] = {}
+        self._fits: dict[str, Fit] = {}
         self._models: dict[str, Record] = {}
         self._experiments: dict[str, Experiment] = {}
         self._wanted: set[str] = set()
@@ -93,44 +95,40 @@ class Plan:
 
     def _add_experiment(self, experiment: Experiment) -> None:
         self._experiments[experiment.name] = experiment
+        self._plan_calibrations(experiment)
         for step in experiment.steps():
-            self._plan_calibration(step)
             for model in [] if learner_method(step) else step["models"]:
                 self.model(model)
-        if any("fit" in step for step in experiment.steps()):
-            self._require_development_tasks()
 
     def check_machine(self) -> None:
         steps = [step for name in self._wanted for step in self._experiments[name].steps()]
         if any(all_kinds()[kind].runs_code for step in steps for kind in step["methods"]):
             Sandbox(**self.settings["sandbox"]).require_isolation()
 
-    def _plan_calibration(self, step: Step) -> None:
-        method = step["methods"].get("triage", {})
-        if not method.get("calibrate"):
-            return
+    def _plan_calibrations(self, experiment: Experiment) -> None:
+        triage = [step for step in experiment.steps() if calibrates(step, "triage")]
         if self.settings["calibration"] == "published":
-            step["constants"] = self.settings["published_calibration"]
-            return
-        # Both orders are asked: twice the samples, and the right answer in other positions.
-        asking = {key: method[key] for key in ("prompt", "closure") if key in method}
-        step["fit"] = f"{step['models'][0]}-{digest(asking)[:8]}"
-        methods = {"triage": asking | {"checks": {"same_in_reverse": True}}}
-        self._fits[step["fit"]] = {
-            "name": "fit",
-            "tiers": ["fit"],
-            "models": step["models"],
-            "methods": methods,
-        }
+            for step in triage:
+                step["constants"] = self.settings["published_calibration"]
+        elif triage:
+            with located("dev_tasks"):
+                calibrations.require_triage_tasks(self.sources[DEVELOPMENT])
+            for step in triage:
+                self._add_fits(step, calibrations.triage_fits(step))
+        filters = [step for step in experiment.steps() if calibrates(step, "filter")]
+        if filters and experiment.name not in calibrations.FITTED_STUDIES:
+            tasks = [] if self.job else read_tasks(self.sources["test"]).tasks
+            with located("dev_tasks"):
+                obstacle = calibrations.filter_obstacle(self.sources[DEVELOPMENT], tasks)
+            if obstacle:
+                warn(f"filters are not calibrated, as {obstacle}")
+                return
+        for step in filters:
+            self._add_fits(step, calibrations.filter_fits(step, experiment.name))
 
-    def _require_development_tasks(self) -> None:
-        with located("dev_tasks"):
-            found = read_tasks(self.sources["dev"])
-            if not any(t["kind"] == "triage" and t["id"] in found.gold for t in found.tasks):
-                raise BureauError(
-                    f"{self.sources['dev']} has no triage task with gold to calibrate on; "
-                    "add some, or set calibration to published"
-                )
+    def _add_fits(self, step: Step, fits: dict[str, Fit]) -> None:
+        step["fits"] = [*step.get("fits", []), *fits]
+        self._fits |= fits
 
     def task_set(self, split: str) -> str:
         return str(self.sources.get(split, f"{self.results}/tasks/{split}.jsonl"))
@@ -154,9 +152,13 @@ class Plan:
                 recipe |= {"source": str(path), "content": file_digest(path)}
             return as_argument(recipe)
         recipe = {key: self.settings["sections"][key] for key in ("seed", "split", "tasks")}
+        if study.endswith(FITTING):
+            # Another seed, so that these are not the tasks of a run on the development split.
+            count = self.settings["sections"]["fit_tasks"]
+            recipe = {"seed": recipe["seed"] + 1, "split": DEVELOPMENT, "tasks": count}
         if study == "sections_sweep":
             recipe["tasks"] = self.settings["sweep"]["tasks"] or recipe["tasks"]
-        if study == "sections_sentences":
+        if study.startswith("sections_sentences"):
             phrases = ROOT / "data" / "sentences.yaml"
             recipe |= {"phrases": str(phrases), "content": file_digest(phrases)}
         return as_argument(recipe)
@@ -192,8 +194,10 @@ class Plan:
         }
         return as_argument(chosen | {"tiers": step["tiers"], "workers": workers})
 
-    def fit_step(self, fit: str) -> Step:
-        return self._fits[fit]
+    def fit(self, name: str) -> Fit:
+        if name not in self._fits:  # A cluster's node plans only what its own job needs.
+            self.experiment(calibrations.experiment_of(name) or "compare")
+        return self._fits[name]
 
     def cards(self, *steps: Step) -> list[str]:
         if any(map(learner_method, steps)):
@@ -204,11 +208,13 @@ class Plan:
     def fitted(self, *steps: Step) -> list[str]:
         if any(map(learner_method, steps)):
             return [f"{self.results}/{LEARNER}"]
-        fits = sorted({step["fit"] for step in steps if "fit" in step})
+        fits = sorted({name for step in steps for name in step.get("fits", [])})
         return [f"{self.results}/fits/{fit}/calibration.json" for fit in fits]
 
-    def development_tasks(self) -> list[str]:
-        return [f"{self.results}/tasks/dev/{shard}.jsonl" for shard in self.shards]
+    def fit_tasks(self, name: str) -> dict[str, object]:
+        folder = f"{self.results}/tasks/{self.fit(name).split}"
+        tasks = [f"{folder}/{shard}.jsonl" for shard in self.shards]
+        return {"tasks": tasks, "gold": f"{folder}/gold.jsonl"}
 
     def costing(self, experiment: Experiment) -> str:
         used = [tier for step in experiment.steps() for tier in step["tiers"]]

@@ -130,11 +130,11 @@ def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds:
                 methods[kind] = _resolve_learner(kind, method)
                 continue
             methods[kind] = _resolve_method(kind, method, turn, settings)
-            if method.get("calibrate") and len(models) > 1:
+            if kind == "triage" and method.get("calibrate") and len(models) > 1:
                 raise BureauError("calibrate takes a step with one model")
             embedders = [m for m in models if not engine_of(settings["models"][m]).can_write]
-            if embedders and kind in kinds and method.get("ask") != "words":
-                raise BureauError(f"{embedders[0]} is an embedder, and can only take ask: words")
+            if embedders and kind in kinds and method.get("ask") not in ("words", "read"):
+                raise BureauError(f"{embedders[0]} is an embedder, and can only ask: words or read")
     return {
         "name": f"{number}-{step['name']}",
         "models": list(models),

@@ -64,6 +64,8 @@ class Context:
     sandbox: Sandbox
     calibration: Record | None = None
     predictions: dict[str, Attempt] = field(default_factory=dict)  # A learner's, by task.
+    # A step of several models has a calibration for each, by the kind of task and the model.
+    calibrations: dict[tuple[str, str], Record] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

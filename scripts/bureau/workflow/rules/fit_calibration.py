@@ -3,15 +3,22 @@
 import time
 from pathlib import Path
 
-from bureau.cascade.calibration import fit
+from bureau.cascade.calibration import fit, fit_filter
+from bureau.cascade.types import Step
 from bureau.files.records import read_gold, read_records, write_records
 from bureau.studies.costs import model_seconds
 
 
-def run(tasks: list[Path], gold: Path, replies: Path, fitted: Path) -> None:
+def run(
+    tasks: list[Path], gold: Path, replies: Path, fitted: Path, step: Step | None = None
+) -> None:
+    """The receipts of earlier releases, which calibrated triage alone, have no `step`."""
     started = time.perf_counter()
     answered = read_records(replies)
     right = read_gold(gold)
-    result = fit(read_records(*tasks), right, answered)
+    if step and "filter" in step["methods"]:
+        result = fit_filter(step, read_records(*tasks), right, answered)
+    else:
+        result = fit(read_records(*tasks), right, answered)
     seconds = sum(model_seconds([answered])) + time.perf_counter() - started
     write_records(fitted, [{**result, "seconds": round(seconds, 2)}])

@@ -7,7 +7,7 @@ from bureau.cascade.learning import learner_method, predict
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.cascade.types import Step
-from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.files.records import Record, read_records, write_records
 from bureau.models.learners.saving import load_learner
 
 
@@ -21,13 +21,17 @@ def run(
     sandbox: Record,
     decisions: Path,
 ) -> None:
-    """`fitted` is the step's learner or its calibration, if it has either."""
+    """`fitted` is the step's learner or its calibrations, if it has either."""
     step, asked = tuned(step, read_records(tasks), read_records(*tuning))
-    answered, calibration, predictions = read_records(replies), step.get("constants"), {}
+    answered, predictions = read_records(replies), {}
+    calibrations = {("triage", step["models"][0]): step.get("constants", {})}
     if method := learner_method(step):
         if learner := load_learner(fitted[0]):
             predictions = predict(learner, method, asked, answered)
-    elif fitted:
-        calibration = read_record(fitted[0])["constants"]
-    context = Context(Sandbox(**sandbox), calibration, predictions)
+    else:
+        # A triage step has one model, which its calibration does not name.
+        for each in read_records(*fitted):
+            fitted_for = each.get("kind", "triage"), each.get("model", step["models"][0])
+            calibrations[fitted_for] = each["constants"]
+    context = Context(Sandbox(**sandbox), None, predictions, calibrations)
     write_records(decisions, judge(step, asked, read_records(*earlier), answered, context))

@@ -4,14 +4,21 @@ from typing import Any, ClassVar
 
 from bureau.cascade.kinds.base import Attempt, Case, Context, Kind, Question, Score, Subject
 from bureau.cascade.kinds.filter import cleaning, conditions, listing, reading, verdict
+from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Task
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
-# Each way of asking has VARIABLES, SETTINGS, `questions` and `read`.
+# Each way has VARIABLES, SETTINGS, `questions` and `read`, and `margin` if it can be calibrated.
 _WAYS: Record = {"list": listing, "yes_no": verdict, "read": reading, "conditions": conditions}
+
+
+def margin(case: Case, replies: dict[str, Reply]) -> float | None:
+    """The logit of a match less that of none, before calibration."""
+    found: float | None = _WAYS[case.method["ask"]].margin(case, replies)
+    return found
 
 
 class Filter(Kind):
@@ -67,7 +74,11 @@ class Filter(Kind):
 
     def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
         attempt: Attempt = _WAYS[case.method["ask"]].read(case, replies)
-        return attempt
+        if not context.calibration or (lead := margin(case, replies)) is None:
+            return attempt
+        yes, no = (round(each, 6) for each in probabilities([lead, 0], **context.calibration))
+        facts = {"yes": yes, "confidence": max(yes, no), "calibration": context.calibration}
+        return Attempt(yes > no, attempt.merit, attempt.facts | facts)
 
     def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
         exact = set(answer) == set(gold)

@@ -11,7 +11,10 @@ from bureau.files.records import Record
 from bureau.models.request import Reply
 
 VARIABLES = ("fields", "record", "field", "condition")
-SETTINGS = {"debias": {"type": "number", "minimum": 0, "maximum": 1}}
+SETTINGS = {
+    "debias": {"type": "number", "minimum": 0, "maximum": 1},
+    "calibrate": {"type": "boolean"},
+}
 # What the model says of this record shows its label bias.
 BLANK = "N/A"
 
@@ -59,13 +62,30 @@ def questions(case: Case) -> dict[str, Question]:
     return asked
 
 
+def _logits(case: Case, each: Comparison, replies: dict[str, Reply]) -> dict[str, float]:
+    logits = {v: replies[_part(case.item, each.subject)]["logprobs"][v] for v in each.values}
+    if each.is_field and (weight := case.method.get("debias")):
+        label_bias = replies[_part("(blank)", each.subject)]["logprobs"]
+        return {value: logit - weight * label_bias[value] for value, logit in logits.items()}
+    return logits
+
+
+def margin(case: Case, replies: dict[str, Reply]) -> float | None:
+    """The least lead of a wanted value over the others. None, unless all conditions have one."""
+    leads = []
+    for each in _comparisons(case.task):
+        logits = _logits(case, each, replies)
+        wanted = [logits.pop(value) for value in each.wanted]
+        if not (each.is_field and wanted and logits):
+            return None
+        leads.append(max(wanted) - max(logits.values()))
+    return min(leads)
+
+
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     readings: list[Record] = []
     for each in _comparisons(case.task):
-        logits = [replies[_part(case.item, each.subject)]["logprobs"][v] for v in each.values]
-        if each.is_field and (weight := case.method.get("debias")):
-            label_bias = replies[_part("(blank)", each.subject)]["logprobs"]
-            logits = [x - weight * label_bias[v] for x, v in zip(logits, each.values, strict=True)]
+        logits = list(_logits(case, each, replies).values())
         probability, value = max(zip(probabilities(logits), each.values, strict=True))
         reading = {"subject": each.subject, "value": value, "probability": round(probability, 6)}
         readings.append(reading | {"met": value in each.wanted})

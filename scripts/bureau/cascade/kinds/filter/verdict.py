@@ -6,12 +6,17 @@ from bureau.files.records import Record
 from bureau.models.request import Reply
 
 VARIABLES = ("conditions", "fields", "record")
-SETTINGS: Record = {}
+SETTINGS: Record = {"calibrate": {"type": "boolean"}}
 
 
 def questions(case: Case) -> dict[str, Question]:
     variables = {key: case.task[key] for key in ("conditions", "fields")}
     return {case.item: Question(variables | {"record": case.task["records"][case.item]}, YES_OR_NO)}
+
+
+def margin(case: Case, replies: dict[str, Reply]) -> float:
+    yes, no = (replies[case.item]["logprobs"][option] for option in YES_OR_NO)
+    return yes - no
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:

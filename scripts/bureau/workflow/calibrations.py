@@ -1,0 +1,79 @@
+"""Which calibrations a step needs, and the tasks that each is fitted on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bureau.cascade.kinds.tasks import read_tasks
+from bureau.cascade.types import Step, Task
+from bureau.files.errors import BureauError
+from bureau.files.records import Record, digest
+
+DEVELOPMENT = "dev"  # The config's `dev_tasks`.
+FITTING = "_fit"  # After a study's name: further tasks of its sort, which are never scored.
+FITTED_STUDIES = ("sections", "sections_sentences")
+_JOINT = "+"  # No model's name can hold it.
+_ASKING = ("ask", "prompt", "closure", "debias")
+_FEWEST_RECORDS = 100
+
+
+@dataclass(frozen=True)
+class Fit:
+    step: Step  # Asks one model about the tasks.
+    split: str
+
+
+def calibrates(step: Step, kind: str) -> bool:
+    return bool(step["methods"].get(kind, {}).get("calibrate"))
+
+
+def _fit(model: str, kind: str, method: Record, split: str) -> Fit:
+    step: Step = {"name": "fit", "tiers": ["fit"], "models": [model], "methods": {kind: method}}
+    return Fit(step, split)
+
+
+def triage_fits(step: Step) -> dict[str, Fit]:
+    method, [model] = step["methods"]["triage"], step["models"]
+    asking = {key: method[key] for key in ("prompt", "closure") if key in method}
+    # Both orders are asked: twice the samples, and the right answer in other positions.
+    both = asking | {"checks": {"same_in_reverse": True}}
+    return {f"{model}-{digest(asking)[:8]}": _fit(model, "triage", both, DEVELOPMENT)}
+
+
+def filter_fits(step: Step, experiment: str) -> dict[str, Fit]:
+    """One for each of the step's models."""
+    method = step["methods"]["filter"]
+    asking = {key: method[key] for key in _ASKING if key in method}
+    split = experiment + FITTING if experiment in FITTED_STUDIES else DEVELOPMENT
+    return {
+        f"{experiment}{_JOINT}{model}-{digest(asking)[:8]}": _fit(
+            model, "filter", asking | {"checks": {}}, split
+        )
+        for model in step["models"]
+    }
+
+
+def experiment_of(fit: str) -> str:
+    """Empty for triage, whose fits all experiments share."""
+    return fit.rpartition(_JOINT)[0]
+
+
+def require_triage_tasks(path: Path) -> None:
+    found = read_tasks(path)
+    if not any(task["kind"] == "triage" and task["id"] in found.gold for task in found.tasks):
+        raise BureauError(
+            f"{path} has no triage task with gold to calibrate on; "
+            "add some, or set calibration to published"
+        )
+
+
+def filter_obstacle(path: Path, tasks: list[Task]) -> str:
+    """Why the tasks at `path` cannot calibrate a filter for these. Empty, if they can."""
+    found = read_tasks(path)
+    known = [t for t in found.tasks if t["kind"] == "filter" and t["id"] in found.gold]
+    if sum(len(task["records"]) for task in known) < _FEWEST_RECORDS:
+        return f"{path} has fewer than {_FEWEST_RECORDS} records in filter tasks with gold"
+    fields = [task["fields"] for task in known]
+    for task in tasks:
+        if task["kind"] == "filter" and task["fields"] not in fields:
+            return f"{path} has no filter task with the fields of task {task['id']}"
+    return ""
