@@ -1,8 +1,8 @@
-# The smallest model reads every record, and the largest those that it was unsure of.
+# An embedder settles the records that it is sure of, and the largest model reads the others.
 steps:
   - name: read
-    model: smallest
-    filter: {ask: read, prompt: filter_read, debias: 0.5, checks: {confidence: 0.9}}
+    model: minilm-23m
+    filter: {ask: read, prompt: filter_likeness, calibrate: true, checks: {confidence: 0.999}}
 
   - name: escalate
     model: largest

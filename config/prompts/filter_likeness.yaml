@@ -1,0 +1,2 @@
+# For an embedder, which compares this with each of a field's values.
+user: "{{ record }}"
