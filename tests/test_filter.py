@@ -115,6 +115,12 @@ def test_a_list_that_was_cut_leaves_the_records_that_it_lacks_in_doubt(follow):
     assert (len(answer["answer"]), answer["reason"]) == (10, "in doubt: R11, R12")
 
 
+@pytest.mark.parametrize("model", [SMALL, LARGE])
+def test_a_reply_that_names_no_record_confirms_no_absence(follow, model):
+    answer, *_ = follow("blocks", FILTER, scripted({(model, SECOND): "10"}))
+    assert (answer["answer"], answer["reason"]) == ([], "in doubt: R7, R8, R9, R10, R11, R12")
+
+
 def test_a_record_too_long_for_the_model_is_left_for_review(follow):
     def reply(_, request):
         return {"error": "too long"} if request["part"] == "R3" else yes(0.01)

@@ -1,4 +1,4 @@
-"""A share of the step's models give the winning answer."""
+"""A share of the step's models give the winning answer, with no doubt about it."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case
@@ -6,7 +6,9 @@ from bureau.cascade.kinds.base import Attempt, Case
 
 def run(case: Case, attempt: Attempt, least: float) -> Verdict:
     answers = [vote["answer"] for vote in attempt.votes] or [attempt.answer]
-    agreeing = 0 if attempt.answer is None else answers.count(attempt.answer)
+    doubted = [vote["answer"] for vote in attempt.votes if vote.get("doubt")]
+    agreeing = answers.count(attempt.answer) - doubted.count(attempt.answer)
+    agreeing = 0 if attempt.answer is None else agreeing
     values = {"agreeing": agreeing, "models": len(answers), "threshold": least}
     reason = f"{agreeing} of {len(answers)} models give this answer"
     return Verdict(agreeing / len(answers) >= least, reason, values)

@@ -49,9 +49,8 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     own = questions(case)
     texts = {part: reply["text"] for part, reply in replies.items() if "error" not in reply}
     naming = [part for part, text in texts.items() if case.item.casefold() in words_in(text)]
-    void = []
+    known, void = {identifier.casefold() for identifier in case.task["records"]}, []
     if case.method.get("strict_format"):
-        known = {identifier.casefold() for identifier in case.task["records"]}
         void = [part for part in {*own, *naming} if not is_list(texts[part], known)]
     facts: Record = {
         "blocks": {part: part in naming for part in own if part not in void},
@@ -64,4 +63,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
         return Attempt(None, 0.0, facts)
     cut = any(p not in naming and replies[p]["finish"] == "length" for p in facts["blocks"])
     doubt = "the list may have gone on to name it" if cut else ""
+    # "12" for T12 is no answer, though it leaves every record unnamed.
+    if any(words_in(texts[part]).isdisjoint({*known, NOTHING}) for part in facts["blocks"]):
+        doubt = f"the reply names no record, and does not say '{NOTHING}'"
     return Attempt(all(facts["blocks"].values()), 1.0, facts, doubt=doubt)
