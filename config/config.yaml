@@ -16,7 +16,7 @@ tiers:
   tier3: smollm3-3b
 
 # The models of the sections study and of MBPP, smallest first.
-ensemble: [smollm2-135m, smollm2-360m, smollm2-1.7b]
+ensemble: [smollm2-360m, granite3.3-2b, smollm3-3b]
 
 models:
   minilm-23m: {embedder: english}
@@ -103,7 +103,7 @@ mbpp:
   split: test
   tasks: 200
   policies: [one_try, best_of_n, role_swarm, repair_cascade]
-  budget: 600
+  budget: 4000
 
 speed:
   models: [smollm2-135m, granite3.3-2b]

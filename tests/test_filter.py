@@ -12,7 +12,7 @@ from bureau.cascade.kinds.filter.reading import comparison
 from bureau.studies.sections.elements import ELEMENTS, keeping
 from samples import FILTER, yes
 
-SMALL, MIDDLE, LARGE = "smollm2-135m", "smollm2-360m", "smollm2-1.7b"
+SMALL, MIDDLE, LARGE = "smollm2-360m", "granite3.3-2b", "smollm3-3b"
 FIRST, BETWEEN, SECOND = "R1 to R6", "R4 to R9", "R7 to R12"
 
 
