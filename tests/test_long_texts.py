@@ -51,6 +51,23 @@ def test_a_value_is_placed_in_the_whole_text_and_an_absence_is_not_trusted(
     assert decision["facts"]["fields"]["state"].get("start", -1) == text.find(said)
 
 
+@pytest.mark.parametrize("field", ["deposit", "total"])
+@pytest.mark.parametrize(("later", "is_doubted"), [("250.00", False), ("300.00", True)])
+def test_a_value_is_doubted_if_an_unread_section_gives_the_field_another(
+    defaults, sandbox, field, later, is_doubted
+):
+    [step] = load_policy("job_extract", defaults, {"extract"})
+    del step["methods"]["extract"]["cues"]
+    text = f"{field}: $250.00. {FILLER * 100}\n{field}: ${later}."
+    task = EXTRACT | {"text": text, "fields": {field: "money"}, "question": ""}
+    [note] = chosen(step, task, "250")
+    note["facts"]["sections"][field] = [[0, 500]]
+    [request] = ask(step, [task], [note])
+    reply = request | {"model": step["models"][0], "text": "250.00", "finish": "stop"}
+    [decision] = judge(step, [task], [note], [reply | {"written_logprob": 0}], Context(sandbox))
+    assert bool(decision["doubt"]) == is_doubted
+
+
 @pytest.mark.parametrize(("chance", "outcome"), [(0.999, "accepted"), (0.001, "rejected")])
 def test_a_condition_that_no_chosen_section_meets_may_hold_in_another(
     defaults, sandbox, chance, outcome

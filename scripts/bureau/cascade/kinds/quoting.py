@@ -83,11 +83,15 @@ def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
     return None
 
 
+def _is_inside(span: Span, places: Places) -> bool:
+    return any(start <= span.start and span.end <= end for start, end in places)
+
+
 def _parts(case: Case, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
     """That code found no candidate does not show that there is no value, so a model is asked."""
     text = case.task["text"]
     for places in readings(case, field, text):
-        inside = [s for s in found.spans if any(a <= s.start and s.end <= b for a, b in places)]
+        inside = [span for span in found.spans if _is_inside(span, places)]
         if inside or (not found.spans and re.search(r"\w", excerpt(text, places))):
             spellings = _spellings(text, case.task["fields"][field], inside)
             yield f"{field} from {places[0][0]}", Part(field, places, spellings)
@@ -258,10 +262,17 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
         reading = reading_of(task, field, first, 1 - reading["confidence"])
         return _doubted(reading, field, "is named beside a value, but the model found none")
     if found.is_total and first and reading["value"] is not None:
-        return _checked_total(task, field, found, reading)
-    if reading["value"] is None and field in case.sections:
+        reading = _checked_total(task, field, found, reading)
+    if field not in case.sections:
+        return reading
+    if reading["value"] is None:
         return reading | {"confidence": round(UNSEEN * reading["confidence"], 6)}
-    return reading
+    has_rival = any(
+        reading["value"] not in span.readings.values() and is_named(task["text"], span, field)
+        for span in found.spans
+        if not _is_inside(span, readings(case, field, task["text"])[0])
+    )
+    return _doubted(reading, field, "has another value in a section that was not read" * has_rival)
 
 
 def list_of(items: list[Record], confidence: float) -> Record:
