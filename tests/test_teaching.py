@@ -95,6 +95,22 @@ def test_an_option_with_no_name_takes_the_texts_that_are_far_from_the_others(ang
     assert found["row"].answer == label
 
 
+@pytest.mark.parametrize(("length", "is_doubted"), [(2000, False), (2001, True)])
+def test_a_filters_no_on_a_long_text_that_no_model_read_is_doubted(length, is_doubted):
+    names = {"yes": "a fee", "no": "anything else"}
+    texts = [chr(0x4E00 + n) * length for n in range(len(PLACES))] + [*names.values()]
+    shared = {"options": list(names), "conditions": ["a fee"]}
+    tasks = [shared | {"id": str(n), "records": {"row": text}} for n, text in enumerate(texts)]
+    angles = np.array([*PLACES, 0.3, 1.2])
+    vectors = map(as_text, np.c_[np.cos(angles), np.sin(angles)])
+    replies = [{"id": task["id"], "vector": v} for task, v in zip(tasks, vectors, strict=True)]
+    gold = [{"id": str(200 + n), "gold": name, "is_row": False} for n, name in enumerate(names)]
+    said = {str(n): {"yes" if label == "a" else "no": 1.0} for n, label in EVERY_THIRD.items()}
+    found = learning.fit({"learner": learning.FROM_NAMES}, tasks, replies, gold, said)[1]
+    assert (found["1"].answer, found["1"].doubt) == (True, "")
+    assert (found["199"].answer, bool(found["199"].doubt)) == (False, is_doubted)
+
+
 def test_a_rare_label_stays_rare_where_the_model_shows_it():
     places = np.r_[np.linspace(0, 0.9, 190), np.linspace(1.5, 1.6, 10)]
     truth = ["a"] * 190 + ["b"] * 10

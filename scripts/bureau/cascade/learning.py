@@ -14,7 +14,7 @@ from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_of
 from bureau.cascade.kinds.weighing import BY_THE_NAMES, DISAGREEMENT, OPINIONS, Scores
-from bureau.cascade.kinds.yes_no import YES
+from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.types import Step, Task, text_of
 from bureau.files.records import Record
@@ -39,6 +39,7 @@ BLANK = "N/A"  # What a model says of this text shows its label bias.
 FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
 _TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
 _CHUNK_ROWS = 2000
+_DILUTED = 2000  # In the vector of a text of more characters, one passage hardly shows.
 
 
 def learner_method(step: Step) -> Record:
@@ -127,6 +128,8 @@ def _taught(task: Task, shares: Shares) -> Attempt:
         doubt = "the names alone gave this answer, and no second tier confirms it"
     elif {*opinions.values()} != {label}:
         doubt = DISAGREEMENT
+    elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:
+        doubt = "a passage of this long text may meet the condition, and no model has read it"
     facts = {"prior": {each: every[each] for each in ranked if each in listed}, OPINIONS: opinions}
     facts |= {"label": label, "confidence": every[label]}
     return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)
