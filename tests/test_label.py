@@ -24,7 +24,7 @@ def started(path, *words, rows=ROWS):
     desk = Desk(path)
     save(path / "in.csv", [{"id": row["id"], "text": row["text"]} for row in rows])
     said = desk.run(words[0], "in.csv", *words[1:], "--model", "none", "-o", "out.csv")
-    assert "0 accepted" in said
+    assert "0 accepted" in said and "the likely ones are" not in said
     return desk, path / "out.csv.bureau"
 
 
