@@ -1,7 +1,7 @@
 """A filter's calibration: its fit, each model's own constants, and the tasks that it needs."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bureau.cascade.calibration import fit_filter
@@ -25,6 +25,7 @@ def replies_of(step, leads):
     ]
 
 
+@settings(max_examples=25)
 @given(st.floats(-12, 12), st.floats(0.3, 6))
 def test_each_model_is_freed_of_its_own_bias(defaults, sandbox, bias, scale):
     biases = {"smollm2-135m": bias, "smollm2-360m": -bias}

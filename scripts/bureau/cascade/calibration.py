@@ -68,22 +68,28 @@ def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]
     if len({matches for _, matches in leads}) < 2:
         warn(f"{about['model']} is not calibrated: it needs records that match, and others")
         return about | {"constants": {}, "samples": len(leads)}
-    # An embedder's margins are a tenth of a language model's, and one grid must suit both.
-    unit = max(float(np.std([lead for lead, _ in leads])), _LEAST_UNIT)
-    samples = [([lead / unit, 0.0], int(not matches)) for lead, matches in leads]
-    return about | _most_probable(samples, unit)
+    # Models' margins differ tenfold in size and offset, and one grid must suit them all.
+    margins = np.array([lead for lead, _ in leads])
+    centre, unit = float(margins.mean()), max(float(margins.std()), _LEAST_UNIT)
+    samples = [([(lead - centre) / unit, 0.0], int(not matches)) for lead, matches in leads]
+    return about | _most_probable(samples, centre, unit)
 
 
-def _most_probable(samples: Sequence[tuple[Sequence[float], int]], unit: float = 1) -> Record:
-    """Each sample is some logits, in `unit`, and the index of the right one."""
+def _most_probable(
+    samples: Sequence[tuple[Sequence[float], int]], centre: float = 0, unit: float = 1
+) -> Record:
+    """Each sample is some logits, in `unit`s from `centre`, and the index of the right one."""
     bias, temperature = np.meshgrid(_BIASES, _TEMPERATURES)
     loss = ((bias / _BIAS_SPREAD) ** 2 + (np.log(temperature) / _LOG_TEMPERATURE_SPREAD) ** 2) / 2
     for logits, right in samples:
         loss += _log_loss(logits, right, bias, temperature)
     best = loss.argmin()
-    constants = {"bias": bias.flat[best], "temperature": temperature.flat[best]}
+    constants = {
+        "bias": centre + unit * bias.flat[best],
+        "temperature": unit * temperature.flat[best],
+    }
     return {
-        "constants": {name: round(unit * float(value), 3) for name, value in constants.items()},
+        "constants": {name: round(float(value), 3) for name, value in constants.items()},
         "samples": len(samples),
     }
 
