@@ -38,8 +38,8 @@ def test_a_name_that_stands_by_a_value_chooses_it_for_review_if_no_model_is_aske
 )
 def test_a_field_that_may_be_absent_goes_to_the_model(follow, text, field, kind):
     task = EXTRACT | {"text": text, "fields": {field: kind}}
-    answer, _, requests = follow("best", task, {"text": "N/A", "written_logprob": 0})
-    assert (answer["answer"], len(requests)) == ({field: None}, 1)
+    answer, _, requests = follow("best", task, lambda *_: {"text": "N/A", "written_logprob": 0})
+    assert (answer["answer"], len(requests)) == ({field: None}, 2)
 
 
 def test_a_model_that_finds_nothing_where_the_text_names_the_field_is_not_believed(follow):
@@ -49,10 +49,26 @@ def test_a_model_that_finds_nothing_where_the_text_names_the_field_is_not_believ
 
 
 def test_a_value_that_code_put_in_for_a_model_confirms_no_other(follow):
-    task = EXTRACT | {"text": "Total $40.00", "fields": {"total": "money"}}
+    task = EXTRACT | {"text": "Fee $40.00, fee $45.00", "fields": {"fee": "money"}}
     replies = ({"text": text, "written_logprob": 0} for text in ("N/A", "40.00"))
     answer, *_ = follow("best", task, *replies)
-    assert (answer["answer"], answer["status"]) == ({"total": 40.0}, "review")
+    assert (answer["answer"], answer["status"]) == ({"fee": 40.0}, "review")
+
+
+@pytest.mark.parametrize(
+    ("field", "said", "status"),
+    [
+        ("freight", ["12.00"], "accepted"),
+        ("extra", ["12.00", "12.00"], "accepted"),
+        ("extra", ["12.00", "40.00"], "review"),
+    ],
+)
+def test_a_value_needs_its_name_or_another_model_however_sure_the_first_is(
+    follow, field, said, status
+):
+    task = EXTRACT | {"text": "Goods $40.00. Freight $12.00.", "fields": {field: "money"}}
+    answer, *_ = follow("best", task, *({"text": each, "written_logprob": 0} for each in said))
+    assert answer["status"] == status
 
 
 @given(st.text("0123456789.,/ R$\netotalfrç", max_size=60), st.text(max_size=12))
@@ -115,9 +131,15 @@ def test_a_model_cannot_confirm_itself(follow):
 def test_the_function_that_others_agree_with_wins_over_one_that_only_passes(follow):
     written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT, "broken")]
     answer, decisions, requests = follow("best", DOUBLE, *written)
-    assert [each["outcome"] for each in decisions] == ["rejected", "accepted"]
-    assert "disagree on dobro(3)" in decisions[0]["reason"]
+    assert [each["outcome"] for each in decisions] == ["accepted"]
     assert answer["answer"] == RIGHT and len({each.get("seed") for each in requests}) == 4
+
+
+def test_a_later_sample_settles_two_that_pass_and_disagree(follow):
+    written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT, "broken")]
+    answer, decisions, _ = follow("tier3_alone", DOUBLE, *written)
+    assert [each["outcome"] for each in decisions] == ["rejected", "accepted"]
+    assert "disagree on dobro(3)" in decisions[0]["reason"] and answer["answer"] == RIGHT
 
 
 def test_a_function_with_no_second_opinion_is_kept_for_review(follow):

@@ -1,5 +1,5 @@
-# The most right answers that the tiers can give. A label needs two models that agree. A field or a
-# function goes on to tier 3 only if tier 2 is unsure of it.
+# The most right answers that the tiers can give. A label or a field needs two opinions that agree,
+# and goes on to tier 3 only if it lacks them.
 steps:
   - name: likeness
     model: tier0
@@ -18,27 +18,18 @@ steps:
       prompt: triage_words
       lower_case: true
       checks: {confidence: 0.8, confirmed: true}
-    extract: &extract {ask: spans, prompt: job_extract, cues: 0.9, checks: {confidence: 0.9}}
-    code: &sampled
-      prompt: code_brief
-      samples: 2
-      temperature: 0.4
-      max_tokens: 160
-      checks: {visible_tests: true, second_opinion: true}
+    # A model's own probability says little here, as an amount has many spellings.
+    extract: &extract {ask: spans, prompt: job_extract, cues: 0.9, checks: {seconded: 0.75}}
 
   - name: escalate
     model: tier3
     triage: *triage
-    # An amount's probability is spread over its spellings, so agreement is the stronger check.
-    extract: {<<: *extract, checks: {confidence: 0.6, confirmed: true}}
+    extract: *extract
     filter: {ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
-    code: {<<: *sampled, seed: 1}
-
-  # A repair is a single attempt, so it improves an answer and leaves it for review.
-  - name: repair
-    model: tier3
+    # Tier 2 solves too few functions to pay for its try. Samples of one step share their prompt.
     code:
-      prompt: code_rewrite
-      min_merit: 0.5
-      below_merit: 1
+      prompt: code_brief
+      samples: 4
+      temperature: 0.6
+      max_tokens: 160
       checks: {visible_tests: true, second_opinion: true}

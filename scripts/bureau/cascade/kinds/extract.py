@@ -100,7 +100,8 @@ class Extract(Kind):
         ask = method.get("ask", "json")
         if "cues" in method and ask != "spans":
             raise BureauError("'cues' needs ask: spans")
-        unfit = {"evidence", "values_in_text", "usable"} if ask == "spans" else {"confidence"}
+        of_json, of_spans = {"evidence", "values_in_text", "usable"}, {"confidence", "seconded"}
+        unfit = of_json if ask == "spans" else of_spans
         for check in sorted(unfit & method["checks"].keys()):
             raise BureauError(f"the check '{check}' does not go with ask: {ask}")
 

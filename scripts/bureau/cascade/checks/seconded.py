@@ -1,0 +1,28 @@
+"""Each field's value has a second opinion: the field's name points to it, or another model did."""
+
+from bureau.cascade.checks import Check, Verdict
+from bureau.cascade.kinds.base import Attempt, Case
+from bureau.cascade.kinds.candidates import candidates_of
+
+
+def _second_opinion(case: Case, attempt: Attempt, field: str, least: float) -> str:
+    """Whose it is. Empty, if there is none."""
+    reading, value = attempt.facts["fields"][field], attempt.answer[field]
+    if "by" in reading:  # A measured rule chose it, and no model was asked.
+        return str(reading["by"])
+    shares = candidates_of(case.task, field).shares
+    if any(span.start == reading.get("start") and shares[span] >= least for span in shares):
+        return "its name"
+    others = (each for each in case.by_others if each["answer"])
+    return next((each["model"] for each in others if each["answer"][field] == value), "")
+
+
+def run(case: Case, attempt: Attempt, least: float) -> Verdict:
+    opinions = {name: _second_opinion(case, attempt, name, least) for name in case.task["fields"]}
+    if alone := [name for name, whose in opinions.items() if not whose]:
+        return Verdict(False, f"nothing confirms the value of '{alone[0]}'", opinions)
+    reason = "; ".join(f"'{name}' is confirmed by {whose}" for name, whose in opinions.items())
+    return Verdict(True, reason, opinions)
+
+
+CHECK = Check(("extract",), run, {"type": "number", "exclusiveMinimum": 0.5, "maximum": 1})
