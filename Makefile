@@ -18,8 +18,9 @@ install: .venv/installed
 peers: install
 	$(ACTIVATE) python -c 'from bureau.studies.speed.peers import obtain_peers; obtain_peers()'
 
+# Most tests use one core. Two run at a time, so idle threads must not spin.
 test: peers
-	$(ACTIVATE) pytest
+	$(ACTIVATE) OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
 # Needs root, and Debian's slurm-wlm and munge. That Slurm has no network, so the models come first.
 test-cluster: install
