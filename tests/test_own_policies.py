@@ -71,6 +71,20 @@ def test_a_value_needs_its_name_or_another_model_however_sure_the_first_is(
     assert answer["status"] == status
 
 
+@pytest.mark.parametrize(
+    ("text", "field", "keys"),
+    [
+        ("Total $40.00", "tax", {}),
+        ("Freight $40.00", "freight", {"descriptions": {"freight": "of the return"}}),
+        ("Freight $40.00", "freight", {"question": "Give the return's costs."}),
+    ],
+)
+def test_a_name_confirms_only_what_it_points_to_and_alone_asks_for(follow, text, field, keys):
+    task = EXTRACT | {"text": text, "fields": {field: "money"}} | keys
+    replies = ({"text": each, "written_logprob": 0} for each in ("40.00", "N/A"))
+    assert follow("best", task, *replies)[0]["status"] == "review"
+
+
 @given(st.text("0123456789.,/ R$\netotalfrç", max_size=60), st.text(max_size=12))
 def test_any_text_and_name_give_a_logit_for_each_candidate(text, name):
     if spans := spans_in(text, "money"):

@@ -3,6 +3,22 @@
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case
 from bureau.cascade.kinds.candidates import candidates_of
+from bureau.cascade.types import Task
+from bureau.cascade.values.cues import is_pointed_to
+
+
+def _is_named(task: Task, field: str, start: int | None, least: float) -> bool:
+    # A question or a description can ask for another value than the name suggests.
+    if task.get("question") or task.get("descriptions", {}).get(field):
+        return False
+    shares = candidates_of(task, field).shares
+    spans = sorted(shares, key=lambda span: span.start)
+    # A text's only amount has a high share under any name.
+    return any(
+        shares[span] >= least and is_pointed_to(task["text"], span, spans, field)
+        for span in spans
+        if span.start == start
+    )
 
 
 def _second_opinion(case: Case, attempt: Attempt, field: str, least: float) -> str:
@@ -10,8 +26,7 @@ def _second_opinion(case: Case, attempt: Attempt, field: str, least: float) -> s
     reading, value = attempt.facts["fields"][field], attempt.answer[field]
     if "by" in reading:  # A measured rule chose it, and no model was asked.
         return str(reading["by"])
-    shares = candidates_of(case.task, field).shares
-    if any(span.start == reading.get("start") and shares[span] >= least for span in shares):
+    if _is_named(case.task, field, reading.get("start"), least):
         return "its name"
     others = (each for each in case.by_others if each["answer"])
     return next((each["model"] for each in others if each["answer"][field] == value), "")

@@ -80,6 +80,12 @@ def is_named(text: str, span: Span, name: str) -> bool:
     return bool(words) and words <= {*before}
 
 
+def is_pointed_to(text: str, span: Span, spans: Sequence[Span], name: str) -> bool:
+    """Whether a word of the name has this as its nearest candidate. A role counts before a type."""
+    words = {*words_of(name)} - _JOINING_WORDS
+    return any(_pointed(text, word, spans).get(span.start) for word in words - _TYPE_WORDS or words)
+
+
 def is_plain_date(name: str) -> bool:
     """Whether a field's name says no more than "date", unlike `due_date`."""
     return {*re.findall(r"[^\W_]+", folded(name))} <= _DATE_WORDS
