@@ -143,10 +143,10 @@ def test_a_model_cannot_confirm_itself(follow):
 
 
 def test_the_function_that_others_agree_with_wins_over_one_that_only_passes(follow):
-    written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT, "broken")]
+    written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT)]
     answer, decisions, requests = follow("best", DOUBLE, *written)
     assert [each["outcome"] for each in decisions] == ["accepted"]
-    assert answer["answer"] == RIGHT and len({each.get("seed") for each in requests}) == 4
+    assert answer["answer"] == RIGHT and len({each.get("seed") for each in requests}) == 3
 
 
 def test_a_later_sample_settles_two_that_pass_and_disagree(follow):
@@ -157,7 +157,7 @@ def test_a_later_sample_settles_two_that_pass_and_disagree(follow):
 
 
 def test_a_function_with_no_second_opinion_is_kept_for_review(follow):
-    answer, *_ = follow("best", DOUBLE, {"text": RIGHT}, *[{"text": "broken"}] * 3)
+    answer, *_ = follow("best", DOUBLE, {"text": RIGHT}, *[{"text": "broken"}] * 2)
     assert (answer["answer"], answer["status"]) == (RIGHT, "review")
 
 

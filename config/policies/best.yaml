@@ -29,7 +29,7 @@ steps:
     # Tier 2 solves too few functions to pay for its try. Samples of one step share their prompt.
     code:
       prompt: code_brief
-      samples: 4
+      samples: 3
       temperature: 0.6
       max_tokens: 160
       checks: {visible_tests: true, second_opinion: true}
