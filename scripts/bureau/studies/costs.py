@@ -14,7 +14,7 @@ def computed(runs: list[list[Record]]) -> list[list[Record]]:
     kept = []
     for step in runs:
         for _, replies in groupby(step, key=lambda reply: reply["model"]):
-            new = {r["key"]: r for r in replies if r["key"] not in seen and "error" not in r}
+            new = {r["key"]: r for r in replies if "error" not in r and r["key"] not in seen}
             seen.update(new)
             if new:
                 kept.append(list(new.values()))

@@ -17,7 +17,7 @@ from bureau.models.request import PENDING, Card, Reply, Request
 def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> None:
     records, described, found = read_records(requests), read_records(*cards), []
     asked = list(map(Request.from_record, records))
-    allowed = _within_budget(records, asked, described)
+    allowed = _within_budget(records, asked, described, settings["cached_only"])
     # `workers` has each model of the step, in the order of the cards.
     models = zip(described, settings["tiers"], settings["workers"].items(), strict=True)
     for card, tier, (name, workers) in models if asked else ():
@@ -32,11 +32,13 @@ def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> N
 
 
 def _within_budget(
-    records: list[Record], asked: list[Request], cards: list[Card]
+    records: list[Record], asked: list[Request], cards: list[Card], cached_only: bool
 ) -> Sequence[Request | None]:
     """A policy with a budget gives an allowance to each of its requests."""
     allowances = [record["allowance"] for record in records if "allowance" in record]
-    if not allowances or any(card.get("pending") for card in cards):
+    # Counting tokens needs a model's file, and a run that computes nothing must not fetch one.
+    is_absent = (card.get("pending") or not Path(card.get("path", "")).exists() for card in cards)
+    if not allowances or (cached_only and any(is_absent)):
         return asked
     return affordable(asked, allowances, cards)
 

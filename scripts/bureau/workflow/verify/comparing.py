@@ -34,6 +34,8 @@ def _repeatable(rule: str, line: bytes) -> object:
         return line
     if rule in _TIMED_RULES:
         record.pop("seconds", None)
+    if rule == "ask_step":
+        record.pop("allowance", None)  # The requests of earlier releases lack it.
     if rule == "deliver_job" and isinstance(record.get("lines"), list):
         record["lines"] = [str(each).replace(*_REWORDED) for each in record["lines"][1:]]
     return record
