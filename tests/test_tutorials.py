@@ -43,9 +43,8 @@ def test_the_spreadsheet_ends_in_a_promise_that_is_true(tmp_path):
 
 def test_the_study_gives_a_figure_and_its_prompt(tmp_path):
     """In a clone that has the smallest model in every tier, and one task."""
-    for name in ("config", "data", "envs", "profiles", "rules"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    for name in ("config", "data", "envs", "profiles", "rules", "scripts"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "Snakefile", tmp_path)
     usual, tiny = (yaml.safe_load((CONFIG / n).read_text()) for n in ("config.yaml", "tiny.yaml"))
     small = merge(usual, tiny) | {"policies": ["P2", "P5b"]}
