@@ -13,7 +13,7 @@ from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
 from samples import FILTER, write_tasks
 
-TASK = FILTER | {"question": ""}
+TASK = FILTER | {"question": "", "records": {f"R{n}": "A pot" for n in range(1, 101)}}
 
 
 def replies_of(step, leads):
@@ -25,7 +25,7 @@ def replies_of(step, leads):
     ]
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(st.floats(-12, 12), st.floats(0.3, 6))
 def test_each_model_is_freed_of_its_own_bias(defaults, sandbox, bias, scale):
     biases = {"smollm2-135m": bias, "smollm2-360m": -bias}
@@ -43,9 +43,10 @@ def test_each_model_is_freed_of_its_own_bias(defaults, sandbox, bias, scale):
         assert {v["answer"] for v in decision["votes"]} == {decision["item"] in FILTER["gold"]}
 
 
-def test_records_of_one_sort_calibrate_nothing(defaults, capsys):
+@pytest.mark.parametrize(("task", "gold"), [(TASK, []), (FILTER, ["R1"])])
+def test_records_of_one_sort_or_too_few_calibrate_nothing(defaults, capsys, task, gold):
     [step] = load_policy("rows", defaults | {"ensemble": ["smollm2-135m"]}, {"filter"})
-    fit = fit_filter(step, [TASK], {"f1": []}, replies_of(step, lambda *_: 1))
+    fit = fit_filter(step, [task], {"f1": gold}, replies_of(step, lambda *_: 1))
     assert fit["constants"] == {} and "not calibrated" in capsys.readouterr().err
 
 
@@ -69,7 +70,7 @@ def test_a_readings_margin_is_that_of_its_weakest_condition(conditions, expected
     [
         (9, FILTER["fields"], ""),
         (8, FILTER["fields"], "fewer than 100 records"),
-        (9, {"size": ["tiny", "large"]}, "no filter task with the fields of task f1"),
+        (9, {"size": ["tiny", "large"]}, "task f1 has other fields than task d0"),
     ],
 )
 def test_own_tasks_are_calibrated_only_on_enough_of_their_sort(

@@ -26,7 +26,7 @@ def two_models(defaults):
 def test_the_sections_study_gives_its_tables(tmp_path, two_models):
     folder = Folder(tmp_path / "it's mine", ["sections", "sections_sweep"])
     elements = {name: name in ("split", "executors", "chief") for name in ELEMENTS}
-    sections = {"split": "dev", "tasks": 2, "fit_tasks": 2, "elements": elements}
+    sections = {"split": "dev", "tasks": 2, "fit_tasks": 6, "elements": elements}
     folder.run(*two_models, *config(sections=sections, sweep={"sizes": [6, 9], "models": [SMALL]}))
 
     table = folder.table("sections")
@@ -39,7 +39,7 @@ def test_the_sections_study_gives_its_tables(tmp_path, two_models):
 
     fits = read_records(*folder.results.glob("fits/sections+*/calibration.json"))
     assert {(fit["model"], fit["samples"]) for fit in fits} == {
-        (model, 36) for model in (SMALL, OTHER, "minilm-23m")
+        (model, 108) for model in (SMALL, OTHER, "minilm-23m")
     }
     scored, fitting = (
         read_records(folder.results / f"tasks/{name}/shard-0.jsonl")

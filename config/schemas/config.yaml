@@ -135,7 +135,7 @@ properties:
     properties:
       split: &split {enum: [test, dev]}
       tasks: {type: integer, minimum: 1, maximum: 10000}
-      fit_tasks: {type: integer, minimum: 1, maximum: 10000}
+      fit_tasks: {type: integer, minimum: 6, maximum: 10000}
       seed: {type: integer, minimum: 0}
       methods: *policies
       cascade: *name

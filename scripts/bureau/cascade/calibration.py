@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from bureau.cascade.kinds.filter import margin
+from bureau.cascade.kinds.filter import FEWEST_RECORDS, margin
 from bureau.cascade.kinds.triage import in_order, letter_logits
 from bureau.cascade.step import asked_cases
 from bureau.cascade.types import Step, Task
@@ -65,8 +65,9 @@ def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]
         if (lead := margin(case, by_task[case.task["id"]])) is not None
     ]
     about = {"kind": "filter", "model": step["models"][0]}
-    if len({matches for _, matches in leads}) < 2:
-        warn(f"{about['model']} is not calibrated: it needs records that match, and others")
+    if len(leads) < FEWEST_RECORDS or len({matches for _, matches in leads}) < 2:
+        need = f"{FEWEST_RECORDS} records with a margin, of which some match and some do not"
+        warn(f"{about['model']} is not calibrated: that takes {need}")
         return about | {"constants": {}, "samples": len(leads)}
     # Models' margins differ tenfold in size and offset, and one grid must suit them all.
     margins = np.array([lead for lead, _ in leads])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from bureau.cascade.kinds.filter import FEWEST_RECORDS
 from bureau.cascade.kinds.tasks import read_tasks
 from bureau.cascade.types import Step, Task
 from bureau.files.errors import BureauError
@@ -13,7 +14,6 @@ FITTING = "_fit"  # After a study's name: further tasks of its sort, which are n
 FITTED_STUDIES = ("sections", "sections_sentences")
 _JOINT = "+"  # No model's name can hold it.
 _ASKING = ("ask", "prompt", "closure", "debias")
-_FEWEST_RECORDS = 100
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,9 @@ def filter_obstacle(path: Path, tasks: list[Task]) -> str:
     """Why the tasks at `path` cannot calibrate a filter for these. Empty, if they can."""
     found = read_tasks(path)
     known = [t for t in found.tasks if t["kind"] == "filter" and t["id"] in found.gold]
-    if sum(len(task["records"]) for task in known) < _FEWEST_RECORDS:
-        return f"{path} has fewer than {_FEWEST_RECORDS} records in filter tasks with gold"
-    fields = [task["fields"] for task in known]
-    for task in tasks:
-        if task["kind"] == "filter" and task["fields"] not in fields:
-            return f"{path} has no filter task with the fields of task {task['id']}"
+    if sum(len(task["records"]) for task in known) < FEWEST_RECORDS:
+        return f"{path} has fewer than {FEWEST_RECORDS} records in filter tasks with gold"
+    for task in known + [task for task in tasks if task["kind"] == "filter"]:
+        if task["fields"] != known[0]["fields"]:
+            return f"task {task['id']} has other fields than task {known[0]['id']} of {path}"
     return ""

@@ -13,6 +13,7 @@ from bureau.models.request import Reply
 
 # Each way has VARIABLES, SETTINGS, `questions` and `read`, and `margin` if it can be calibrated.
 _WAYS: Record = {"list": listing, "yes_no": verdict, "read": reading, "conditions": conditions}
+FEWEST_RECORDS = 100  # With gold, for a calibration.
 
 
 def margin(case: Case, replies: dict[str, Reply]) -> float | None:
