@@ -118,7 +118,7 @@ def promise_lines(job: Job, tuning: Brief, acceptance: Record) -> list[str]:
     elif basis == "estimate":
         cause = f"no sample of this file is labelled, so {target} is an estimate. {_DRAW}"
     else:
-        is_names_alone = tuning["learned"] == "taught" and not tuning.get("read")
+        is_names_alone = tuning.get("learned") == "taught" and not tuning.get("read")
         otherwise = "" if is_names_alone else "; without --target, the likely ones are"
         cause = (
             f"{target} needs at least {tuning['labels_needed']:,} labelled rows of this file, and "
