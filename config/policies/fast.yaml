@@ -1,4 +1,4 @@
-# The least work that keeps tier 2's accuracy: an embedder, the fields' own names, and tier 1.
+# The least work: an embedder, the fields' own names, and tier 1.
 steps:
   - name: likeness
     model: tier0
