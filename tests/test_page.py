@@ -286,6 +286,7 @@ def test_all_builds_every_study_and_each_figure_has_rows(browser, disk):
         "mbpp": {"tasks": 1, "policies": ["one_try", "best_of_n"], "budget": 50},
         "table2": {"layers": 3, "width": 256, "steps": 2, "delays_ms": [0, 5], "in_flight": 2},
     }
+    settings["sections"]["fit_tasks"] = 6
     settings["mbpp"]["source"] = str(write_tasks(disk / "mbpp.jsonl", PROBLEM))
     folder.run(*(f"{key}={json.dumps(value)}" for key, value in settings.items()))
     with opened(browser, folder.results / "report.html") as page:

@@ -57,11 +57,12 @@ def test_the_sections_study_gives_its_tables(tmp_path, two_models):
 
 def test_a_new_model_computes_its_own_replies_alone(tmp_path, two_models):
     folder = Folder(tmp_path, ["sections_sentences"])
-    sections = config(sections={"split": "dev", "tasks": 1, "methods": ["read"]})
+    sections = config(sections={"split": "dev", "tasks": 1, "fit_tasks": 6, "methods": ["read"]})
     folder.run(*sections)
     before = folder.cached()
     folder.run(*sections, *two_models)
     own = read_records(*folder.results.glob(f"sections_sentences/read+{OTHER}/*/*/replies.jsonl"))
+    own += read_records(*folder.results.glob(f"fits/*+{OTHER}-*/replies.jsonl"))
     assert folder.cached() == before + len({reply["key"] for reply in own})
     table = folder.table("sections_sentences")
     assert ",".join(table).startswith(COLUMNS) and OTHER in set(table.model)

@@ -17,4 +17,4 @@ steps:
 
   - name: revision
     model: ensemble
-    filter: {ask: read, prompt: filter_read, debias: 0.5, checks: {agreement: 1}}
+    filter: {ask: read, prompt: filter_read, debias: 0.5, calibrate: true, checks: {agreement: 1}}

@@ -2,4 +2,9 @@
 steps:
   - name: executors
     model: ensemble
-    filter: {ask: read, prompt: filter_read, debias: 0.5, checks: {agreement: 1, confidence: 0.6}}
+    filter:
+      ask: read
+      prompt: filter_read
+      debias: 0.5
+      calibrate: true
+      checks: {agreement: 1, confidence: 0.6}

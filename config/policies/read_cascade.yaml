@@ -6,4 +6,4 @@ steps:
 
   - name: escalate
     model: largest
-    filter: {ask: read, prompt: filter_read, debias: 0.5, checks: {confidence: 0.6}}
+    filter: {ask: read, prompt: filter_read, debias: 0.5, calibrate: true, checks: {confidence: 0.6}}
