@@ -75,6 +75,7 @@ def test_a_value_needs_its_name_or_another_model_however_sure_the_first_is(
     ("text", "field", "keys"),
     [
         ("Total $40.00", "tax", {}),
+        ("No tax applies. Total $40.00", "tax", {}),
         ("Freight $40.00", "freight", {"descriptions": {"freight": "of the return"}}),
         ("Freight $40.00", "freight", {"question": "Give the return's costs."}),
     ],

@@ -81,9 +81,9 @@ def is_named(text: str, span: Span, name: str) -> bool:
 
 
 def is_pointed_to(text: str, span: Span, spans: Sequence[Span], name: str) -> bool:
-    """Whether a word of the name has this as its nearest candidate. A role counts before a type."""
-    words = {*words_of(name)} - _JOINING_WORDS
-    return any(_pointed(text, word, spans).get(span.start) for word in words - _TYPE_WORDS or words)
+    """Whether a word of the name that says more than a type has this as its nearest candidate."""
+    roles = {*words_of(name)} - _JOINING_WORDS - _TYPE_WORDS
+    return any(_pointed(text, word, spans).get(span.start) for word in roles)
 
 
 def is_plain_date(name: str) -> bool:
