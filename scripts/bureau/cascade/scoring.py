@@ -1,6 +1,6 @@
 """A policy's final answers, and how they compare with the gold ones."""
 
-from bureau.cascade.history import best_of, by_item
+from bureau.cascade.history import best_of, by_item, compute_in
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.types import Decision, Task
@@ -27,9 +27,7 @@ def conclude(tasks: list[Task], decisions: list[Decision]) -> list[Record]:
                 "model": "+".join(sorted({each["model"] for each in best.values()})),
                 "step": "+".join(sorted({each["step"] for each in best.values()})),
                 "reason": reason,
-                "compute": round(
-                    sum(d["compute"] for i in best for d in history[task["id"], i]), 1
-                ),
+                "compute": round(compute_in([d for i in best for d in history[task["id"], i]]), 1),
                 "flags": [
                     flag for b in best.values() for check in b["checks"] for flag in check["flags"]
                 ],

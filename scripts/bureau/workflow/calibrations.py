@@ -13,7 +13,8 @@ DEVELOPMENT = "dev"  # The config's `dev_tasks`.
 FITTING = "_fit"  # After a study's name: further tasks of its sort, which are never scored.
 FITTED_STUDIES = ("sections", "sections_sentences")
 _JOINT = "+"  # No model's name can hold it.
-_ASKING = ("ask", "prompt", "closure", "debias")
+# The keys of a method that change the logits to be calibrated.
+_ASKING = {"triage": ("prompt", "closure"), "filter": ("ask", "prompt", "debias")}
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,18 @@ def calibrates(step: Step, kind: str) -> bool:
     return bool(step["methods"].get(kind, {}).get("calibrate"))
 
 
+def _asking(step: Step, kind: str) -> Record:
+    method = step["methods"][kind]
+    return {key: method[key] for key in _ASKING[kind] if key in method}
+
+
 def _fit(model: str, kind: str, method: Record, split: str) -> Fit:
     step: Step = {"name": "fit", "tiers": ["fit"], "models": [model], "methods": {kind: method}}
     return Fit(step, split)
 
 
 def triage_fits(step: Step) -> dict[str, Fit]:
-    method, [model] = step["methods"]["triage"], step["models"]
-    asking = {key: method[key] for key in ("prompt", "closure") if key in method}
+    asking, [model] = _asking(step, "triage"), step["models"]
     # Both orders are asked: twice the samples, and the right answer in other positions.
     both = asking | {"checks": {"same_in_reverse": True}}
     return {f"{model}-{digest(asking)[:8]}": _fit(model, "triage", both, DEVELOPMENT)}
@@ -41,8 +46,7 @@ def triage_fits(step: Step) -> dict[str, Fit]:
 
 def filter_fits(step: Step, experiment: str) -> dict[str, Fit]:
     """One for each of the step's models."""
-    method = step["methods"]["filter"]
-    asking = {key: method[key] for key in _ASKING if key in method}
+    asking = _asking(step, "filter")
     split = experiment + FITTING if experiment in FITTED_STUDIES else DEVELOPMENT
     return {
         f"{experiment}{_JOINT}{model}-{digest(asking)[:8]}": _fit(
