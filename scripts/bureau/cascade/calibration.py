@@ -66,7 +66,7 @@ def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]
     ]
     about = {"kind": "filter", "model": step["models"][0]}
     if len(leads) < FEWEST_RECORDS or len({matches for _, matches in leads}) < 2:
-        need = f"{FEWEST_RECORDS} records with a margin, of which some match and some do not"
+        need = f"{FEWEST_RECORDS} scored records, of which some match and some do not"
         warn(f"{about['model']} is not calibrated: that takes {need}")
         return about | {"constants": {}, "samples": len(leads)}
     # Models' margins differ tenfold in size and offset, and one grid must suit them all.

@@ -41,7 +41,7 @@ def die_with(parent: int) -> None:
 
 
 def keep_interrupts() -> None:
-    """Python prints and drops a Ctrl-C that lands in a finaliser, as one of an import's locks."""
+    """Python prints and drops a Ctrl-C that lands in a finaliser. This sends it again."""
     others = sys.unraisablehook
 
     def hook(dropped: "sys.UnraisableHookArgs") -> None:

@@ -9,7 +9,7 @@ from math import floor
 from bureau.models.engines import engine_of
 from bureau.models.request import Card, Reply, Request
 
-OVER_BUDGET: Reply = {"error": "too dear for what is left of the budget", "over_budget": True}
+OVER_BUDGET: Reply = {"error": "more than the rest of the budget allows", "over_budget": True}
 _FEWEST_TOKENS = 48  # A reply that must be cut to fewer is not worth its prompt.
 _ROUNDING = 0.01  # A reply's compute is stored to this.
 
