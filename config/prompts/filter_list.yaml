@@ -1,28 +1,11 @@
-system: >-
-  List the IDs of the records that meet all the conditions, separated by commas, and nothing else.
-  If there are none, say none.
-  {% for name, values in fields.items() %}The {{ name }} is one of: {{ values | join(", ") }}.
-  {% endfor %}
-examples:
-  - user: |
-      Conditions: the colour is red and the animal is bird
-
-      A1: colour: red, animal: fish
-      A2: colour: red, animal: bird
-      A3: colour: blue, animal: bird
-      A4: colour: red, animal: bird
-    assistant: A2, A4
-  - user: |
-      Conditions: the size is small
-
-      B1: size: large
-      B2: size: huge
-    assistant: none
+# With the ID in quotes, models give it whole; before a colon, they often gave a part or the amount.
 user: |
-  Conditions: {{ conditions | join(" and ") }}
+  Find the records where {{ conditions | join(" AND ") }}.
 
   {% for id, record in records.items() %}
-  {{ id }}: {{ record }}
+  id: "{{ id }}", {{ record }}
   {% endfor %}
+
+  Give the id of every record where {{ conditions | join(" AND ") }}. Answer with a comma-separated list of ids and nothing else, or with none.
 max_tokens: 80
 stop: ["\n"]
