@@ -8,6 +8,10 @@ YES_OR_NO = ["Yes", "No"]
 YES, NO = "yes", "no"  # As labels, and in users' files.
 
 
-def probability_of_yes(reply: Reply) -> float:
+def lead_of_yes(reply: Reply) -> float:
     yes, no = (reply["logprobs"][option] for option in YES_OR_NO)
-    return round((1 + tanh((yes - no) / 2)) / 2, 6)
+    return yes - no
+
+
+def probability_of_yes(reply: Reply) -> float:
+    return round((1 + tanh(lead_of_yes(reply) / 2)) / 2, 6)

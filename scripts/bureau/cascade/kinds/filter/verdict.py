@@ -1,7 +1,7 @@
 """The model says yes or no to one record."""
 
 from bureau.cascade.kinds.base import Attempt, Case, Question
-from bureau.cascade.kinds.yes_no import YES_OR_NO, probability_of_yes
+from bureau.cascade.kinds.yes_no import YES_OR_NO, lead_of_yes, probability_of_yes
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
@@ -15,8 +15,7 @@ def questions(case: Case) -> dict[str, Question]:
 
 
 def margin(case: Case, replies: dict[str, Reply]) -> float:
-    yes, no = (replies[case.item]["logprobs"][option] for option in YES_OR_NO)
-    return yes - no
+    return lead_of_yes(replies[case.item])
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
