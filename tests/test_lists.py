@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 import bureau
 from bureau.cascade.span_features import candidates
+from bureau.cascade.values.names import is_short_name, without_aside
 from bureau.cli.arguments import parser
 from bureau.cli.commands import _fields
 from bureau.files.errors import BureauError
@@ -107,6 +108,41 @@ def test_each_value_is_a_span_of_the_text(follow, kind, said, value, status):
     assert (answer["answer"], answer["status"]) == ({"x": value}, status)
     items = decision["facts"]["fields"]["x"]["items"]
     assert "; ".join(TEXT[each["start"] : each["end"]] for each in items) == (value or "")
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "status"),
+    [
+        (
+            'Mill Lane Trust, a charity (the "Owner"); Ana Lima',
+            "Mill Lane Trust; Ana Lima",
+            "review",
+        ),
+        ("the Owner; Ana Lima (tenant)", "Ana Lima", "review"),
+        ("Owner", "Owner", "accepted"),
+        ("Oak Homes (UK), Ltd", "Oak Homes (UK), Ltd", "accepted"),
+        ("Keep the hall clean, and dry", "Keep the hall clean, and dry", "accepted"),
+        ("Rent, due monthly; Flat B (2 rooms)", "Rent, due monthly; Flat B (2 rooms)", "accepted"),
+    ],
+)
+def test_names_are_listed_bare_and_a_mended_list_is_for_review(follow, said, value, status):
+    text = 'Mill Lane Trust, a charity (the "Owner"), lets to Ana Lima (tenant) by Oak Homes (UK), '
+    text += "Ltd. Keep the hall clean, and dry. Rent, due monthly, for Flat B (2 rooms)."
+    task = EXTRACT | {"text": text, "fields": {"x": "text"}, "lists": ["x"]}
+    answer, _, _ = follow("job_extract", task, {"text": said, "written_logprob": -0.01})
+    assert (answer["answer"], answer["status"]) == ({"x": value}, status)
+
+
+@pytest.mark.parametrize(
+    "written", ["Ana Lima, and Rui Sá", 'Rui José ("Zé") Sá', "Oak Holding, s.r.o."]
+)
+def test_no_part_of_a_name_is_taken_for_an_aside(written):
+    assert without_aside(written) == written
+
+
+def test_a_name_that_is_its_own_short_name_is_kept():
+    text = 'Oak Inc. ("Oak Inc.") and Elm Ltd (the "Buyer")'
+    assert [is_short_name(each, text) for each in ("Oak Inc.", "the Buyer")] == [False, True]
 
 
 def test_lists_are_learned_and_certified_from_python(tmp_path):

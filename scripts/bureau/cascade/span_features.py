@@ -10,6 +10,7 @@ from bureau.cascade.kinds.candidates import spans_of
 from bureau.cascade.types import Task
 from bureau.cascade.values.conventions import read_span
 from bureau.cascade.values.cues import money_like
+from bureau.cascade.values.names import NAME
 from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.totals import weigh_totals
 from bureau.models.learners import Option
@@ -21,9 +22,6 @@ _TOTAL_LOGITS = 4  # Brings them to the size of the other features.
 _STEM = 6  # So that "prestador" speaks for "prestadora".
 _WORD = re.compile(r"[^\W\d]+|\d+(?:[.,/-]\d+)*")
 _LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
-
-_CAPITALISED = r"\b[^\W\d_a-zà-ÿ](?:\.|(?:[&'-]?\w)*)"  # A word, or an initial.
-_NAME = re.compile(rf"{_CAPITALISED}(?: (?:(?:&|of|d[aeo]s?|v[ao]n) )?{_CAPITALISED})*")
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ def candidates(task: Task, field: str) -> list[Candidate]:
     A list has no candidate that stands for its absence.
     """
     text, kind, is_list = task["text"], task["fields"][field], field in task.get("lists", [])
-    pieces = (_NAME if is_list else _LINE).finditer(text)
+    pieces = (NAME if is_list else _LINE).finditer(text)
     lines = (Span(*piece.span(), {ANY: piece[0]}) for piece in pieces)
     spans = list(lines if kind == "text" else spans_of(task, kind, field))
     values = [read_span(span, task["conventions"])[0] for span in spans]

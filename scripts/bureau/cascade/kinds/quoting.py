@@ -20,7 +20,7 @@ from bureau.cascade.kinds.candidates import (
 from bureau.cascade.kinds.label_words import spoken
 from bureau.cascade.kinds.sections import Places, excerpt, readings
 from bureau.cascade.types import Task
-from bureau.cascade.values import lists
+from bureau.cascade.values import lists, names
 from bureau.cascade.values.conventions import read_span, upheld
 from bureau.cascade.values.cues import cue_logits, is_named
 from bureau.cascade.values.readings import ANY, Span
@@ -290,13 +290,23 @@ def list_of(items: list[Record], confidence: float) -> Record:
     }
 
 
+def _listed(task: Task, part: Part, found: Candidates, reply: Reply) -> list[Record]:
+    """Small models copy on past a name, and list it again under its short name. Code mends both."""
+    said = kept = lists.parted(reply["text"]) or [""]
+    if task["fields"][part.field] == "text":
+        kept = [each for each in said if not names.is_short_name(each, task["text"])] or said
+        kept = list(map(names.without_aside, kept))
+    cause = "was given with more than its names, and the rest is left out" * (kept != said)
+    items = (_reading(task, part, found, reply | {"text": each}) for each in kept)
+    return [_doubted(each, part.field, cause) for each in items]
+
+
 def _list_by_model(case: Case, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
     items, confidence = [], UNSEEN if field in case.sections else 1.0
     for name, part in _parts(case, field, found):
         reply = replies[name]
         confidence *= math.exp(reply["written_logprob"])
-        for written in lists.parted(reply["text"]) or [""]:
-            items.append(_reading(case.task, part, found, reply | {"text": written}))
+        items += _listed(case.task, part, found, reply)
     return list_of(items or [_joined(field, [])], confidence)
 
 
