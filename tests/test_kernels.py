@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from asking import SETTINGS
+from bureau.models import compiling
 from bureau.models.engines.llama import invariance, kernels
 from bureau.models.engines.llama.identity import has_own_kernels
 from bureau.models.engines.llama.model import Model
@@ -47,12 +48,12 @@ def test_they_are_as_exact_as_llama_cpps_and_the_same_in_any_pass(tmp_path, kind
         assert np.array_equal(logits_in_passes(path, sizes, threads=threads), ours)
 
 
-@pytest.mark.skipif(kernels._flags() == kernels._FLAGS, reason="this processor has no VNNI")
+@pytest.mark.skipif(compiling.flags() == compiling.FLAGS, reason="this processor has no VNNI")
 @pytest.mark.parametrize("kind", ["Q4_K_M", "Q5_K_M"])  # Both have tensors in Q6_K too.
 def test_avx2_and_avx_512_give_the_same_bits(tmp_path, monkeypatch, kind):
     path = quantise(write_model(tmp_path / "m.gguf", llama), kind)
     wide, free = logits_in_passes(path, [70]), kernels.free_rows(4)
-    monkeypatch.setattr(kernels, "_flags", lambda: kernels._FLAGS)
+    monkeypatch.setattr(compiling, "flags", lambda: compiling.FLAGS)
     monkeypatch.setattr(kernels, "_loaded", cache(kernels._loaded.__wrapped__))
     assert (free, kernels.free_rows(4)) == (12, 4)
     assert np.array_equal(logits_in_passes(path, [70]), wide)
