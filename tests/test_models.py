@@ -2,14 +2,17 @@
 
 import json
 import shutil
+from datetime import date
 from email.utils import formatdate
 from pathlib import Path
+from types import SimpleNamespace
 
 import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save
 
+from bureau.files import parts
 from bureau.files.errors import BureauError
 from bureau.files.folders import repository_folder
 from bureau.files.records import file_digest
@@ -169,6 +172,19 @@ def test_a_split_gguf_is_fetched_whole_and_again_if_a_part_is_damaged(server):
     path, checksum = obtain(source)
     (second := path.with_name("m-00002-of-00002.gguf")).write_bytes(b"cut")
     assert obtain(source) == (path, checksum) and second.read_bytes() == WEIGHTS[2:]
+
+
+def test_a_large_file_is_read_again_only_if_it_changed_or_on_another_day(tmp_path, monkeypatch):
+    monkeypatch.setenv("BUREAU_MODELS", str(tmp_path))
+    monkeypatch.setattr(parts, "_LEAST_REMEMBERED_BYTES", 1)
+    read = []
+    monkeypatch.setattr(parts, "file_digest", lambda path: read.append(path) or file_digest(path))
+    for changes, content in enumerate((b"first", b"another"), 1):
+        (path := tmp_path / "m.gguf").write_bytes(content)
+        assert parts.model_digest(path) == parts.model_digest(path) == file_digest(path)
+        assert len(read) == changes
+    monkeypatch.setattr(parts, "date", SimpleNamespace(today=lambda: date.max))
+    assert parts.model_digest(path) == file_digest(path) and len(read) == 3
 
 
 def test_a_local_file_is_known_by_its_content(card, tmp_path):

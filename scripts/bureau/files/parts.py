@@ -1,12 +1,16 @@
-"""A GGUF model may be split into files named NAME-00001-of-00003.gguf and so on."""
+"""A model's files and their digest. A GGUF may be split into NAME-00001-of-00003.gguf and so on."""
 
 import re
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 from bureau.files.errors import BureauError
-from bureau.files.records import digest, file_digest, file_stamp
+from bureau.files.folders import models_folder
+from bureau.files.records import digest, file_digest, file_stamp, read_record, write_records
 
 _PART = re.compile(r"(.*)-(\d{5})-of-(\d{5})\.gguf")
+_LEAST_REMEMBERED_BYTES = 1 << 26
 
 
 def parts_of(path: Path) -> list[Path]:
@@ -20,9 +24,24 @@ def parts_of(path: Path) -> list[Path]:
     return list(map(path.with_name, names))
 
 
+def _part_digest(path: Path) -> str:
+    """Reading gigabytes takes seconds, so an untouched file is read at most once a day."""
+    if path.stat().st_size < _LEAST_REMEMBERED_BYTES:
+        return file_digest(path)
+    note = models_folder() / "checksums" / digest(str(path.resolve()))
+    state = [*file_stamp(path), date.today().isoformat()]
+    with suppress(BureauError, OSError):
+        if (known := read_record(note))["state"] == state:
+            return str(known["sha256"])
+    found = file_digest(path)
+    with suppress(OSError):  # The folder of models may be read-only.
+        write_records(note, [{"state": state, "sha256": found}])
+    return found
+
+
 def model_digest(path: Path) -> str:
     """The SHA-256 of a model in one file, or a digest of those of its parts."""
-    digests = list(map(file_digest, parts_of(path)))
+    digests = list(map(_part_digest, parts_of(path)))
     return digest(digests) if digests[1:] else digests[0]
 
 

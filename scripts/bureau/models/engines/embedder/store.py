@@ -10,7 +10,8 @@ from safetensors import safe_open
 
 from bureau.files.errors import BureauError
 from bureau.files.folders import repository_folder
-from bureau.files.records import Record, file_digest, replacing
+from bureau.files.parts import model_digest
+from bureau.files.records import Record, replacing
 from bureau.models.hub import NotOnHubError, download, is_whole
 from bureau.models.request import Card
 
@@ -79,5 +80,5 @@ def describe(source: Record) -> Card:
     with safe_open(weights, framework="numpy") as tensors:
         names = tensors.keys()
         parameters = sum(prod(tensors.get_slice(name).get_shape()) for name in names)
-    card: Card = {"path": str(weights), "sha256": file_digest(weights), "parameters": parameters}
+    card: Card = {"path": str(weights), "sha256": model_digest(weights), "parameters": parameters}
     return card | usage(source)
