@@ -121,6 +121,7 @@ properties:
         revision: {title: "a commit, tag or branch", type: string, pattern: "^\\w[\\w./-]*$"}
         pooling: {enum: [mean, cls]}
         prefix: {type: string, maxLength: 200}
+        precision: {enum: [float32, int8]}
   calibration:
     enum: [fitted, published]
   published_calibration:

@@ -1,10 +1,21 @@
 """A sentence embedder. It gives a text's vector, or scores options by their similarity to it."""
 
+from ctypes import CDLL
+
 from bureau.files.records import Record
 from bureau.models.engines import Engine, OnTokens, Replies, Settings, Work
 from bureau.models.request import Card, Prompt, Request
 
 REVISION = 1  # Raise this when a change to the encoder changes any vector.
+
+
+def int8_kernels(card: Card) -> CDLL | None:
+    """If the model is to run in 8 bits, and this machine can do that."""
+    if card["source"]["embedder"].get("precision") != "int8":
+        return None
+    from bureau.models.engines.embedder.int8 import kernels
+
+    return kernels()
 
 
 class Embedder(Engine):
@@ -16,6 +27,7 @@ class Embedder(Engine):
     def obtain(self, source: Record) -> Card:
         from bureau.models.engines.embedder.store import describe
 
+        int8_kernels({"source": source})  # Here, as a cluster's other nodes may have no compiler.
         return describe(source["embedder"])
 
     def identities(self, card: Card, settings: Settings) -> list[Record]:
@@ -24,6 +36,8 @@ class Embedder(Engine):
         # Earlier releases kept vectors and scores apart, and always pooled by the mean.
         earlier: list[Record] = [{"embedder": named}, {"options_by": card["sha256"]}]
         own = {"embedded_by": card["sha256"], "usage": usage, "encoder": REVISION}
+        if int8_kernels(card):
+            return [own | {"precision": "int8"}]
         return [own, *(each | {"encoder": 1} for each in earlier if usage == ["mean", ""])]
 
     def cache_key(self, request: Request, prompt: Prompt) -> Record:

@@ -9,16 +9,21 @@ from bureau.files.processes import peak_mib
 from bureau.models import machine
 from bureau.models.card import weights_of
 from bureau.models.engines import Replies, Settings, Work
+from bureau.models.engines.embedder import int8_kernels
 from bureau.models.engines.embedder.encoder import Encoder, Matrix
 from bureau.models.request import Card, Reply
 from bureau.models.vectors import as_text
 
 _LOGITS_A_COSINE = 4  # Fitted on the development tasks.
-_CHARACTERS_A_BATCH = 50_000
+_CHARACTERS_A_BATCH = 200_000
 
 
 def open_encoder(card: Card, threads: int) -> Encoder:
     usage = card.get("pooling", "mean"), card.get("prefix", "")
+    if library := int8_kernels(card):
+        from bureau.models.engines.embedder.int8 import Int8Encoder
+
+        return Int8Encoder(library, weights_of(card).parent, threads, *usage)
     return Encoder(weights_of(card).parent, threads, *usage)
 
 

@@ -116,6 +116,11 @@ class Encoder:
         x += self._weights[f"{name}.LayerNorm.bias"]
         return x
 
+    def _distance_biases(self, length: int) -> Matrix:
+        """MPNet's, by head, query and key."""
+        biases = self._weights["encoder.relative_attention_bias.weight"]
+        return biases[_distance_buckets(length)].transpose(2, 0, 1)
+
     def _attend(self, x: Matrix, name: str, windows: int) -> Matrix:
         shape = (windows, len(x) // windows, self._config["num_attention_heads"], -1)
         query, key, value = (
@@ -125,8 +130,7 @@ class Encoder:
         scores = query @ key.swapaxes(2, 3)
         scores *= query.shape[3] ** -0.5
         if self._is_mpnet:
-            biases = self._weights["encoder.relative_attention_bias.weight"]
-            scores += biases[_distance_buckets(shape[1])].transpose(2, 0, 1)
+            scores += self._distance_biases(shape[1])
         weights = np.exp(scores - scores.max(3, keepdims=True))
         weights /= weights.sum(3, keepdims=True)
         attended: Matrix = (weights @ value).swapaxes(1, 2).reshape(x.shape)
@@ -140,15 +144,18 @@ class Encoder:
         if not self._is_mpnet:
             x += self._weights["embeddings.token_type_embeddings.weight"][0]
         x = self._normal(x.reshape(ids.size, -1), "embeddings")
+        x = self._layers(x, len(windows)).reshape(*ids.shape, -1)
+        summed: Matrix = x[:, 0] * ids.shape[1] if self._pooling == "cls" else x.sum(1)
+        return summed
+
+    def _layers(self, x: Matrix, windows: int) -> Matrix:
         for number in range(self._config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
-            attended = self._attend(x, f"{layer}.attention.self", len(windows))
+            attended = self._attend(x, f"{layer}.attention.self", windows)
             x += self._dense(attended, f"{layer}.attention.output.dense")
             x = self._normal(x, f"{layer}.attention.output")
             x += self._dense(
                 _gelu(self._dense(x, f"{layer}.intermediate.dense")), f"{layer}.output.dense"
             )
             x = self._normal(x, f"{layer}.output")
-        x = x.reshape(*ids.shape, -1)
-        summed: Matrix = x[:, 0] * ids.shape[1] if self._pooling == "cls" else x.sum(1)
-        return summed
+        return x

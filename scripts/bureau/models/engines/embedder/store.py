@@ -18,9 +18,10 @@ from bureau.models.request import Card
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 _MODES = {"mean_tokens": "mean", "cls_token": "cls"}
+_MINI_LM = r"sentence-transformers/(all-MiniLM-L6|paraphrase-multilingual-MiniLM-L12)-v2"
 _KNOWN = {
     # Earlier releases fetched no settings for the two defaults, which must still work offline.
-    r"sentence-transformers/(all-MiniLM-L6|paraphrase-multilingual-MiniLM-L12)-v2": "",
+    _MINI_LM: "",
     # E5 names its prefix in its model card alone.
     r"intfloat/(multilingual-)?e5-(small|base|large)(-v2)?": "query: ",
 }
@@ -32,6 +33,11 @@ def _folder(source: Record) -> Path:
 
 def is_stored(source: Record) -> bool:
     return all(is_whole(_folder(source) / name) for name in _FILES)
+
+
+def suits_int8(source: Record) -> bool:
+    """Whether its vectors are known to hardly change in 8 bits."""
+    return bool(re.fullmatch(f"{_MINI_LM}|sentence-transformers/all-mpnet-base-v2", source["repo"]))
 
 
 def obtain_embedder(source: Record) -> Path:
