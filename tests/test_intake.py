@@ -253,3 +253,18 @@ def test_an_unknown_profile_is_named_before_anything_is_written(tmp_path, capsys
     assert main(["filter", str(source), "--where", "x", "-o", str(output), "--profile", "slrum"])
     assert "--profile slrum: no such profile" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_the_large_embedder_serves_english_with_no_labels_unless_the_file_is_large(
+    intake, monkeypatch
+):
+    def embedder(rows=ROWS, **keys):
+        brief = intake(rows, labels=["billing", "outage", "delivery"], **keys).brief
+        return brief["embedder"], brief["is_large"]
+
+    assert embedder() == ("english-large", False)
+    assert embedder(embedder="english") == ("english", False)
+    assert embedder(labelled(ROWS, 100), gold="label") == ("english", False)
+    assert embedder([{"text": "A fatura veio errada"}]) == ("multilingual", False)
+    monkeypatch.setattr("bureau.jobs.intake.LARGE_CHARACTERS", 1000)
+    assert embedder() == ("english", True)

@@ -83,7 +83,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "promise to find this share of a label's rows, as in yes=0.95",
     },
-    "--embedder": {"metavar": "NAME", "help": "english or multilingual (default: by the text)"},
+    "--embedder": {
+        "metavar": "NAME",
+        "help": "english, english-large or multilingual (default: by the job)",
+    },
     "--model": {
         "metavar": "NAME[,NAME]",
         "action": "append",

@@ -12,8 +12,9 @@ from bureau.jobs.teaching import budget_of, tokens_of
 # For each core, on an Ice Lake Xeon.
 _TOKENS_A_SECOND = 80  # Read by a model of a billion parameters. Writing one takes thrice as long.
 _EMBEDDED_CHARACTERS_A_SECOND = 6500
+_INT8_GAIN = 3  # Of a large file's embedder. The large embedder is about as fast as the usual one.
 _CHARACTERS_A_TOKEN = 3
-_STARTUP_SECONDS = 15
+_STARTUP_SECONDS = 4
 _USUAL_BILLIONS = 1.7
 
 
@@ -63,9 +64,8 @@ def estimate(
         share = "every text" if whole <= budget_of(job) else "some texts, to teach the learned tier"
         about = [f"The language model would read {share}: {round(tokens):,} tokens."]
     tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
-    least = (
-        _STARTUP_SECONDS + (learned != "none") * characters / _EMBEDDED_CHARACTERS_A_SECOND / cores
-    )
+    rate = _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if intake.brief["is_large"] else 1)
+    least = _STARTUP_SECONDS + (learned != "none") * characters / rate / cores
     most = least + sum(tiers)
     least += 0 if learned == "answers" else sum(tiers if learned == "taught" else tiers[:1])
     upper = f", and up to {_duration(most)} if every tier is asked about every row"

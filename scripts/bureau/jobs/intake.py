@@ -17,7 +17,7 @@ from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.labels import Example, Labels, portable, read_labels, speller
-from bureau.jobs.language import is_english
+from bureau.jobs.language import LARGE_EMBEDDER, is_english
 from bureau.jobs.ledger import (
     Ledger,
     question_of,
@@ -35,6 +35,7 @@ from bureau.jobs.teaching import pool_size
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
+LARGE_CHARACTERS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -234,7 +235,11 @@ def _brief(
     ):
         learned = "shortlists"
     texts = [example.task for example in fitting] if learned == "answers" else tasks[:500]
-    language = "english" if is_english(map(text_of, texts)) else "multilingual"
+    is_large = sum(len(text_of(task)) for task in tasks) > LARGE_CHARACTERS
+    embedder = "english" if is_english(map(text_of, texts)) else "multilingual"
+    # With no labels, the embedder's own knowledge of the names counts most.
+    if embedder == "english" and learned == "taught" and job.answer_type.has_named_labels:
+        embedder = embedder if is_large else LARGE_EMBEDDER
     shared: Task = {
         "question": job.question,
         "options": options,
@@ -253,7 +258,9 @@ def _brief(
         "shared": shared,
         "steps": {},
         "learned": learned,
-        "embedder": job.embedder or language,
+        "embedder": job.embedder or embedder,
+        "is_large": is_large,
+        "trust": TRUST,
         "longest": max((len(text_of(t)) for t in (*tasks, *(e.task for e in fitting))), default=0),
         "spares_models": spares_models,
     }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+LARGE_EMBEDDER = "english-large"
 # Common in English, and rare in Portuguese, Spanish, French and German.
 _ENGLISH = re.compile(
     "the|and|of|to|is|you|it|that|my|this|with|have|not|are|be|i|what|how|can|your|we|they|from|at"

@@ -11,6 +11,7 @@ from bureau.files.records import Record
 from bureau.files.schemas import SchemaError, schema, validate
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
+from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.models.engines import all_engines, engine_of
 from bureau.studies.sections.names import TEAMS
 from bureau.workflow.policies import ROLES
@@ -28,6 +29,7 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
     try:
         validate(settings, schema("config"))
         settings["models"] = {n: _model(n, each) for n, each in settings["models"].items()}
+        _follow_english(settings["embedders"], defaults["embedders"])
         _check_model_names(settings)
         _check_workers(settings)
         if settings["table2"]["processes"] > settings["table2"]["layers"]:
@@ -37,6 +39,13 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None
     return settings
+
+
+def _follow_english(embedders: Record, defaults: Record) -> None:
+    """Whoever replaces the English embedder alone expects every English job to use theirs."""
+    own = {key: each for key, each in embedders["english"].items() if key != "precision"}
+    if own != defaults["english"] and embedders[LARGE_EMBEDDER] == defaults[LARGE_EMBEDDER]:
+        embedders[LARGE_EMBEDDER] = embedders["english"]
 
 
 def _model(name: str, entry: Record) -> Record:

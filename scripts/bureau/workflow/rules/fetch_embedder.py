@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bureau.files.errors import located
 from bureau.files.records import Record, read_record, write_records
+from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.models.card import make_card
 
 
@@ -12,9 +13,12 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     has_long_text = job["longest"] > (settings["longer_than"] or job["longest"])
     if not has_long_text and (job["learned"] == "none" or not settings["needs_vectors"]):
         return write_records(card, [])
-    from bureau.models.engines.embedder.store import is_stored  # Late: most jobs need no hub.
+    # Late: most jobs need no hub.
+    from bureau.models.engines.embedder.store import is_stored, suits_int8
 
     name, source = job["embedder"], settings["embedders"][job["embedder"]]
+    if (job.get("is_large") or name == LARGE_EMBEDDER) and suits_int8(source):
+        source = {"precision": "int8"} | source
     if settings["cached_only"] and not is_stored(source):
         return write_records(card, [{"name": name, "pending": True}])
     with located(f"embedder {name}"):
