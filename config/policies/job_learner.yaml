@@ -2,6 +2,6 @@
 steps:
   - name: learned
     model: learned
-    triage: {learner: kernel_ridge, checks: {confidence: 0.8}}
+    triage: {learner: kernel_ridge, neighbours: 15, checks: {confidence: 0.8}}
     filter: {learner: kernel_ridge, checks: {confidence: 0.8}}
     extract: {learner: span_ranker, checks: {confidence: 0.8}}

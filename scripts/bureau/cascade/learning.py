@@ -28,11 +28,11 @@ from bureau.models.learners import (
     Shares,
     all_learners,
 )
-from bureau.models.learners.from_names import BY_MODEL, BY_NAMES
+from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, MOVES, FromNames
 from bureau.models.request import Reply
 from bureau.models.vectors import as_matrix
 
-PROMPT = {"name": "text", "user": "{{ text }}"}  # What is embedded.
+PROMPT = {"name": "text", "user": "{{ text }}"}  # Shows in a step what is embedded.
 MANY_LABELS = 12  # With more, a language model sees a shortlist.
 SHORTLIST = 5
 BLANK = "N/A"  # What a model says of this text shows its label bias.
@@ -173,7 +173,11 @@ def predict(
 
 
 def _fit_from_names(
-    tasks: list[Task], replies: list[Reply], gold: list[Record], said: Mapping[str, Scores]
+    method: Record,
+    tasks: list[Task],
+    replies: list[Reply],
+    gold: list[Record],
+    said: Mapping[str, Scores],
 ) -> Learner:
     options, ids = tasks[0]["options"], [task["id"] for task in tasks]
     plain = dict(zip(ids, _instances(tasks, _vectors(replies)), strict=True))
@@ -186,7 +190,9 @@ def _fit_from_names(
             instances.append(replace(each, source="model" if identifier in said else "none"))
             labels.append(said.get(identifier, {}))
     targets = [{LABEL: np.array([its.get(each, 0.0) for each in options])} for its in labels]
-    return all_learners()[FROM_NAMES].fit(instances, targets, [])
+    learner = FromNames.fit(instances, targets, [], method.get("moves", MOVES))
+    learner.link(instances, method.get("neighbours", 0))
+    return learner
 
 
 def fit(
@@ -201,7 +207,7 @@ def fit(
     `said` has a language model's probabilities, for the tasks that it has read.
     """
     if method["learner"] == FROM_NAMES:
-        learner = _fit_from_names(tasks, replies, gold, said or {})
+        learner = _fit_from_names(method, tasks, replies, gold, said or {})
         return learner, predict(learner, method, tasks, replies)
     golds = defaultdict(list)
     for record in gold:

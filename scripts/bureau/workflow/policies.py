@@ -144,7 +144,9 @@ def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds:
 
 
 def _resolve_learner(kind: str, method: Record) -> Record:
-    keys = {"properties": {"learner": True, "checks": True}, "additionalProperties": False}
+    # The texts that meet a filter's conditions need not lie near each other.
+    own = {"neighbours": {"type": "integer", "minimum": 0}} if kind == "triage" else {}
+    keys = {"properties": {"learner": True, "checks": True, **own}, "additionalProperties": False}
     validate(method, keys | {"required": ["learner", "checks"]})
     able = [name for name, learner in all_learners().items() if kind in learner.kinds]
     if (name := method["learner"]) not in able:

@@ -2,15 +2,17 @@
 
 It has three views of a text: how near it is to each name; the same, once each name has moved to
 the rows around it; and a kernel ridge regression on the labelled rows. Those rows also show how
-far each view can be trusted, and how common each label is.
+far each view can be trusted, and how common each label is. Last, what the views say of a text is
+mixed with what they say of its neighbours in the file, so one misleading word counts for less.
 """
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from bureau.files.records import digest
-from bureau.models.learners import LABEL, Array, Instance, Learner, Shares
+from bureau.models.learners import LABEL, Array, Instance, Learner, Shares, neighbours
 from bureau.models.learners.kernel_ridge import KernelRidge
 
 BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own opinion.
@@ -21,8 +23,15 @@ _PERSON = 3.0  # A person's label counts as so many of a model's.
 _GIVEN_LEAD = 10  # In logits: a copy of a text that a person has labelled gets that label.
 # An option with no name, such as a filter's no, counts as this near to every text.
 _UNRELATED = 0.1
-_MOVES, _SHARPNESS, _PULL = 5, 20, 2
+MOVES = 5  # Of the names, unless the job says otherwise.
+_SHARPNESS, _PULL = 20, 2
 _HALF_TRUSTED = 30  # A view that rests on so few rows counts for half.
+_MOST_LINKED = 3000  # Rows. The cost of linking them is quadratic.
+_ROWS_A_NEIGHBOUR = 4  # A row gets one neighbour for every so many rows of an average label.
+# The weights of a text's own logits and of its neighbours'. They are fixed: fitted to a model's
+# labels, the second comes out near 0, although it improves the answers.
+_OWN, _AROUND = 0.4, 0.8
+_LEAST_SHARE = 0.01  # So that neighbours cannot rule a label out.
 
 
 def _trust(rows: int) -> float:
@@ -37,12 +46,12 @@ def _unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
 
 
-def _moved(rows: Array, names: Array) -> Array:
+def _moved(rows: Array, names: Array, moves: int) -> Array:
     """Each name, drawn towards the mean of the rows that are nearest to it."""
     from scipy.special import softmax
 
     moved = names
-    for _ in range(_MOVES):
+    for _ in range(moves):
         shares = softmax(_SHARPNESS * rows @ moved.T, axis=1)
         moved = _unit(names + _PULL * _unit(shares.T @ rows))
     return moved
@@ -72,7 +81,13 @@ class FromNames(Learner):
     kinds = ()  # A job chooses it, and no policy can.
 
     @classmethod
-    def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Learner:
+    def fit(
+        cls,
+        instances: list[Instance],
+        targets: list[Shares],
+        scored: list[bool],
+        moves: int = MOVES,
+    ) -> Self:
         pairs, labels = list(zip(instances, targets, strict=True)), len(targets[0][LABEL])
         rows = [each.vector for each in instances if each.source != "name"]
         mean = np.mean(rows, axis=0) if rows else 0 * instances[0].vector
@@ -81,7 +96,7 @@ class FromNames(Learner):
             if each.source == "name":
                 names[target[LABEL].argmax()] = each.vector
         centred = _unit(np.reshape(rows, (-1, len(mean))) - mean)
-        moved = _moved(centred, _unit(names - names.mean(0))) * _trust(len(rows))
+        moved = _moved(centred, _unit(names - names.mean(0)), moves) * _trust(len(rows))
         fitted = cls({"names": names, "moved": moved, "mean": mean, "read": []})
         fitted.state["weights"] = np.r_[_WEIGHTS, np.zeros(labels)]
         fitted.state["is_taught"] = any(each.source == "model" for each in instances)
@@ -99,6 +114,24 @@ class FromNames(Learner):
         self.state |= KernelRidge.fit(instances, stressed, [False] * len(instances)).state
         self.state["read"] = list(map(_key, instances))
         self.state["weights"] = _fitted_weights(self._views(instances), wanted, counts)
+
+    def link(self, instances: list[Instance], most: int) -> None:
+        """From now on, up to `most` neighbours among these have a say in each prediction."""
+        rows = [each for each in instances if each.source != "name"][:_MOST_LINKED]
+        count = min(most, len(rows) // (_ROWS_A_NEIGHBOUR * len(self.state["names"])))
+        if count < 2:
+            return
+        shares = np.array([each[LABEL] for each in self.predict(rows)])
+        self.state["linked"] = np.array([each.vector for each in rows], np.float16)
+        self.state["spread"] = neighbours.spread(self._linked, shares, count)
+        self.state["neighbours"] = count
+
+    @cached_property
+    def _linked(self) -> Array:
+        return self._centred(self.state["linked"])
+
+    def _centred(self, vectors: Array) -> Array:
+        return _unit(vectors.astype(float) - self.state["mean"])
 
     @cached_property
     def _ridge(self) -> KernelRidge:
@@ -121,8 +154,14 @@ class FromNames(Learner):
         vectors = np.array([each.vector for each in instances], float)
         names = self.state["names"]
         by_names = np.where(names.any(axis=1), vectors @ names.T, _UNRELATED)
-        by_moved = _unit(vectors - self.state["mean"]) @ self.state["moved"].T
+        by_moved = self._centred(vectors) @ self.state["moved"].T
         return np.stack([by_names, by_moved, self._by_labels(instances)], axis=2)
+
+    def _by_neighbours(self, instances: list[Instance]) -> Array:
+        vectors = self._centred(np.array([each.vector for each in instances]))
+        count = self.state["neighbours"] + 1  # A linked row finds itself too.
+        shares = neighbours.around(vectors, self._linked, self.state["spread"], count)
+        return np.asarray(np.log(shares + _LEAST_SHARE))
 
     def predict(self, instances: list[Instance]) -> list[Shares]:
         from scipy.special import softmax
@@ -130,6 +169,8 @@ class FromNames(Learner):
         views, (weights, biases) = self._views(instances), np.split(self.state["weights"], [3])
         logits = {LABEL: views @ weights + biases, BY_NAMES: views[:, :, :2] @ _WEIGHTS[:2]}
         logits |= {BY_MODEL: views[:, :, 2]} if self.state["is_taught"] else {}
+        if "spread" in self.state:
+            logits[LABEL] = _OWN * logits[LABEL] + _AROUND * self._by_neighbours(instances)
         for its, each in zip(logits[LABEL], instances, strict=True):
             if (label := self.state["given"].get(_key(each))) is not None:
                 its[label] = its.max() + _GIVEN_LEAD
