@@ -15,6 +15,9 @@ from bureau.cascade.step import judge, tuned
 from bureau.files.records import read_record, read_records
 from bureau.jobs import teaching
 from bureau.jobs.job import Job
+from bureau.models.learners import LABEL, Instance, neighbours
+from bureau.models.learners.from_names import FromNames
+from bureau.models.learners.saving import read_saved
 from bureau.models.vectors import as_text
 from bureau.workflow.policies import load_policy
 from tickets import TOPICS, Desk, load, save, tickets
@@ -65,7 +68,8 @@ def answers(places, names, said, own=None):
     gold = [{"id": str(len(places) + n), "gold": x, "is_row": False} for n, x in enumerate(OPTIONS)]
     gold += [{"id": str(n), "gold": label, "is_row": True} for n, label in (own or {}).items()]
     said = {str(n): {label: 1.0} for n, label in said.items()}
-    found = learning.fit({"learner": learning.FROM_NAMES}, tasks, replies, gold, said)[1]
+    method = {"learner": learning.FROM_NAMES, "neighbours": 15}
+    found = learning.fit(method, tasks, replies, gold, said)[1]
     return [found[str(n)] for n in range(len(places))]
 
 
@@ -120,6 +124,35 @@ def test_a_rare_label_stays_rare_where_the_model_shows_it():
     assert 10 <= sum(each.answer == "b" for each in taught) < 20
 
 
+def test_a_row_that_leans_to_one_name_takes_the_label_of_the_rows_that_it_lies_among():
+    clusters = np.repeat(np.arange(12), 16)
+    truth, axes = clusters % 2, np.eye(14)
+    leanings = np.where(np.arange(len(truth)) % 16, truth, 1 - truth)
+    rows = [Instance("", each, {}, "none") for each in 0.3 * axes[leanings] + axes[2 + clusters]]
+    names = [Instance("", each, {}, "name") for each in axes[:2]]
+    targets = [{LABEL: each} for each in np.eye(2 + len(rows), 2)]
+    for most, expected in (0, leanings), (15, truth):
+        learner = FromNames.fit(names + rows, targets, [])
+        learner.link(names + rows, most)
+        assert [each[LABEL].argmax() for each in learner.predict(rows)] == list(expected)
+
+
+@given(st.integers(0, 1000), st.integers(3, 40), st.integers(2, 5))
+def test_spreading_keeps_shares_whole_and_within_their_own_cluster(seed, size, labels):
+    random = np.random.default_rng(seed)
+    angles = np.r_[random.uniform(0, 0.3, size), random.uniform(2, 2.3, size)]
+    rows, shares = np.c_[np.cos(angles), np.sin(angles)], np.zeros((2 * size, labels + 1))
+    shares[:size, :-1], shares[size:, -1] = random.dirichlet(np.ones(labels), size), 1
+    mixed = neighbours.around(rows, rows, neighbours.spread(rows, shares, 2), 3)
+    assert mixed.sum(1) == pytest.approx(1) and mixed[:, -1] == pytest.approx(shares[:, -1])
+    assert mixed[:size, 0].std() < shares[:size, 0].std()
+
+
+def test_the_first_of_many_equal_rows_are_the_nearest():
+    found = neighbours.around(np.ones((1, 1)), np.ones((500, 1)), np.eye(500), 16)
+    assert list(np.flatnonzero(found)) == list(range(16))
+
+
 def test_a_persons_labels_outrank_more_of_a_models():
     other = {"a": "b", "b": "a"}
     said = {n: other[TRUTH[n]] for n in range(1, 200, 8)}
@@ -152,7 +185,9 @@ def test_a_row_that_the_model_read_is_accepted_only_if_all_agree_and_are_sure(
     learned |= {"doubt": "read", "compute": 0}
     facts[OPINIONS] = {BY_THE_NAMES: by_names}
     trial = {teacher["name"]: [learned | {"facts": {"logits": {"a": 0, "b": 0}}}]}
-    tuning = teaching.tuning_of(JOB, [learned], trial, {}) | {"shared": SHARED}
+    tuning = teaching.tuning_of(JOB, {"trust": teaching.TRUST}, [learned], trial, {}) | {
+        "shared": SHARED
+    }
     step, tasks = tuned(teacher, [read, unread], [tuning])
     reply = {"id": read["id"], "part": "from 0", "model": step["models"][0]}
     reply["logprobs"] = {"a": logit_of_a, "b": 0}
@@ -193,6 +228,7 @@ def test_a_stopped_job_answers_from_what_the_model_has_read(taught, tmp_path):
 
 
 def test_the_taught_learner_is_the_one_that_loads(taught):
+    assert "spread" in read_saved(taught[0].path / "out.csv.bureau/results/job_fit/learner.npz")[1]
     rows = [row for row in load(taught[0].path / "out.csv") if row["model"] == "learned"]
     with pytest.warns(UserWarning, match="too few labels"):
         found = bureau.load(taught[0].path / "out.csv").predict(row["text"] for row in rows)

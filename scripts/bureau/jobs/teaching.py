@@ -29,7 +29,11 @@ _LEAST_POOL = 3000
 BUDGET = 20_000  # Tokens.
 _BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
 _CONDITION_BYTES = 30  # Of the question around it.
-_WEIGHT = 1 / 3  # Of a model's logits, which are far too sure.
+# The weights of a model's logits, which are far too sure, and how often the names move towards the
+# rows. The model has less say in its own rows' answers, as the learner has learned from it already.
+TRUST = {"in_lessons": 1 / 2, "in_answers": 1 / 4, "moves": 3}
+# For a stored brief that has none, so that `bureau verify` still gets its files.
+_FIRST_TRUST = {"in_lessons": 1 / 3, "in_answers": 1 / 3}
 # The blank text shows which way a model leans, but overstates how far.
 _MOST_BIAS = 5.0
 
@@ -116,14 +120,15 @@ def is_stopped(lessons: Lessons) -> bool:
     return any(map(is_pending, lessons.values()))
 
 
-def labels_of(job: Job, lessons: Lessons) -> dict[str, Scores]:
+def labels_of(job: Job, brief: Brief, lessons: Lessons) -> dict[str, Scores]:
     """For each text that was read, the models' probabilities with their label bias taken out."""
     logits: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    weight = brief.get("trust", _FIRST_TRUST)["in_lessons"]
     for decisions in map(_answered, lessons.values()):
         bias = _label_bias(job, decisions)
         for each in decisions:
             for label, logit in each["facts"]["logits"].items():
-                logits[each["id"]][label].append(_WEIGHT * (logit - bias.get(label, 0)))
+                logits[each["id"]][label].append(weight * (logit - bias.get(label, 0)))
     logits.pop(job.answer_type.task(BLANK)["id"], None)
     return {
         identifier: dict(zip(its, probabilities(list(map(fmean, its.values()))), strict=True))
@@ -131,18 +136,27 @@ def labels_of(job: Job, lessons: Lessons) -> dict[str, Scores]:
     }
 
 
-def tuning_of(job: Job, first: list[Decision], trial: Lessons, later: Lessons) -> Brief:
+def tuning_of(
+    job: Job, brief: Brief, first: list[Decision], trial: Lessons, later: Lessons
+) -> Brief:
     """`first` has the learner's decisions before any lesson."""
     lessons = {step: its + later.get(step, []) for step, its in trial.items()}
+    weight = brief.get("trust", _FIRST_TRUST)["in_answers"]
     steps = {
-        step: {LABEL_BIAS: _label_bias(job, _answered(its)), "weight": _WEIGHT, TEACHES: True}
+        step: {
+            LABEL_BIAS: _label_bias(job, _answered(its)),
+            "weight": weight,
+            TEACHES: True,
+        }
         for step, its in lessons.items()
     }
     facts = {each["id"]: each["facts"] for each in attempts(first)}
     awaited = {d["id"] for its in lessons.values() for d in its if d["outcome"] == "pending"}
     awaited.discard(job.answer_type.task(BLANK)["id"])
-    read = {i: sorted(facts[i]["prior"]) for i in sorted({*labels_of(job, lessons), *awaited})}
-    random = labels_of(job, trial)
+    read = {
+        i: sorted(facts[i]["prior"]) for i in sorted({*labels_of(job, brief, lessons), *awaited})
+    }
+    random = labels_of(job, brief, trial)
     agreed = sum(
         max(its, key=its.__getitem__) == facts[i][OPINIONS][BY_THE_NAMES]
         for i, its in random.items()

@@ -38,7 +38,8 @@ def run(
     step, asked = tuned(step, fitting, [shared])
     method, fitted, chosen = learning.learner_method(step), None, []
     if shared["learned"] == "taught" and all("vector" in each for each in vectors):
-        said, pool = teaching.labels_of(own, heard), teaching.pool_of(own, fitting, labels)
+        said = teaching.labels_of(own, shared, heard)
+        pool = teaching.pool_of(own, fitting, labels)
         fitted, attempts = learning.fit(method, asked, vectors, labels, said)
         leads = {identifier: teaching.lead(each) for identifier, each in attempts.items()}
         read = teaching.asked_ids(heard)

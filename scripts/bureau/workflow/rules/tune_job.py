@@ -21,7 +21,7 @@ def run(
     """`lessons` are the decisions of the rounds after the trial."""
     job, shared, first = Job(**settings["job"]), read_record(brief), read_records(*learned)
     if shared["learned"] == "taught":
-        tuned = shared | teaching.tuning_of(job, first, by_step(tried), by_step(lessons))
+        tuned = shared | teaching.tuning_of(job, shared, first, by_step(tried), by_step(lessons))
     else:
         tuned = tune(job, shared, read_records(gold), first, by_step(tried))
     write_records(tuning, [tuned])
