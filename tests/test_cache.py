@@ -97,3 +97,14 @@ def test_an_unclear_request_to_prune_deletes_nothing(tmp_path, words):
     saved = fill(tmp_path / "cache", [1])
     assert main(["cache", *words.split()]) == 1
     assert ReplyCache(tmp_path / "cache", IDENTITY).find(saved) == saved
+
+
+@pytest.mark.parametrize("line", ['{"a', '{"format": 1}, {"format": 1}', "", "[]"])
+def test_a_damaged_line_is_found_in_any_batch(tmp_path, monkeypatch, line):
+    monkeypatch.setattr("bureau.files.records._BYTES_A_BATCH", 100)
+    lines = [f'{{"n": {n}, "format": 1}}\n' for n in range(30)]
+    (path := tmp_path / "r.jsonl").write_text("".join(lines))
+    assert read_records(path) == [{"n": n} for n in range(30)]
+    path.write_text("".join([*lines[:22], f"{line}\n", *lines[22:]]))
+    with pytest.raises(BureauError, match="line 23: damaged"):
+        read_records(path)

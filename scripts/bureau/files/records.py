@@ -16,6 +16,9 @@ from bureau.files.errors import BureauError
 FORMAT = 1
 
 Record = dict[str, Any]
+# `json.dumps` would make one for each call.
+_ENCODER, _SORTING_ENCODER = json.JSONEncoder(ensure_ascii=False), json.JSONEncoder(sort_keys=True)
+_BYTES_A_BATCH = 1 << 20
 
 
 def _remove_if_abandoned(draft: Path) -> None:
@@ -54,28 +57,36 @@ def copy_whole(source: Path, path: Path) -> None:
 def write_records(path: Path, records: Iterable[Mapping[str, object]]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         for record in records:
-            file.write(json.dumps({**record, "format": FORMAT}, ensure_ascii=False) + "\n")
+            file.write(_ENCODER.encode({**record, "format": FORMAT}) + "\n")
+
+
+def _parsed(path: Path, first: int, lines: list[bytes]) -> list[Any]:
+    """Lines that are parsed together share their keys, which would take most of the memory."""
+    try:
+        records = json.loads(b"[%s]" % b",".join(lines))
+        versions = [record.pop("format") for record, _ in zip(records, lines, strict=True)]
+    except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
+        if len(lines) > 1:
+            return [r for n, line in enumerate(lines, first) for r in _parsed(path, n, [line])]
+        raise BureauError(f"{path}, line {first}: damaged; delete the file and run again") from None
+    for number, version in enumerate(versions, first):
+        if version != FORMAT:
+            raise BureauError(f"{path}, line {number}: format {version} needs a newer Bureau")
+    return list(records)
+
+
+def stream_records(*paths: Path) -> Iterator[Any]:
+    """The caller knows which type of record the files hold."""
+    for path in paths:
+        with path.open("rb") as file:
+            first = 1
+            while lines := file.readlines(_BYTES_A_BATCH):
+                yield from _parsed(path, first, lines)
+                first += len(lines)
 
 
 def read_records(*paths: Path) -> list[Any]:
-    """The caller knows which type of record the files hold."""
-    records = []
-    for path in paths:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    record = json.loads(line)
-                    version = record.pop("format")
-                except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
-                    raise BureauError(
-                        f"{path}, line {number}: damaged; delete the file and run again"
-                    ) from None
-                if version != FORMAT:
-                    raise BureauError(
-                        f"{path}, line {number}: format {version} needs a newer Bureau"
-                    )
-                records.append(record)
-    return records
+    return list(stream_records(*paths))
 
 
 def read_record(path: Path) -> Any:
@@ -95,7 +106,7 @@ def read_tasks_by_id(shards: list[Path]) -> dict[str, Any]:
 
 def digest(value: object) -> str:
     """SHA-256 of a JSON value, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_SORTING_ENCODER.encode(value).encode()).hexdigest()
 
 
 def file_digest(path: Path) -> str:
