@@ -36,6 +36,10 @@ def check_variables(prompt: Record, offered: tuple[str, ...]) -> None:
 
 def build_request(method: Record, question: Question, notes: dict[str, str]) -> Request:
     """A task's text enters as a value, so nothing in it is ever read as a template."""
+    if question.embed:
+        return Request(
+            [{"role": "user", "content": question.variables["text"].strip()}], embed=True
+        )
     prompt = method["prompt"]
 
     def render(key: str) -> str:
@@ -67,5 +71,4 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
         closure=method.get("closure", ""),
         options=question.options,
         weighed=question.weighed,
-        embed=question.embed,
     )

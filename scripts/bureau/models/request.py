@@ -1,6 +1,6 @@
 """What can be asked of a model, what it replies, and what is known of it."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from bureau.files.records import Record
@@ -32,7 +32,9 @@ class Request:
 
     @classmethod
     def from_record(cls, record: Record) -> "Request":
-        return cls(**{each.name: record[each.name] for each in fields(cls) if each.name in record})
+        return cls(
+            **{name: each for name, each in record.items() if name in cls.__dataclass_fields__}
+        )
 
     def content(self) -> Record:
         """Defaults are left out, so that a new setting does not change the keys of old replies."""

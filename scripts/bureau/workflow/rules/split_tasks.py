@@ -9,7 +9,7 @@ from bureau.files.records import digest, write_records
 
 def shard_of(identifier: str, count: int) -> int:
     """By id alone, so that adding a task moves no other."""
-    return int(digest(identifier), 16) % count
+    return int(digest(identifier), 16) % count if count > 1 else 0
 
 
 def write_shards(shards: list[Path], tasks: list[Task]) -> None:
