@@ -70,7 +70,7 @@ class Learning:
         )
         context = replace(context, predictions=learning.predict(learner, method, tasks, others))
         decisions = judge(step, tasks, [], others, context)
-        results = results_of(job, tuning, intake.rows, decisions, intake.given)
+        results = results_of(job, tuning, intake.rows, [decisions], intake.given)
         return replace(results, vectors={each["id"]: each["vector"] for each in others})
 
 

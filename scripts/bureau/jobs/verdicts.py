@@ -2,13 +2,15 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 from bureau.cascade.calibration import scaled
 from bureau.cascade.history import best_of, is_pending
 from bureau.cascade.types import Decision
-from bureau.files.records import Record
+from bureau.files.records import Record, read_records
 from bureau.jobs import guarantee
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.audit import Audit
@@ -48,16 +50,31 @@ def conclude(job: Job, tuning: Brief, decisions: list[Decision]) -> dict[str, Re
     return answers
 
 
+def read_shards(files: list[Path]) -> Iterator[list[Decision]]:
+    """The decisions of all steps, by their shard's folder."""
+    for shard in dict.fromkeys(path.parent.name for path in files):
+        yield read_records(*(path for path in files if path.parent.name == shard))
+
+
 def results_of(
-    job: Job, tuning: Brief, rows: list[Record], decisions: list[Decision], given: list[Record]
+    job: Job,
+    tuning: Brief,
+    rows: list[Record],
+    shards: Iterable[list[Decision]],
+    given: list[Record],
 ) -> Results:
+    """Only one shard's decisions need be in memory at a time."""
     unasked = _NO_ANSWER | {"status": "review", "eligible": False, "reason": _NO_TIER}
     answers = {row["id"]: unasked for row in rows if row["id"] and row["role"] not in UNASKED}
     labels = {record["row"]: record["gold"] for record in given}
-    shares = {
-        d["id"]: s for d in decisions if (s := d["facts"].get("scores", d["facts"].get("prior")))
-    }
-    answers |= _final_answers(job, decisions)
+    shares: Record = {}
+    for decisions in shards:
+        shares |= {
+            d["id"]: s
+            for d in decisions
+            if (s := d["facts"].get("scores", d["facts"].get("prior")))
+        }
+        answers |= _final_answers(job, decisions)
     merits: Record = {
         i: each["confidence"] for i, each in answers.items() if each["confidence"] is not None
     }

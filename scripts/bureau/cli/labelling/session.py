@@ -8,7 +8,7 @@ from bureau.cascade.types import LEARNED
 from bureau.cli.job_file import read_overlay
 from bureau.files.errors import BureauError, located
 from bureau.files.receipts import receipt_of
-from bureau.files.records import Record, read_record, read_records
+from bureau.files.records import Record, read_record, read_records, stream_records
 from bureau.files.sheets.formats import content_digest
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.batches import first_rows
@@ -18,7 +18,7 @@ from bureau.jobs.names import JOB, LEDGER, RESULTS, SUMMARY
 from bureau.jobs.parsed import read_input
 from bureau.jobs.rounds import Batch, next_batch
 from bureau.jobs.rows import text_column
-from bureau.jobs.verdicts import results_of
+from bureau.jobs.verdicts import read_shards, results_of
 from bureau.workflow.job_file import NAME
 from bureau.workflow.settings import load_settings
 
@@ -79,15 +79,16 @@ class Session:
         receipt = receipt_of(folder, "deliver_job")
         assert receipt
         job = Job(**receipt.arguments["settings"]["job"])
-        [tuning], *records = (
+        [tuning], rows, given = (
             read_records(*(folder / name for name in receipt.names(argument)))
-            for argument in ("tuning", "rows", "decisions", "given")
+            for argument in ("tuning", "rows", "given")
         )
         own = [Path(name) for name in receipt.names("decisions") if Path(name).parts[1] == LEARNED]
-        replies = read_records(*(folder / path.with_name("replies.jsonl") for path in own))
+        shards = read_shards([folder / name for name in receipt.names("decisions")])
+        replies = stream_records(*(folder / path.with_name("replies.jsonl") for path in own))
         vectors = {each["id"]: each["vector"] for each in replies if "vector" in each}
         results, sheet = (
-            replace(results_of(job, tuning, *records), vectors=vectors),
+            replace(results_of(job, tuning, rows, shards, given), vectors=vectors),
             read_input(job),
         )
         if len(sheet.rows) != len(results.rows):

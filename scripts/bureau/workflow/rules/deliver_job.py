@@ -21,7 +21,7 @@ from bureau.jobs.results import Results
 from bureau.jobs.rows import header_notes, text_column, unreadable_rows
 from bureau.jobs.sample_bias import warnings
 from bureau.jobs.summary import summarise
-from bureau.jobs.verdicts import results_of, settle
+from bureau.jobs.verdicts import read_shards, results_of, settle
 from bureau.jobs.written import keep_if_edited, read_written
 
 
@@ -70,7 +70,7 @@ def run(
     sheet = handed_over(rows.with_name(PARSED), job, tuned["content"]) or read_input(job)
     if content_digest(Path(job.input)) != tuned["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
-    results = results_of(job, tuned, roles, read_records(*decisions), read_records(given))
+    results = results_of(job, tuned, roles, read_shards(decisions), read_records(given))
     ledger = Ledger(read_records(*events), tuned["file"]) if events else None
     acceptance, verdicts = settle(results, ledger, unreadable_rows(sheet, job.texts))
     found = summarise(job, tuned, acceptance, verdicts, settings["steps"])
