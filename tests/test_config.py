@@ -33,7 +33,8 @@ def plan_with(tmp_path, step, prompt=None):
 def test_added_rows_leave_a_row_in_its_shard_or_in_a_part_of_it(size, added, identifier):
     before, after = (shard_count("auto", each, True) for each in (size, size + added))
     assert shard_of(identifier, after) % before == shard_of(identifier, before)
-    assert 1 <= before <= after <= 256 and shard_count("auto", size, False) == 1
+    assert 1 <= before <= after <= 256
+    assert size / 8 < shard_count("auto", size, False) << 20 <= max(size / 4, 1 << 20)
     assert before == 256 or size / before < 1 << 20
 
 
@@ -158,3 +159,22 @@ def test_calibration_needs_development_tasks_unless_it_is_the_published_one(tmp_
     plan = Plan(load_settings(given | {"calibration": "published"}, []))
     step = plan.experiment("policies").step("P4", "1-answer")
     assert step["constants"] == {"bias": 2.5, "temperature": 1.6}
+
+
+def test_an_english_embedder_of_the_users_serves_every_english_job(defaults):
+    own = {"repo": "me/mine", "revision": "main"}
+    assert load_settings({"embedders": {"english": own}}, [])["embedders"]["english-large"] == own
+    both = load_settings({"embedders": {"english": own, "english-large": {"repo": "me/big"}}}, [])
+    assert both["embedders"]["english-large"]["repo"] == "me/big"
+    exact = load_settings({"embedders": {"english": {"precision": "float32"}}}, [])["embedders"]
+    assert exact["english-large"] == defaults["embedders"]["english-large"]
+
+
+def test_a_large_file_is_split_on_one_machine_unless_few_rows_may_come_of_it(tmp_path):
+    def shards(source, **keys):
+        job = {"command": "classify", "input": str(source), "output": str(tmp_path / "out.csv")}
+        return len(Plan(load_settings({"job": job | {"labels": ["a", "b"]} | keys}, [])).shards)
+
+    (folder := tmp_path / "texts").mkdir()
+    (file := folder / "in.csv").write_bytes(b"text\n" * 2_000_000)
+    assert (shards(file), shards(file, limit=20), shards(folder)) == (2, 1, 1)

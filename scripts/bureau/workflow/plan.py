@@ -41,7 +41,10 @@ class Plan:
         self.sources = {"test": locate(settings["tasks"]), "dev": locate(settings["dev_tasks"])}
         source = settings["job"]["input"] if settings["job"] else self.sources["test"]
         size = size_of(Path(source).expanduser())
-        count = shard_count(settings["shards"], size, on_cluster)
+        # Each shard loads the model again, and few rows may come of a folder's bytes or a limit.
+        is_few = Path(source).expanduser().is_dir() or (settings["job"] or {}).get("limit")
+        is_whole = is_module or (is_few and not on_cluster)
+        count = shard_count(settings["shards"], 0 if is_whole else size, on_cluster)
         self.shards = [f"shard-{number}" for number in range(count)]
         self.resources = Resources(settings, size, count)
         self.sandbox = as_argument(settings["sandbox"])

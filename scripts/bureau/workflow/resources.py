@@ -7,6 +7,7 @@ from bureau.files.records import Record
 
 MOST_SHARDS = 256
 _BYTES_A_SHARD = 1 << 19  # Some 8,000 short rows: about an hour of the default model.
+_LOCAL_BYTES_A_SHARD = 1 << 22  # A step holds all of its shard in memory.
 _PYTHON_MB = 1000  # With the two Snakemake processes that run a job on a node.
 _MB_FOR_EACH_MB = 150  # Of the input: its rows, tasks and decisions as Python objects.
 _MOST_ROWS_MB = 12_000  # A file's rows are limited, so a larger one has only longer texts.
@@ -18,7 +19,7 @@ def shard_count(setting: int | str, source_bytes: int, on_cluster: bool) -> int:
     """`auto` is a power of two: added rows move none, until each shard splits in two."""
     if isinstance(setting, int):
         return setting
-    wanted = max(1, source_bytes // _BYTES_A_SHARD) if on_cluster else 1
+    wanted = max(1, source_bytes // (_BYTES_A_SHARD if on_cluster else _LOCAL_BYTES_A_SHARD))
     return min(MOST_SHARDS, 1 << (wanted.bit_length() - 1))
 
 
