@@ -64,7 +64,7 @@ def test_explain_names_what_it_cannot_find(studied, command, tmp_path, monkeypat
 
 def told(task, decisions):
     trail = Trail([])
-    trail.decisions[task["id"]] = decisions
+    trail.decisions = lambda _: decisions
     return tell("", trail.chapters(task))
 
 

@@ -1,11 +1,13 @@
 """Each row of a user's job. The held-out rows also measure its accuracy."""
 
+import marshal
+from collections.abc import Iterator
 from functools import partial
 
 from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Task, text_of
-from bureau.files.records import Record, read_record, read_records, read_tasks_by_id
+from bureau.files.records import Record, read_record, read_records, read_tasks_by_id, stream_records
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.job import Job
 from bureau.jobs.ledger import Ledger
@@ -45,14 +47,18 @@ class JobRows:
         tried = stored.sources(TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
         learned = stored.sources(TUNING, "learned", f"{FIT}/decisions.jsonl")
         self._fitting = Trail([*learned, *tried], _STEP_OUTCOMES)
-        roles = read_records(folder / f"tasks/{JOB}/rows.jsonl")
         audited = self._audited(stored)
-        roles = [row | {"role": "certifies"} if row["id"] in audited else row for row in roles]
+
+        def roles() -> Iterator[Record]:
+            for row in stream_records(folder / f"tasks/{JOB}/rows.jsonl"):
+                yield row | {"role": "certifies"} if row["id"] in audited else row
+
         # Where no row certifies, the learned tier's word on each row that it was not shown.
         self.measure = "certifies" if self.tuning["certifying"] or audited else "fits"
-        self._guesses = self._guess({row["id"] for row in roles if row["role"] == self.measure})
-        verdicts = read_records(folder / JOB / "answers.jsonl")
-        self.rows = [self._row(role | each) for role, each in zip(roles, verdicts, strict=True)]
+        self._guesses = self._guess({row["id"] for row in roles() if row["role"] == self.measure})
+        self._facets: dict[tuple[str, ...], dict[str, str]] = {}  # Rows share the few that occur.
+        verdicts = stream_records(folder / JOB / "answers.jsonl")
+        self.rows = [self._row(role | each) for role, each in zip(roles(), verdicts, strict=True)]
 
     def _audited(self, stored: Stored) -> set[str]:
         if "findings" not in self.summary["acceptance"]:
@@ -62,9 +68,9 @@ class JobRows:
 
     def _guess(self, ids: set[str]) -> dict[str, Record]:
         if self.measure == "certifies":
-            decisions = [each for i in ids for each in self._asked.decisions.get(i, [])]
+            decisions = [each for i in ids for each in self._asked.decisions(i)]
         elif self.tuning["learned"] == "answers":
-            decisions = [each for i in ids for each in self._fitting.decisions.get(i, [])]
+            decisions = [each for i in ids for each in self._fitting.decisions(i)]
             decisions = [each for each in decisions if each["step"] == LEARNED_STEP]
         else:
             decisions = []
@@ -98,8 +104,8 @@ class JobRows:
             text_of(task) if task else "",
             row["answer"],
             confidence,
-            facets,
-            partial(self._story, row, task, guess),
+            self._facets.setdefault((*facets, *facets.values()), facets),
+            partial(self._story, marshal.dumps(row), task, guess),
             row["id"] if task and is_open and self.job.answer_type.takes_labels else "",
         )
 
@@ -124,7 +130,8 @@ class JobRows:
             return "it passed a step's checks"
         return str(row["reason"] or "no step accepted it")
 
-    def _story(self, row: Record, task: Task | None, guess: Record | None) -> list[Chapter]:
+    def _story(self, packed: bytes, task: Task | None, guess: Record | None) -> list[Chapter]:
+        row = marshal.loads(packed)  # As objects, a million rows would take a gigabyte.
         outcome = [value_block("Answer", row["answer"]), ["line", "Reason", self._why(row)]]
         if guess:
             said = f"{shown(guess['answer'])}, with confidence {guess['confidence']}"

@@ -10,6 +10,7 @@ A chapter is `[title, outcome, blocks]`, and a block `[form, label, content]`:
 
 import difflib
 import json
+import marshal
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +24,7 @@ from bureau.cascade.kinds.label_sets import UNLISTED
 from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.kinds.weighing import OPINIONS
 from bureau.cascade.types import Decision, Task, text_of
-from bureau.files.records import Record, read_records
+from bureau.files.records import Record, read_records, stream_records
 from bureau.jobs.names import LEARNED_STEP
 from bureau.models.request import Reply
 
@@ -39,7 +40,7 @@ _OUTCOMES = {"rejected": "not accepted"}
 _TOLD_ELSEWHERE = ("label", "confidence", "logits")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     names: tuple[str, ...]  # What `bureau explain` finds it by. The first is the one shown.
     text: str
@@ -60,19 +61,24 @@ class Trail:
     def __init__(self, files: Iterable[Path], words: dict[str, str] = _OUTCOMES) -> None:
         """`words` name a step's outcomes."""
         self._words = words
-        self.decisions: dict[str, list[Decision]] = defaultdict(list)
+        # Packed, as a million decisions would take gigabytes as objects.
+        self._packed: dict[str, tuple[bytes, ...]] = defaultdict(tuple)
         self.replies: dict[tuple[str, str], list[Reply]] = defaultdict(list)
         for path in files:
-            decisions = read_records(path)
-            for decision in decisions:
-                self.decisions[decision["id"]].append(decision)
-            if decisions and (step := decisions[0]["step"]) != LEARNED_STEP:
+            step = ""
+            for decision in stream_records(path):
+                self._packed[decision["id"]] += (marshal.dumps(decision),)
+                step = decision["step"]
+            if step not in ("", LEARNED_STEP):
                 for reply in read_records(path.with_name("replies.jsonl")):
                     self.replies[reply["id"], step].append(reply)
 
+    def decisions(self, identifier: str) -> list[Decision]:
+        return list(map(marshal.loads, self._packed.get(identifier, ())))
+
     def chapters(self, task: Task, remark: str = "") -> list[Chapter]:
         chapters, earlier = [], list[Decision]()
-        for step, group in groupby(self.decisions.get(task["id"], []), lambda d: d["step"]):
+        for step, group in groupby(self.decisions(task["id"]), lambda d: d["step"]):
             decisions, outcomes = list(group), dict[str, None]()
             blocks = [b for r in self.replies.get((task["id"], step), []) for b in _reply(r)]
             for decision in decisions:

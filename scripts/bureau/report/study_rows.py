@@ -73,7 +73,7 @@ def _story(task: Task, answer: Record, gold: object, trail: Callable[[], Trail])
         outcome.append(["line", "Correct", shown(answer["correct"])])
         cases = answer["cases"]
         outcome.append(test_checks("Unseen cases", cases) if cases else value_block("Gold", gold))
-    evidence = evidence_of(best_of(trail().decisions[task["id"]]))
+    evidence = evidence_of(best_of(trail().decisions(task["id"])))
     return [
         ["Task", "", task_blocks(task, evidence)],
         ["Outcome", answer["status"], outcome],
