@@ -1,5 +1,7 @@
 """The entry point: any fault that a user can mend is one line, with no traceback."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -10,7 +12,7 @@ from importlib.metadata import version
 
 from bureau.cli.arguments import parser
 from bureau.files.errors import BureauError, describe
-from bureau.files.processes import keep_interrupts
+from bureau.files.processes import collect_seldom, keep_interrupts
 
 # Each has a function of the command's name. The other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
@@ -23,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
     keep_interrupts()
+    collect_seldom()
+    atexit.register(gc.freeze)  # Python would search all its modules for garbage as it ends.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a text.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,6 +1,7 @@
 """Child processes, which never outlive the one that started them, and what a process uses."""
 
 import ctypes
+import gc
 import os
 import re
 import resource
@@ -19,6 +20,7 @@ from bureau.files.shipped import PACKAGE
 _SET_DEATH_SIGNAL = 1
 _LIBC = ctypes.CDLL(None)
 _RETRY_SECONDS = 0.01
+_OBJECTS_A_COLLECTION = 100_000
 
 
 def python(module: str) -> list[str]:
@@ -38,6 +40,11 @@ def die_with(parent: int) -> None:
         _LIBC.prctl(_SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
     if os.getppid() != parent:
         os._exit(1)
+
+
+def collect_seldom() -> None:
+    """Records hold no cycles, and Python would search a large file's for them many times."""
+    gc.set_threshold(_OBJECTS_A_COLLECTION, 100, 100)
 
 
 def keep_interrupts() -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gguf
-import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
@@ -156,6 +155,8 @@ def _originals_in(file: Path) -> list[_Original]:
 
 
 def _read(original: _Original, config: Record) -> NDArray[Any]:
+    import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16, and is slow to import)
+
     with safe_open(original.file, framework="numpy") as tensors:
         tensor: NDArray[Any] = tensors.get_tensor(original.name)
     heads = config["num_attention_heads"]
