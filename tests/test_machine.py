@@ -38,8 +38,8 @@ def test_the_default_budget_follows_the_model_and_the_machine(tmp_path, monkeypa
     (tmp_path / "memory.max").write_text("max\n")
     assert machine.usable_memory(tmp_path) == 6000 * MIB
     (tmp_path / "memory.max").write_text(f"{5000 * MIB}\n")
-    assert machine.usable_memory(tmp_path) == 4700 * MIB
-    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1300")
+    assert machine.usable_memory(tmp_path) == 4500 * MIB
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1500")
     assert machine.usable_memory(tmp_path) == 1000 * MIB >= four_billion.budget("auto", "auto")
 
 

@@ -6,8 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -18,19 +18,20 @@ from platformdirs import site_config_path, user_config_path
 
 from bureau.files.errors import OWN_REPORTS, BureauError
 from bureau.files.processes import child
-from bureau.files.records import Record, copy_whole, file_digest, read_record
+from bureau.files.records import Record, copy_whole, file_digest, file_stamp, read_record
 from bureau.files.shipped import ROOT
 from bureau.jobs.estimate import rounds_needed
 from bureau.jobs.intake import Intake, take_in
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.names import REPORT, RESULTS, SUMMARY
 from bureau.jobs.parsed import PARSED, hand_over
+from bureau.workflow.fork_server import Access, serving
 from bureau.workflow.job_file import NAME, write_job_file
-from bureau.workflow.job_plan import rows_folder
+from bureau.workflow.job_plan import JobPlan, rows_folder
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge
 
-SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake", "-s", str(ROOT / "Snakefile")]
+SNAKEMAKE = [sys.executable, "-P", "-m", "bureau.workflow", "-s", str(ROOT / "Snakefile")]
 _GRACE_SECONDS = 3
 _STANDARD_ERROR = 2
 _FULL_BYTES = 1 << 16
@@ -56,6 +57,39 @@ def run_job(
 ) -> tuple[Record, bool]:
     """Gives the summary, and whether Ctrl-C stopped it. `keep_file` leaves job.yaml as it is."""
     started = time.monotonic()
+    # A profile may run several jobs at once, and macOS's libraries do not survive a fork.
+    can_fork = not flags and sys.platform == "linux"
+    with (
+        serving() if can_fork else nullcontext(Access()) as access,
+        _prepared(config, overlays, keep_file) as plan,
+    ):
+        work, before = Path(plan.job.work), _stamp(plan.summary())
+        left = None if max_seconds is None else started + max_seconds - time.monotonic()
+        target, is_interrupted = f"{RESULTS}/{REPORT if with_report else SUMMARY}", False
+        try:
+            _run(work, access, left, target, *flags)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
+            print("\nStopping, and writing what is finished.", file=sys.stderr)
+            _run(work, access, None, target, "--config", "cached_only=true")
+            is_interrupted = isinstance(cause, KeyboardInterrupt)
+        summary = read_record(plan.summary()) | {"report": work / target}
+        if _stamp(plan.summary()) == before:
+            summary["lines"][0] = f"{plan.job.output} is up to date."
+            # `bureau label` drops the last run's flags if the job file is newer than the summary.
+            # The report is touched too, or `bureau verify` would call it out of date.
+            if keep_file and (work / NAME).stat().st_mtime > plan.summary().stat().st_mtime:
+                for path in plan.summary(), work / target:
+                    path.touch()
+        return summary, is_interrupted
+
+
+def _stamp(path: Path) -> list[int] | None:
+    return file_stamp(path) if path.exists() else None
+
+
+@contextmanager
+def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator[JobPlan]:
+    """The job's work folder is locked, and has all that the workflow starts from."""
     checked, intake = check_job(config, overlays)
     plan = checked.job
     assert plan
@@ -66,24 +100,16 @@ def run_job(
     work = Path(plan.job.work)
     work.mkdir(parents=True, exist_ok=True)
     config = config | {"job": _with_output_copied(plan.job).to_record()}
+    parsed = rows_folder(work) / PARSED
     try:
         with FileLock(work / ".lock", timeout=0):
-            hand_over(
-                rows_folder(work) / PARSED, plan.job, plan.settings()["content"][0], intake.sheet
-            )
+            hand_over(parsed, plan.job, plan.settings()["content"][0], intake.sheet)
             del intake
             write_job_file(work / ".run.yaml", merge(config, spared))
             if not keep_file:
                 write_job_file(work / NAME, config)
-            left = None if max_seconds is None else started + max_seconds - time.monotonic()
-            target, is_interrupted = f"{RESULTS}/{REPORT if with_report else SUMMARY}", False
-            try:
-                _run(work, left, target, *flags)
-            except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
-                print("\nStopping, and writing what is finished.", file=sys.stderr)
-                _run(work, None, target, "--config", "cached_only=true")
-                is_interrupted = isinstance(cause, KeyboardInterrupt)
-            return read_record(plan.summary()) | {"report": work / target}, is_interrupted
+            yield plan
+            parsed.unlink(missing_ok=True)  # A run with nothing to do leaves it.
     except Timeout:
         raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
 
@@ -111,16 +137,16 @@ def profile_flags(name: str | None) -> list[str]:
     return ["--profile", str(found)]
 
 
-def _run(work: Path, timeout: float | None, *words: str) -> None:
+def _run(work: Path, access: Access, timeout: float | None, *words: str) -> None:
     log = work / "snakemake.log"
     # A session of its own, so that Ctrl-C comes here alone and all its jobs can be stopped.
     with (
         log.open("wb") as errors,
         child(
             [*SNAKEMAKE, *words, "--configfile", ".run.yaml"],
-            {OWN_REPORTS: "1"},
+            {OWN_REPORTS: "1"} | access.environment,
             cwd=work,
-            stdin=subprocess.DEVNULL,
+            stdin=access.stdin,
             stdout=_STANDARD_ERROR,
             stderr=errors,
             start_new_session=True,

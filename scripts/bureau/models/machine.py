@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-_OTHER_PROCESSES_BYTES = 300 << 20  # Snakemake and the command count against the same limit.
+# Snakemake, the command and its fork server count against the same limit.
+_OTHER_PROCESSES_BYTES = 500 << 20
 
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
