@@ -2,6 +2,7 @@
 
 ROWS = f"{RESULTS}/tasks/job"
 FIT = f"{RESULTS}/job_fit"
+DELIVERY = plain_errors()(plan.job.delivery)(STARTED)
 job_settings = lambda w: as_argument(plan.job.settings())
 
 
@@ -232,7 +233,7 @@ rule tune_job:
         )
 
 
-# The user's file is no output, as Snakemake deletes those. Outside a module, every run writes it.
+# The user's file is no output, as Snakemake deletes those. `DELIVERY` tells when it has changed.
 rule deliver_job:
     input:
         source=plan.job.sources[:1],
@@ -254,8 +255,7 @@ rule deliver_job:
     resources:
         **resources_for.whole_file(),
     params:
-        settings=job_settings,
-        started=None if plan.is_module else STARTED,
+        settings=lambda w: as_argument(plan.job.settings() | DELIVERY),
     shell:
         as_job(
             "deliver_job {log:q} --settings {params.settings:q} --rows {input.rows:q}"
@@ -268,6 +268,10 @@ rule deliver_job:
 rule report_job:
     input:
         f"{RESULTS}/job/summary.json",
+        # Snakemake goes by a small file's content, and labels can change rows but no figure.
+        f"{RESULTS}/job/answers.jsonl",
+        f"{ROWS}/given.jsonl",
+        f"{ROWS}/events.jsonl",
     output:
         f"{RESULTS}/report.html",
     log:

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import bureau
+from bureau.files.records import file_stamp
 from bureau.files.shipped import ROOT
 from bureau.studies.invoices import make_invoices
 from tickets import Desk, labelled, load, save, tickets
@@ -94,6 +95,24 @@ def test_the_job_file_runs_with_plain_snakemake(certified):
         "-s", ROOT / "Snakefile", "--configfile", "out.csv.bureau/job.yaml", module="snakemake"
     )
     assert ((desk.path / "out.csv").read_bytes(), desk.cached()) == before
+
+
+def test_an_unchanged_job_writes_nothing_until_its_output_is_edited(certified):
+    desk, summary = certified
+    output, report = desk.path / "out.csv", desk.path / "out.csv.bureau/results/report.html"
+    desk.run(*CERTIFY)
+    before, content = list(map(file_stamp, (output, report))), output.read_bytes()
+    first, *rest = desk.run(*CERTIFY).splitlines()
+    assert (first, rest) == (f"{output} is up to date.", summary.splitlines()[1:])
+    assert list(map(file_stamp, (output, report))) == before
+    assert not list(desk.path.rglob("*.tmp"))
+    for _ in range(2):
+        output.write_bytes(content + b"edited\n")
+        assert "is kept as out.edited.csv" in desk.run(*CERTIFY) and output.read_bytes() == content
+        (desk.path / "out.edited.csv").unlink()
+    for name in ("job/summary.json", "promise.json", "job_fit/tuning.json"):
+        (report.parent / name).unlink()
+        assert desk.run(*CERTIFY) == summary and (report.parent / name).exists()
 
 
 def test_added_rows_are_computed_alone_and_end_the_promise(certified, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from bureau.cli.labelling.session import Session
 from bureau.cli.main import main
 from bureau.files.records import read_record
 from bureau.jobs.ledger import read_events
@@ -156,6 +157,15 @@ def test_a_label_is_added_and_only_the_page_itself_is_served(tmp_path, browser):
             assert client.post(address, data="[", headers={"Origin": origin}).status_code == 400
     events = read_events(work / "ledger.jsonl")
     assert [each.get("label") for each in events if "id" in each] == ["bill", "bill"]
+
+
+def test_the_last_runs_target_holds_though_that_run_had_nothing_to_do(tmp_path):
+    desk, work = started(tmp_path, "classify", *LABELS, rows=ROWS[:40])
+    desk.run("run", work / "job.yaml", "--target", 0.85)
+    (work / "job.yaml").touch()
+    assert "is up to date" in desk.run("run", work / "job.yaml", "--target", 0.85)
+    assert Session(work, {}).results.job.target == 0.85
+    assert "is older than" not in desk.run("verify", "out.csv")
 
 
 def test_fields_are_labelled_in_a_spreadsheet(tmp_path):

@@ -60,6 +60,13 @@ def digests(folder: Path, paths: list[Path]) -> Digests:
     }
 
 
+def is_intact(folder: Path, receipt: Receipt) -> bool:
+    """Whether all that the job read is still there, and all that it wrote is as it was."""
+    written = {folder / name: each for name, each in receipt.outputs.items()}
+    exist = all((folder / name).exists() for name in receipt.inputs)
+    return exist and all(p.is_file() and file_digest(p) == each for p, each in written.items())
+
+
 def portable(folder: Path, value: Any) -> Any:
     if isinstance(value, list):
         return [portable(folder, each) for each in value]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, suggest
-from bureau.files.receipts import Receipt, receipt_of
+from bureau.files.receipts import Receipt, is_intact, receipt_of
 from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
 from bureau.jobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
@@ -188,6 +188,15 @@ class JobPlan:
         chosen: Record = {"job": self.job.to_record(), "models": self.models, "steps": steps}
         chosen["content"] = [each for _, each in self.content()]
         return chosen | ({IN_MODULE: True} if self._is_module else {})
+
+    def delivery(self, started: float) -> Record:
+        """A setting that changes unless the last delivery is intact, so that it is made again."""
+        if self._is_module:
+            return {}
+        results = Path(self.job.work, RESULTS)
+        if (last := receipt_of(results, "deliver_job")) and is_intact(results, last):
+            started = last.arguments["settings"].get("started", started)
+        return {"started": started}
 
     def ledger(self) -> str:
         return ledger_digest(Path(self.job.work, LEDGER))
