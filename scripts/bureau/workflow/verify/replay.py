@@ -62,7 +62,8 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
             # An earlier release may not have had it.
             arguments[key] = list(map(stand_in, receipt.names(key) if key in arguments else []))
     if job := arguments.get("settings", {}).get("job"):
-        output = str(scratch / f"output{Path(job['output']).suffix}")
+        (scratch / "output").mkdir(exist_ok=True)
+        output = str(scratch / "output" / Path(job["output"]).name)  # The summary quotes its name.
         moved = {"output": output, "work": str(scratch / "work")}
         arguments["settings"] = arguments["settings"] | {"job": job | moved}
     return arguments, places
