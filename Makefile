@@ -54,6 +54,12 @@ lint: .venv/lint-installed
 	.venv/reference/bin/pip install -r $<
 	touch $@
 
+# For the benchmark `peers`: tf_idf, sentence_transformers or setfit.
+.venv/peers/%/installed: envs/peers/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -r $<
+	touch $@
+
 .venv/lint-installed: .venv/installed envs/requirements-lint.txt
 	$(ACTIVATE) pip install -r envs/requirements-lint.txt
 	touch $@

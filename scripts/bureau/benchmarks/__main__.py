@@ -11,10 +11,12 @@ from bureau.benchmarks import (
     extraction,
     labelling,
     opening,
+    peers,
     per_row,
     rounds,
     rules,
     simulation,
+    starting,
     unlabelled,
 )
 from bureau.files.errors import BureauError, describe
@@ -26,7 +28,9 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "alone": labelling.alone,
     "unlabelled": unlabelled.unlabelled,
     "server": per_row.against_server,
+    "peers": peers.peers,
     "filter": labelling.complaints,
+    "start": starting.start,
     "scale": labelling.scale,
     "report": opening.report,
     "receipts": extraction.receipts,

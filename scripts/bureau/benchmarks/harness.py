@@ -1,12 +1,17 @@
 """Running the command on some rows, and scoring what it wrote."""
 
 import json
+import os
 import random
 import resource
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record, read_record
@@ -31,6 +36,12 @@ def half(rows: list[Record], split: str) -> list[Record]:
     return halves[split]
 
 
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    with TemporaryDirectory() as folder, patch.dict(os.environ, BUREAU_CACHE=folder):
+        yield
+
+
 def run(name: str, command: str, rows: list[Record], *flags: str) -> tuple[list[Record], Record]:
     """The rows that the command wrote, and what it cost. Its files stay, to be traced."""
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -41,7 +52,7 @@ def run(name: str, command: str, rows: list[Record], *flags: str) -> tuple[list[
     if subprocess.call(list(map(str, arguments)), stdout=sys.stderr):
         raise BureauError(f"the benchmark {name} failed")
     cost = {
-        "seconds": round(time.perf_counter() - started),
+        "seconds": round(time.perf_counter() - started, 1),
         "peak_mib": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10,
         "promised": read_record(Path(f"{output}.bureau/results/job/summary.json"))["promised"],
     }

@@ -1,18 +1,23 @@
 """Classifying and filtering, on files with the columns `text` and `label`."""
 
-import random
-import uuid
+import shutil
 from pathlib import Path
 
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline, make_union
-
-from bureau.benchmarks.harness import FOLDER, accuracy, micro_f1, run, scores, shuffled_rows
+from bureau.benchmarks.drawing import partly_labelled, spliced
+from bureau.benchmarks.harness import (
+    FOLDER,
+    accuracy,
+    empty_cache,
+    micro_f1,
+    run,
+    scores,
+    shuffled_rows,
+)
+from bureau.benchmarks.peers.as_a_peer import tf_idf
 from bureau.cascade.kinds.label_sets import joined, parted
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.folders import cache_folder
-from bureau.files.records import Record, read_records
+from bureau.files.records import Record, stream_records
 from bureau.models.card import make_card
 from bureau.models.engines import Settings
 from bureau.models.replies import reply_to
@@ -21,20 +26,12 @@ from bureau.studies.statistics import share
 from bureau.workflow.settings import load_settings
 
 
-def partly_labelled(rows: list[Record], count: int, seed: int) -> list[Record]:
-    chosen = set(random.Random(f"labels {seed}").sample(range(len(rows)), count))
-    return [row | {"label": row["label"] * (n in chosen)} for n, row in enumerate(rows)]
-
-
 def _tf_idf(rows: list[Record], shown: list[Record]) -> Record:
     """Words and character n-grams, fitted on every label that the job was given."""
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    model = make_pipeline(make_union(words, letters), LogisticRegression(C=30, max_iter=300))
     known = [row for row in shown if row["label"]]
-    model.fit([row["text"] for row in known], [row["label"] for row in known])
+    texts, labels = ([row[column] for row in known] for column in ("text", "label"))
     others = [row for row, its in zip(rows, shown, strict=True) if not its["label"]]
-    guesses = model.predict([row["text"] for row in others])
+    guesses = tf_idf("", texts, labels, [row["text"] for row in others])
     return accuracy([guess == row["label"] for guess, row in zip(guesses, others, strict=True)])
 
 
@@ -132,22 +129,27 @@ def complaints(file: Path, rows: int = 100, model: str = "default", seed: int = 
     }
 
 
-def scale(file: Path, rows: int = 100_000, labels: int = 1000, seed: int = 0) -> Record:
-    """The learned tier on a tenth of the rows, on all, and on 100 more. No text is cached."""
-    source, found = shuffled_rows(file, ["text", "label"], seed), {}
-    for count in (rows // 10, rows):
-        mark = uuid.uuid4().hex[:4]
-        many = [
-            row | {"text": f"{row['text']} #{mark}{n}"}
-            for n in range(count + 100)
-            for row in [source[n % len(source)]]
-        ]
-        shown = partly_labelled(many[:count], labels, seed)
-        longer = shown + [row | {"label": ""} for row in many[count:]]
-        for its_rows in [shown, longer][: 1 + (count == rows)]:
-            _, cost = run("scale", "classify", its_rows, "--gold", "label", "--model", "none")
-            results = FOLDER / "scale-answers.jsonl.bureau/results"
-            replies = [results / "job_fit/replies.jsonl", *results.glob("job/*/*/*/replies.jsonl")]
-            embedded = sum(not reply["cached"] for path in replies for reply in read_records(path))
-            found[f"{len(its_rows)} rows"] = cost | {"embedded": embedded}
+def _learned_cost(rows: list[Record]) -> tuple[list[Record], Record]:
+    answers, cost = run("scale", "classify", rows, "--gold", "label", "--model", "none")
+    results = FOLDER / "scale-answers.jsonl.bureau/results"
+    replies = [results / "job_fit/replies.jsonl", *results.glob("job/*/*/*/replies.jsonl")]
+    return answers, cost | {
+        "embedded": sum(not each["cached"] for each in stream_records(*replies))
+    }
+
+
+def scale(
+    file: Path, rows: int = 100_000, labels: int = 1000, added: int = 100, seed: int = 0
+) -> Record:
+    """The learned tier on so many spliced texts with an empty cache, and then on some more."""
+    many = spliced(shuffled_rows(file, ["text", "label"], seed), rows + added, seed)
+    shown = partly_labelled(many[:rows], labels, seed)
+    shutil.rmtree(FOLDER / "scale-answers.jsonl.bureau", ignore_errors=True)
+    with empty_cache():
+        answers, cost = _learned_cost(shown)
+        marks = [a["answer"] == row["label"] for a, row in zip(answers, many, strict=False)]
+        found = {f"{rows} rows": scores(answers, marks) | cost}
+        if added:
+            longer = shown + [row | {"label": ""} for row in many[rows:]]
+            found[f"{rows + added} rows"] = _learned_cost(longer)[1]
     return found

@@ -1,13 +1,12 @@
 """A labelled job beside one llama-server call for each row."""
 
-import os
 import time
 import uuid
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from bureau.benchmarks.harness import accuracy, run, shuffled_rows
-from bureau.benchmarks.labelling import partly_labelled, plain_requests
+from bureau.benchmarks.drawing import partly_labelled
+from bureau.benchmarks.harness import accuracy, empty_cache, run, shuffled_rows
+from bureau.benchmarks.labelling import plain_requests
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.records import Record
 from bureau.models.card import make_card
@@ -32,8 +31,7 @@ def against_server(
     shown = partly_labelled(rows, labels, seed)
     unlabelled = [number for number, row in enumerate(shown) if not row["label"]]
     chosen = [rows[number] for number in unlabelled[:sample]]
-    with TemporaryDirectory() as cache:
-        os.environ["BUREAU_CACHE"] = cache
+    with empty_cache():
         name = f"{file.stem}-timed-{uuid.uuid4().hex[:6]}"
         answers, cost = run(name, "classify", shown, "--gold", "label")
     ours = [answers[number]["answer"] == rows[number]["label"] for number in unlabelled]

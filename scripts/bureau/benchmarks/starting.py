@@ -1,0 +1,27 @@
+"""What a job costs before and beside its models' work."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from bureau.benchmarks.drawing import partly_labelled
+from bureau.benchmarks.harness import FOLDER, run, shuffled_rows
+from bureau.files.records import Record
+
+
+def start(
+    file: Path, rows: int = 300, labels: int = 200, model: str = "none", runs: int = 5
+) -> Record:
+    """Seconds for a small job whose replies are cached, and for the same command again."""
+    drawn = shuffled_rows(file, ["text", "label"], 0)
+    names = ",".join(sorted({row["label"] for row in drawn}))
+    flags = ["--model", model, *(["--gold", "label"] if labels else ["--labels", names])]
+    job = partial(run, "start", "classify", partly_labelled(drawn[:rows], labels, 0), *flags)
+    job()
+    seconds: dict[str, list[float]] = {"cached": [], "unchanged": []}
+    for _ in range(runs):
+        shutil.rmtree(FOLDER / "start-answers.jsonl.bureau")
+        for times in seconds.values():
+            times.append(job()[1]["seconds"])
+    return {name: {"median": median(its), "most": max(its)} for name, its in seconds.items()}
