@@ -27,6 +27,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "multi": labelling.multi,
     "alone": labelling.alone,
     "unlabelled": unlabelled.unlabelled,
+    "conditions": unlabelled.conditions,
     "server": per_row.against_server,
     "peers": peers.peers,
     "filter": labelling.complaints,

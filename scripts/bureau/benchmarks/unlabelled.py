@@ -1,18 +1,24 @@
-"""Classifying with no labels, with the same settings on every set."""
+"""Classifying and filtering with no labels, with the same settings on every set."""
 
 import json
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import cast
 
 from bureau.benchmarks.harness import FOLDER, half, run, scores, shuffled_rows
+from bureau.cascade.kinds.yes_no import YES
+from bureau.files.errors import BureauError
 from bureau.files.records import Record, read_records
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
 from bureau.studies.statistics import share
 
 _DESCRIPTIONS = ROOT / "data" / "label_descriptions.yaml"
+_CONDITIONS = ROOT / "data" / "filter_conditions.yaml"
 
 
 def _model_alone(name: str, gold: list[str]) -> Record:
@@ -52,12 +58,50 @@ def _one_set(file: Path, about: Record, split: str, count: int, model: str) -> R
     }
 
 
+def _one_condition(file: Path, about: Record, split: str, count: int, model: str) -> Record:
+    if not about:
+        raise BureauError(f"{_CONDITIONS} has no condition for {file.stem}")
+    columns, column = about.get("text", ["text"]), about.get("column", "label")
+    rows = half(shuffled_rows(file, [*columns, column], 0), split)[: count or None]
+    texts = [{each: row[each] for each in columns} for row in rows]
+    flags = ["--where", about["where"], "--model", model, *(f"--text={each}" for each in columns)]
+    answers, cost = run(f"{file.stem}-condition-{split}-{len(rows)}", "filter", texts, *flags)
+    said = [answer["answer"] == YES for answer in answers]
+    matches = [row[column] == about["matches"] for row in rows]
+    marks = [yes == match for yes, match in zip(said, matches, strict=True)]
+    found = sum(compress(said, matches))
+    missed = (a["status"] == "accepted" and a["answer"] != YES for a in compress(answers, matches))
+    return {
+        "matching": share(sum(matches), len(rows)),
+        "recall": share(found, sum(matches)),
+        "precision": share(found, sum(said)),
+        "matches_accepted_as_no": sum(missed),
+        **scores(answers, marks),
+        **cost,
+    }
+
+
+def _each_set(
+    measure: Callable[[Path, Record], Record], settings: Path, folder: Path, sets: str
+) -> Record:
+    described, found = cast(Record, read_yaml(settings)), {}
+    for name in sets.split(",") if sets else described:
+        found[name] = measure(folder / f"{name}.csv", described.get(name, {}))
+        print(name, json.dumps(found[name]), file=sys.stderr)
+    return found
+
+
 def unlabelled(
     folder: Path, split: str = "test", sets: str = "", rows: int = 0, model: str = "default"
 ) -> Record:
     """With no labels, on half of each file that data/label_descriptions.yaml names."""
-    described, found = cast(Record, read_yaml(_DESCRIPTIONS)), {}
-    for name in sets.split(",") if sets else described:
-        found[name] = _one_set(folder / f"{name}.csv", described.get(name, {}), split, rows, model)
-        print(name, json.dumps(found[name]), file=sys.stderr)
-    return found
+    measure = partial(_one_set, split=split, count=rows, model=model)
+    return _each_set(measure, _DESCRIPTIONS, folder, sets)
+
+
+def conditions(
+    folder: Path, split: str = "test", sets: str = "", rows: int = 0, model: str = "default"
+) -> Record:
+    """Filters with no labels, on half of each file that data/filter_conditions.yaml names."""
+    measure = partial(_one_condition, split=split, count=rows, model=model)
+    return _each_set(measure, _CONDITIONS, folder, sets)
