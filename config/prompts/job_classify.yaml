@@ -13,3 +13,18 @@ user: |
 
   Text: {{ text }}
 prefill: "Label:"
+# For a teacher's shortlist. The labels come last, so that a text is read once for both orders.
+by_letter: |
+  {% for example in examples %}
+  Text: "{{ example.text }}"
+  Label: {{ example.label }}
+
+  {% endfor %}
+  Text: "{{ text }}"
+
+  {{ question or "Which label fits the text best?" }}
+  {% for label, description in labels.items() %}
+  {{ letters[loop.index0] }}. {{ label }}{{ ": " ~ description if description }}
+  {% endfor %}
+
+  Answer with the letter alone.

@@ -25,3 +25,12 @@ user: |
   Text: {{ record }}
 
   Is this true of the text: "{{ condition }}"?
+# For a teacher. Asked for Yes or No, a model says yes to much that is only related.
+by_letter: |
+  Text: "{{ record }}"
+
+  Which describes the text?
+  A. {{ "something else" if is_reversed else condition }}
+  B. {{ condition if is_reversed else "something else" }}
+
+  Answer with the letter alone.

@@ -16,6 +16,7 @@ properties:
         assistant: {type: string}
   user: {type: string}
   prefill: {type: string}
+  by_letter: {type: string}
   max_tokens: {type: integer, minimum: 1}
   stop: &texts
     type: array

@@ -13,7 +13,7 @@ from bureau.models.request import Request
 _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
 )
-_TEMPLATED = ("system", "user", "prefill", "grammar")
+_TEMPLATED = ("system", "user", "prefill", "grammar", "by_letter")
 _SEEDS_A_SAMPLE = 1_000_003  # Far from the seeds of repeated steps.
 
 
@@ -41,6 +41,8 @@ def build_request(method: Record, question: Question, notes: dict[str, str]) -> 
             [{"role": "user", "content": question.variables["text"].strip()}], embed=True
         )
     prompt = method["prompt"]
+    if question.message:
+        prompt = {"name": f"{prompt['name']}, {question.message}", "user": prompt[question.message]}
 
     def render(key: str) -> str:
         try:

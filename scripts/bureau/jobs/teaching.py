@@ -10,6 +10,7 @@ from statistics import fmean
 
 from bureau.cascade.history import attempts, is_pending
 from bureau.cascade.kinds.base import Attempt
+from bureau.cascade.kinds.by_letter import BY_LETTER
 from bureau.cascade.kinds.weighing import (
     BY_THE_NAMES,
     LABEL_BIAS,
@@ -29,6 +30,8 @@ _LEAST_POOL = 3000
 BUDGET = 20_000  # Tokens.
 _BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
 _CONDITION_BYTES = 30  # Of the question around it.
+_LETTERS_BYTES = 90  # Of the letters and the request for one, around a shortlist.
+_TWO_LETTERS_BYTES = 60  # Of the same, around a condition.
 # The weights of a model's logits, which are far too sure, and how often the names move towards the
 # rows. The model has less say in its own rows' answers, as the learner has learned from it already.
 TRUST = {"in_lessons": 1 / 2, "in_answers": 1 / 4, "moves": 3}
@@ -46,19 +49,34 @@ def budget_of(job: Job) -> int:
 
 def pool_size(job: Job) -> int:
     """How many rows show the learner the file. A model is given no others."""
-    return max(_LEAST_POOL, budget_of(job) // _TOKENS_A_REQUEST)
+    return max(_LEAST_POOL, (job.budget or BUDGET) // _TOKENS_A_REQUEST)
+
+
+def _asked_bytes(shared: Task, method: Record) -> list[int]:
+    """What each request about a text has beside that text and the shared instruction."""
+    options, is_by_letter = shared["options"], BY_LETTER in method["prompt"]
+    if shared["conditions"] and is_by_letter:
+        return [len(each) + _TWO_LETTERS_BYTES for each in shared["conditions"]] * 2
+    if shared["conditions"]:
+        return [len(each) + _CONDITION_BYTES for each in shared["conditions"]]
+    if len(options) <= MANY_LABELS:
+        return [0]
+    listed = round(SHORTLIST * fmean(map(len, options)))
+    if not is_by_letter:
+        return [listed]
+    described = SHORTLIST * sum(map(len, shared["descriptions"].values())) // len(options)
+    return [listed + described + _LETTERS_BYTES] * 2
 
 
 def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
     """By the text's length, so that the same rows are chosen on any machine."""
-    text, options = text_of(task), shared["options"]
-    listed = round(SHORTLIST * fmean(map(len, options))) if len(options) > MANY_LABELS else 0
-    total = 0.0
+    text, total = text_of(task), 0.0
     for method in (step["methods"][task["kind"]] for step in teachers):
         own = len(text[: most_read(method, text)].encode())
-        asked = [len(each) + _CONDITION_BYTES for each in shared["conditions"]] or [listed]
-        # Conditions share the reading of a text, unless each has sections of its own.
-        own *= len(asked) if most_read(method, text) < len(text) else 1
+        asked = _asked_bytes(shared, method)
+        # Requests share the reading of a text, unless each condition has sections of its own.
+        if shared["conditions"] and most_read(method, text) < len(text):
+            own *= len(shared["conditions"])
         total += (own + sum(asked)) / _BYTES_A_TOKEN + _TOKENS_A_REQUEST * len(asked)
     return round(total)
 

@@ -46,6 +46,7 @@ class Question:
     length: int = 1  # The reply may be this many times as long as the prompt allows.
     function: str = ""  # The reply may end once it has defined this.
     embed: bool = False  # The prompt's vector is wanted, and no reply.
+    message: str = ""  # The prompt's key that is the whole chat, in place of all the others.
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,20 @@
-"""Triage by the options' own words, which a small model scores better than letters."""
+"""Triage by the options' own words, which a small model scores better than letters.
 
+A shortlist is the exception. Its labels often start alike, so a teacher chooses them by letter.
+"""
+
+from collections.abc import Iterator
 from statistics import fmean
+from string import ascii_uppercase as LETTERS
 
+from bureau.cascade.kinds import by_letter
 from bureau.cascade.kinds.base import Attempt, Case, Question, Subject
 from bureau.cascade.kinds.sections import excerpt, readings
 from bureau.cascade.kinds.weighing import disagreement, prior_of, weigh
 from bureau.cascade.values.words import similarity, words_of
 from bureau.models.request import Reply
 
-VARIABLES = ("text", "question", "labels", "examples")
+VARIABLES = ("text", "question", "labels", "letters", "examples")
 _ANSWER_WORDS = {"yes", "not", "sim", "nao"}  # In a text, these name no option.
 _NAMED = 0.3
 _SUBJECT = "the label"
@@ -28,11 +34,25 @@ def _words(case: Case) -> dict[str, str]:
     return words if len(set(words.values())) == len(words) else {o: o for o in options}
 
 
+def _is_by_letter(case: Case) -> bool:
+    return by_letter.is_offered(case) and 0 < len(prior_of(case)) < len(case.task["options"])
+
+
+def _askings(case: Case) -> Iterator[tuple[str, str, dict[str, str]]]:
+    """Each request's name and text, and its options in order, with what is scored for each."""
+    text, words = case.task["text"], _words(case)
+    for places in readings(case, _SUBJECT, text):
+        part, shown = f"from {places[0][0]}", excerpt(text, places)
+        orders = by_letter.both_orders(part, [*words]) if _is_by_letter(case) else {part: words}
+        yield from ((name, shown, scored) for name, scored in orders.items())
+
+
 def questions(case: Case) -> dict[str, Question]:
     task, words = case.task, _words(case)
+    descriptions = task.get("descriptions", {})
     shared = {
         "question": task["question"],
-        "labels": {word: task.get("descriptions", {}).get(o, "") for o, word in words.items()},
+        "letters": LETTERS,
         "examples": [
             {"text": each["text"], "label": words[each["gold"]]}
             for each in task.get("examples", [])
@@ -40,10 +60,12 @@ def questions(case: Case) -> dict[str, Question]:
         ],
     }
     return {
-        f"from {places[0][0]}": Question(
-            shared | {"text": excerpt(task["text"], places)}, [*words.values()]
+        name: Question(
+            shared | {"text": text, "labels": {words[o]: descriptions.get(o, "") for o in scored}},
+            [*scored.values()],
+            message=by_letter.BY_LETTER * _is_by_letter(case),
         )
-        for places in readings(case, _SUBJECT, task["text"])
+        for name, text, scored in _askings(case)
     }
 
 
@@ -68,9 +90,10 @@ def _mentions(text: str, options: list[str]) -> dict[str, float]:
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
+    said = [(replies[name]["logprobs"], scored) for name, _, scored in _askings(case)]
     logits = {
-        option: round(fmean(reply["logprobs"][word] for reply in replies.values()), 6)
-        for option, word in _words(case).items()
+        option: round(fmean(logprobs[scored[option]] for logprobs, scored in said), 6)
+        for option in _words(case)
     }
     if weight := case.method.get("mentions"):
         for option, each in _mentions(case.task["text"], list(logits)).items():

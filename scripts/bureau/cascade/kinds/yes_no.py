@@ -13,5 +13,9 @@ def lead_of_yes(reply: Reply) -> float:
     return yes - no
 
 
+def probability_of_lead(lead: float) -> float:
+    return round((1 + tanh(lead / 2)) / 2, 6)
+
+
 def probability_of_yes(reply: Reply) -> float:
-    return round((1 + tanh(lead_of_yes(reply) / 2)) / 2, 6)
+    return probability_of_lead(lead_of_yes(reply))

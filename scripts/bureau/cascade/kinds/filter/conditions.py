@@ -1,15 +1,17 @@
 """The model reads a record once, in sections if need be, and judges each condition."""
 
 from math import prod
+from statistics import fmean
 
+from bureau.cascade.kinds import by_letter
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.sections import excerpt, readings
 from bureau.cascade.kinds.weighing import disagreement, log, prior_of, weigh
-from bureau.cascade.kinds.yes_no import NO, YES, YES_OR_NO, probability_of_yes
+from bureau.cascade.kinds.yes_no import NO, YES, YES_OR_NO, probability_of_lead
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
-VARIABLES = ("record", "condition")
+VARIABLES = ("record", "condition", "is_reversed")
 SETTINGS: Record = {}
 # A condition may hold in a section that was not read, so such a no does not pass with no labels.
 _UNREAD = 0.9
@@ -23,18 +25,35 @@ def _parts(case: Case, number: int) -> dict[str, str]:
     }
 
 
+def _orders(case: Case, part: str) -> dict[str, dict[str, str]]:
+    """By the request's name: what is scored for yes and for no."""
+    if by_letter.is_offered(case):
+        return by_letter.both_orders(part, [YES, NO])
+    return {part: dict(zip([YES, NO], YES_OR_NO, strict=True))}
+
+
 def questions(case: Case) -> dict[str, Question]:
     return {
-        part: Question({"record": text, "condition": condition}, YES_OR_NO)
+        name: Question(
+            {"record": text, "condition": condition, "is_reversed": name != part},
+            [*scored.values()],
+            message=by_letter.BY_LETTER * by_letter.is_offered(case),
+        )
         for number, condition in enumerate(case.task["conditions"], 1)
         for part, text in _parts(case, number).items()
+        for name, scored in _orders(case, part).items()
     }
+
+
+def _chance(case: Case, part: str, replies: dict[str, Reply]) -> float:
+    said = [(replies[name]["logprobs"], scored) for name, scored in _orders(case, part).items()]
+    return probability_of_lead(fmean(its[scored[YES]] - its[scored[NO]] for its, scored in said))
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     """A condition holds if it does in any section."""
     met = {
-        condition: max(probability_of_yes(replies[part]) for part in _parts(case, number))
+        condition: max(_chance(case, part, replies) for part in _parts(case, number))
         for number, condition in enumerate(case.task["conditions"], 1)
     }
     yes = prod(met.values())
