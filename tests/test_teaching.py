@@ -1,5 +1,6 @@
 """With no labels: the budget, the learner that a model teaches, and acceptance by agreement."""
 
+import re
 import shutil
 
 import numpy as np
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 
 import bureau
 from bureau.cascade import learning
-from bureau.cascade.kinds.base import Context
-from bureau.cascade.kinds.weighing import BY_THE_NAMES, OPINIONS
-from bureau.cascade.step import judge, tuned
+from bureau.cascade.kinds import label_words
+from bureau.cascade.kinds.base import Case, Context
+from bureau.cascade.kinds.weighing import BY_THE_NAMES, OPINIONS, TEACHES
+from bureau.cascade.step import ask, judge, tuned
 from bureau.files.records import read_record, read_records
 from bureau.jobs import teaching
 from bureau.jobs.job import Job
@@ -24,6 +26,7 @@ from tickets import TOPICS, Desk, load, save, tickets
 
 OPTIONS = ["a", "b"]
 SHARED = {"options": OPTIONS, "conditions": [], "question": ""}
+BRIEF = {"shared": SHARED}
 JOB = Job("classify", "in.csv", "out.csv", labels=dict.fromkeys(OPTIONS, ""))
 CLASSIFY = ("classify", "in.csv", "--labels", ",".join(TOPICS), "--config", "tiny")
 
@@ -43,7 +46,7 @@ def test_the_rounds_keep_to_the_budget_and_read_whole_what_it_covers(
     read = []
     for left in range(rounds, -1, -1):
         plan = {"teachers": [teacher], "rounds": left}
-        read += [t["id"] for t in teaching.next_lesson(job, SHARED, plan, pool, {*read}, {})]
+        read += [t["id"] for t in teaching.next_lesson(job, BRIEF, plan, pool, {*read}, {})]
     assert len(read) == len({*read}) and sum(costs.get(each, 0) for each in read) <= budget
     assert ({*read} >= costs.keys()) == (sum(costs.values()) <= budget)
 
@@ -53,7 +56,7 @@ def test_a_later_round_takes_the_rows_in_most_doubt(teacher):
     pool = [job.answer_type.task(f"row {n:04}") for n in range(9)]
     leads = {task["id"]: abs(n - 4.2) for n, task in enumerate(pool)}
     plan = {"teachers": [teacher], "rounds": 1}
-    assert teaching.next_lesson(job, SHARED, plan, pool, {pool[4]["id"]}, leads) == [
+    assert teaching.next_lesson(job, BRIEF, plan, pool, {pool[4]["id"]}, leads) == [
         pool[5],
         pool[3],
     ]
@@ -193,6 +196,64 @@ def test_a_row_that_the_model_read_is_accepted_only_if_all_agree_and_are_sure(
     reply["logprobs"] = {"a": logit_of_a, "b": 0}
     [decision] = judge(step, tasks, [learned], [reply], Context(sandbox))
     assert decision["outcome"] == outcome
+
+
+def taught_by(step, task, prior, sandbox, prefer):
+    """The requests about a row, and the decision, if each option gets `prefer(line, place)`."""
+    facts = {"prior": prior, "label": max(prior, key=prior.get)}
+    facts[OPINIONS] = {BY_THE_NAMES: facts["label"]}
+    learned = {"id": task["id"], "item": "row" * ("records" in task), "step": "0-learned"}
+    learned |= {"outcome": "rejected", "model": "learned", "answer": facts["label"], "merit": 0.5}
+    learned |= {"facts": facts, "doubt": "read", "compute": 0}
+    tuning = {"steps": {step["name"]: {TEACHES: True}}, "shared": {}}
+    step, tasks = tuned(step, [task], [tuning])
+    requests = ask(step, tasks, [learned])
+    for each in requests:
+        lines = re.findall(r"^([A-E])\. (.*)", each["messages"][-1]["content"], re.MULTILINE)
+        each["logprobs"] = {letter: prefer(line, n) for n, (letter, line) in enumerate(lines)}
+        assert each["options"] == [*each["logprobs"]] and "prefill" not in each
+    replies = [each | {"model": step["models"][0]} for each in requests]
+    return requests, judge(step, tasks, [learned], replies, Context(sandbox))[0]
+
+
+MANY = {"options": [f"label_{n:02}" for n in range(13)], "descriptions": {"label_03": "the one"}}
+
+
+def test_a_teacher_reads_a_shortlist_in_both_orders_and_its_place_does_not_count(teacher, sandbox):
+    task = JOB.answer_type.task("a row") | SHARED | MANY
+    prior = dict.fromkeys(MANY["options"][2:7], 0.2)
+    requests, decision = taught_by(
+        teacher, task, prior, sandbox, lambda line, n: 2 * (line == "label 03: the one") - 5 * n
+    )
+    assert len(requests) == 2 and decision["answer"] == "label_03"
+    assert decision["facts"]["logits"] == dict.fromkeys(prior, -10) | {"label_03": -8}
+
+
+def test_a_prompt_of_the_users_own_still_has_the_words_scored(teacher):
+    own = teacher["methods"]["triage"] | {"prompt": {"name": "mine", "user": "{{ text }}"}}
+    task = JOB.answer_type.task("a row") | SHARED | MANY
+    learned = {"facts": {"prior": dict.fromkeys(MANY["options"][:2], 0.5), OPINIONS: {}}}
+    [question] = label_words.questions(Case(task, "", own, learned, learned=learned)).values()
+    assert question.options == ["label 00", "label 01"] and not question.message
+    cheap = teaching.tokens_of(task, task, [teacher | {"methods": {"triage": own}}])
+    assert teaching.tokens_of(task, task, [teacher]) > 2 * cheap
+
+
+@pytest.mark.parametrize(("lead", "answer"), [(4, True), (-4, False)])
+def test_a_teacher_reads_each_condition_in_both_orders(defaults, sandbox, lead, answer):
+    [step] = load_policy("job_filter", defaults, {"filter"})
+    task = {"id": "t", "kind": "filter", "records": {"row": "x"}, "conditions": ["a fee", "a pet"]}
+    leads, prior = {"a fee": 9, "a pet": lead, "something else": 0}, {"yes": 0.5, "no": 0.5}
+    requests, decision = taught_by(step, task, prior, sandbox, lambda x, n: leads[x] - 20 * n)
+    assert len(requests) == 4 and decision["answer"] is answer
+    assert decision["facts"]["conditions"]["a pet"] == pytest.approx(1 / (1 + np.exp(-lead)), 1e-3)
+
+
+@pytest.mark.parametrize(("labels", "budget"), [(2, 20_000), (60, 30_000), (500, 40_000)])
+def test_many_labels_get_a_larger_budget_unless_the_job_has_its_own(labels, budget):
+    brief = {"budget": teaching.usual_budget(list(map(str, range(labels))))}
+    assert teaching.budget_of(JOB, brief) == budget
+    assert teaching.budget_of(Job("classify", "", "", budget=7), brief) == 7
 
 
 @pytest.fixture(scope="module")

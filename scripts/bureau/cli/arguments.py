@@ -95,7 +95,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--budget": {
         "metavar": "TOKENS",
         "type": int,
-        "help": "with few labels or none, how much a language model reads (default: 20000)",
+        "help": "with few labels or none, how much a language model reads "
+        "(default: 20000, and up to twice that where there are many different labels)",
     },
     "--policy": {"metavar": "NAME", "help": "fast, best, or one of your own (default: the job's)"},
     "--workers": {

@@ -16,6 +16,7 @@ class Brief(TypedDict, total=False):
     embedder: str
     is_large: bool  # The texts are so many that the embedder's speed decides the job's.
     trust: Record  # How far a taught learner follows its model and its file.
+    budget: int  # The tokens that a teacher reads, unless the job says otherwise.
     longest: int  # The characters of the longest text.
     spares_models: bool  # The labels are so many that no language model is tried.
     content: str  # The input's digest.

@@ -42,7 +42,8 @@ def rounds_needed(job: Job, intake: Intake, teaching: Record) -> int:
     if intake.brief["learned"] != "taught":
         return 0
     rounds: int = teaching["rounds"]
-    return rounds if _all_tokens(intake, teaching) > budget_of(job) else min(1, rounds)
+    budget = budget_of(job, intake.brief)
+    return rounds if _all_tokens(intake, teaching) > budget else min(1, rounds)
 
 
 def estimate(
@@ -60,8 +61,9 @@ def estimate(
     )
     about = []
     if learned == "taught" and models:
-        tokens = min(budget_of(job), whole := _all_tokens(intake, teaching)) / len(models)
-        share = "every text" if whole <= budget_of(job) else "some texts, to teach the learned tier"
+        budget, whole = budget_of(job, intake.brief), _all_tokens(intake, teaching)
+        tokens = min(budget, whole) / len(models)
+        share = "every text" if whole <= budget else "some texts, to teach the learned tier"
         about = [f"The language model would read {share}: {round(tokens):,} tokens."]
     tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
     rate = _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if intake.brief["is_large"] else 1)

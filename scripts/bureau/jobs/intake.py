@@ -31,7 +31,7 @@ from bureau.jobs.roles import TRIAL_ROWS, UNASKED, certifying_rows, labels_neede
 from bureau.jobs.rows import row_names, text_column
 from bureau.jobs.sample import SEED
 from bureau.jobs.slips import joined_warnings, slip_warnings
-from bureau.jobs.teaching import TRUST, pool_size
+from bureau.jobs.teaching import TRUST, pool_size, usual_budget
 
 LEAST_TO_LEARN = 30  # With fewer labelled texts, they cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With as many, the default model's trial costs minutes for no gain.
@@ -261,6 +261,7 @@ def _brief(
         "embedder": job.embedder or embedder,
         "is_large": is_large,
         "trust": TRUST,
+        "budget": usual_budget(options),
         "longest": max((len(text_of(t)) for t in (*tasks, *(e.task for e in fitting))), default=0),
         "spares_models": spares_models,
     }

@@ -28,6 +28,7 @@ from bureau.jobs.job import Job
 
 _LEAST_POOL = 3000
 BUDGET = 20_000  # Tokens.
+_TOKENS_A_LABEL = 500
 _BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
 _CONDITION_BYTES = 30  # Of the question around it.
 _LETTERS_BYTES = 90  # Of the letters and the request for one, around a shortlist.
@@ -43,8 +44,13 @@ _MOST_BIAS = 5.0
 Lessons = dict[str, list[Decision]]  # Each step's decisions, over the rounds so far.
 
 
-def budget_of(job: Job) -> int:
-    return job.budget or BUDGET
+def usual_budget(options: list[str]) -> int:
+    """A label that the model has never given cannot be confirmed, so many labels take more rows."""
+    return min(max(BUDGET, _TOKENS_A_LABEL * len(options)), 2 * BUDGET)
+
+
+def budget_of(job: Job, brief: Brief) -> int:
+    return job.budget or brief.get("budget", BUDGET)
 
 
 def pool_size(job: Job) -> int:
@@ -89,7 +95,7 @@ def pool_of(job: Job, tasks: list[Task], gold: list[Record]) -> list[Task]:
 
 def next_lesson(
     job: Job,
-    shared: Task,
+    brief: Brief,
     plan: Record,
     pool: list[Task],
     read: set[str],
@@ -99,11 +105,11 @@ def next_lesson(
 
     `plan` has the `teachers`, which are steps, and the `rounds` that are left.
     """
-    teachers, rounds_left = plan["teachers"], plan["rounds"]
+    shared, teachers, rounds_left = brief["shared"], plan["teachers"], plan["rounds"]
     if not rounds_left or not teachers:
         return []
     costs = {task["id"]: tokens_of(task, shared, teachers) for task in pool}
-    left = budget_of(job) - sum(costs[each] for each in read & costs.keys())
+    left = budget_of(job, brief) - sum(costs[each] for each in read & costs.keys())
     unread = [task for task in pool if task["id"] not in read]
     if sum(costs[task["id"]] for task in unread) > left:
         unread.sort(key=lambda task: leads.get(task["id"], 0))
@@ -193,7 +199,7 @@ def summary_lines(job: Job, tuning: Brief, models: list[str], texts: int) -> lis
         return [f"{names} read every text."]
     source = "the labels' names" if job.answer_type.has_named_labels else "the conditions' words"
     return [
-        f"{names} read {read:,} of {texts:,} texts (--budget {budget_of(job)}), and the learned "
-        "tier answered the rest.",
+        f"{names} read {read:,} of {texts:,} texts (--budget {budget_of(job, tuning)}), and the "
+        "learned tier answered the rest.",
         f"On {found['random']:,} random texts, it agreed with {source} {found['agreed']:,} times.",
     ]

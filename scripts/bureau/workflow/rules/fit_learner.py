@@ -40,7 +40,7 @@ def run(
     own = Job(**job)
     if teaching_plan and brief["learned"] == "taught":
         pool = teaching.pool_of(own, fitting, labels)
-        tried = teaching.next_lesson(own, brief["shared"], teaching_plan, pool, set(), {})
+        tried = teaching.next_lesson(own, brief, teaching_plan, pool, set(), {})
     else:
         tried = trial_tasks(own, brief, fitting, labels, judged)
     write_records(trial, tried * is_ready)

@@ -43,7 +43,7 @@ def run(
         fitted, attempts = learning.fit(method, asked, vectors, labels, said)
         leads = {identifier: teaching.lead(each) for identifier, each in attempts.items()}
         read = teaching.asked_ids(heard)
-        chosen = teaching.next_lesson(own, shared["shared"], teaching_plan, pool, read, leads)
+        chosen = teaching.next_lesson(own, shared, teaching_plan, pool, read, leads)
     for path in lesson:
         write_records(path, [] if teaching.is_stopped(heard) else chosen)
     for path in learner:
