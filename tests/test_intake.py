@@ -268,3 +268,23 @@ def test_the_large_embedder_serves_english_with_no_labels_unless_the_file_is_lar
     assert embedder([{"text": "A fatura veio errada"}]) == ("multilingual", False)
     monkeypatch.setattr("bureau.jobs.intake.LARGE_CHARACTERS", 1000)
     assert embedder() == ("english", True)
+
+
+@pytest.mark.parametrize(
+    ("where", "negates"),
+    [
+        ("does not mention the delivery", True),
+        ("Isn't spam", True),
+        ("has no order number", True),
+        ("não fala da entrega", True),
+        ("is a notice of a knot", False),
+        ("menciona atraso no pagamento", False),
+    ],
+)
+def test_a_negated_condition_is_marked_unless_labels_test_the_tiers(intake, where, negates):
+    brief = intake(ROWS, command="filter", where=["is short", where]).brief
+    assert brief["shared"].get("negates", False) == negates
+    assert any(repr(where) in each for each in brief["warnings"]) == negates
+    rows = [row | {"label": ("yes", "no")[n % 2] * (n < 60)} for n, row in enumerate(ROWS)]
+    labelled_brief = intake(rows, command="filter", where=[where], gold="label").brief
+    assert "negates" not in labelled_brief["shared"]

@@ -116,6 +116,9 @@ def test_a_filters_no_on_a_long_text_that_no_model_read_is_doubted(length, is_do
     found = learning.fit({"learner": learning.FROM_NAMES}, tasks, replies, gold, said)[1]
     assert (found["1"].answer, found["1"].doubt) == (True, "")
     assert (found["199"].answer, bool(found["199"].doubt)) == (False, is_doubted)
+    negated = [task | {"negates": True} for task in tasks]
+    found = learning.fit({"learner": learning.FROM_NAMES}, negated, replies, gold, said)[1]
+    assert "negation" in found["1"].doubt
 
 
 def test_a_rare_label_stays_rare_where_the_model_shows_it():
@@ -247,6 +250,17 @@ def test_a_teacher_reads_each_condition_in_both_orders(defaults, sandbox, lead, 
     requests, decision = taught_by(step, task, prior, sandbox, lambda x, n: leads[x] - 20 * n)
     assert len(requests) == 4 and decision["answer"] is answer
     assert decision["facts"]["conditions"]["a pet"] == pytest.approx(1 / (1 + np.exp(-lead)), 1e-3)
+
+
+@pytest.mark.parametrize(("negates", "outcome"), [(False, "accepted"), (True, "rejected")])
+def test_a_teachers_answer_to_a_negated_condition_is_for_review(
+    defaults, sandbox, negates, outcome
+):
+    [step] = load_policy("job_filter", defaults, {"filter"})
+    task = {"id": "t", "kind": "filter", "records": {"row": "x"}, "conditions": ["a fee"]}
+    task, prior = task | {"negates": negates}, {"yes": 0.9, "no": 0.1}
+    decision = taught_by(step, task, prior, sandbox, lambda line, _: 9 * (line == "a fee"))[1]
+    assert (decision["answer"], decision["outcome"]) == (True, outcome)
 
 
 @pytest.mark.parametrize(("labels", "budget"), [(2, 20_000), (60, 30_000), (500, 40_000)])

@@ -13,7 +13,7 @@ from bureau.cascade.comparing import comparable, comparables
 from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_of
-from bureau.cascade.kinds.weighing import BY_THE_NAMES, DISAGREEMENT, OPINIONS, Scores
+from bureau.cascade.kinds.weighing import BY_THE_NAMES, DISAGREEMENT, NEGATION, OPINIONS, Scores
 from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.types import Step, Task, text_of
@@ -126,6 +126,8 @@ def _taught(task: Task, shares: Shares) -> Attempt:
         doubt = "the language model has read this text, and so has a say"
     elif len(opinions) < len(_TIERS):
         doubt = "the names alone gave this answer, and no second tier confirms it"
+    elif task.get("negates"):
+        doubt = NEGATION
     elif {*opinions.values()} != {label}:
         doubt = DISAGREEMENT
     elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:

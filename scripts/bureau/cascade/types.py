@@ -27,6 +27,7 @@ class Task(TypedDict, total=False):
     conventions: list[str]  # How the file writes numbers and dates.
     typed: bool  # A program wrote the text's numbers.
     conditions: list[str]
+    negates: bool  # A condition has a negation, and no labels show how the tiers read it.
     records: dict[str, str]
     function: str
     tests: list[str]

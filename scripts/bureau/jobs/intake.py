@@ -17,7 +17,7 @@ from bureau.jobs.brief import Brief, LearnerUse
 from bureau.jobs.corrections import read_corrections
 from bureau.jobs.job import DEFAULT_MODELS, Job
 from bureau.jobs.labels import Example, Labels, portable, read_labels, speller
-from bureau.jobs.language import LARGE_EMBEDDER, is_english
+from bureau.jobs.language import LARGE_EMBEDDER, has_negation, is_english
 from bureau.jobs.ledger import (
     Ledger,
     question_of,
@@ -142,6 +142,12 @@ def take_in(
     # The report saves earlier corrections with its new ones, also those that no listed row holds.
     shown = {row["id"] for row in rows if row["role"] == "corrected"}
     brief["other_corrections"] = {i: gold for i, gold in corrections.items() if i not in shown}
+    if brief["learned"] == "taught" and (negated := list(filter(has_negation, job.where))):
+        brief["shared"]["negates"] = True
+        warnings.append(
+            "Warning: no row is accepted, as both tiers may overlook the negation in "
+            f"{negated[0]!r}. Label some rows, or ask for the opposite and take the rows with no."
+        )
     brief["warnings"] = warnings
     fitting_tasks, fitting_gold = _fitting(job, fitting, brief, list(asked.values()))
     everything = [*labels.examples, *mended]

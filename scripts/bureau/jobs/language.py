@@ -1,9 +1,17 @@
-"""Whether texts are English, which has an embedder of its own."""
+"""Whether texts are English, which has an embedder of its own, and whether one has a negation."""
 
 import re
 from collections.abc import Iterable
 
 LARGE_EMBEDDER = "english-large"
+# English, Portuguese, Spanish, French and German. A bare "no" is Portuguese for "in the".
+_NEGATION = re.compile(
+    r"n['\u2019]t\b|(?:^|\b(?:has|have|is|are|with|mentions|contains|gives|names) )no\b|\b(?:"
+    r"not|cannot|never|without|nothing|none|neither|nobody|unrelated|except|other than"
+    r"|n[aã]o|sem|nunca|nem|nada|nenhuma?|ninguém|exceto|sin|ning[uú]n[oa]?|pas|sans|jamais"
+    r"|nicht|kein\w*|ohne)\b",
+    re.IGNORECASE,
+)
 # Common in English, and rare in Portuguese, Spanish, French and German.
 _ENGLISH = re.compile(
     "the|and|of|to|is|you|it|that|my|this|with|have|not|are|be|i|what|how|can|your|we|they|from|at"
@@ -18,3 +26,7 @@ def is_english(texts: Iterable[str]) -> bool:
     common = sum(bool(_ENGLISH.fullmatch(word)) for word in words)
     accented = sum(not word.isascii() for word in words)
     return common >= _LEAST_SHARE * len(words) and accented <= _MOST_ACCENTED * len(words)
+
+
+def has_negation(text: str) -> bool:
+    return bool(_NEGATION.search(text.strip()))
