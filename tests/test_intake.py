@@ -275,16 +275,27 @@ def test_the_large_embedder_serves_english_with_no_labels_unless_the_file_is_lar
     [
         ("does not mention the delivery", True),
         ("Isn't spam", True),
-        ("has no order number", True),
+        ("needs no reply", True),
+        ("lacks an order number", True),
         ("não fala da entrega", True),
         ("is a notice of a knot", False),
-        ("menciona atraso no pagamento", False),
+        ("is about SEM imaging or no-show fees", False),
     ],
 )
-def test_a_negated_condition_is_marked_unless_labels_test_the_tiers(intake, where, negates):
+def test_a_negated_condition_is_marked(intake, where, negates):
     brief = intake(ROWS, command="filter", where=["is short", where]).brief
     assert brief["shared"].get("negates", False) == negates
     assert any(repr(where) in each for each in brief["warnings"]) == negates
-    rows = [row | {"label": ("yes", "no")[n % 2] * (n < 60)} for n, row in enumerate(ROWS)]
-    labelled_brief = intake(rows, command="filter", where=[where], gold="label").brief
-    assert "negates" not in labelled_brief["shared"]
+    assert "opposite" not in "".join(brief["warnings"])
+
+
+def test_no_in_portuguese_is_no_negation(intake):
+    rows = [{"text": "A fatura veio errada"}]
+    assert not intake(rows, command="filter", where=["fala de erro no boleto"]).brief["warnings"]
+
+
+@pytest.mark.parametrize(("count", "keys"), [(30, {}), (58, {"target": 0.9})])
+def test_labels_that_test_the_tiers_lift_the_doubt_about_a_negation(intake, count, keys):
+    rows = [row | {"label": ("yes", "no")[n % 2] * (n < count)} for n, row in enumerate(ROWS)]
+    brief = intake(rows, command="filter", where=["is not spam"], gold="label", **keys).brief
+    assert "negates" not in brief["shared"] and (brief["learned"] == "taught") == bool(keys)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from bureau.cascade.learning import BLANK, MANY_LABELS
@@ -142,12 +143,9 @@ def take_in(
     # The report saves earlier corrections with its new ones, also those that no listed row holds.
     shown = {row["id"] for row in rows if row["role"] == "corrected"}
     brief["other_corrections"] = {i: gold for i, gold in corrections.items() if i not in shown}
-    if brief["learned"] == "taught" and (negated := list(filter(has_negation, job.where))):
+    if brief["learned"] == "taught" and not certifying and (found := _negations(job, distinct)):
         brief["shared"]["negates"] = True
-        warnings.append(
-            "Warning: no row is accepted, as both tiers may overlook the negation in "
-            f"{negated[0]!r}. Label some rows, or ask for the opposite and take the rows with no."
-        )
+        warnings += found
     brief["warnings"] = warnings
     fitting_tasks, fitting_gold = _fitting(job, fitting, brief, list(asked.values()))
     everything = [*labels.examples, *mended]
@@ -167,6 +165,18 @@ def take_in(
         Counter(each for row, each in enumerate(ids) if each and row not in added and usable),
         events,
     )
+
+
+def _negations(job: Job, tasks: dict[str, Task]) -> list[str]:
+    """A warning, if a condition has one. The opposite of one of several is not that of all."""
+    among_english = bool(job.where) and is_english(map(text_of, islice(tasks.values(), 500)))
+    negated = [each for each in job.where if has_negation(each, among_english)]
+    opposite = ", or ask for the opposite and take the rows with no" * (len(job.where) == 1)
+    return [
+        f"Warning: no row is accepted, as both tiers may overlook the negation in {first!r}. "
+        f"Label {LEAST_TO_LEARN} rows or more{opposite}."
+        for first in negated[:1]
+    ]
 
 
 def _gaps_filled(labels: Labels, ids: list[str | None], corrections: dict[str, Gold]) -> Labels:
