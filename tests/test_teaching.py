@@ -242,6 +242,17 @@ def test_a_prompt_of_the_users_own_still_has_the_words_scored(teacher):
     assert teaching.tokens_of(task, task, [teacher]) > 2 * cheap
 
 
+def test_neither_an_embedder_nor_another_way_of_asking_gets_the_letters(defaults):
+    embedding = defaults | {"ensemble": ["minilm-23m"]}
+    assert "by_letter" not in str(load_policy("job_classify", embedding, {"triage"}))
+
+    def by_reading(policy):
+        method = {"ask": "read", "prompt": "job_filter", "checks": {"usable": True}}
+        return {"steps": [policy["steps"][0] | {"filter": method}]}
+
+    assert "by_letter" not in str(load_policy("job_filter", defaults, {"filter"}, by_reading))
+
+
 @pytest.mark.parametrize(("lead", "answer"), [(4, True), (-4, False)])
 def test_a_teacher_reads_each_condition_in_both_orders(defaults, sandbox, lead, answer):
     [step] = load_policy("job_filter", defaults, {"filter"})

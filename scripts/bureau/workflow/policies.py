@@ -7,6 +7,7 @@ from pathlib import Path
 from bureau.cascade import learning
 from bureau.cascade.checks import all_checks
 from bureau.cascade.kinds import all_kinds
+from bureau.cascade.kinds.by_letter import BY_LETTER
 from bureau.cascade.prompts import check_variables
 from bureau.cascade.types import LEARNED, Step
 from bureau.files.errors import BureauError, located, suggest
@@ -135,6 +136,8 @@ def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds:
             embedders = [m for m in models if not engine_of(settings["models"][m]).can_write]
             if embedders and kind in kinds and method.get("ask") not in ("words", "read"):
                 raise BureauError(f"{embedders[0]} is an embedder, and can only ask: words or read")
+            if embedders:  # A letter means nothing to one.
+                methods[kind]["prompt"].pop(BY_LETTER, None)
     return {
         "name": f"{number}-{step['name']}",
         "models": list(models),
@@ -170,6 +173,8 @@ def _resolve_method(kind: str, method: Record, turn: int, settings: Record) -> R
     variables = all_kinds()[kind].variables_for(method)
     with located(str(path)):
         prompt = validate(content, schema("prompt"))
+        if method.get("ask") not in ("words", "conditions"):
+            prompt = {key: each for key, each in prompt.items() if key != BY_LETTER}
         check_variables(prompt, variables)
     overrides = {key: method[key] for key in _PROMPT_OVERRIDES if key in method}
     resolved: Record = {"checks": {}} | {k: v for k, v in method.items() if k not in overrides}
