@@ -240,6 +240,8 @@ def test_a_prompt_of_the_users_own_still_has_the_words_scored(teacher):
     assert question.options == ["label 00", "label 01"] and not question.message
     cheap = teaching.tokens_of(task, task, [teacher | {"methods": {"triage": own}}])
     assert teaching.tokens_of(task, task, [teacher]) > 2 * cheap
+    costs = [teaching.tokens_of(task, task | {"question": q}, [teacher]) for q in ("", "é" * 200)]
+    assert costs[1] - costs[0] == 100
 
 
 def test_neither_an_embedder_nor_another_way_of_asking_gets_the_letters(defaults):

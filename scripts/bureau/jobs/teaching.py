@@ -67,11 +67,11 @@ def _asked_bytes(shared: Task, method: Record) -> list[int]:
         return [len(each) + _CONDITION_BYTES for each in shared["conditions"]]
     if len(options) <= MANY_LABELS:
         return [0]
-    listed = round(SHORTLIST * fmean(map(len, options)))
     if not is_by_letter:
-        return [listed]
-    described = SHORTLIST * sum(map(len, shared["descriptions"].values())) // len(options)
-    return [listed + described + _LETTERS_BYTES] * 2
+        return [round(SHORTLIST * fmean(map(len, options)))]
+    every = "".join([*options, *shared["descriptions"].values()])
+    each = SHORTLIST * len(every.encode()) // len(options) + _LETTERS_BYTES
+    return [len(shared["question"].encode()) + each, each]
 
 
 def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
