@@ -86,4 +86,6 @@ def test_the_real_embedder_finds_the_section_and_the_story_shows_it(tmp_path):
     desk.run("filter", "in.csv", "--where", "mentions a fee", "--config", "tiny", "-o", "out.csv")
     [reply, _] = read_records(*tmp_path.glob("*/results/job/filter/*/*/replies.jsonl"))
     assert "late fee on my mortgage" in reply["prompt"] and len(reply["prompt"]) < len(text) / 3
-    assert "Sections read for mentions a fee" in desk.run("explain", "1", "out.csv")
+    story = desk.run("explain", "1", "out.csv")
+    assert "Sections read for mentions a fee" in story
+    assert story.count("A. mentions a fee") == story.count("B. mentions a fee") == 2

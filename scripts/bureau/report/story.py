@@ -12,6 +12,7 @@ import difflib
 import json
 import marshal
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ _SHARES = {
     "approval": "Approval of each function",
 }
 _OUTCOMES = {"rejected": "not accepted"}
+_LETTERED = re.compile(r"^([A-Z])\. .+", re.MULTILINE)
 _TOLD_ELSEWHERE = ("label", "confidence", "logits")
 
 
@@ -159,7 +161,10 @@ def _reply(reply: Reply) -> Iterator[Block]:
             remark += f", with probability {math.exp(weight):.3g}"
         yield ["text", f"Reply of {about}{remark}", reply["text"]]
     if reply["logprobs"]:
-        raw = {option: math.exp(each) for option, each in reply["logprobs"].items()}
+        # The options end a prompt, so a line of the user's text that looks like one is overruled.
+        lines = {line[1]: line[0] for line in _LETTERED.finditer(reply.get("prompt", ""))}
+        lines = lines if lines.keys() >= reply["logprobs"].keys() else {}
+        raw = {lines.get(o, o): math.exp(each) for o, each in reply["logprobs"].items()}
         yield shares_block(f"Raw probabilities of {about}", raw)
 
 
