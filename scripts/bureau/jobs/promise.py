@@ -119,7 +119,8 @@ def promise_lines(job: Job, tuning: Brief, acceptance: Record) -> list[str]:
         cause = f"no sample of this file is labelled, so {target} is an estimate. {_DRAW}"
     else:
         is_names_alone = tuning.get("learned") == "taught" and not tuning.get("read")
-        otherwise = "" if is_names_alone else "; without --target, the likely ones are"
+        is_doubted = is_names_alone or tuning["shared"].get("negates")
+        otherwise = "" if is_doubted else "; without --target, the likely ones are"
         cause = (
             f"{target} needs at least {tuning['labels_needed']:,} labelled rows of this file, and "
             f"it has {tuning['own_labels']:,}. So no row is accepted{otherwise}. {_DRAW}"
