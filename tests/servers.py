@@ -82,6 +82,8 @@ class Mock:
             return " 8, 9" if start else "Hello!"
         if not any(self.about in each["content"] for each in messages):
             return "Sorry"
+        if listed := re.search(rf"(?m)^([A-Z])\. {re.escape(self.answer)}$", last["content"]):
+            return listed[1]
         return self.answer.removeprefix(start) if self.answer.startswith(start) else self.answer
 
     def _is_thinking(self, body):

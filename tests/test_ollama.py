@@ -38,9 +38,10 @@ class Ollama(Mock):
 THINKER = {"thinks": "reasoning_content", "switch": "reasoning_effort"}
 ROW = {"text": "Acme Ltd charged me twice.", "function": "dobro", "tests": CODE["tests"][1]}
 FUNCTION = "def dobro(n):\n    return 2 * n"
+CONDITION = "is about being charged twice"
 JOBS = {
     "classify": (["--labels", "billing,outage"], " billing", "billing"),
-    "filter": (["--where", "is about being charged twice"], "Yes", "yes"),
+    "filter": (["--where", CONDITION], CONDITION, "yes"),
     "extract": (["--field", "firm:text"], '{"firm": "Acme Ltd"}', "Acme Ltd"),
     "code": (["--tests", "tests"], f"```python\n{FUNCTION}\n```", FUNCTION),
 }
