@@ -87,7 +87,7 @@ def conclusion(answer_of, ids, blank=(), job=JOB, **standing):
     answers = {each: base | answer_of(each) for each in ids}
     tuning = {"certifying": len(given), "own_labels": len(given), "added": 0, "is_whole": True}
     tuning |= {"scale": [1, 0], "evidence": {}, "sample_skipped": 0, "sample_foreign": False}
-    tuning |= {"labels_needed": 118} | standing
+    tuning |= {"labels_needed": 118, "shared": {}} | standing
     acceptance, verdicts = settle(Results(job, tuning, rows, answers, given), None, {})
     return summarise(job, tuning, acceptance, verdicts, {})
 
@@ -134,3 +134,9 @@ def test_a_label_that_is_hardly_ever_found_gets_a_warning(role, found, warned):
 def test_too_few_labels_accept_nothing_and_say_how_many_are_needed():
     found = conclusion(sure_unless_bad, list("abcdefghij"), certifying=0)
     assert not found["accepted"] and "at least 118 labelled rows" in found["lines"][-1]
+
+
+@pytest.mark.parametrize("negates", [False, True])
+def test_a_negated_filter_is_not_said_to_accept_rows_without_a_target(negates):
+    found = conclusion(sure_unless_bad, list("abc"), certifying=0, shared={"negates": negates})
+    assert ("without --target, the likely ones are" in found["lines"][-1]) != negates
