@@ -58,14 +58,18 @@ def _one_set(file: Path, about: Record, split: str, count: int, model: str) -> R
     }
 
 
-def _one_condition(file: Path, about: Record, split: str, count: int, model: str) -> Record:
+def _one_condition(
+    file: Path, about: Record, split: str, count: int, model: str, policy: str
+) -> Record:
     if not about:
         raise BureauError(f"{_CONDITIONS} has no condition for {file.stem}")
     columns, column = about.get("text", ["text"]), about.get("column", "label")
     rows = half(shuffled_rows(file, [*columns, column], 0), split)[: count or None]
     texts = [{each: row[each] for each in columns} for row in rows]
     flags = ["--where", about["where"], "--model", model, *(f"--text={each}" for each in columns)]
-    answers, cost = run(f"{file.stem}-condition-{split}-{len(rows)}", "filter", texts, *flags)
+    flags += ["--policy", policy] * bool(policy)
+    name = f"{file.stem}-{policy or 'condition'}-{split}-{len(rows)}"
+    answers, cost = run(name, "filter", texts, *flags)
     said = [answer["answer"] == YES for answer in answers]
     matches = [row[column] == about["matches"] for row in rows]
     marks = [yes == match for yes, match in zip(said, matches, strict=True)]
@@ -100,8 +104,13 @@ def unlabelled(
 
 
 def conditions(
-    folder: Path, split: str = "test", sets: str = "", rows: int = 0, model: str = "default"
+    folder: Path,
+    split: str = "test",
+    sets: str = "",
+    rows: int = 0,
+    model: str = "default",
+    policy: str = "",
 ) -> Record:
     """Filters with no labels, on half of each file that data/filter_conditions.yaml names."""
-    measure = partial(_one_condition, split=split, count=rows, model=model)
+    measure = partial(_one_condition, split=split, count=rows, model=model, policy=policy)
     return _each_set(measure, _CONDITIONS, folder, sets)
