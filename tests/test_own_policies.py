@@ -9,7 +9,7 @@ from bureau.cascade.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_c
 from bureau.cascade.values.cues import cue_logits
 from bureau.cascade.values.spans import spans_in
 from bureau.jobs.names import LEARNED, LEARNED_STEP
-from samples import CODE, EXTRACT, TRIAGE
+from samples import CODE, EXTRACT, FILTER, TRIAGE
 
 DOUBLE = CODE | {"tests": ["assert dobro(2) == 4", "assert dobro(0) == 0"]}
 RIGHT, ALSO_RIGHT, SQUARE = (f"def dobro(n):\n    return {x}" for x in ("2 * n", "n + n", "n * n"))
@@ -106,6 +106,18 @@ def test_one_named_option_gains_and_several_lose(follow, text, expected):
     task = TRIAGE | {"text": text, "options": ["CARTÃO", "PIX", "BOLETO"]}
     scores = {"cartão": -1, "pix": -1.2, "boleto": -1.1}
     assert follow("fast", task, {"logprobs": scores})[0]["answer"] == expected
+
+
+def test_fast_accepts_no_label_from_one_small_model_however_sure(follow):
+    task = TRIAGE | {"options": ["a", "b"]}
+    answer, *_ = follow("fast", task, {"logprobs": {"a": 0, "b": -20}})
+    assert (answer["answer"], answer["status"]) == ("a", "review")
+
+
+def test_fast_accepts_no_match_from_one_small_model_however_sure(follow):
+    task = FILTER | {"records": {"R1": "A text."}}
+    answer, *_ = follow("fast", task, lambda *_: {"logprobs": {"Yes": 0, "No": -20}})
+    assert (answer["answer"], answer["status"]) == (["R1"], "review")
 
 
 @pytest.mark.parametrize(
