@@ -69,9 +69,12 @@ def scores(answers: list[Record], marks: list[bool]) -> Record:
     pairs = [(a["status"], mark) for a, mark in zip(answers, marks, strict=True)]
     others = [mark for status, mark in pairs if status != "given"]
     accepted = [mark for status, mark in pairs if status == "accepted"]
+    likely = [mark for status, mark in pairs if status == "likely"]
     return accuracy(others) | {
         "accepted": share(len(accepted), len(others)),
         "accepted_accuracy": share(sum(accepted), len(accepted)),
+        "likely": share(len(likely), len(others)),
+        "likely_accuracy": share(sum(likely), len(likely)),
     }
 
 

@@ -13,9 +13,10 @@ from bureau.cascade.comparing import comparable, comparables
 from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt, Case, Question
 from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_of
-from bureau.cascade.kinds.weighing import BY_THE_NAMES, DISAGREEMENT, NEGATION, OPINIONS, Scores
-from bureau.cascade.kinds.yes_no import NO, YES
+from bureau.cascade.kinds.weighing import MANY_LABELS, SHORTLIST, Scores
+from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
+from bureau.cascade.taught import taught_attempt
 from bureau.cascade.types import Step, Task, text_of
 from bureau.files.records import Record
 from bureau.models.learners import (
@@ -28,18 +29,14 @@ from bureau.models.learners import (
     Shares,
     all_learners,
 )
-from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, MOVES, FromNames
+from bureau.models.learners.from_names import BY_NAMES, MOVES, FromNames
 from bureau.models.request import Reply
 from bureau.models.vectors import as_matrix
 
 PROMPT = {"name": "text", "user": "{{ text }}"}  # Shows in a step what is embedded.
-MANY_LABELS = 12  # With more, a language model sees a shortlist.
-SHORTLIST = 5
 BLANK = "N/A"  # What a model says of this text shows its label bias.
 FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
-_TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
 _CHUNK_ROWS = 2000
-_DILUTED = 2000  # In the vector of a text of more characters, one passage hardly shows.
 
 
 def learner_method(step: Step) -> Record:
@@ -114,32 +111,9 @@ def _field(task: Task, name: str, options: Sequence[Option], shares: Array) -> R
     return list_of(list(map(reading, np.flatnonzero(shares >= 0.5).tolist())), float(confidence))
 
 
-def _taught(task: Task, shares: Shares) -> Attempt:
-    """With no labels to test it on, its answer counts only if the tiers behind it agree."""
-    options, chances = task["options"], shares[LABEL]
-    ranked = [options[index] for index in np.argsort(-chances, kind="stable")]
-    listed = task.get("shown") or ranked[: SHORTLIST if len(options) > MANY_LABELS else None]
-    every = dict(zip(options, chances.round(6).tolist(), strict=True))
-    opinions = {words: options[shares[n].argmax()] for n, words in _TIERS.items() if n in shares}
-    label, doubt = ranked[0], ""
-    if "shown" in task:
-        doubt = "the language model has read this text, and so has a say"
-    elif len(opinions) < len(_TIERS):
-        doubt = "the names alone gave this answer, and no second tier confirms it"
-    elif task.get("negates"):
-        doubt = NEGATION
-    elif {*opinions.values()} != {label}:
-        doubt = DISAGREEMENT
-    elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:
-        doubt = "a passage of this long text may meet the condition, and no model has read it"
-    facts = {"prior": {each: every[each] for each in ranked if each in listed}, OPINIONS: opinions}
-    facts |= {"label": label, "confidence": every[label]}
-    return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)
-
-
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
     if BY_NAMES in shares and task["options"]:
-        return _taught(task, shares)
+        return taught_attempt(task, shares)
     doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
     if not (options := task["options"]):
         fields = {n: _field(task, n, instance.choices[n], its) for n, its in shares.items()}

@@ -5,6 +5,9 @@ from typing import Any, Literal, NotRequired, TypedDict
 from bureau.files.records import Record
 
 LEARNED = "learned"  # The model of a step whose method is a learner.
+# Among a decision's facts: why the answer is not `likely`. Unlike a doubt, it leaves the row
+# eligible for an audit, which measures such errors.
+CAVEAT = "caveat"
 Outcome = Literal["accepted", "rejected", "skipped", "noted", "pending"]
 
 

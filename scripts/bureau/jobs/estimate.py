@@ -2,7 +2,7 @@
 
 import re
 
-from bureau.cascade.learning import MANY_LABELS
+from bureau.cascade.kinds.weighing import MANY_LABELS
 from bureau.cascade.types import text_of
 from bureau.files.records import Record
 from bureau.jobs.intake import Intake

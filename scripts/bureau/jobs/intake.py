@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from bureau.cascade.learning import BLANK, MANY_LABELS
+from bureau.cascade.kinds.weighing import MANY_LABELS
+from bureau.cascade.learning import BLANK
 from bureau.cascade.types import Task, text_of
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record, digest

@@ -14,12 +14,14 @@ from bureau.cascade.kinds.by_letter import BY_LETTER
 from bureau.cascade.kinds.weighing import (
     BY_THE_NAMES,
     LABEL_BIAS,
+    MANY_LABELS,
     OPINIONS,
+    SHORTLIST,
     TEACHES,
     Scores,
     probabilities,
 )
-from bureau.cascade.learning import BLANK, MANY_LABELS, SHORTLIST
+from bureau.cascade.learning import BLANK
 from bureau.cascade.relevance import most_read
 from bureau.cascade.types import Decision, Step, Task, text_of
 from bureau.files.records import Record

@@ -9,7 +9,7 @@ import numpy as np
 
 from bureau.cascade.calibration import scaled
 from bureau.cascade.history import best_of, is_pending
-from bureau.cascade.types import Decision
+from bureau.cascade.types import CAVEAT, Decision
 from bureau.files.records import Record, read_records
 from bureau.jobs import guarantee
 from bureau.jobs.answer_types import Gold
@@ -97,6 +97,7 @@ def _final_answer(job: Job, decisions: list[Decision]) -> Record:
         "evidence": last["facts"].get("fields", {}),
         "eligible": not last["doubt"],
         "reason": last["doubt"],
+        CAVEAT: last["facts"].get(CAVEAT, ""),
     }
 
 
@@ -175,5 +176,8 @@ def row_verdicts(
             is_by_confidence = threshold is not None or acceptance["basis"] == "no target"
             if verdict["status"] == "review" and verdict["eligible"] and is_by_confidence:
                 verdict = verdict | {"reason": _least_sure(verdict["evidence"])}
+        if verdict["status"] == "accepted" and acceptance["basis"] not in ("certified", "audited"):
+            caveat = verdict[CAVEAT]
+            verdict = verdict | {"status": "review" if caveat else "likely", "reason": caveat}
         verdicts.append({"row": number + 1, "id": row["id"], **verdict})
     return verdicts

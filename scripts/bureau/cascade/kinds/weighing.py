@@ -6,6 +6,8 @@ from bureau.cascade.kinds.base import Case
 from bureau.files.records import Record
 
 Scores = dict[str, float]
+MANY_LABELS = 12  # With more, a language model sees a shortlist.
+SHORTLIST = 5
 LABEL_BIAS = "leaning"  # Its key in a stored tuning.
 TEACHES = "teaches"  # In a tuning: the model has taught the learner, and no labels test either.
 OPINIONS = "opinions"  # Among that learner's facts: the label that each tier behind it gives.

@@ -1,0 +1,43 @@
+"""The prediction of a learner that was trained on the labels' names and on a model's labels."""
+
+import numpy as np
+
+from bureau.cascade.kinds.base import Attempt
+from bureau.cascade.kinds.weighing import (
+    BY_THE_NAMES,
+    DISAGREEMENT,
+    MANY_LABELS,
+    NEGATION,
+    OPINIONS,
+    SHORTLIST,
+)
+from bureau.cascade.kinds.yes_no import NO, YES
+from bureau.cascade.types import Task, text_of
+from bureau.models.learners import LABEL, Shares
+from bureau.models.learners.from_names import BY_MODEL, BY_NAMES
+
+_TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
+_DILUTED = 2000  # In the vector of a text of more characters, one passage hardly shows.
+
+
+def taught_attempt(task: Task, shares: Shares) -> Attempt:
+    """With no labels to test it on, its answer counts only if the tiers behind it agree."""
+    options, chances = task["options"], shares[LABEL]
+    ranked = [options[index] for index in np.argsort(-chances, kind="stable")]
+    listed = task.get("shown") or ranked[: SHORTLIST if len(options) > MANY_LABELS else None]
+    every = dict(zip(options, chances.round(6).tolist(), strict=True))
+    opinions = {words: options[shares[n].argmax()] for n, words in _TIERS.items() if n in shares}
+    label, doubt = ranked[0], ""
+    if "shown" in task:
+        doubt = "the language model has read this text, and so has a say"
+    elif len(opinions) < len(_TIERS):
+        doubt = "the names alone gave this answer, and no second tier confirms it"
+    elif task.get("negates"):
+        doubt = NEGATION
+    elif {*opinions.values()} != {label}:
+        doubt = DISAGREEMENT
+    elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:
+        doubt = "a passage of this long text may meet the condition, and no model has read it"
+    facts = {"prior": {each: every[each] for each in ranked if each in listed}, OPINIONS: opinions}
+    facts |= {"label": label, "confidence": every[label]}
+    return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)
