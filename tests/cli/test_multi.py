@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
+from test_label import labelling, press
 
 import bureau
 from bureau.cascade.kinds.label_sets import joined, parted, weigh, yes_bias
@@ -20,7 +21,6 @@ from bureau.jobs.ledger import read_events
 from bureau.jobs.slips import joined_warnings
 from bureau.jobs.tuning import tune
 from samples import TRIAGE, yes
-from test_label import labelling, press
 from tickets import ENDINGS, TOPICS, Desk, labelled, load, save
 
 PLAIN = {"command": "classify", "input": "in.csv", "output": "out.csv"}

@@ -1,12 +1,12 @@
 """Real embedders, against the vectors of sentence-transformers."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from bureau.files.errors import BureauError
+from bureau.files.shipped import ROOT
 from bureau.models.card import make_card
 from bureau.models.engines import Settings
 from bureau.models.engines.embedder.store import usage
@@ -15,7 +15,7 @@ from bureau.models.request import Request
 from bureau.models.vectors import as_matrix
 from hubs import serving
 
-REFERENCE = json.loads(Path(__file__).with_name("reference_vectors.json").read_bytes())
+REFERENCE = json.loads((ROOT / "tests/reference_vectors.json").read_bytes())
 SOURCE = {"repo": "some/embedder", "revision": "main"}
 POOLING, PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
 

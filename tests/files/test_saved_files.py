@@ -1,7 +1,6 @@
 """Files as other programs save them, and files that are far larger than they look."""
 
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -13,12 +12,13 @@ from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS
+from bureau.files.shipped import ROOT
 from bureau.jobs.intake import take_in
 from bureau.jobs.job import make_job
 from bureau.jobs.rows import header_notes, text_column, unreadable_rows
 from tickets import save
 
-CASES = Path(__file__).parent / "cases"
+CASES = ROOT / "tests" / "cases"
 
 
 def texts(name, *columns):

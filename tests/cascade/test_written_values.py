@@ -2,7 +2,6 @@
 
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from babel.dates import format_date
@@ -15,9 +14,10 @@ from bureau.cascade.kinds.quoting import reading_of
 from bureau.cascade.values.conventions import read_span
 from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
+from bureau.files.shipped import ROOT
 from tickets import load
 
-CASES = load(Path(__file__).parent / "cases" / "values.csv")
+CASES = load(ROOT / "tests" / "cases" / "values.csv")
 LOCALES = st.sampled_from(
     ["en_US", "en_GB", "en_IN", "pt_BR", "pt_PT", "es_ES", "es_MX", "fr_FR", "de_DE", "de_CH"]
 )

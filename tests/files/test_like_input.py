@@ -2,7 +2,6 @@
 
 import zipfile
 from decimal import Decimal
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -11,8 +10,9 @@ from openpyxl.styles import Font
 
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, require_writable, write_answered
+from bureau.files.shipped import ROOT
 
-CASES = Path(__file__).parent / "cases"
+CASES = ROOT / "tests" / "cases"
 
 
 def answer(source, output, cells, like_input=True):
