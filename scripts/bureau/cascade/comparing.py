@@ -1,16 +1,52 @@
 """Whether an answer is the gold one. Studies, jobs and the learner all compare in this way."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 
 from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.values.lists import parted
+from bureau.files.errors import BureauError
+from bureau.files.sheets.cells import boolean_of
+
+_NUMBER = re.compile(r"([+-]?[0-9]{1,30}(?:[.,][0-9]{1,30})?)(%?)")
 
 
 def label_key(label: object) -> str:
     """The same for each way of typing one label."""
     return unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
+
+
+def _saved_forms(label: str) -> set[str]:
+    """Return the texts that a program saves, once it has taken this label for a number."""
+    if not (found := _NUMBER.fullmatch(label)):
+        return set()
+    number = Decimal(found[1].replace(",", ".")) / (100 if found[2] else 1)
+    short = f"{number.normalize():f}"
+    forms = {short} if "." in short else {short, f"{short}.0"}
+    return forms | {each.replace(".", ",") for each in forms}
+
+
+def known_label(text: str, known: Collection[str]) -> str | None:
+    """Return the known label that a cell's text means, or None if it means none of them.
+
+    People vary a label's case. A spreadsheet saves `01` as `1`, `2.10` as `2.1`, and `true` in its
+    own language, and a label that it would run as a formula has an apostrophe before it.
+    """
+    if text in known or (text := text.removeprefix("'")) in known:
+        return text
+    key, truth = label_key(text), boolean_of(text)
+    found = [each for each in known if label_key(each) == key]
+    found = found or [each for each in known if text in _saved_forms(each)]
+    if not found and truth is not None and {*map(label_key, known)} == {"true", "false"}:
+        found = [each for each in known if boolean_of(each) == truth]
+    if len(found) > 1:
+        raise BureauError(
+            f"{text[:60]!r} may be the label {found[0]!r} or {found[1]!r}; "
+            "write it in full, in a column that is formatted as text"
+        )
+    return found[0] if found else None
 
 
 def same_label(answer: object, gold: object, options: Collection[str] = ()) -> bool:

@@ -1,7 +1,7 @@
 """The user's labels, from a column, a sample or files of examples, in normal form."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from bureau.cascade.comparing import label_key
 from bureau.cascade.types import Task
 from bureau.files.errors import BureauError, located
 from bureau.files.sheets.formats import read_sheet
-from bureau.files.sheets.sheet import Sheet, is_blank, with_floats
+from bureau.files.sheets.missing import labelled_cells
+from bureau.files.sheets.sheet import Sheet, with_floats
 from bureau.jobs import sample
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.answer_types.extract import cell_of
@@ -34,13 +35,18 @@ class Labels:
 
 
 def labels_in(
-    job: Job, sheet: Sheet, columns: list[str], conventions: list[str]
+    job: Job, sheet: Sheet, columns: list[str], conventions: list[str], known: Collection[str] = ()
 ) -> dict[int, Gold]:
+    """Return each labelled row's label. A `known` label never marks a missing value."""
+
+    def read(cells: list[object]) -> Gold:
+        return job.answer_type.read_label(cells, conventions)
+
     found: dict[int, Gold] = {}
-    for row, cells in enumerate(zip(*map(sheet.column, columns), strict=True)):
-        if not all(map(is_blank, cells)):
-            with located(sheet.place(row)):
-                found[row] = job.answer_type.read_label([*cells], conventions)
+    is_input = Path(sheet.source) == Path(job.input)
+    for row, cells in labelled_cells(sheet, columns, read, {*known, *job.labels}, is_input):
+        with located(sheet.place(row)):
+            found[row] = read(cells)
     return found
 
 

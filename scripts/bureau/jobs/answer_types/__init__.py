@@ -1,7 +1,7 @@
 """What a job answers with. A module here that defines `ANSWER_TYPE`, a class, adds a `command`."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -10,6 +10,7 @@ from bureau.cascade.comparing import same_label
 from bureau.cascade.types import Decision, Task
 from bureau.files.plugins import discover
 from bureau.files.records import Record, digest
+from bureau.files.sheets.cells import EMPTY_LISTS, USUALLY_MISSING, choices_of, is_missing
 from bureau.files.sheets.sheet import Sheet, as_text
 
 if TYPE_CHECKING:
@@ -65,6 +66,13 @@ class AnswerType:
         """The words that stand for each option that has any."""
         return {}
 
+    def is_unlabelled(self, cell: object, known: Collection[str] = ()) -> bool:
+        """Return whether a cell is empty, or marks a missing value and is no known label."""
+        text = as_text(cell).strip()
+        is_empty_list = text in EMPTY_LISTS and not (self.job.multi or self.job.lists)
+        is_marker = is_missing(cell) or text in USUALLY_MISSING or is_empty_list
+        return is_marker and text not in known and text not in self.job.labels
+
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
         return as_text(cells[0]).strip()
 
@@ -77,8 +85,9 @@ class AnswerType:
         return Counter(label for answer in answers for label in self.labels_in(answer))
 
     def typed_labels(self, cell: object) -> list[str]:
-        """Those that a cell holds, as they were typed."""
-        return [as_text(cell).strip()]
+        """Return the labels that a cell holds, as they were typed."""
+        text = as_text(cell).strip()
+        return [text] if text in self.job.labels else choices_of(cell)
 
     def holding(self, labels: list[str]) -> Gold:
         """The answer that holds these options."""

@@ -2,11 +2,10 @@
 
 from typing import ClassVar
 
-from bureau.cascade.comparing import label_key
+from bureau.cascade.comparing import known_label
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
-from bureau.files.sheets.sheet import as_text
 from bureau.jobs.answer_types import LABELLED_KEYS, AnswerType, Gold
 from bureau.jobs.rows import tidy
 
@@ -54,16 +53,19 @@ class Classify(AnswerType):
         return options
 
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
-        label, named = " ".join(tidy(as_text(cells[0])).split()), self.job.labels
-        # A column of whole numbers with gaps is saved as 1.0, 2.0 by many programs.
-        if label[:-2].isdecimal() and label not in named:
-            label = label.removesuffix(".0")
-        if not named or label in named:
-            return label
-        known = {label_key(each): each for each in named}
-        if label_key(label) not in known:
+        labels = [self._spelt(each) for each in self.typed_labels(cells[0])]
+        if len(labels) != 1 and not self.job.multi:
+            raise BureauError(f"the cell has {len(labels)} labels; keep one, or classify --multi")
+        return self.holding(labels)
+
+    def _spelt(self, text: str) -> str:
+        label, named = " ".join(tidy(text).split()), self.job.labels
+        if not named:
+            # A column of whole numbers with gaps is saved as 1.0, 2.0 by many programs.
+            return label.removesuffix(".0") if label[:-2].removeprefix("-").isdecimal() else label
+        if (known := known_label(label, named)) is None:
             raise BureauError(f"{label[:60]!r} is not among --labels; {suggest(label, named)}")
-        return known[label_key(label)]
+        return known
 
 
 ANSWER_TYPE = Classify

@@ -16,9 +16,9 @@ from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
+from bureau.files.sheets.cells import items_of
 from bureau.files.sheets.sheet import Sheet, Values, as_text, folded
 from bureau.jobs.answer_types import LABELLED_KEYS, VERDICT_COLUMNS, AnswerType, Gold
-from bureau.jobs.cells import items_of
 from bureau.jobs.rows import text_cells
 
 _ABSENT_VALUE = "-"  # Labels a row that has none of the fields.

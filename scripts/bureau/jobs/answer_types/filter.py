@@ -1,16 +1,12 @@
 """Yes or no: whether a row meets all conditions."""
 
-from bureau.cascade.comparing import label_key
 from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
-from bureau.files.sheets.sheet import folded
+from bureau.files.sheets.cells import boolean_of
 from bureau.jobs.answer_types import LABELLED_KEYS, Gold
 from bureau.jobs.answer_types.classify import Classify
 from bureau.jobs.rows import tidy
-
-_YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "sim", "s", "verdadeiro"), YES)
-_YES_OR_NO |= dict.fromkeys(("no", "n", "false", "0", "nao", "falso"), NO)
 
 
 class Filter(Classify):
@@ -32,9 +28,9 @@ class Filter(Classify):
 
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
         label = str(super().read_label(cells, conventions))
-        if (key := folded(label_key(label))) not in _YES_OR_NO:
-            raise BureauError(f"the label is {label[:60]!r}; write yes or no")
-        return _YES_OR_NO[key]
+        if (holds := boolean_of(label)) is None:
+            raise BureauError(f"the label is {label[:60]!r}; write yes or no, or empty the cell")
+        return YES if holds else NO
 
 
 ANSWER_TYPE = Filter

@@ -1,5 +1,7 @@
 """Any number of labels for each row: `classify --multi`."""
 
+import re
+
 from bureau.cascade.comparing import same_label
 from bureau.cascade.kinds.label_sets import NO_LABEL, joined, parted
 from bureau.cascade.values.lists import SEPARATOR
@@ -7,7 +9,9 @@ from bureau.files.errors import BureauError
 from bureau.files.sheets.sheet import as_text
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.answer_types.classify import Classify
-from bureau.jobs.cells import items_of
+
+# Doccano joins labels with #, and other tools with a bar or a line break. C# is one label.
+_OTHER_SEPARATOR = re.compile(r"(?<=\S)#(?=[^#\s])|[|\n]")
 
 
 class Multi(Classify):
@@ -26,14 +30,12 @@ class Multi(Classify):
     def holding(self, labels: list[str]) -> Gold:
         return joined(labels)
 
-    def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
-        read_one = super().read_label
-        return joined(str(read_one([part], conventions)) for part in self.typed_labels(cells[0]))
-
     def typed_labels(self, cell: object) -> list[str]:
-        items = list(map(as_text, items_of(text := as_text(cell).strip())))
+        items = super().typed_labels(cell)
         if items and not "".join(items).strip(f"{SEPARATOR} "):
-            raise BureauError(f"{text[:60]!r} holds no label; write {NO_LABEL} for none")
+            raise BureauError(f"{as_text(cell)[:60]!r} holds no label; write {NO_LABEL} for none")
+        if len(items) == 1 and SEPARATOR not in items[0] and items[0] not in self.job.labels:
+            items = _OTHER_SEPARATOR.split(items[0])
         return [label for item in items for label in parted(item)]
 
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
