@@ -17,8 +17,6 @@ rule read_job:
         rows=f"{ROWS}/rows.jsonl",
         given=f"{ROWS}/given.jsonl",
         brief=f"{ROWS}/brief.json",
-        labelled=f"{ROWS}/labelled.jsonl",
-        events=f"{ROWS}/events.jsonl",
         fitting=f"{FIT}/tasks.jsonl",
         gold=f"{FIT}/gold.jsonl",
     log:
@@ -38,8 +36,7 @@ rule read_job:
         as_job(
             "read_job {log:q} --settings {params.settings:q} --shards {output.shards:q}"
             " --rows {output.rows:q} --given {output.given:q} --brief {output.brief:q}"
-            " --fitting {output.fitting:q} --gold {output.gold:q} --labelled {output.labelled:q}"
-            " --events {output.events:q}"
+            " --fitting {output.fitting:q} --gold {output.gold:q}"
         )
 
 
@@ -76,7 +73,7 @@ rule fit_learner:
         replies=f"{FIT}/replies.jsonl",
         learner=plan.job.first_learner,
         decisions=f"{FIT}/decisions.jsonl",
-        trial=f"{RESULTS}/tasks/job_trial/shard-0.jsonl",
+        selected=f"{RESULTS}/tasks/job_trial/shard-0.jsonl",
     log:
         f"{RESULTS}/logs/fit_learner/job_fit.log",
     priority: 2
@@ -89,7 +86,7 @@ rule fit_learner:
         job=lambda w: as_argument(plan.job.job.to_record()),
         step=lambda w: as_argument(plan.job.learner()),
         settings=lambda w: plan.engine(plan.job.learner()),
-        teaching=lambda w: as_argument(plan.job.teaching(1)),
+        schedule=lambda w: as_argument(plan.job.teaching(1)),
         sandbox=lambda w: plan.sandbox,
         code=CODE,
     shell:
@@ -97,16 +94,16 @@ rule fit_learner:
             f"ask_step,generate_replies,fit_learner {ASKING} --tuning {{input.brief:q}} --earlier"
             " --job {params.job:q} --gold {input.gold:q} --sandbox {params.sandbox:q}"
             " --learner {output.learner:q} --decisions {output.decisions:q}"
-            " --trial {output.trial:q} --teaching_plan {params.teaching:q}"
+            " --selected {output.selected:q} --schedule {params.schedule:q} --first --annotations"
         )
 
 
 if plan.job.is_taught():
-    TEACHING = (
-        "teach_learner {log:q} --job {params.job:q} --step {params.step:q}"
-        " --teaching_plan {params.teaching:q} --tasks {input.tasks:q} --brief {input.brief:q}"
+    LATER_TURN = (
+        "fit_learner {log:q} --job {params.job:q} --step {params.step:q}"
+        " --schedule {params.schedule:q} --tasks {input.tasks:q} --tuning {input.brief:q}"
         " --replies {input.replies:q} --gold {input.gold:q} --first {input.first:q}"
-        " --lessons {input.lessons:q}"
+        " --annotations {input.lessons:q} --sandbox {params.sandbox:q} --decisions"
     )
     FITTING = {
         "tasks": f"{FIT}/tasks.jsonl",
@@ -133,10 +130,11 @@ if plan.job.is_taught():
         params:
             job=lambda w: as_argument(plan.job.job.to_record()),
             step=lambda w: as_argument(plan.job.learner()),
-            teaching=lambda w: as_argument(plan.job.teaching(int(w.round))),
+            schedule=lambda w: as_argument(plan.job.teaching(int(w.round))),
+            sandbox=lambda w: plan.sandbox,
             code=CODE,
         shell:
-            as_job(TEACHING + " --lesson {output:q} --learner")
+            as_job(LATER_TURN + " --selected {output:q} --learner")
 
     rule teach_learner:
         input:
@@ -153,10 +151,11 @@ if plan.job.is_taught():
         params:
             job=lambda w: as_argument(plan.job.job.to_record()),
             step=lambda w: as_argument(plan.job.learner()),
-            teaching=as_argument({"teachers": [], "rounds": 0}),
+            schedule=as_argument({"teachers": [], "rounds": 0}),
+            sandbox=lambda w: plan.sandbox,
             code=CODE,
         shell:
-            as_job(TEACHING + " --learner {output:q} --lesson")
+            as_job(LATER_TURN + " --learner {output:q} --selected")
 
 
 use rule run_step as run_learner with:
@@ -241,9 +240,9 @@ rule deliver_job:
         given=f"{ROWS}/given.jsonl",
         tuning=f"{FIT}/tuning.json",
         decisions=plan.job.main.decision_files(),
-        events=f"{ROWS}/events.jsonl",
         fitted=plan.job.left_out,
     output:
+        events=f"{RESULTS}/job/events.jsonl",
         answers=f"{RESULTS}/job/answers.jsonl",
         summary=f"{RESULTS}/job/summary.json",
         tables=[f"{RESULTS}/counts.csv", f"{RESULTS}/promise.json"],
@@ -256,12 +255,13 @@ rule deliver_job:
         **resources_for.whole_file(),
     params:
         settings=lambda w: as_argument(plan.job.settings() | DELIVERY),
+        ledger=lambda w: plan.job.ledger(),
     shell:
         as_job(
-            "deliver_job {log:q} --settings {params.settings:q} --rows {input.rows:q}"
+            "audit_job,deliver_job {log:q} --settings {params.settings:q} --rows {input.rows:q}"
             " --given {input.given:q} --tuning {input.tuning:q} --decisions {input.decisions:q}"
             " --answers {output.answers:q} --summary {output.summary:q}"
-            " --events {input.events:q} --fitted {input.fitted:q} --tables {output.tables:q}"
+            " --events {output.events:q} --fitted {input.fitted:q} --tables {output.tables:q}"
         )
 
 
@@ -270,8 +270,7 @@ rule report_job:
         f"{RESULTS}/job/summary.json",
         # Snakemake goes by a small file's content, and labels can change rows but no figure.
         f"{RESULTS}/job/answers.jsonl",
-        f"{ROWS}/given.jsonl",
-        f"{ROWS}/events.jsonl",
+        f"{RESULTS}/job/events.jsonl",
     output:
         f"{RESULTS}/report.html",
     log:

@@ -23,8 +23,8 @@ from bureau.files.errors import BureauError
 from bureau.files.records import read_records, write_records
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
-from bureau.jobs.intake import take_in
-from bureau.jobs.job import make_job
+from bureau.jobs.inputs import load_inputs
+from bureau.jobs.spec import make_job
 from bureau.models.cache import ReplyCache
 from bureau.report.story import marked
 from bureau.report.terminal import printable
@@ -127,7 +127,7 @@ def reads_or_names(path):
     for suffix in (".csv", ".jsonl", ".xlsx", ".parquet"):
         job = {"command": "filter", "where": "x", "input": str(path)}
         try:
-            take_in(make_job(job | {"output": str(path.with_name(f"out{suffix}"))}), True)
+            load_inputs(make_job(job | {"output": str(path.with_name(f"out{suffix}"))}), True)
         except BureauError:
             continue
         write_sheet(sheet, path.with_name(f"out{suffix}"))
@@ -196,7 +196,7 @@ def test_labels_and_corrections(tmp_path, cell, kind):
     job |= {"input": str(tmp_path / "in.json"), "output": str(tmp_path / "out.csv")}
     for labels in ({"gold": "label"}, {"corrections": str(tmp_path / "mended.json")}):
         try:
-            json.dumps(take_in(make_job(job | labels), True).labelled, allow_nan=False)
+            json.dumps(load_inputs(make_job(job | labels), True).labelled, allow_nan=False)
         except BureauError as error:
             assert str(error).startswith(str(tmp_path)), as_text(cell)
 

@@ -10,8 +10,8 @@ import bureau
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
 from bureau.files.records import read_record, read_records
-from bureau.jobs.intake import take_in
-from bureau.jobs.ledger import Ledger, read_events
+from bureau.jobs.inputs import load_inputs
+from bureau.jobs.labels.store import Ledger, read_events
 from bureau.models.cache import KEY_LENGTH, is_sound
 from bureau.models.learners.saving import load_learner
 from bureau.models.pruning import segments
@@ -66,7 +66,7 @@ def test_every_record_opens_and_the_cache_has_every_reply(sample):
 
 def test_a_job_file_and_its_corrections_open(sample):
     path = sample / JOB / "job.yaml"
-    intake = take_in(job_of(load_settings(read_overlay(path), [path])), True)
+    intake = load_inputs(job_of(load_settings(read_overlay(path), [path])), True)
     assert intake.given == [{"row": 1, "gold": "no"}]
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from bureau.cli.labelling.session import Session
 from bureau.cli.main import main
 from bureau.files.records import read_record
-from bureau.jobs.ledger import read_events
+from bureau.jobs.labels.store import read_events
 from samples import MARKUP
 from tickets import TOPICS, Desk, load, save, tickets
 

@@ -14,12 +14,12 @@ from bureau.cascade.kinds.label_sets import joined, parted, weigh, yes_bias
 from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.records import read_record
-from bureau.jobs.batches import read_typed
-from bureau.jobs.intake import take_in
-from bureau.jobs.job import make_job
-from bureau.jobs.ledger import read_events
-from bureau.jobs.slips import joined_warnings
-from bureau.jobs.tuning import tune
+from bureau.jobs.labels.importers.batches import read_typed
+from bureau.jobs.inputs import load_inputs
+from bureau.jobs.spec import make_job
+from bureau.jobs.labels.store import read_events
+from bureau.jobs.labels.warnings import joined_warnings
+from bureau.jobs.learning.tuning import tune
 from samples import TRIAGE, yes
 from tickets import ENDINGS, TOPICS, Desk, labelled, load, save
 
@@ -98,7 +98,7 @@ def test_a_held_out_label_counts_in_any_spelling(tmp_path, multi):
     ]
     keys = {"input": str(save(tmp_path / "in.csv", rows)), "output": str(tmp_path / "out.csv")}
     job = make_job(PLAIN | keys | {"gold": "label", "recall": {"Fee": 0.9}, "multi": multi})
-    intake = take_in(job, False)
+    intake = load_inputs(job, False)
     assert intake.brief["certifying"] and {each["gold"] for each in intake.given} == {"Fee", "down"}
 
 

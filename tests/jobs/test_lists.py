@@ -17,7 +17,7 @@ from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, write_answered, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.jobs.answer_types.extract import cell_of, read_field
-from bureau.jobs.job import Job
+from bureau.jobs.spec import Job
 from samples import EXTRACT
 from tickets import Desk, load, save
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.files.sheets.sheet import ABSENT, ErrorCell, Origin, Sheet
-from bureau.jobs.job import Job
+from bureau.jobs.spec import Job
 from bureau.jobs.parsed import hand_over, handed_over
 
 JOB = Job("classify", "in.csv", "out.csv")

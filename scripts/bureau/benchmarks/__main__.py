@@ -13,6 +13,7 @@ from bureau.benchmarks import (
     opening,
     peers,
     per_row,
+    promises,
     rounds,
     rules,
     simulation,
@@ -39,7 +40,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "rules": rules.rules,
     "invoices": extraction.invoices,
     "rounds": rounds.rounds,
-    "promises": rounds.promises,
+    "promises": promises.promises,
     "guarantee": simulation.guarantee,
 }
 

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from bureau.files.records import Record
-from bureau.jobs.guarantee import Numbers, certify, last_passed, thresholds
-from bureau.jobs.roles import RISK
+from bureau.jobs.certification.audit import RISK
+from bureau.jobs.certification.guarantee import Numbers, certify, thresholds
 
 TARGET = 0.95
 # A row's true chance of being wrong, given the chance that its confidence claims.
@@ -32,9 +32,8 @@ def simulate(world: str, rows: int, sampled: int, copies: int, runs: int) -> Rec
         confidences, is_wrong = 1 - claimed[text.astype(int)], is_wrong[text.astype(int)]
         is_sampled = chance.permutation(rows) < sampled
         order = thresholds(confidences, sampled / rows, TARGET, RISK)
-        if passed := last_passed(
-            certify(confidences, is_sampled, is_wrong, order, TARGET, RISK), RISK
-        ):
+        tests = certify(confidences, is_sampled, is_wrong, order, TARGET, RISK)
+        for passed in [each for each in tests if each.bound is not None][-1:]:
             taken = (confidences >= passed.threshold) & ~is_sampled
             failures += bool(is_wrong[taken].sum() > (1 - TARGET) * taken.sum() + 1e-9)
             accepted += taken.sum() / (rows - sampled)

@@ -235,6 +235,7 @@ def parser() -> argparse.ArgumentParser:
     way = label.add_mutually_exclusive_group()
     way.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
     way.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
+    way.add_argument("--forget", metavar="FILE", help="take back the labels of a file or a column")
     label.add_argument("-n", type=int, help="the most rows to export (default: 30, rising to 100)")
     label.add_argument("--port", type=int, default=0, help="on loopback (default: any free one)")
 

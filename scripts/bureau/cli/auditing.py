@@ -5,12 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from bureau.cli.job_file import read_overlays
-from bureau.files.errors import BureauError, suggest, warn
+from bureau.files.errors import BureauError, printable, suggest, warn
 from bureau.report.job_rows import JobRows
 from bureau.report.stored import Stored, results_folders
 from bureau.report.story import Row
 from bureau.report.study_rows import STUDIES, is_outdated, study_rows
-from bureau.report.terminal import printable, tell
+from bureau.report.terminal import tell
 from bureau.workflow.settings import load_settings
 from bureau.workflow.verify.replay import verify_files
 from bureau.workflow.verify.sampling import ask_again
@@ -45,6 +45,11 @@ def _verify(folder: Path, given: Namespace, may_run_unisolated: bool) -> bool:
     findings = verify_files(stored, may_run_unisolated)
     lines = [f"{folder / name}: {cause}" for name, cause in findings.faults.items()]
     lines += [f"Note: {folder / name}: {cause}" for name, cause in findings.notes.items()]
+    if count := findings.of_other_release:
+        lines.append(
+            f"Note: another release of Bureau made {count:,} files, so only their hashes were "
+            "checked. Run it again to have them recomputed."
+        )
     ending = f"{len(findings.faults):,} do not agree" if findings.faults else "all agree"
     counts = f"{findings.checked:,} files checked, {findings.recomputed:,} of them recomputed"
     print(*map(printable, lines), f"{folder}: {counts}; {ending}.", sep="\n", flush=True)

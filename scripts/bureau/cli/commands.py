@@ -1,30 +1,34 @@
 """What each command does with its flags."""
 
-import shutil
 import signal
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bureau.cli.arguments import ListField, claims, seconds
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
-from bureau.files.errors import BureauError, located
+from bureau.files.errors import BureauError, located, show
+from bureau.files.modes import allowed_mode, denied_by, masking
 from bureau.files.processes import child
-from bureau.files.records import Record, read_record
+from bureau.files.records import Record, write_records
 from bureau.files.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
-from bureau.jobs.estimate import estimate
-from bureau.jobs.job import Job, make_job
-from bureau.jobs.ledger import read_events, with_added_labels
-from bureau.jobs.names import LEDGER, POPULATION, REPORT, RESULTS, SUMMARY
+from bureau.cli.estimate import estimate
+from bureau.jobs.labels.importers.files import examples_of
+from bureau.jobs.labels.importers.sample import draw
+from bureau.jobs.labels.store import Store
+from bureau.jobs.names import LEDGER, REPORT
 from bureau.jobs.rows import DEFAULT_TEXT, main_column, text_column
-from bureau.jobs.sample import draw
+from bureau.jobs.spec import Job, make_job
+from bureau.migrations import earlier_examples, events_of_results
 from bureau.models.engines import engine_of
 from bureau.models.machine import thread_count
-from bureau.workflow.job_file import NAME
-from bureau.workflow.job_plan import rows_folder
+from bureau.workflow.job_file import NAME, relocated
 from bureau.workflow.settings import EVERY_MODEL, load_settings, merge
+from bureau.workflow.work_folder import protect
 
 _SAME_NAMES = (
     *("text", "sheet", "encoding", "like_input", "tests", "question", "where", "examples"),
@@ -49,7 +53,7 @@ def _fields(flags: Record) -> Record:
     for written in flags.get("field") or []:
         name, kind, description = (x.strip() for x in [*written.split(":", 2), "", ""][:3])
         if name in fields:
-            raise BureauError(f"--field {name} stands twice")
+            raise BureauError(f"--field {name} is given twice")
         fields[name] = {"type": kind or "text", "description": description}
         fields[name] |= {"list": True} if isinstance(written, ListField) else {}
     return fields
@@ -70,16 +74,16 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
     if given.workers:
         config = merge(config, {"workers": {EVERY_MODEL: _parted(given.workers)}})
     if given.dry_run:
-        plan, intake = check_job(config, overlays)
+        plan, inputs = check_job(config, overlays)
         assert plan.job
         cores = thread_count(plan.settings["engine"]["threads"])
-        models = [] if intake.brief["spares_models"] else plan.job.models
+        models = [] if inputs.plan["spares_models"] else plan.job.models
         # An embedder before a language model takes next to none of the time.
         models = [m for m in models if engine_of(plan.settings["models"][m]).can_write] or models
-        print(*estimate(plan.job.job, intake, models, cores, plan.job.teaching(1)), sep="\n")
+        print(*estimate(plan.job.job, inputs, models, cores, plan.job.teaching(1)), sep="\n")
         return 0
     summary, interrupted = run_job(config, overlays, limit, keep, profile_flags(given.profile))
-    print(*summary["lines"], f"Report: {summary['report']}", sep="\n")
+    show(*summary["lines"], f"Report: {summary['report']}")
     return 128 + signal.SIGINT if interrupted else 0
 
 
@@ -95,7 +99,7 @@ def answer(given: Namespace) -> int:
 
 def run(given: Namespace) -> int:
     path = Path(given.file).expanduser()
-    stored = read_overlay(path)
+    stored = relocated(read_overlay(path), path)
     if not (section := load_settings(stored, [path])["job"]):
         raise BureauError(f"{path}: has no `job`")
     with located(str(path)):
@@ -104,42 +108,50 @@ def run(given: Namespace) -> int:
     section = job.to_record()
     if given.input or given.gold:
         section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
-    if given.input:
-        section = {
-            key: each for key, each in section.items() if key not in ("corrections", "encoding")
-        }
-        section |= _applied(job, given)
-    config = merge(stored | {"job": section}, changes)
-    own_file = Path(config["job"]["work"], NAME)
-    return _carry_out(config, [path, *overlays], given, own_file.resolve() == path.resolve())
+    with TemporaryDirectory() as scratch:
+        if given.input:
+            dropped = ("corrections", "encoding")
+            section = {key: each for key, each in section.items() if key not in dropped}
+            section |= _applied(job, given, scratch)
+        config = merge(stored | {"job": section}, changes)
+        own_file = Path(config["job"]["work"], NAME)
+        return _carry_out(config, [path, *overlays], given, own_file.resolve() == path.resolve())
 
 
-def _applied(job: Job, given: Namespace) -> Record:
+def _applied(job: Job, given: Namespace, scratch: str) -> Record:
     """The job's labels become examples for another file, in a work folder of its own."""
     if not given.output:
         raise BureauError("--input needs -o, so that the job's own answers are kept")
     work = Path(given.work or f"{given.output}.bureau").expanduser()
     keys = {"input": given.input, "work": str(work)}
-    if not job.has_labels and not Path(job.work, LEDGER).exists():
-        return keys
-    labelled = rows_folder(job.work) / "labelled.jsonl"
-    if not labelled.exists():
+    store = Store.read(job)
+    if (examples := earlier_examples(Path(job.work))) is None:
+        examples = examples_of(store)
+    if not examples and job.has_labels:
         raise BureauError(f"{given.file}: has not been run, so its labels are not in {job.work}")
+    if not examples:
+        return keys
     if work.resolve() == Path(job.work).resolve():
         raise BureauError(f"{work}: is the job's own work folder; name another output")
+    store.add(*events_of_results(job, store.events))
+    other = replace(
+        job, input=str(Path(given.input).expanduser()), work=str(work), output=given.output
+    )
+    path = Path(scratch if given.dry_run else work, "examples.jsonl")
     if not given.dry_run:
-        rows_folder(work).mkdir(parents=True, exist_ok=True)
+        protect(replace(other, examples=[job.work], sample="", corrections=[]))
         # The other file may be this one with more rows, and with the same column of labels.
-        ours, theirs = (rows_folder(each) / POPULATION for each in (job.work, work))
-        if ours.exists() and not theirs.exists():
-            shutil.copyfile(ours, theirs)
-        labelled = Path(shutil.copyfile(labelled, work / "examples.jsonl"))
-    summary = Path(job.work, RESULTS, SUMMARY)
-    basis = read_record(summary)["acceptance"]["basis"] if summary.exists() else ""
-    failed_test = basis in ("not shown", "failed before", "not audited")
-    labels = with_added_labels(job, read_events(Path(job.work, LEDGER)))
-    added = {"labels": labels} if labels else {}
-    return keys | added | {"examples": [str(labelled)], "failed_test": failed_test}
+        if not Path(work, LEDGER).exists():
+            Store.open(other).add(*store.risk_records(), *filter(None, [store.population]))
+    with masking(denied_by(path.parent.stat().st_mode)):
+        write_records(path, examples)
+    outcomes = [audit.outcome for audit in store.audits.values()]
+    is_unproven = job.failed_test or (
+        bool(job.strictest) and any(x.in_rounds for x in store.labels())
+    )
+    failed_test = outcomes[-1] != "passed" if outcomes else is_unproven
+    added = {"labels": store.label_set} if job.labels else {}
+    return keys | added | {"examples": [str(path)], "failed_test": failed_test}
 
 
 def _sheet_to_sample(source: Path, given: Namespace) -> Sheet:
@@ -170,11 +182,12 @@ def sample(given: Namespace) -> int:
     require_writable(drawn, output, [source])
     if output.exists():
         raise BureauError(f"{output}: exists, and may hold your labels; name another file")
-    notes += write_sheet(drawn, output)
+    with masking(denied_by(allowed_mode([source], output))):
+        notes += write_sheet(drawn, output)
     columns = ", ".join(map(repr, drawn.columns[len(sheet.columns) + 2 :]))
     print(f"Wrote {len(drawn.rows):,} of {len(sheet.rows):,} rows to {output}, in random order.")
     print(f"Fill {columns} from the top, skipping none, then give the file to --gold.")
-    print(*sheet.notes, *notes, sep="\n", end="\n" * bool(sheet.notes or notes))
+    show(*sheet.notes, *notes)
     return 0
 
 

@@ -11,12 +11,14 @@ import pandas as pd
 
 from bureau.cli.job_file import compose
 from bureau.cli.running import run_job
-from bureau.files.errors import BureauError
+from bureau.files.errors import BureauError, printable
 from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import write_sheet
 from bureau.files.sheets.sheet import Sheet
-from bureau.jobs.job import Job
+from bureau.jobs.certification.decide import STATUSES
 from bureau.jobs.names import RESULTS
+from bureau.jobs.spec import Job
+from bureau.workflow.work_folder import remembering_risk
 
 
 class Running(TypedDict, total=False):
@@ -117,7 +119,8 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
             job["examples"] = [_save(examples, folder / "examples.jsonl")]
         try:
             overlays = [str(config)] if config else []
-            summary, _ = run_job(*compose(job, overlays), max_seconds, with_report=bool(work))
+            with nullcontext() if work or not job.get("gold") else remembering_risk(folder):
+                summary, _ = run_job(*compose(job, overlays), max_seconds, with_report=bool(work))
         except BureauError as error:
             raise BureauError(str(error).replace(job["input"], "the data frame")) from None
         with output.open("rb") as lines:
@@ -127,7 +130,9 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
     taken = Sheet("", list(map(str, frame.columns)), [])
     for plain, written in zip(answer_type.columns(), summary["columns"], strict=True):
         answered[taken.add_column(plain, [])] = [row[written] for row in rows]
-    kept = ("accepted", "review", "given", "pending", "accepted_by", "promised")
-    answered.attrs["bureau"] = {k: summary[k] for k in kept} | {"summary": summary["lines"][1:]}
+    kept = (*STATUSES, "accepted_by", "likely_by", "promised")
+    answered.attrs["bureau"] = {k: summary[k] for k in kept} | {
+        "summary": list(map(printable, summary["lines"][1:]))
+    }
     answered.attrs["bureau"] |= {"counts": summary["counts"], "promise": promise}
     return answered

@@ -17,19 +17,22 @@ from filelock import FileLock, Timeout
 from platformdirs import site_config_path, user_config_path
 
 from bureau.files.errors import OWN_REPORTS, BureauError
+from bureau.files.modes import denied_by, masking
 from bureau.files.processes import child
 from bureau.files.records import Record, copy_whole, file_digest, file_stamp, read_record
 from bureau.files.shipped import ROOT
-from bureau.jobs.estimate import rounds_needed
-from bureau.jobs.intake import Intake, take_in
-from bureau.jobs.job import DEFAULT_MODELS, Job
-from bureau.jobs.names import REPORT, RESULTS, SUMMARY
+from bureau.cli.estimate import rounds_needed
+from bureau.jobs.inputs import Inputs, load_inputs
+from bureau.jobs.labels.store import Store
+from bureau.jobs.names import EVENTS, LEDGER, REPORT, RESULTS, SUMMARY
 from bureau.jobs.parsed import PARSED, hand_over
+from bureau.jobs.spec import DEFAULT_MODELS, Job
 from bureau.workflow.fork_server import Access, serving
-from bureau.workflow.job_file import NAME, write_job_file
+from bureau.workflow.job_file import NAME, RUN_FILE, write_job_file
 from bureau.workflow.job_plan import JobPlan, rows_folder
 from bureau.workflow.plan import Plan
 from bureau.workflow.settings import load_settings, merge
+from bureau.workflow.work_folder import protect
 
 SNAKEMAKE = [sys.executable, "-P", "-m", "bureau.workflow", "-s", str(ROOT / "Snakefile")]
 _GRACE_SECONDS = 3
@@ -37,14 +40,14 @@ _STANDARD_ERROR = 2
 _FULL_BYTES = 1 << 16
 
 
-def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Intake]:
+def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Inputs]:
     """Every fault in the user's files shows here, before anything is written."""
     plan = Plan(load_settings(config, overlays, "the job"))
     if plan.job is None:
         raise BureauError(f"{overlays[0]}: has no `job`")
     plan.experiment(plan.job.main.name)
     plan.check_machine()
-    return plan, take_in(plan.job.job, bool(plan.job.models))
+    return plan, load_inputs(Store.read(plan.job.job), bool(plan.job.models))
 
 
 def run_job(
@@ -90,28 +93,35 @@ def _stamp(path: Path) -> list[int] | None:
 @contextmanager
 def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator[JobPlan]:
     """The job's work folder is locked, and has all that the workflow starts from."""
-    checked, intake = check_job(config, overlays)
+    checked, inputs = check_job(config, overlays)
     plan = checked.job
     assert plan
     # The job would not ask its default model, and so need not fetch it.
-    spared: Record = {"presets": {DEFAULT_MODELS: []}} if intake.brief["spares_models"] else {}
+    spared: Record = {"presets": {DEFAULT_MODELS: []}} if inputs.plan["spares_models"] else {}
     # Nor need it start the processes of rounds that would have nothing to do.
-    spared |= {"rounds": rounds_needed(plan.job, intake, plan.teaching(1))}
+    spared |= {"rounds": rounds_needed(plan.job, inputs, plan.teaching(1))}
     work = Path(plan.job.work)
-    work.mkdir(parents=True, exist_ok=True)
-    config = config | {"job": _with_output_copied(plan.job).to_record()}
+    protect(plan.job)
     parsed = rows_folder(work) / PARSED
     try:
-        with FileLock(work / ".lock", timeout=0):
-            hand_over(parsed, plan.job, plan.settings()["content"][0], intake.sheet)
-            del intake
-            write_job_file(work / ".run.yaml", merge(config, spared))
+        with masking(denied_by(work.stat().st_mode)), FileLock(work / ".lock", timeout=0):
+            config = config | {"job": _with_output_copied(plan.job).to_record()}
+            if not (work / LEDGER).exists():  # A store that was deleted must be filled again.
+                _forget_results(work)
+            hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
+            del inputs
+            write_job_file(work / RUN_FILE, merge(config, spared))
             if not keep_file:
                 write_job_file(work / NAME, config)
             yield plan
             parsed.unlink(missing_ok=True)  # A run with nothing to do leaves it.
     except Timeout:
         raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
+
+
+def _forget_results(work: Path) -> None:
+    if (copy := work / RESULTS / EVENTS).exists() and copy.stat().st_size:
+        (rows_folder(work) / "rows.jsonl").unlink(missing_ok=True)
 
 
 def _with_output_copied(job: Job) -> Job:
@@ -139,11 +149,13 @@ def profile_flags(name: str | None) -> list[str]:
 
 def _run(work: Path, access: Access, timeout: float | None, *words: str) -> None:
     log = work / "snakemake.log"
+    # SNAKEMAKE_PROFILE may name a dry run, or a cluster, for the user's other workflows.
+    no_profile = () if "--profile" in words else ("--profile", "none")
     # A session of its own, so that Ctrl-C comes here alone and all its jobs can be stopped.
     with (
         log.open("wb") as errors,
         child(
-            [*SNAKEMAKE, *words, "--configfile", ".run.yaml"],
+            [*SNAKEMAKE, *words, *no_profile, "--configfile", RUN_FILE],
             {OWN_REPORTS: "1"} | access.environment,
             cwd=work,
             stdin=access.stdin,

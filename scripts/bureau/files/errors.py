@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from typing import NoReturn
 # Progress and warnings then go to standard output.
 OWN_REPORTS = "BUREAU_OWN_REPORTS"
 JOB_LOG = "BUREAU_JOB_LOG"  # Set by a job: the file that holds the message of its failure.
+# A terminal would obey these, or reorder the line by them.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class BureauError(Exception):
@@ -27,10 +30,31 @@ def located(place: str) -> Iterator[None]:
         raise BureauError(f"{place}: {error}") from None
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name the file in an error of the system that names none, as a failed write does not."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
+def printable(text: str) -> str:
+    """Return the text with the characters escaped that a terminal would obey."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def show(*lines: str) -> None:
+    """Print lines that may quote a user's labels or texts."""
+    for line in lines:
+        print(printable(line).replace("\n", "\\n"))
+
+
 def describe(error: BureauError | OSError) -> str:
     if isinstance(error, OSError) and error.filename:
-        return f"bureau: {error.filename}: {error.strerror}"
-    return f"bureau: {error}"
+        return printable(f"bureau: {error.filename}: {error.strerror}")
+    return printable(f"bureau: {error}")
 
 
 def report(error: BureauError | OSError) -> None:
@@ -47,7 +71,7 @@ def stop_now(error: BureauError | OSError) -> NoReturn:
 
 
 def warn(message: str) -> None:
-    print(f"bureau: warning: {message}", file=sys.stderr)
+    print(printable(f"bureau: warning: {message}"), file=sys.stderr)
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

@@ -73,10 +73,12 @@ def portable(folder: Path, value: Any) -> Any:
     return name_in(folder, value) if isinstance(value, Path) else value
 
 
-def write_receipt(folder: Path, log: Path, receipt: Receipt) -> None:
-    """It is named like the job's log, with the stage in place of the rule."""
+def write_receipt(folder: Path, log: Path, receipt: Receipt, is_last: bool = True) -> None:
+    """Write a stage's receipt, named like the job's log with the stage in place of the rule."""
     _, *wildcards = Path(name_in(folder / "logs", log)).with_suffix(".json").parts
-    name = Path(receipt.rule, *wildcards) if wildcards else f"{log.stem}.json"
+    # Several rules may end in the same stage, so with no wildcards the log tells them apart.
+    alone = f"{log.stem if is_last else receipt.rule}.json"
+    name = Path(receipt.rule, *wildcards) if wildcards else alone
     write_records(folder / RECEIPTS / name, [asdict(receipt)])
 
 

@@ -33,14 +33,19 @@ def _remove_if_abandoned(draft: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only once it is whole."""
+    """Yield a path to write to, which takes the place and the mode of `path` once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     mark = f".{zlib.crc32(os.fsencode(path.name)):08x}"
     for earlier in path.parent.glob(f"{mark}-*-*.part"):
         _remove_if_abandoned(earlier)
     draft = path.with_name(f"{mark}-{os.getpid()}-{uuid.uuid4().hex}.part")
     try:
+        if is_rewritten := path.is_file():
+            draft.touch(0o600)  # Until it is whole, it must be no more readable than the old file.
         yield draft
+        if is_rewritten:
+            with suppress(FileNotFoundError, PermissionError):  # Some file systems have no modes.
+                shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         error.filename = str(path) if error.filename in (None, str(draft)) else error.filename

@@ -11,11 +11,11 @@ LEARNER = f"{FIT}/learner.npz"
 UNTAUGHT = f"{FIT}/untaught.npz"  # The learner before any language model has taught it.
 ROUND = "job_round"  # With a number from 2, as the trial is the first.
 TUNING = f"{FIT}/tuning.json"
-LEDGER = "ledger.jsonl"  # In the work folder, beside the results, which can be made again.
+# These two are in the work folder, outside the results, as they cannot be made again.
+LEDGER, WRITTEN = "ledger.jsonl", "written.json"
 REPORT = "report.html"
 SUMMARY = f"{JOB}/summary.json"
-ANSWERS, WRITTEN = "answers.jsonl", "written.json"  # Beside the summary.
-POPULATION = "population.json"
+EVENTS = f"{JOB}/events.jsonl"  # The label store, as it was when the output was written.
 LEARNED_STEP = f"0-{LEARNED}"
 IN_MODULE = "in_module"  # A key of a job's settings, there only in a user's Snakemake workflow.
 

@@ -12,8 +12,8 @@ from bureau.files.records import digest, replacing
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import ABSENT, ErrorCell, Origin, Sheet
 from bureau.files.shipped import code_digest
-from bureau.jobs.job import Job
 from bureau.jobs.rows import main_column
+from bureau.jobs.spec import Job
 
 PARSED = "parsed.tmp"  # Beside a job's tasks, until its output is written.
 # What JSON lacks is written as {TYPE: CONTENT}. Each type's way there, and back.

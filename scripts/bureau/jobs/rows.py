@@ -12,7 +12,7 @@ from bureau.files.sheets.sheet import (
     as_text,
     shortened,
 )
-from bureau.jobs.job import Job
+from bureau.jobs.spec import Job
 
 _MOST_NAME_CHARACTERS = 100
 DEFAULT_TEXT = "text"
@@ -47,8 +47,15 @@ def text_column(sheet: Sheet, names: Sequence[str]) -> list[str]:
     return texts
 
 
+def text_ids(job: Job, sheet: Sheet, names: Sequence[str]) -> list[str | None]:
+    """Return the id that each row has if its text is read from these columns, where they exist."""
+    exist = all(map(sheet.matching, names or [DEFAULT_TEXT]))
+    texts = text_column(sheet, names if exist else job.texts)
+    return [job.answer_type.task(text)["id"] if text.strip() else None for text in texts]
+
+
 def text_keys(sheet: Sheet, names: Sequence[str]) -> list[tuple[str, ...]]:
-    """The same for a row and for our copy of it, where a cell may be guarded or shortened."""
+    """Return keys that match a row with our copy of it, whose cells may be quoted or cut."""
     return [
         tuple(tidy(shortened(as_text(cell))).lstrip("' ") for cell in cells)
         for cells in text_cells(sheet, names)

@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from bureau.files.modes import PRIVATE, open_private, restrict
 from bureau.files.records import Record, digest
 from bureau.models.request import Reply
 
@@ -74,11 +75,15 @@ class ReplyCache:
         if not replies:
             return
         if self._segment is None:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            # Replies quote users' texts, and the cache serves every job of one user.
+            for folder in (self._folder.parents[1], self._folder.parent, self._folder):
+                folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+            restrict(self._folder.parent, PRIVATE)
             name = f"{time.time_ns():020}-{uuid.uuid4().hex}.segment"
-            self._segment = (self._folder / name).open("xb")
+            self._segment = open_private(self._folder / name)
             # Both serve `bureau cache` alone, and not every file system has locks.
             with suppress(OSError):
+                (self._folder / NAME).touch(0o600)
                 (self._folder / NAME).write_text(self._name, encoding="utf-8")
                 fcntl.flock(self._segment, fcntl.LOCK_EX | fcntl.LOCK_NB)
         try:

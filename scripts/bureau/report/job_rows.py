@@ -9,20 +9,20 @@ from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Task, text_of
 from bureau.files.records import Record, read_record, read_records, read_tasks_by_id, stream_records
 from bureau.jobs.answer_types import Gold
-from bureau.jobs.job import Job
-from bureau.jobs.ledger import Ledger
-from bureau.jobs.names import FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL, TUNING
-from bureau.jobs.roles import UNASKED
-from bureau.jobs.verdicts import conclude
+from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.results import Prediction, predictions_of
+from bureau.jobs.names import EVENTS, FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL, TUNING
+from bureau.jobs.plan import TRAINING
+from bureau.jobs.spec import Job
 from bureau.report.stored import Stored
 from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, value_block
 
 _ROLES = {
-    "fits": "your label, which the job was fitted on",
-    "certifies": "your label, which only tested the job",
-    "corrected": "your correction or label, which the job was fitted on",
+    "fits": "your label, which was used for training",
+    "certifies": "your label, which was used for the audit",
+    "corrected": "your correction or label, which was used for training",
 }
-# A step only says whether a later one is needed. The threshold accepts a row.
+# A step only says whether a later one is needed. It does not set the status.
 _STEP_OUTCOMES = {"accepted": "needs no later step", "rejected": "unsure"}
 
 
@@ -47,26 +47,30 @@ class JobRows:
         tried = stored.sources(TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
         learned = stored.sources(TUNING, "learned", f"{FIT}/decisions.jsonl")
         self._fitting = Trail([*learned, *tried], _STEP_OUTCOMES)
-        audited = self._audited(stored)
+        self.store = Store(self.job, read_records(folder / EVENTS) if stored.has(EVENTS) else [])
+        audited = self._audited()
 
         def roles() -> Iterator[Record]:
             for row in stream_records(folder / f"tasks/{JOB}/rows.jsonl"):
-                yield row | {"role": "certifies"} if row["id"] in audited else row
+                is_drawn = row["id"] in audited and not self.tuning["certifying"]
+                yield row | {"role": "certifies"} if is_drawn else row
 
         # Where no row certifies, the learned tier's word on each row that it was not shown.
         self.measure = "certifies" if self.tuning["certifying"] or audited else "fits"
-        self._guesses = self._guess({row["id"] for row in roles() if row["role"] == self.measure})
+        measured = {row["id"] for row in roles() if row["role"] == self.measure}
+        self._guesses = self._guess(measured - audited.keys()) | audited
         self._facets: dict[tuple[str, ...], dict[str, str]] = {}  # Rows share the few that occur.
         verdicts = stream_records(folder / JOB / "answers.jsonl")
         self.rows = [self._row(role | each) for role, each in zip(roles(), verdicts, strict=True)]
 
-    def _audited(self, stored: Stored) -> set[str]:
-        if "findings" not in self.summary["acceptance"]:
-            return set()
-        events = read_records(stored.folder / f"tasks/{JOB}/events.jsonl")
-        return Ledger(events, self.tuning["file"]).audited
+    def _audited(self) -> dict[str, Prediction]:
+        """Return the frozen prediction of each row that the audit drew."""
+        acceptance = self.summary["acceptance"]
+        audit = self.store.audits.get(acceptance.get("audit"))
+        frozen = audit.rows if audit else {}
+        return {i: Prediction(*frozen[i][1:]) for i in acceptance.get("drawn", []) if i in frozen}
 
-    def _guess(self, ids: set[str]) -> dict[str, Record]:
+    def _guess(self, ids: set[str]) -> dict[str, Prediction]:
         if self.measure == "certifies":
             decisions = [each for i in ids for each in self._asked.decisions(i)]
         elif self.tuning["learned"] == "answers":
@@ -74,10 +78,10 @@ class JobRows:
             decisions = [each for each in decisions if each["step"] == LEARNED_STEP]
         else:
             decisions = []
-        concluded = conclude(self.job, self.tuning, decisions)
-        return {i: each for i, each in concluded.items() if each["confidence"] is not None}
+        concluded = predictions_of(self.job, self.tuning, decisions)
+        return {i: each for i, each in concluded.items() if each.confidence is not None}
 
-    def _confusion(self, guess: Gold, gold: Gold) -> str:
+    def _confusion(self, guess: Gold | None, gold: Gold) -> str:
         if not isinstance(guess, dict) or not isinstance(gold, dict):
             return f"{gold} → {guess}"
         return ", ".join(wrong_fields(guess, gold, self.job.field_types, self.job.lists))
@@ -90,15 +94,13 @@ class JobRows:
         facets |= {"doubt": "yes"} if confidence is not None and not row["eligible"] else {}
         is_measured = row["role"] == self.measure and row["status"] == "given"
         if guess := self._guesses.get(row["id"]) if is_measured else None:
-            right = self.job.answer_type.is_right(guess["answer"], row["answer"])
+            right = self.job.answer_type.is_right(guess.answer, row["answer"])
             facets |= {"correct": shown(right)}
-            facets |= (
-                {} if right else {"confusion": self._confusion(guess["answer"], row["answer"])}
-            )
-            facets |= {} if guess["eligible"] else {"doubt": "yes"}
-            confidence = guess["confidence"]
+            facets |= {} if right else {"confusion": self._confusion(guess.answer, row["answer"])}
+            facets |= {} if guess.is_eligible else {"doubt": "yes"}
+            confidence = guess.confidence
         names = (str(row["row"]), *filter(None, (row.get("name"), row["id"])))
-        is_open = row["status"] in ("review", "accepted") or row["role"] == "corrected"
+        is_open = row["status"] not in ("given", "pending") or row["id"] in self.store.settled
         return Row(
             names,
             text_of(task) if task else "",
@@ -114,37 +116,40 @@ class JobRows:
         if row["status"] in ("given", "pending") or (row["reason"] and not row.get("eligible")):
             usual = "your label" if row["status"] == "given" else "the run was stopped"
             return str(row["reason"] or _ROLES.get(row["role"]) or usual)
-        if basis == "audited":
-            return "the audit showed the promise for all rows that had no label"
-        if threshold is not None:
-            side = "at least" if row["status"] == "accepted" else "below"
-            name = "calibrated confidence" if self.tuning["scale"] else "confidence"
-            cause = f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"
-            cause += " (the steps below show theirs before calibration)" * bool(
-                self.tuning["scale"]
-            )
-            return "; ".join(filter(None, (cause, row["reason"])))
-        if basis != "no target":
-            return "no threshold is shown to reach the target, so no row is accepted"
         if row["status"] == "accepted":
-            return "it passed a step's checks"
-        return str(row["reason"] or "no step accepted it")
+            return "the promise covers this answer, which was frozen when the audit began"
+        if row["reason"] and threshold is None:
+            return str(row["reason"])
+        if threshold is not None:
+            side = "at least" if row["confidence"] >= threshold else "below"
+            name = "calibrated confidence" if self.tuning["scale"] else "confidence"
+            causes = [f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"]
+            if self.tuning["scale"]:
+                causes[0] += " (the steps below show theirs before calibration)"
+            if side == "at least":
+                causes.append(row["reason"] or "no promise covers it")
+            return "; ".join(
+                causes if side == "at least" else filter(None, (*causes, row["reason"]))
+            )
+        if basis != "no target":
+            return "no promise covers it"
+        return "it passed a step's checks" if row["status"] == "likely" else "it failed a check"
 
-    def _story(self, packed: bytes, task: Task | None, guess: Record | None) -> list[Chapter]:
+    def _story(self, packed: bytes, task: Task | None, guess: Prediction | None) -> list[Chapter]:
         row = marshal.loads(packed)  # As objects, a million rows would take a gigabyte.
         outcome = [value_block("Answer", row["answer"]), ["line", "Reason", self._why(row)]]
         if guess:
-            said = f"{shown(guess['answer'])}, with confidence {guess['confidence']}"
+            said = f"{shown(guess.answer)}, with confidence {guess.confidence}"
             outcome.append(["line", "Without your label", said])
         if task is None:
             return [["Outcome", row["status"], outcome]]
-        fields = (guess or row)["evidence"].values()
+        fields = (guess.evidence if guess else row["evidence"]).values()
         evidence = [(each["start"], each["end"]) for field in fields for each in quotes_of(field)]
         about: list[Block] = [["source", "Text", marked(text_of(task), evidence)]]
         about += [value_block("Tests", "\n".join(task["tests"]))] if "tests" in task else []
         conditions = self.tuning["shared"]["conditions"]
         about += [["line", "Condition", condition] for condition in conditions]
-        is_fitted = row["role"] in UNASKED
+        is_fitted = row["role"] in TRAINING
         steps = (self._fitting.chapters(task, ", on trial") if is_fitted else []) or (
             self._asked.chapters(task)
         )

@@ -1,16 +1,8 @@
 """A story as lines for a terminal."""
 
-import re
 from textwrap import indent
 
 from bureau.report.story import Block, Chapter
-
-# A terminal would obey these, or reorder the line by them.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def _block(block: Block) -> str:

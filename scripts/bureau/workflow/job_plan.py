@@ -1,4 +1,4 @@
-"""A user's job as policies: the tiers in turn, and each alone on the fitting rows."""
+"""A user's job as policies: the tiers in turn, and each alone on the training rows."""
 
 import re
 from dataclasses import replace
@@ -9,8 +9,7 @@ from bureau.files.errors import BureauError, suggest
 from bureau.files.receipts import Receipt, is_intact, receipt_of
 from bureau.files.records import Record
 from bureau.files.sheets.formats import content_digest
-from bureau.jobs.job import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
-from bureau.jobs.ledger import ledger_digest
+from bureau.jobs.labels.ledger import ledger_digest
 from bureau.jobs.names import (
     FIT,
     IN_MODULE,
@@ -26,6 +25,7 @@ from bureau.jobs.names import (
     UNTAUGHT,
     copy_name,
 )
+from bureau.jobs.spec import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
 from bureau.workflow.experiment import Experiment
 from bureau.workflow.policies import LEARNER_POLICY, load_policy, uses_ensemble
 

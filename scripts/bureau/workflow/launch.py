@@ -8,19 +8,22 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from bureau.files.errors import BureauError, stop_now
+from bureau.files.errors import BureauError, printable, stop_now
 from bureau.files.processes import python, python_path
 from bureau.files.records import Record, digest, file_stamp, read_record
 from bureau.files.shipped import ROOT
 from bureau.models.machine import kernel_switches
 from bureau.workflow import orphans
+from bureau.workflow.job_file import relocated
 from bureau.workflow.plan import Plan
 from bureau.workflow.provenance import Provenance
 from bureau.workflow.settings import load_settings
 from bureau.workflow.targets import is_own
+from bureau.workflow.work_folder import prepare
 
 STARTED = time.time()
 _LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
@@ -50,7 +53,8 @@ def make_plan(config: Record, workflow: Any) -> Plan:
     # The executor is not known yet, but only a cluster has a number of jobs.
     on_cluster = workflow.remote_exec or workflow.resource_settings.nodes is not None
     with plain_errors():
-        return Plan(load_settings(config, list(map(Path, workflow.configfiles))), on_cluster)
+        paths = list(map(Path, workflow.configfiles))
+        return Plan(load_settings(reduce(relocated, paths, config), paths), on_cluster)
 
 
 def model_threads(plan: Plan, workflow: Any) -> int:
@@ -101,6 +105,8 @@ def claim(plan: Plan, workflow: Any) -> None:
     """Make sure that this run alone writes to the folder, and that it can do its work."""
     setting = f"set another `{'work' if plan.job else 'results'}`"
     _hold(Path(plan.results), setting if plan.is_module else "use --config results=DIR")
+    if plan.job:
+        prepare(plan.job.job)
     plan.check_machine()
     jobs = _own_jobs(plan, workflow)
     left = {number for job in jobs for number in workflow.persistence.external_jobids(job)}
@@ -140,7 +146,7 @@ def _repeat_errors(jobs: list[Any]) -> None:
 
 def _show_summary(plan: Plan) -> None:
     if plan.job and plan.job.summary().exists():
-        print(*read_record(plan.job.summary())["lines"], sep="\n", file=sys.stderr)
+        print(printable("\n".join(read_record(plan.job.summary())["lines"])), file=sys.stderr)
 
 
 def build_stamp() -> str:

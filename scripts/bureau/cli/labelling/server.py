@@ -6,15 +6,17 @@ import secrets
 import sys
 import webbrowser
 from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
 from bureau.cli.labelling.session import Session
-from bureau.files.errors import BureauError, describe
+from bureau.files.errors import BureauError, describe, show
 from bureau.files.records import Record
-from bureau.jobs.batches import options_of, read_typed
-from bureau.jobs.rounds import begin, hand_out
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.labels.importers.batches import annotation, latest_batch, options_of, read_typed
+from bureau.jobs.learning.rounds import hand_out
 from bureau.report.page.labelling import render_labelling
 
 HOST = "127.0.0.1"
@@ -40,30 +42,48 @@ class LabellingServer(ThreadingHTTPServer):
     def page(self) -> str:
         session = self.session
         batch = session.next_batch(_BATCH_ROWS)
-        hand_out(batch, session.ledger)
+        hand_out(batch, session.store)
         is_behind = batch.needs_refit or (not batch.ids and self.changes > 0)
         if is_behind and not self.is_running and not self.fault:
             self.wants_run.set()
         is_waiting = not batch.ids and (is_behind or self.is_running)
-        return render_labelling(
-            session.results, session.ledger, session.texts, batch, is_waiting, self.fault
+        return render_labelling(session.results, session.store, batch, is_waiting, self.fault)
+
+    def _record(self, identifier: str, label: Gold | None) -> None:
+        """Store a label in the place of those that the row has. A skip replaces nothing."""
+        results, store = self.session.results, self.session.store
+        standing = store.standing(identifier)
+        if (
+            label is None
+            and any(x.label for x in standing)
+            and identifier not in store.settled.conflicts
+        ):
+            raise BureauError("this row has a label; undo that, or give it another")
+        new = annotation(
+            results, store, identifier, label, "browser", latest_batch(store, identifier)
         )
+        copy = sum(each.id == identifier for each in store.history)
+        replaces = [] if label is None else [each.key for each in standing]
+        store.add(replace(new, copy=copy, replaces=replaces).to_event())
 
     def take(self, change: Record) -> None:
-        session, identifier = self.session, change["id"]
-        results, ledger = session.results, session.ledger
-        if identifier not in session.rows:
+        results, store, identifier = self.session.results, self.session.store, change["id"]
+        if identifier not in results.first_rows:
             raise BureauError("the file no longer has this row; load the page again")
         if change["event"] == "undo":
-            ledger.add({"event": "undo", "id": identifier})
+            own = [each for each in store.standing(identifier) if not each.is_from_file]
+            store.add(*(each.withdrawal() for each in own[-1:]))
         elif change["event"] == "skip":
-            session.record({identifier: None})
+            self._record(identifier, None)
         else:
-            cell, conventions = change["label"], results.tuning["shared"]["conventions"]
-            label = read_typed(results.job, [cell], options_of(results, ledger), conventions)
-            session.record({identifier: label})
+            cell, conventions = change["label"], results.plan["shared"]["conventions"]
+            self._record(
+                identifier, read_typed(results.job, [cell], options_of(results, store), conventions)
+            )
         self.changes, self.fault = self.changes + 1, ""
-        if self.changes >= _BATCH_ROWS and ledger.frozen is None:
+        outcomes = {audit.outcome for audit in store.audits.values()}
+        # Once there is a promise, any label may change it, and the files must say so at once.
+        if "passed" in outcomes or (self.changes >= _BATCH_ROWS and "" not in outcomes):
             self.wants_run.set()
 
 
@@ -140,7 +160,8 @@ def _refit_when_wanted(server: LabellingServer) -> None:
             server.wants_run.clear()
             server.is_running, server.changes = True, 0
         try:
-            server.session.refresh(with_report=False)
+            # Without an audit the report has no promise to keep up with, and can wait.
+            server.session.refresh(with_report=bool(server.session.store.audits))
         except (BureauError, OSError) as error:
             print(describe(error), file=sys.stderr)
             server.fault = str(error)
@@ -152,7 +173,7 @@ def serve(session: Session, port: int) -> None:
         server = LabellingServer(session, port)
     except (OSError, OverflowError) as error:
         raise BureauError(f"cannot listen on port {port}: {error}") from None
-    begin(session.results, session.ledger)
+    server.changes = int(session.is_behind())
     with server:
         Thread(target=server.serve_forever, daemon=True).start()
         print(f"Label at {server.address}", flush=True)
@@ -163,4 +184,4 @@ def serve(session: Session, port: int) -> None:
             _refit_when_wanted(server)
         server.shutdown()
     (session.work / "label.html").unlink(missing_ok=True)
-    print(*session.refresh(), sep="\n")
+    show(*session.refresh())

@@ -1,4 +1,4 @@
-"""A job as a labeller meets it: its last results, its ledger, and the workflow that renews them."""
+"""A job as a labeller meets it: its last results, its store, and the workflow that renews them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,19 +7,17 @@ from threading import RLock
 from bureau.cascade.types import LEARNED
 from bureau.cli.job_file import read_overlay
 from bureau.files.errors import BureauError, located
-from bureau.files.receipts import receipt_of
-from bureau.files.records import Record, read_record, read_records, stream_records
+from bureau.files.receipts import is_intact, receipt_of
+from bureau.files.records import Record, read_record, stream_records
 from bureau.files.sheets.formats import content_digest
-from bureau.jobs.answer_types import Gold
-from bureau.jobs.batches import first_rows
-from bureau.jobs.job import WORK_SUFFIX, Job, make_job
-from bureau.jobs.ledger import Ledger, read_events
-from bureau.jobs.names import JOB, LEDGER, RESULTS, SUMMARY
-from bureau.jobs.parsed import read_input
-from bureau.jobs.rounds import Batch, next_batch
-from bureau.jobs.rows import text_column
-from bureau.jobs.verdicts import read_shards, results_of
-from bureau.workflow.job_file import NAME
+from bureau.files.shipped import code_digest
+from bureau.jobs.labels.importers.files import forget
+from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.rounds import Batch, next_batch, review_audits
+from bureau.jobs.names import EVENTS, JOB, RESULTS, SUMMARY
+from bureau.jobs.spec import WORK_SUFFIX, make_job
+from bureau.workflow.job_file import NAME, relocated
+from bureau.workflow.rules.audit_job import load_results
 from bureau.workflow.settings import load_settings
 
 # `bureau run` takes these for one run, and leaves the job file as it is.
@@ -40,7 +38,7 @@ def work_folder(name: str) -> Path:
 class Session:
     def __init__(self, work: Path, claims: Record) -> None:
         self.work, self.lock = work, RLock()
-        self._config = read_overlay(work / NAME)
+        self._config = relocated(read_overlay(work / NAME), work / NAME)
         if not (section := load_settings(self._config, [work / NAME])["job"]):
             raise BureauError(f"{work / NAME}: has no `job`")
         receipt = receipt_of(work / RESULTS, "deliver_job")
@@ -48,21 +46,35 @@ class Session:
         with located(str(work / NAME)):
             written = make_job(section).to_record()
         is_edited = (work / NAME).stat().st_mtime > self._finished()
-        last = {} if is_edited else {k: ran["job"].get(k) for k in _OF_THE_LAST_RUN}
+        # In a folder that was moved, the last run's files may be the original's.
+        is_moved = ran["job"].get("work") != written["work"]
+        keys = ("target", "recall") if is_moved else _OF_THE_LAST_RUN
+        last = {} if is_edited else {k: ran["job"].get(k) for k in keys}
         section = {k: v for k, v in (written | last | claims).items() if v and k != "limit"}
         self._config["job"] = section
         self._job = make_job(load_settings(self._config, [], "the job")["job"])
         self._keeps_file = section == written
         if Path(self._job.work).resolve() != work.resolve():
-            raise BureauError(f"{work / NAME}: its `work` is {self._job.work}; mend its paths")
+            raise BureauError(f"{work / NAME}: its `work` is {self._job.work}; fix its paths")
         if not self._job.answer_type.takes_labels:
             raise BureauError(f"{work}: {self._job.command} takes no labels")
         contents = list(map(content_digest, self._job.sources()))
         is_same = ran["job"] == self._job.to_record() and ran["content"] == contents
-        if is_same and receipt and "events" in receipt.arguments and self._is_whole():
+        if is_same and receipt and receipt.code == code_digest() and self._is_whole():
             self._load()
         else:
             self.refresh()
+
+    def is_behind(self) -> bool:
+        """Return whether the output lacks some label, or is not as the last run wrote it."""
+        folder = self.work / RESULTS
+        receipt = receipt_of(folder, "deliver_job")
+        if not receipt or not is_intact(folder, receipt):
+            return True
+        delivered = sum(
+            x["event"] in ("label", "withdraw") for x in stream_records(folder / EVENTS)
+        )
+        return delivered != sum(x["event"] in ("label", "withdraw") for x in self.store.events)
 
     def _finished(self) -> float:
         summary = self.work / RESULTS / SUMMARY
@@ -78,30 +90,18 @@ class Session:
         folder = self.work / RESULTS
         receipt = receipt_of(folder, "deliver_job")
         assert receipt
-        job = Job(**receipt.arguments["settings"]["job"])
-        [tuning], rows, given = (
-            read_records(*(folder / name for name in receipt.names(argument)))
-            for argument in ("tuning", "rows", "given")
-        )
-        own = [Path(name) for name in receipt.names("decisions") if Path(name).parts[1] == LEARNED]
-        shards = read_shards([folder / name for name in receipt.names("decisions")])
-        replies = stream_records(*(folder / path.with_name("replies.jsonl") for path in own))
-        vectors = {each["id"]: each["vector"] for each in replies if "vector" in each}
-        results, sheet = (
-            replace(results_of(job, tuning, rows, shards, given), vectors=vectors),
-            read_input(job),
-        )
-        if len(sheet.rows) != len(results.rows):
-            raise BureauError(f"{job.input}: changed during the run; run the same command again")
+        rows, given, tuning = (folder / receipt.names(x)[0] for x in ("rows", "given", "tuning"))
+        decisions = [folder / name for name in receipt.names("decisions")]
+        job = make_job(receipt.arguments["settings"]["job"])
+        results, sheet = load_results(job, rows, given, tuning, decisions)
+        own = (path.with_name("replies.jsonl") for path in decisions if path.parts[-4] == LEARNED)
+        vectors = {each["id"]: each["vector"] for each in stream_records(*own) if "vector" in each}
         with self.lock:
-            self.results, self.sheet, self.texts = results, sheet, text_column(sheet, job.texts)
-            self.rows = first_rows(results)
-            self.ledger = Ledger(
-                read_events(self.work / LEDGER), tuning["file"], self.work / LEDGER
-            )
+            self.results, self.sheet = replace(results, vectors=vectors), sheet
+            self.store = Store.open(job)
 
     def refresh(self, with_report: bool = True) -> list[str]:
-        """Run the job on the labels so far. Gives its summary."""
+        """Run the job on the labels so far, and return its summary."""
         from bureau.cli.running import run_job  # Late: an export seldom needs it.
 
         summary, is_stopped = run_job(
@@ -110,26 +110,33 @@ class Session:
         if is_stopped:
             raise KeyboardInterrupt
         self._load()
-        return [*summary["lines"], *[f"Report: {summary['report']}"] * with_report]
+        return [*summary["lines"], f"Report: {summary['report']}"]
 
     def next_batch(self, size: int) -> Batch:
-        return next_batch(self.results, self.ledger, size)
+        return next_batch(self.results, self.store, size)
 
-    def record(self, labels: dict[str, Gold | None]) -> None:
-        """None skips a row. A label that the ledger has already is not written again."""
-        self.ledger.add(
-            *(
-                self.ledger.label_event(
-                    each,
-                    self.rows[each] + 1,
-                    self.texts[self.rows[each]],
-                    label,
-                    self.results.prediction(each),
-                )
-                for each, label in labels.items()
-                if each not in self.ledger.labels or self.ledger.labels[each] != label
-            )
-        )
+    def review_audit(self) -> None:
+        """Close an audit that has failed, so that the summary can say so."""
+        if any(x.kind == "sequential" and not x.outcome for x in self.store.audits.values()):
+            review_audits(self.results, self.store)
+
+    def forget(self, name: str) -> int:
+        """Take back the labels of a file or a gold column, which the job then no longer names."""
+        path, section = str(Path(name).expanduser().absolute()), self._config["job"]
+        for key in ("gold", "sample", "examples", "corrections"):
+            named = section.get(key, [])
+            kept = [
+                x
+                for x in ([named] if key == "sample" and named else named)
+                if x not in (name, path)
+            ]
+            if named and not kept:
+                del section[key]
+            elif named and key != "sample":
+                section[key] = kept
+        self._keeps_file = False
+        make_job(section)  # A job that would be left with no labels at all is refused first.
+        return forget(self.store, name)
 
     def outlook(self, batch: Batch) -> str:
         if batch.left is None:

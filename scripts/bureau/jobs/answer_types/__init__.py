@@ -1,10 +1,10 @@
 """What a job answers with. A module here that defines `ANSWER_TYPE`, a class, adds a `command`."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from bureau.cascade.comparing import same_label
 from bureau.cascade.types import Decision, Task
@@ -14,7 +14,7 @@ from bureau.files.sheets.cells import EMPTY_LISTS, USUALLY_MISSING, choices_of, 
 from bureau.files.sheets.sheet import Sheet, as_text
 
 if TYPE_CHECKING:
-    from bureau.jobs.job import Job
+    from bureau.jobs.spec import Job
 
 Gold = str | Record  # A label, or each field's value as text.
 LABELLED_KEYS = ("gold", "sample", "examples", "corrections", "target", "failed_test")
@@ -58,8 +58,14 @@ class AnswerType:
         """How the file writes numbers and dates."""
         return []
 
+    def label_conventions(
+        self, columns: list[list[object]], texts: list[str], conventions: list[str]
+    ) -> list[str]:
+        """Return how these columns of labels write numbers and dates."""
+        return conventions
+
     def options(self, labels: list[Gold]) -> list[str]:
-        """`labels` are those that fit: one that only a held-out row has must not be an option."""
+        """Return the options. A label that only a test row has must not be among `labels`."""
         return []
 
     def names(self, options: list[str]) -> dict[str, str]:
@@ -75,6 +81,10 @@ class AnswerType:
 
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
         return as_text(cells[0]).strip()
+
+    def portable(self, label: Gold) -> Gold:
+        """Return the label in a form that reads the same in a job of any locale."""
+        return label
 
     def labels_in(self, answer: Gold | None) -> list[str]:
         """The options that an answer or a label holds."""
@@ -97,7 +107,7 @@ class AnswerType:
         return same_label(answer, gold, self.job.labels)
 
     def answer(self, decision: Decision) -> Gold | None:
-        """As a label is written."""
+        """Return the prediction in the format of a label."""
         return cast(Gold | None, decision["facts"].get("label", decision["answer"]))
 
     def confidence(self, decision: Decision) -> float:
@@ -106,7 +116,7 @@ class AnswerType:
     def columns(self) -> list[str]:
         return ["answer", *VERDICT_COLUMNS]
 
-    def cells(self, verdict: Record) -> list[object]:
+    def cells(self, verdict: Mapping[str, Any]) -> list[object]:
         """For `columns`."""
         return [
             verdict["answer"],

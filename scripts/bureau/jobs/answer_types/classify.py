@@ -1,5 +1,6 @@
 """One label for each row."""
 
+from collections import Counter
 from typing import ClassVar
 
 from bureau.cascade.comparing import known_label
@@ -28,12 +29,13 @@ class Classify(AnswerType):
 
     def faults(self) -> dict[str, bool]:
         job, count = self.job, len(self.job.labels)
+        [(repeated, uses)] = Counter(map(str.casefold, job.labels or [""])).most_common(1)
         return {
             f"{job.command} needs --labels, or labelled rows from --gold or --examples": (
                 not count and not job.has_labels
             ),
             f"give 2 to {MOST_LABELS:,} labels": count == 1 or count > MOST_LABELS,
-            "a label stands twice": len({each.casefold() for each in job.labels}) < count,
+            f"duplicate label: {repeated!r}": uses > 1,
         }
 
     def content(self, text: str) -> Record:
@@ -47,7 +49,7 @@ class Classify(AnswerType):
         options = [*self.job.labels, *sorted(used - self.job.labels.keys())]
         if not 2 <= len(options) <= MOST_LABELS:
             raise BureauError(
-                f"{self.job.input}: the rows that fit have {len(options):,} different labels, and "
+                f"{self.job.input}: the training rows have {len(options):,} different labels, and "
                 f"2 to {MOST_LABELS:,} are needed; check --gold, or name them with --labels"
             )
         return options

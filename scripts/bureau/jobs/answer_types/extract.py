@@ -1,9 +1,11 @@
 """Typed fields, each with the words that it was read from."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from bureau.cascade.comparing import wrong_fields
 from bureau.cascade.kinds.candidates import NUMERIC, spans_of
@@ -12,12 +14,13 @@ from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Decision, Task
 from bureau.cascade.values import lists
 from bureau.cascade.values.conventions import read_span, settle
+from bureau.cascade.values.labelled import conventions_of_labels
 from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.cells import items_of
-from bureau.files.sheets.sheet import Sheet, Values, as_text, folded
+from bureau.files.sheets.sheet import Sheet, Values, as_text, folded, with_floats
 from bureau.jobs.answer_types import LABELLED_KEYS, VERDICT_COLUMNS, AnswerType, Gold
 from bureau.jobs.rows import text_cells
 
@@ -93,6 +96,17 @@ class Extract(AnswerType):
         voters = [tasks[each] for each in sorted(tasks)[:_MOST_VOTERS]]
         return settle([*spans_of(task, "number"), *spans_of(task, "date")] for task in voters)
 
+    def label_conventions(
+        self, columns: list[list[object]], texts: list[str], conventions: list[str]
+    ) -> list[str]:
+        cells = (
+            (cell, kind, text)
+            for kind, column in zip(self.job.field_types.values(), columns, strict=False)
+            for cell, text in zip(column, texts, strict=True)
+            if kind in (*NUMERIC, "date") and isinstance(cell, str) and not cell.startswith("{")
+        )
+        return conventions_of_labels(cells, conventions)
+
     def read_label(self, cells: list[object], conventions: list[str]) -> Gold:
         types, only = self.job.field_types, as_text(cells[0])
         if len(cells) == 1 and (len(types) > 1 or only.lstrip().startswith("{")):
@@ -108,6 +122,10 @@ class Extract(AnswerType):
         named = zip(self.job.fields.items(), cells, strict=True)
         return {name: read_field(name, field, cell, conventions) for (name, field), cell in named}
 
+    def portable(self, label: Gold) -> Gold:
+        assert isinstance(label, dict)
+        return {name: with_floats(cell_of(self.job.fields[name], x)) for name, x in label.items()}
+
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
         types, listing = self.job.field_types, self.job.lists
         return isinstance(gold, dict) and not wrong_fields(answer, gold, types, listing)
@@ -119,7 +137,7 @@ class Extract(AnswerType):
         answers = [name for field in self.job.fields for name in (field, f"{field}_evidence")]
         return [*answers, *VERDICT_COLUMNS, *(f"{f}_confidence" for f in self.job.fields), "reason"]
 
-    def cells(self, verdict: Record) -> list[object]:
+    def cells(self, verdict: Mapping[str, Any]) -> list[object]:
         answers, confidences = list[object](), list[object]()
         for name, field in self.job.fields.items():
             reading = verdict["evidence"].get(name)

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from bureau.files.records import Record, digest, read_records
-from bureau.jobs import corrections
+from bureau.jobs.labels.importers.columns import CORRECTIONS_FORMAT
 from bureau.jobs.names import EMBEDDER_CARD, SUMMARY
 from bureau.report.job_rows import JobRows
 from bureau.report.page.job_outcome import job_section
@@ -50,11 +50,12 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
     if not job.job.answer_type.takes_labels:
         return None
     shared, work = job.tuning["shared"], settings["work"]
-    earlier = job.tuning.get("other_corrections", {}) | {
-        row.task: row.answer for row in job.rows if row.facets.get("role") == "corrected"
+    labels = job.store.settled.labels
+    earlier = {
+        each.id: labels[each.id] for each in job.store.labels("correction") if each.id in labels
     }
     return {
-        "format": corrections.FORMAT,
+        "format": CORRECTIONS_FORMAT,
         "options": shared["options"],
         "takesNewLabels": job.job.answer_type.has_named_labels and not job.job.labels,
         "isMulti": job.job.multi,
@@ -62,6 +63,10 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
         "lists": job.job.lists,
         "open": {n: [row.task, row.answer] for n, row in enumerate(listed) if row.task},
         "earlier": earlier,
+        # A correction of one of these rows says which label it replaces.
+        "given": {
+            row.task: row.answer for row in listed if row.task and row.facets["status"] == "given"
+        },
         # Unsaved corrections are kept by the browser, from one run of this job to the next.
         "storage": f"bureau-{digest([work, _question(settings)])[:16]}",
         "command": _next_command(settings),

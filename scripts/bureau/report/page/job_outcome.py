@@ -13,11 +13,12 @@ from bureau.studies.statistics import wilson
 
 _HEADLINES = {
     "accepted": "accepted",
+    "likely": "likely, with no promise",
     "review": "left for review",
     "given": "given by your labels",
     "pending": "pending",
 }
-_ANSWERED = ("accepted", "review")
+_ANSWERED = ("accepted", "likely", "review")
 _POINTS = 20
 _LEAST_MEASURED = 5  # An accuracy over fewer rows says nothing.
 _UNFOLDED_ROWS = 12
@@ -52,18 +53,19 @@ def _tradeoff(job: JobRows, measured: list[Row], target: float | None) -> Plot |
         if (total := int(above.sum())) >= _LEAST_MEASURED:
             correct, rows = int(right[above].sum()), link(correct=["yes", "no"], least=level)
             by_labels.append(plots.Point(share, correct / total, rows, "", wilson(correct, total)))
-    accepted = job.summary["accepted"] / len(asked)
-    chosen = plots.Point(accepted, 0, name=f"Accepted, {percent(accepted)}") if accepted else None
+    status = "accepted" if job.summary["accepted"] else "likely"
+    taken = job.summary.get(status, 0) / len(asked)
+    chosen = plots.Point(taken, 0, name=f"{status.title()}, {percent(taken)}") if taken else None
     if not by_labels:
         return Plot(
             "Accuracy cannot be plotted without labels, so this is the confidence at which each "
-            "share would be accepted. A point leads to its rows.",
-            plots.curve(by_confidence, "Share accepted", "Least confidence", chosen, None),
+            "share of the rows is reached. A point leads to its rows.",
+            plots.curve(by_confidence, "Share of the rows", "Least confidence", chosen, None),
         )
     return Plot(
-        f"Accuracy against share accepted, with its 95% interval, on {len(measured):,} "
+        f"Accuracy of the most confident rows, with its 95% interval, on {len(measured):,} "
         f"{_MEASURES[job.measure]}. A point leads to its rows.",
-        plots.curve(by_labels, "Share accepted", "Accuracy of accepted rows", chosen, target),
+        plots.curve(by_labels, "Share of the rows", "Accuracy of those rows", chosen, target),
     )
 
 
@@ -124,7 +126,7 @@ def job_section(job: JobRows, target: float | None) -> Section:
     section.headlines = {
         name: _count(summary[status], status=status)
         for status, name in _HEADLINES.items()
-        if summary[status] or status in _ANSWERED
+        if summary.get(status) or status in ("accepted", "review")
     }
     told = [line for line in summary["lines"][1:] if not line.startswith(("    ", "Rows with"))]
     # The summary's lines that open with a count are the headlines, but for the indented ones.

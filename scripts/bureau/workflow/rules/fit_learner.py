@@ -1,46 +1,57 @@
-"""Fit and save a job's learner, and choose the fitting tasks on which to try language models."""
+"""Fit a job's learner on the labels so far, and select the tasks for the language models."""
 
+from collections import defaultdict
 from pathlib import Path
 
-from bureau.cascade import learning
 from bureau.cascade.kinds.base import Context
+from bureau.cascade.learning import learner_method
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
 from bureau.cascade.types import Step
-from bureau.files.records import Record, read_record, read_records, write_records
-from bureau.jobs import teaching
-from bureau.jobs.job import Job
-from bureau.jobs.tuning import trial_tasks
+from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
+from bureau.jobs.learning.loop import Turn
+from bureau.jobs.learning.teaching import Lessons
+from bureau.jobs.spec import Job
 from bureau.models.learners.saving import save_learner
+
+
+def by_step(files: list[Path]) -> Lessons:
+    decisions: Lessons = defaultdict(list)
+    for path in files:
+        decisions[path.parents[1].name] += read_records(path)
+    return decisions
 
 
 def run(
     job: Record,
     step: Step,
+    schedule: Record,
     tasks: Path,
     tuning: Path,
     replies: Path,
     gold: Path,
     sandbox: Record,
-    learner: Path,
-    decisions: Path,
-    trial: Path,
-    teaching_plan: Record | None = None,
+    first: list[Path],
+    annotations: list[Path],
+    learner: list[Path],
+    decisions: list[Path],
+    selected: list[Path],
 ) -> None:
-    brief = read_record(tuning)
-    fitting, vectors, labels = map(read_records, (tasks, replies, gold))
-    step, asked = tuned(step, fitting, [brief])
-    method, fitted, judged = learning.learner_method(step), None, []
-    is_ready = all("vector" in each for each in vectors)
-    if asked and is_ready:
-        fitted, attempts = learning.fit(method, asked, vectors, labels)
-        judged = judge(step, asked, [], vectors, Context(Sandbox(**sandbox), None, attempts))
-    save_learner(learner, method["learner"], fitted)
-    write_records(decisions, judged)
-    own = Job(**job)
-    if teaching_plan and brief["learned"] == "taught":
-        pool = teaching.pool_of(own, fitting, labels)
-        tried = teaching.next_lesson(own, brief, teaching_plan, pool, set(), {})
-    else:
-        tried = trial_tasks(own, brief, fitting, labels, judged)
-    write_records(trial, tried * is_ready)
+    """Write those of the last three that are asked for. A later turn has the `first` learner."""
+    plan, vectors = read_record(tuning), read_records(replies)
+    turn = Turn(Job(**job), plan, read_records(tasks), read_records(gold), by_step(annotations))
+    # The rules of later turns exist before the file's labels show that no model will teach.
+    is_idle = bool(first) and plan["learned"] != "taught"
+    fitted, attempts = (None, {}) if is_idle else turn.fit(step, vectors)
+    step, asked = tuned(step, turn.tasks, [plan])
+    context, judged = Context(Sandbox(**sandbox), None, attempts), []
+    for path in decisions:
+        write_records(path, judged := judge(step, asked, [], vectors, context) if fitted else [])
+    for path in selected:
+        is_ready = not is_idle and all("vector" in each for each in vectors)
+        write_records(path, turn.next_tasks(schedule, attempts, judged) if is_ready else [])
+    for path in learner:
+        if is_idle:
+            copy_whole(first[0], path)
+        else:
+            save_learner(path, learner_method(step)["learner"], fitted)

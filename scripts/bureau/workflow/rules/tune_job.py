@@ -1,12 +1,12 @@
-"""Choose a job's tiers and hand-overs, from the fitting rows alone."""
+"""Choose a job's tiers and hand-overs, from the training rows alone."""
 
 from pathlib import Path
 
 from bureau.files.records import Record, read_record, read_records, write_records
-from bureau.jobs import teaching
-from bureau.jobs.job import Job
-from bureau.jobs.tuning import tune
-from bureau.workflow.rules.teach_learner import by_step
+from bureau.jobs.learning import teaching
+from bureau.jobs.learning.tuning import tune
+from bureau.jobs.spec import Job
+from bureau.workflow.rules.fit_learner import by_step
 
 
 def run(

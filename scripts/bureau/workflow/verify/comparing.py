@@ -11,7 +11,6 @@ from bureau.models.learners.saving import read_saved
 # Another processor's sums round differently. An edit this small still changes the file's hash.
 _TOLERANCE = 2e-4
 _FITTED_TOLERANCE = 2e-2  # Solving for a learner's weights magnifies that rounding.
-_REWORDED = ("labelled rows that fitted nothing", "held-out rows")  # In an earlier summary.
 _TIMED_RULES = ("judge_step", "fit_calibration", "fit_learner")
 
 
@@ -34,10 +33,8 @@ def _repeatable(rule: str, line: bytes) -> object:
         return line
     if rule in _TIMED_RULES:
         record.pop("seconds", None)
-    if rule == "ask_step":
-        record.pop("allowance", None)  # The requests of earlier releases lack it.
     if rule == "deliver_job" and isinstance(record.get("lines"), list):
-        record["lines"] = [str(each).replace(*_REWORDED) for each in record["lines"][1:]]
+        record["lines"] = record["lines"][1:]
     return record
 
 

@@ -2,9 +2,11 @@
 
 import inspect
 import io
+from collections.abc import Callable
 from contextlib import redirect_stderr
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,17 +19,15 @@ from bureau.files.shipped import code_digest
 from bureau.jobs.names import REPORT
 from bureau.report.stored import Stored
 from bureau.workflow.verify.comparing import difference
-from bureau.workflow.verify.earlier import EARLIER, stage_named
 
 # The other rules run a model, fetch, or measure time. Their files are what these start from.
 REPLAYED = {
     *("split_tasks", "ask_step", "judge_step", "fit_calibration", "conclude_policy"),
     *("score_policy", "cost_policy", "contrast_policies"),
-    *(*EARLIER, "fit_learner", "teach_learner", "tune_job", "deliver_job"),
+    *("fit_learner", "tune_job", "deliver_job"),
     *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
     *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
 }
-_ASKED = {"generate_replies": "requests", "embed_texts": "tasks"}
 _NO_RECEIPT = "has no receipt; build it again, which takes the replies from the cache"
 
 
@@ -37,6 +37,12 @@ class Findings:
     notes: dict[str, str] = field(default_factory=dict)
     checked: int = 0
     recomputed: int = 0
+    of_other_release: int = 0  # Only their hashes are checked, as today's code may make others.
+
+
+def _stage(name: str) -> Callable[..., object]:
+    run: Callable[..., object] = import_module(f"bureau.workflow.rules.{name}").run
+    return run
 
 
 def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record, dict[str, Path]]:
@@ -54,13 +60,12 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
         return path
 
     arguments = dict(receipt.arguments)
-    run = stage_named(receipt.rule)
+    run = _stage(receipt.rule)
     for key, parameter in inspect.signature(run).parameters.items():
         if parameter.annotation is Path:
             arguments[key] = stand_in(arguments[key])
         elif parameter.annotation == list[Path]:
-            # An earlier release may not have had it.
-            arguments[key] = list(map(stand_in, receipt.names(key) if key in arguments else []))
+            arguments[key] = list(map(stand_in, receipt.names(key)))
     if job := arguments.get("settings", {}).get("job"):
         (scratch / "output").mkdir(exist_ok=True)
         output = str(scratch / "output" / Path(job["output"]).name)  # The summary quotes its name.
@@ -78,7 +83,7 @@ def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[
                 arguments["sandbox"] = arguments["sandbox"] | {
                     "allow_unisolated": may_run_unisolated
                 }
-            stage_named(receipt.rule)(**arguments)
+            _stage(receipt.rule)(**arguments)
         except Exception as error:  # A file that was edited can hold anything.
             cause = str(error) if isinstance(error, BureauError) else repr(error)
             raise BureauError(cause.replace(f"{scratch}/", "")) from None
@@ -121,9 +126,14 @@ class _Verifier:
                 faults.setdefault(name, _NO_RECEIPT)
         sources = {n: each for n, each in receipt.inputs.items() if each}
         changed = [name for name, each in sources.items() if self._digest(name) != each]
-        if receipt.rule in _ASKED and (asked := receipt.names(_ASKED[receipt.rule])[0]) in changed:
+        if (
+            receipt.rule == "generate_replies"
+            and (asked := receipt.names("requests")[0]) in changed
+        ):
             faults.setdefault(next(iter(receipt.outputs)), f"answers an earlier {asked}")
-        if receipt.rule in REPLAYED and all(map(self._digest, sources)):
+        if receipt.code != self._code:
+            self.findings.of_other_release += len(receipt.outputs)
+        elif receipt.rule in REPLAYED and all(map(self._digest, sources)):
             self._recompute(receipt, changed)
 
     def _recompute(self, receipt: Receipt, changed: list[str]) -> None:
@@ -135,8 +145,6 @@ class _Verifier:
             causes = {next(iter(receipt.outputs)): f"cannot be made again ({error})"}
         else:
             self.findings.recomputed += len(causes)
-            if not changed and receipt.code != self._code:
-                remark = "; another release of Bureau made it"
         for name, cause in causes.items():
             if cause:
                 faults[name] = f"{faults[name]}; {cause}" if name in faults else cause + remark

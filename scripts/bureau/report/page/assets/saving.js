@@ -29,7 +29,8 @@ function showCount() {
 // With no `correction`, the row's is taken back.
 function store(row, correction) {
   recall();
-  if (correction) corrections.set(taskAt(row), correction);
+  const seen = review.given[taskAt(row)];
+  if (correction) corrections.set(taskAt(row), seen === undefined ? correction : { ...correction, replaces: typed(seen) });
   else corrections.delete(taskAt(row));
   try {
     localStorage.setItem(review.storage, JSON.stringify([...corrections]));

@@ -1,0 +1,138 @@
+"""A job and its user in one process, as hundreds of runs of the workflow would take days."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from bureau.cascade import learning
+from bureau.cascade.kinds.base import Context
+from bureau.cascade.sandbox.runner import Sandbox
+from bureau.cascade.step import ask, judge, tuned
+from bureau.cascade.types import LEARNED, Task
+from bureau.files.folders import cache_folder
+from bureau.files.records import Record
+from bureau.files.sheets.sheet import Sheet
+from bureau.jobs.certification.decide import Outcome, settle
+from bureau.jobs.certification.opening import run_audits
+from bureau.jobs.inputs import load_inputs
+from bureau.jobs.labels.importers.batches import annotation
+from bureau.jobs.labels.store import Label, Store
+from bureau.jobs.learning.loop import Turn
+from bureau.jobs.learning.results import Results, results_of
+from bureau.jobs.learning.rounds import default_size, hand_out, next_batch
+from bureau.jobs.learning.tuning import tune
+from bureau.jobs.rows import text_column
+from bureau.jobs.spec import Job
+from bureau.models.card import make_card
+from bureau.models.engines import Settings
+from bureau.models.replies import reply_to
+from bureau.models.request import Reply, Request
+from bureau.workflow.policies import LEARNER_POLICY, load_policy
+from bureau.workflow.settings import load_settings
+
+
+class Learning:
+    """A job with `--model none`, from its labels to its answers."""
+
+    def __init__(self) -> None:
+        self._settings = settings = load_settings({}, [])
+        self._card = make_card("english", {"embedder": settings["embedders"]["english"]})
+        [self._step] = load_policy(LEARNER_POLICY, settings, {"triage"})
+        self._replies: dict[str, Reply] = {}
+
+    def _vectors(self, tasks: list[Task]) -> list[Reply]:
+        new = [task for task in tasks if task["id"] not in self._replies]
+        if asked := list(map(Request.from_record, ask(self._step, new, []))):
+            found = reply_to(
+                asked, self._card, Settings(**self._settings["engine"]), cache_folder()
+            )
+            for request, reply in zip(asked, found, strict=True):
+                self._replies[request.id] = reply | {"id": request.id, "part": request.part}
+                self._replies[request.id]["model"] = LEARNED
+        return [self._replies[task["id"]] for task in tasks]
+
+    def run(self, store: Store, sheet: Sheet) -> Results:
+        job, inputs = store.job, load_inputs(store, False, sheet)
+        turn = Turn(job, inputs.plan, inputs.training_tasks, inputs.training_gold, {})
+        step, training = tuned(self._step, turn.tasks, [turn.plan])
+        tasks = tuned(step, inputs.tasks, [turn.plan])[1]
+        own, others = self._vectors(training), self._vectors(tasks)
+        learner, attempts = turn.fit(step, own)
+        assert learner
+        context = Context(Sandbox(**self._settings["sandbox"]), None, attempts)
+        plan = tune(job, turn.plan, turn.gold, judge(step, training, [], own, context), {})
+        predicted = learning.predict(learner, learning.learner_method(step), tasks, others)
+        decisions = judge(step, tasks, [], others, replace(context, predictions=predicted))
+        texts = text_column(sheet, job.texts)
+        results = results_of(job, plan, inputs.rows, texts, inputs.gold, [decisions])
+        run_audits(results, store)
+        return replace(results, vectors={each["id"]: each["vector"] for each in others})
+
+
+@dataclass
+class User:
+    """A person whose labels are a data set's. Each row has its `text`, `label` and `gold`."""
+
+    learner: Learning
+    job: Job
+    rows: list[Record]
+    skips: Callable[[str], bool] = lambda _: False
+
+    def __post_init__(self) -> None:
+        self.store = Store(self.job)
+        self.was_misled = self.was_promised = False
+        self.run()
+
+    def run(self) -> Outcome:
+        """Run the job on the file as it now is, and note whether its promise is false."""
+        cells: list[list[object]] = [[row["text"], row.get("gold", "")] for row in self.rows]
+        # Equal texts get one label, so a data set's other label for a copy is no error.
+        ids = [self.job.answer_type.task(row["text"])["id"] for row in self.rows]
+        self.truth = {i: row["label"] for i, row in zip(ids[::-1], self.rows[::-1], strict=True)}
+        self.store = Store(self.job, self.store.events)
+        sheet = Sheet(self.job.input, ["text", "gold"], cells, [""] * len(cells))
+        self.results = self.learner.run(self.store, sheet)
+        return self.look()
+
+    def look(self) -> Outcome:
+        outcome = settle(self.results, self.store)
+        pairs = self.accepted(outcome)
+        is_kept = sum(a == t for a, t in pairs) >= self.job.target * len(pairs) - 1e-9
+        recalls = self.recalls(outcome)
+        is_kept &= all(recalls[label] >= share - 1e-9 for label, share in self.job.recall.items())
+        self.was_misled |= not is_kept
+        self.was_promised |= bool(pairs)
+        return outcome
+
+    def accepted(self, outcome: Outcome) -> list[tuple[object, str]]:
+        """Return the answer and the true label of each accepted row."""
+        rows = (each for each in outcome.verdicts if each["status"] == "accepted")
+        return [(each["answer"], self.truth[each["id"] or ""]) for each in rows]
+
+    def recalls(self, outcome: Outcome) -> dict[str, float]:
+        truth, pairs = [self.truth[x["id"] or ""] for x in outcome.verdicts], self.accepted(outcome)
+        return {
+            label: 1 - sum(t == label != a for a, t in pairs) / max(1, truth.count(label))
+            for label in self.job.recall
+        }
+
+    def correct(self, ids: list[str]) -> None:
+        labels = (Label(each, "", self.truth[each], "correction", "report") for each in ids)
+        self.store.add(*(each.to_event() for each in labels))
+
+    def label_in_rounds(self) -> Outcome:
+        while True:
+            batch = next_batch(self.results, self.store, default_size(self.store))
+            if not batch.ids and not batch.needs_refit:
+                return self.look()
+            handed = self.store.batches.get(hand_out(batch, self.store), {})
+            for each in batch.ids:
+                is_skipped = self.skips(self.results.texts[self.results.first_rows[each]])
+                label = None if is_skipped else self.truth[each]
+                self.store.add(
+                    annotation(self.results, self.store, each, label, "batch", handed).to_event()
+                )
+            # An audit goes by its frozen predictions, so a refit would only cost time.
+            if batch.audit or not batch.in_rounds:
+                self.look()
+            else:
+                self.run()

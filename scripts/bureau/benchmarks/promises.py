@@ -1,0 +1,115 @@
+"""How often a promise is false, for a user who does what people do to a job and its file."""
+
+import random
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from bureau.benchmarks.in_process import Learning, User
+from bureau.benchmarks.rounds import job_for, rows_of
+from bureau.files.records import Record
+from bureau.studies.statistics import wilson
+
+_TARGETS = (0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98)
+_ACTIONS_A_RUN = 4
+
+
+class _Actions:
+    """Each public method is one action. Several are chosen to undermine the promise."""
+
+    def __init__(self, user: User, spare: list[Record], chance: random.Random) -> None:
+        self._user, self._spare, self._chance = user, spare, chance
+
+    def _open_ids(self) -> list[str]:
+        """Return the unlabelled rows, the most confident first."""
+        results = self._user.results
+        ids = sorted({*results.unlabelled(self._user.store)})
+        return sorted(ids, key=lambda each: -(results.prediction(each).confidence or 0))
+
+    def confirm_the_most_confident(self) -> None:
+        ids = self._open_ids()
+        self._user.correct(ids[: self._chance.choice([15, len(ids) // 2])])
+
+    def fix_errors(self) -> None:
+        user = self._user
+        wrong = [i for i in self._open_ids() if user.results.prediction(i).answer != user.truth[i]]
+        user.correct(wrong[: self._chance.randint(1, 15)])
+
+    def undo(self) -> None:
+        labels = [x for x in self._user.store.labels() if x.origin != "gold"]
+        self._user.store.add(
+            *(each.withdrawal() for each in labels[-self._chance.randint(1, 20) :])
+        )
+
+    def add_rows(self) -> None:
+        """Add rows that are mostly of labels which the file has least of."""
+        counts = Counter(row["label"] for row in self._user.rows)
+        self._spare.sort(key=lambda row: counts[row["label"]])
+        count = self._chance.randint(1, len(self._user.rows) // 3)
+        self._user.rows += [self._spare.pop(0) for _ in range(min(count, len(self._spare)))]
+
+    def remove_the_most_confident(self) -> None:
+        ids, task = self._open_ids(), self._user.job.answer_type.task
+        gone = {*ids[: self._chance.choice([1, len(ids) // 3])]}
+        self._user.rows = [row for row in self._user.rows if task(row["text"])["id"] not in gone]
+
+    def sort_rows(self) -> None:
+        self._chance.shuffle(self._user.rows)
+
+    def change_the_claim(self) -> None:
+        job, wanted = self._user.job, self._chance.choice(_TARGETS)
+        target, recall = wanted if job.target else 0, dict.fromkeys(job.recall, wanted)
+        self._user.job = replace(job, target=target, recall=recall)
+
+    def label_more(self) -> None:
+        if not self._user.job.gold:
+            self._user.label_in_rounds()
+            return
+        blank = [row for row in self._user.rows if not row.get("gold")]
+        for row in self._chance.sample(blank, len(blank) // 6):
+            row["gold"] = self._user.truth[self._user.job.answer_type.task(row["text"])["id"]]
+
+
+def _one_run(
+    everything: list[Record], learner: Learning, seed: int, most_rows: int, recall: str
+) -> User:
+    chance, truth = random.Random(seed), {r["text"]: r["label"] for r in reversed(everything)}
+    count, wanted = chance.randint(150, most_rows), chance.choice(_TARGETS)
+    drawn = [
+        {"text": r["text"], "label": truth[r["text"]]} for r in chance.sample(everything, 2 * count)
+    ]
+    job, rows = (
+        job_for(drawn, 0 if recall else wanted, recall and f"{recall}={wanted}"),
+        drawn[:count],
+    )
+    if seed % 2:
+        job = replace(job, gold=["gold"])
+        for row in rows[: round(chance.uniform(0.3, 0.6) * count)]:
+            row["gold"] = row["label"]
+    user = User(learner, job, rows, lambda text: not seed % 8 and not len(text) % 10)
+    actions = _Actions(user, drawn[count:], chance)
+    names = [name for name in vars(_Actions) if not name.startswith("_")]
+    for name in ["label_more", *chance.choices(names, k=_ACTIONS_A_RUN)]:
+        getattr(actions, name)()
+        user.run()
+    return user
+
+
+def promises(
+    file: Path, runs: int = 100, most_rows: int = 800, recall: str = "", text: str = "text"
+) -> Record:
+    """How many runs ever show a false promise, on small random parts of a file.
+
+    Half of the runs start from a gold column, and half label in rounds. Then come random actions.
+    """
+    everything, learner, counts = rows_of(file, text, 0), Learning(), Counter[str]()
+    for seed in range(runs):
+        user = _one_run(everything, learner, seed, most_rows, recall)
+        counts["with_accepted_rows"] += user.was_promised
+        counts["with_a_failed_audit"] += any(
+            x.outcome == "failed" for x in user.store.audits.values()
+        )
+        counts["false_promises"] += user.was_misled
+        print(seed, dict(counts), file=sys.stderr)
+    return {"runs": runs, **counts, "interval": wilson(counts["false_promises"], runs)}

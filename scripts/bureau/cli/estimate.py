@@ -1,0 +1,79 @@
+"""How long a job may take, from the length of its texts. No model is fetched or loaded."""
+
+import re
+
+from bureau.cascade.kinds.weighing import MANY_LABELS
+from bureau.cascade.types import text_of
+from bureau.files.records import Record
+from bureau.jobs.inputs import Inputs
+from bureau.jobs.learning.teaching import budget_of, tokens_of
+from bureau.jobs.spec import Job
+
+# For each core, on an Ice Lake Xeon.
+_TOKENS_A_SECOND = 80  # Read by a model of a billion parameters. Writing one takes thrice as long.
+_EMBEDDED_CHARACTERS_A_SECOND = 6500
+_INT8_GAIN = 3  # Of a large file's embedder. The large embedder is about as fast as the usual one.
+_CHARACTERS_A_TOKEN = 3
+_STARTUP_SECONDS = 4
+_USUAL_BILLIONS = 1.7
+
+
+def _billions(model: str) -> float:
+    size = re.search(r"(\d+(?:\.\d+)?)([mb])\b", model.lower())
+    return float(size[1]) / (1000 if size[2] == "m" else 1) if size else _USUAL_BILLIONS
+
+
+def _duration(seconds: float) -> str:
+    unit, size = next(
+        each
+        for each in (("hours", 3600), ("minutes", 60), ("seconds", 0.5))
+        if seconds >= 2 * each[1]
+    )
+    return f"{round(seconds / max(size, 1)):,} {unit}"
+
+
+def _all_tokens(inputs: Inputs, teaching: Record) -> int:
+    """Of the rows that a model could be given to teach."""
+    shared, teachers = inputs.plan["shared"], teaching["teachers"]
+    return sum(tokens_of(task, shared, teachers) for task in inputs.training_tasks)
+
+
+def rounds_needed(job: Job, inputs: Inputs, teaching: Record) -> int:
+    if inputs.plan["learned"] != "taught":
+        return 0
+    rounds: int = teaching["rounds"]
+    budget = budget_of(job, inputs.plan)
+    return rounds if _all_tokens(inputs, teaching) > budget else min(1, rounds)
+
+
+def estimate(
+    job: Job, inputs: Inputs, models: list[str], cores: int, teaching: Record
+) -> list[str]:
+    characters = sum(len(text_of(task)) for task in inputs.tasks)
+    learned = inputs.plan["learned"]
+    parts = max(1, len(job.where), len(job.fields)) * (
+        5 if learned != "none" and job.answer_type.has_named_labels else 1
+    )
+    if job.multi:
+        parts = min(MANY_LABELS, len(inputs.plan["shared"]["options"]))
+    tokens = (
+        characters / _CHARACTERS_A_TOKEN + len(inputs.tasks) * parts * job.answer_type.extra_tokens
+    )
+    about = []
+    if learned == "taught" and models:
+        budget, whole = budget_of(job, inputs.plan), _all_tokens(inputs, teaching)
+        tokens = min(budget, whole) / len(models)
+        share = "every text" if whole <= budget else "some texts, to teach the learned tier"
+        about = [f"The language model would read {share}: {round(tokens):,} tokens."]
+    tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
+    rate = _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if inputs.plan["is_large"] else 1)
+    least = _STARTUP_SECONDS + (learned != "none") * characters / rate / cores
+    most = least + sum(tiers)
+    least += 0 if learned == "answers" else sum(tiers if learned == "taught" else tiers[:1])
+    upper = f", and up to {_duration(most)} if every tier is asked about every row"
+    return [
+        f"{len(inputs.rows):,} rows, of which {len(inputs.tasks):,} different ones need an answer.",
+        *about,
+        f"Estimated time on {cores} cores: about {_duration(least)}{upper * (most > least)}.",
+        "This is rough, and leaves out downloads and the cache. --limit measures your own machine.",
+    ]

@@ -1,0 +1,1 @@
+"""Audits, the certificate that they give, and the status of each row."""

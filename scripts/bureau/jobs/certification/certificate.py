@@ -1,0 +1,250 @@
+"""The certificate, which is a pure function of the store and the current rows.
+
+An audit bounds the errors among its frozen rows. A later label takes its row out of the covered
+ones, and a known error out of the bound, so nothing is assumed about which rows people correct.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.certification import guarantee
+from bureau.jobs.certification.audit import RISK, Audit
+from bureau.jobs.certification.sequential import Claim, claims_of
+from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.results import Results
+
+# The draws do not show a claim; more errors are known than the bound allows; too many of the
+# covered rows were labelled or deleted; the file has gained a kind of text that was not sampled.
+Failure = Literal["", "not shown", "refuted", "lapsed", "new kinds"]
+Draw = tuple[str, Gold | None]  # A drawn text, and its label if it has one.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What an audit's draws say about one claim."""
+
+    claim: Claim
+    drawn: int
+    errors: int
+    shown: float = 0  # The share that holds with the audit's confidence.
+
+
+@dataclass(frozen=True)
+class Certificate:
+    audit: Audit
+    covered: Counter[str]  # How many rows of each text the promise covers.
+    threshold: float = 0  # The least confidence among them.
+
+
+@dataclass(frozen=True)
+class Assessment:
+    audit: Audit
+    draws: list[Draw]
+    findings: list[Finding] = field(default_factory=list)
+    failure: Failure = ""
+    certificate: Certificate | None = None
+
+
+class _Assessor:
+    def __init__(self, results: Results, store: Store, audit: Audit) -> None:
+        self.results, self.store, self.audit = results, store, audit
+        self.kind, self.claims = results.job.answer_type, claims_of(results.job)
+        self.labels: dict[str, list[Gold]] = {}
+        given = results.given(store)
+        for number in sorted(given):
+            self.labels.setdefault(results.rows[number]["id"] or "", []).append(given[number])
+        self.found = self.kind.label_counts(given.values())
+        # A row that was deleted from the file keeps the label that it had.
+        self.former = {(x.id, x.copy): x.label for x in store.history if x.origin == "gold"}
+
+    def label_of(self, identifier: str, copy: int = 0) -> Gold | None:
+        if identifier in self.store.settled:
+            return self.store.settled.labels.get(identifier)
+        if identifier not in self.results.first_rows:
+            return self.former.get((identifier, copy))
+        labels = self.labels.get(identifier, [])
+        return labels[copy] if copy < len(labels) else None
+
+    def is_error(self, claim: Claim, identifier: str, label: Gold | None) -> bool:
+        """People skip the hard rows, so a drawn row with no label counts against the promise."""
+        answer = self.audit.rows[identifier].answer
+        if claim.label is None:
+            return label is None or not self.kind.is_right(answer, label)
+        has_it = label is None or claim.label in self.kind.labels_in(label)
+        return has_it and claim.label not in self.kind.labels_in(answer)
+
+    def known_errors(self, claim: Claim, covered: Counter[str]) -> Counter[str]:
+        """Return the errors among the frozen rows that are labelled, and so no longer covered."""
+        return Counter(
+            {
+                identifier: self.audit.rows[identifier].rows - covered[identifier]
+                for identifier in {*self.labels, *self.store.settled.labels}
+                & self.audit.rows.keys()
+                for labels in [
+                    self.labels.get(identifier) or [self.store.settled.labels[identifier]]
+                ]
+                if all(self.is_error(claim, identifier, each) for each in labels)
+            }
+        )
+
+    def sequential(self) -> Assessment:
+        audit, store = self.audit, self.store
+        answered = {each.id for each in store.labels() if each.audit == audit.id}
+        ids = audit.drawn(answered, {*self.labels, *store.settled.labels})
+        draws = [(each, self.label_of(each)) for each in ids]
+        drawn = Counter({each: audit.rows[each].rows for each in ids})
+        covered = audit.covered(self.results.unlabelled(store), drawn)
+        # Rows that have left the covered ones without being drawn have used up some reserve.
+        rows = max(0, min(covered.total(), audit.size - drawn.total() - audit.reserve))
+        findings, failures = [], list[Failure]()
+        for claim in self.claims:
+            errors = [self.is_error(claim, *each) for each in draws]
+            bound = audit.tests[claim.label].upper_bound(errors)
+            most = min(bound - self.known_errors(claim, covered).total(), covered.total())
+            found = self.found[claim.label or ""]
+            whole = covered.total() if claim.label is None else found + most
+            findings.append(Finding(claim, len(ids), sum(errors), 1 - most / max(1, whole)))
+            if most < 0:
+                failures.insert(0, "refuted")
+            elif most > claim.allowed(rows, found):
+                was_shown = audit.outcome == "passed" and claim in audit.claims
+                failures.append("lapsed" if was_shown else "not shown")
+        if failures:
+            return Assessment(audit, draws, findings, failures[0])
+        return Assessment(audit, draws, findings, "", Certificate(audit, covered))
+
+    def _recall(self, claim: Claim, draws: list[Draw]) -> tuple[float, Finding]:
+        """Return the least confidence at which few enough rows of the claim's label are missed."""
+        rows = self.audit.rows
+        missed = [rows[i].confidence for i, g in draws if i in rows and self.is_error(claim, i, g)]
+        blank = sum(g is None and i in rows and self.is_error(claim, i, g) for i, g in draws)
+        count = blank + sum(claim.label in self.kind.labels_in(label) for _, label in draws)
+        risk = self.audit.risk / len(self.audit.claims)
+        least = guarantee.recall_threshold(np.array(missed), count, claim.share, risk)
+        return least, Finding(claim, count, sum(each >= least for each in missed))
+
+    def _accuracy_tests(
+        self, claim: Claim, drawn: Counter[str], wrong: Counter[str]
+    ) -> list[guarantee.Test]:
+        rows = [(i, copy) for i, each in self.audit.rows.items() for copy in range(each.rows)]
+        return guarantee.certify(
+            np.array([self.audit.rows[i].confidence for i, _ in rows]),
+            np.array([copy < drawn[i] for i, copy in rows], bool),
+            np.array([copy < wrong[i] for i, copy in rows], bool),
+            self.audit.thresholds,
+            claim.share,
+            self.audit.risk / len(self.audit.claims),
+        )
+
+    def _at_least(self, threshold: float, counts: Counter[str]) -> Counter[str]:
+        rows = self.audit.rows
+        return Counter({i: n for i, n in counts.items() if rows[i].confidence >= threshold})
+
+    def held_out(self) -> Assessment:
+        audit, target = self.audit, self.results.job.target
+        draws = [(identifier, self.label_of(identifier, copy)) for identifier, copy in audit.draws]
+        drawn = Counter(identifier for identifier, _ in draws)
+        covered = audit.covered(self.results.unlabelled(self.store), drawn)
+        recalls = [self._recall(claim, draws) for claim in audit.claims if claim.label is not None]
+        least, findings = max((each for each, _ in recalls), default=0), [f for _, f in recalls]
+        failure: Failure = "" if np.isfinite(least) else "not shown"
+        if target and not failure:
+            own = next(claim for claim in audit.claims if claim.label is None)
+            wrong = Counter(i for i, g in draws if i in audit.rows and self.is_error(own, i, g))
+            known = self.known_errors(own, covered) | wrong
+            tests = self._accuracy_tests(own, drawn, wrong)
+            failure, chosen = "not shown", tests[0] if tests else guarantee.Test(0, 0, 0, 0, None)
+            for test in tests:
+                if test.bound is None or test.threshold < least:
+                    break
+                rows = self._at_least(test.threshold, covered).total()
+                most = min(rows, test.bound - self._at_least(test.threshold, known).total())
+                if most < 0:
+                    failure = "refuted"
+                    break
+                if most <= Claim(target).allowed(rows, 0):
+                    failure, chosen = "", test
+                elif failure and target <= own.share:
+                    failure = "lapsed"
+            least = max(least, chosen.threshold)
+            shown = guarantee.lower_bound(chosen.sampled - chosen.errors, chosen.sampled, RISK)
+            findings.insert(0, Finding(Claim(target), chosen.sampled, chosen.errors, shown))
+        failure = failure or self._later_failure(least, covered)
+        certificate = None if failure else Certificate(audit, self._at_least(least, covered), least)
+        return Assessment(audit, draws, findings, failure, certificate)
+
+    def _later_failure(self, threshold: float, covered: Counter[str]) -> Failure:
+        """Return what has spoilt a recall, or the trust in a gold column, since its test."""
+        rows = self.audit.rows
+        for claim in (each for each in self.claims if each.label is not None):
+            # The recall is a share of the label's rows, and deleted rows may have been those found.
+            if rows.keys() - self.results.first_rows.keys():
+                return "lapsed"
+            has_it = (i for i in covered if claim.label in self.kind.labels_in(rows[i].answer))
+            found = self.found[claim.label or ""] + sum(map(covered.__getitem__, has_it))
+            missed = self._at_least(threshold, self.known_errors(claim, covered)).total()
+            if missed > claim.allowed(0, found):
+                return "refuted"
+        return "new kinds" if self.audit.kind == "column" and self.results.has_new_kinds else ""
+
+
+def applies(audit: Audit, results: Results, store: Store) -> bool:
+    """Return whether the audit speaks of this job's rows, question, labels and kinds of claim."""
+    job, made = results.job, {claim.label: claim.share for claim in audit.claims}
+    # A label that someone added while labelling was there when the draws were labelled.
+    added = {
+        x for each in store.history for x in job.answer_type.labels_in(each.label) if each.audit
+    }
+    is_relabelled = job.labels and not {*audit.named} <= {*job.labels} <= {*audit.options, *added}
+    is_sequential = audit.kind == "sequential"
+    return (
+        audit.question == job.question_key
+        and not is_relabelled
+        and not (is_sequential and audit.outcome == "dropped")
+        and not audit.rows.keys().isdisjoint(results.first_rows)
+        and all(
+            claim.label in made
+            and (is_sequential or not claim.label or claim.share <= made[claim.label])
+            for claim in claims_of(job)
+        )
+    )
+
+
+def assess(results: Results, store: Store, audit: Audit) -> Assessment:
+    assessor = _Assessor(results, store, audit)
+    return assessor.sequential() if audit.kind == "sequential" else assessor.held_out()
+
+
+def assessments(results: Results, store: Store) -> list[Assessment]:
+    """Return the assessment of each audit that applies, the latest first."""
+    if not claims_of(results.job) or not results.plan["is_whole"]:
+        return []
+    audits = [each for each in store.audits.values() if applies(each, results, store)]
+    return [assess(results, store, each) for each in reversed(audits)]
+
+
+def leading(found: list[Assessment], claims: list[Claim]) -> Assessment | None:
+    """Return the assessment whose certificate is in force, or else the latest one.
+
+    Of several certificates the latest counts, and not the widest, as choosing that would add risk.
+    """
+    holding = [each for each in found if each.certificate]
+    same = [each for each in holding if each.audit.claims == claims]
+    return next(iter(same or holding or found), None)
+
+
+def record_outcomes(store: Store, found: list[Assessment], claims: list[Claim]) -> None:
+    """Note which audits have passed and which have failed, as that decides the risk left."""
+    for each in found:
+        audit, outcome = each.audit, each.audit.outcome
+        is_tested = audit.kind != "sequential" and audit.claims == claims
+        if each.failure == "refuted" or (each.failure == "not shown" and is_tested):
+            outcome = outcome if outcome == "dropped" else "failed"
+        elif each.certificate and audit.claims == claims:
+            outcome = outcome or "passed"
+        if outcome != audit.outcome:
+            store.add({"event": "outcome", "audit": audit.id, "outcome": outcome})

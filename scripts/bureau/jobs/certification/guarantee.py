@@ -1,0 +1,144 @@
+"""Learn-then-Test: the lowest confidence at which a random sample shows the target to be met.
+
+docs/guarantee.md has the argument. Nothing here but `certify` sees a test row's label.
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr, betaincinv
+
+from bureau.jobs.certification.audit import RISK
+from bureau.jobs.certification.sequential import Claim, reserve_of
+
+_STEPS = 40  # Thresholds, evenly spread over the rows.
+Numbers = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Test:
+    threshold: float
+    rows: int  # At or above the threshold, with the test rows.
+    sampled: int
+    errors: int
+    bound: int | None  # The most errors among the rows. None if the test failed.
+
+
+def _chance(rows: int, sampled: int, errors: int, total: int) -> float:
+    """Return the chance of so few errors in the sample, if all rows held `total` of them."""
+    from scipy.stats import hypergeom  # Late: slow to import.
+
+    return float(hypergeom.cdf(errors, rows, total, sampled)) if total <= rows else 0.0
+
+
+def p_value(rows: int, sampled: int, errors: int, target: float) -> float:
+    """Return the chance of so few errors in the sample, if the other rows had one too many."""
+    if not sampled or errors > (1 - target) * sampled + 1e-9:
+        return 1.0
+    return _chance(
+        rows, sampled, errors, errors + int(Claim(target).allowed(rows - sampled, 0)) + 1
+    )
+
+
+def _upper_bound(rows: int, sampled: int, errors: int, risk: float) -> int:
+    totals = range(1, rows + 2)
+    return bisect_left(totals, True, key=lambda n: _chance(rows, sampled, errors, n) <= risk)
+
+
+def _chance_of_passing(
+    rows: Numbers, sampled: Numbers, rates: Numbers, target: float, risk: float
+) -> Numbers:
+    """Roughly, with a binomial for the test's distribution: it only chooses where to start."""
+    errors = np.arange(int((1 - target) * sampled.max()) + 1)[:, None]
+    too_many = errors + ((1 - target) * (rows - sampled) + 1e-9).astype(int) + 1
+    allowed = (bdtr(errors, too_many, sampled / rows) <= risk).sum(0) - 1
+    return np.where(allowed < 0, 0, bdtr(np.clip(allowed, 0, sampled), sampled, rates))
+
+
+def thresholds(
+    confidences: Numbers, share_sampled: float, target: float, risk: float = RISK
+) -> list[float]:
+    """Return the order of the tests, from the confidences alone.
+
+    A strict threshold leaves too few sampled rows to pass, and the first failure ends the tests.
+    So they start where a pass is likeliest.
+    """
+    if not len(confidences):
+        return []
+    falling = np.sort(confidences)[::-1]
+    ends = np.ceil(np.arange(1, _STEPS + 1) * len(falling) / _STEPS).astype(int)
+    levels = np.unique(falling[ends - 1])[::-1]
+    rows = np.searchsorted(-falling, -levels, side="right")
+    # Even the surest rows have some errors, if only in their labels.
+    rates = np.minimum((1 - target) / 4 + np.cumsum(1 - falling)[rows - 1] / rows, 0.999)
+    expected = rows * share_sampled
+    spread = np.sqrt(expected * (1 - share_sampled) * (1 - rows / len(falling)))
+    chance = sum(
+        _chance_of_passing(
+            rows, np.clip(np.round(sampled), 0, rows).astype(int), rates, target, risk
+        )
+        for sampled in (expected - spread, expected, expected + spread)
+    )
+    start = np.flatnonzero(chance >= 0.99 * np.max(chance))[-1]
+    return list(map(float, levels[start:]))
+
+
+def certify(
+    confidences: Numbers,
+    is_sampled: Numbers,
+    is_wrong: Numbers,
+    order: list[float],
+    target: float,
+    risk: float = RISK,
+) -> list[Test]:
+    """Return the tests that were made, in order. The bounds of all that passed hold together.
+
+    The next threshold is tested only if this one passed with a reserve. So after corrections a
+    promise can fall back on an earlier threshold. The last test's bound is as tight as it can be.
+    """
+    tests = []
+    for threshold in order:
+        above = confidences >= threshold
+        counts = [int(x.sum()) for x in (above, above & is_sampled, above & is_sampled & is_wrong)]
+        rows, sampled, errors = counts
+        if p_value(rows, sampled, errors, target) > risk:
+            tests.append(Test(threshold, rows, sampled, errors, None))
+            break
+        rest = rows - sampled
+        bound = errors + int(Claim(target).allowed(rest - reserve_of(rest), 0))
+        is_last = threshold == order[-1] or _chance(rows, sampled, errors, bound + 1) > risk
+        if is_last:
+            bound = _upper_bound(rows, sampled, errors, risk)
+        tests.append(Test(threshold, rows, sampled, errors, bound))
+        if is_last:
+            break
+    return tests
+
+
+def recall_threshold(missed: Numbers, held_out: int, recall: float, risk: float) -> float:
+    """Return the lowest confidence at which few enough rows of a label are accepted without it.
+
+    Of the `held_out` rows that have the label, `missed` are the confidences of those answered
+    otherwise. The threshold is infinite if the rows are too few to show the recall.
+    """
+    allowed = int((bdtr(np.arange(held_out), held_out, 1 - recall) <= risk).sum()) - 1
+    if allowed < 0:
+        return math.inf
+    # Confidences have four decimals.
+    return round(float(np.sort(missed)[-allowed - 1]) + 1e-4, 4) if allowed < len(missed) else 0.0
+
+
+def lower_bound(right: int, sampled: int, risk: float) -> float:
+    """Return Clopper and Pearson's lower bound on the share that is right."""
+    return float(betaincinv(right, sampled - right + 1, risk)) if right else 0.0
+
+
+def estimated_threshold(confidences: Numbers, target: float) -> float:
+    """Return the lowest threshold at which the mean confidence reaches the target."""
+    levels, counts = (each[::-1] for each in np.unique(confidences, return_counts=True))
+    reaching = levels[np.cumsum(levels * counts) >= target * np.cumsum(counts)]
+    return float(reaching[-1]) if len(reaching) else math.inf

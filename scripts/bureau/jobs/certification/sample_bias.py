@@ -1,0 +1,91 @@
+"""Tests of whether the labelled rows of a gold column look like a random sample of the file.
+
+Their place in the file is not tested, as people shuffle a file and then label from the top.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from bureau.files.records import digest
+
+_ALARM = 0.001  # For each of five tests, so a random sample is doubted in about 1 run of 200.
+_LEAST_ROWS = 20
+_LEAST_EXPECTED = 5
+_MOST_LABELLED, _MOST_OTHERS_EACH, _MOST_ROWS = 1000, 8, 4000
+_CHARACTERS = 1000
+_SHUFFLES = 1999
+_UNCOVERED = 0.01  # The share of rows that have no labelled neighbour, in a random sample.
+
+
+def _differ(first: Sequence[float], second: Sequence[float]) -> bool:
+    from scipy.stats import ks_2samp  # Late: slow to import.
+
+    return bool(ks_2samp(first, second, method="asymp").pvalue < _ALARM)
+
+
+def _some(texts: Sequence[str], most: int) -> list[str]:
+    """Return a random part of the rows, which does not depend on their order."""
+    copies, ranked = Counter[str](), []
+    for text in texts:
+        copies[text] += 1
+        ranked.append((digest([copies[text], len(texts), text]), text))
+    # A serial number or a date in a text only shows the row's place in the file.
+    return [re.sub(r"\d+", "0", text) for _, text in sorted(ranked)[:most]]
+
+
+def _keep_apart(labelled: list[str], others: list[str]) -> bool:
+    """Return whether a permutation test finds the two groups apart, by each text's neighbours.
+
+    One statistic sees a general shift. The other sees a kind of text that was never labelled.
+    """
+    from scipy.sparse import csr_array
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    # Ties between neighbours go by the rows' order, so that must not depend on the group.
+    chance, count = np.random.default_rng(0), len(labelled) + len(others)
+    order = chance.permutation(count)
+    texts, marks = np.array(labelled + others, object)[order], order < len(labelled)
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True)
+    vectors = vectorizer.fit_transform(text[:_CHARACTERS] for text in texts).astype(np.float32)
+    similarity = (vectors @ vectors.T).toarray()
+    np.fill_diagonal(similarity, -1)
+    k = max(5, math.ceil(math.log(_UNCOVERED) / math.log(1 - marks.mean())))
+    nearest = np.argpartition(-similarity, k, axis=1)[:, :k].ravel()
+    graph = csr_array(
+        (np.ones(count * k, np.int16), nearest, np.arange(count + 1) * k), similarity.shape
+    )
+    trials = np.column_stack([marks, *(chance.permutation(marks) for _ in range(_SHUFFLES))])
+    around = graph @ trials.astype(np.int16)
+    statistics = (around * trials).sum(0), ((around == 0) & ~trials).sum(0)
+    return any((each >= each[0]).mean() <= _ALARM for each in statistics)
+
+
+def texts_differ(labelled: Sequence[str], others: Sequence[str]) -> bool:
+    if min(len(labelled), len(others)) < _LEAST_ROWS:
+        return False
+    ours = _some(labelled, _MOST_LABELLED)
+    theirs = _some(others, min(_MOST_OTHERS_EACH * len(ours), _MOST_ROWS - len(ours)))
+    return _differ(list(map(len, ours)), list(map(len, theirs))) or _keep_apart(ours, theirs)
+
+
+def predictions_differ(
+    labelled: Sequence[tuple[str, float]], others: Sequence[tuple[str, float]]
+) -> bool:
+    """Compare the answers and confidences of two groups of rows that were not trained on."""
+    from scipy.stats import chi2_contingency
+
+    if (fewest := min(len(labelled), len(others))) < _LEAST_ROWS:
+        return False
+    totals = Counter(answer for answer, _ in (*labelled, *others))
+    least = _LEAST_EXPECTED * totals.total() / fewest
+    # The test needs a few rows in each cell, so rare answers are pooled.
+    counts = [
+        Counter(a if totals[a] >= least else None for a, _ in its) for its in (labelled, others)
+    ]
+    table = [[each[answer] for answer in counts[0] + counts[1]] for each in counts]
+    answers_differ = len(table[0]) > 1 and chi2_contingency(table).pvalue < _ALARM
+    return answers_differ or _differ([c for _, c in labelled], [c for _, c in others])

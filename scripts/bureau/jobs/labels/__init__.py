@@ -1,0 +1,1 @@
+"""The labels that people give: the store that keeps them, and the importers that fill it."""

@@ -1,0 +1,1 @@
+"""Each source of labels is read here, and imported into the store."""

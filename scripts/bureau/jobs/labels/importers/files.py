@@ -1,0 +1,229 @@
+"""Importing the files that a job names into its store.
+
+Importing is idempotent. A changed file replaces its own labels, and no others.
+"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from bureau.files.records import Record, digest
+from bureau.files.sheets.formats import content_digest, is_table_name, read_sheet
+from bureau.files.sheets.sheet import Sheet
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.labels.importers.columns import (
+    GoldRows,
+    labels_in,
+    read_labelled,
+    read_sample,
+    read_saved,
+)
+from bureau.jobs.labels.importers.edits import read_edits
+from bureau.jobs.labels.importers.sample import TASK
+from bureau.jobs.labels.store import Label, Origin, Store
+from bureau.jobs.rows import text_ids
+
+
+def source_name(store: Store, path: str | Path) -> str:
+    """Return a file's name in the store. It is relative, so that the job's folder can be moved."""
+    return os.path.relpath(Path(path).expanduser().absolute(), store.job.work)
+
+
+def forget(store: Store, name: str) -> int:
+    """Take back the labels of a file or a gold column, and return how many there were."""
+    source = source_name(store, name)
+    labels = [each for each in store.labels() if each.source in (name, source)]
+    if labels:
+        store.add(*(each.withdrawal() for each in labels), {"event": "file", "source": source})
+    return len(labels)
+
+
+def examples_of(store: Store) -> list[Record]:
+    """Return every text with its label, as a file of examples has them for another job."""
+    found = []
+    for identifier in store.texts():
+        labels = store.standing(identifier) or store.standing(identifier, with_examples=True)
+        if identifier in store.settled.labels:
+            labels = [max((x for x in labels if x.label), key=lambda each: len(each.text))]
+        for each in labels if identifier not in store.settled.conflicts else []:
+            if each.text and each.label is not None:
+                found.append(
+                    {"text": each.text, "label": store.job.answer_type.portable(each.label)}
+                )
+    return found
+
+
+class Importer:
+    def __init__(
+        self,
+        store: Store,
+        sheet: Sheet,
+        ids: list[str | None],
+        texts: list[str],
+        conventions: list[str],
+    ) -> None:
+        self._store, self._sheet, self._ids, self._conventions = store, sheet, ids, conventions
+        self._job, self._row_texts = replace(store.job, labels=store.label_set), texts
+        self._texts = {i: text for i, text in zip(ids, texts, strict=True) if i}
+        self.notes: list[str] = []
+
+    def run(self) -> GoldRows:
+        """Import every file, and return the gold labels of the input's rows."""
+        store, job = self._store, self._job
+        store.require_same_question()
+        self._follow_texts()
+        # A correction decides a conflict only if that was listed before the correction came.
+        conflicts = dict(store.settled.conflicts)
+        gold = self._import_gold()
+        for name in job.examples:
+            _, texts, labels = read_labelled(job, name, self._conventions)
+            self._import_examples(name, [(texts[row], label) for row, label in labels.items()])
+        for name in job.corrections:
+            self._import_corrections(Path(name), conflicts)
+        named = {",".join(job.gold), *(source_name(store, each) for each in job.sources())}
+        kept = Counter(x.source for x in store.labels() if x.is_from_file and x.source not in named)
+        if kept:
+            self.notes.append(
+                f"{kept.total():,} labels are kept from earlier runs, such as those from "
+                f"{Path(next(iter(kept))).name}. `bureau label OUTPUT --forget FILE` takes a "
+                "file's labels back."
+            )
+        if unused := store.unused():
+            cause = "are for another question or other labels, and are not used"
+            self.notes.append(f"Warning: {unused:,} corrections {cause}.")
+        return gold
+
+    def _labels(
+        self, origin: Origin, source: str, found: Iterable[tuple[str, str, Gold]]
+    ) -> list[Label]:
+        copies, labels = Counter[str](), []
+        for identifier, text, label in found:
+            copy, columns = copies[identifier], self._job.texts
+            labels.append(
+                Label(identifier, text, label, origin, source, copy=copy, columns=columns)
+            )
+            copies[identifier] += 1
+        return labels
+
+    def _replace(self, old: list[Label], new: list[Label], name: str) -> None:
+        """Put a source's `new` labels in the place of its `old` ones, and say what that changed."""
+        before, events = {(each.id, each.slot): each for each in old}, []
+        for label in new:
+            earlier = before.pop((label.id, label.slot), None)
+            if not earlier or earlier.label != label.label:
+                replaces = [*(earlier.replaces if earlier else []), *label.replaces]
+                events.append(replace(label, replaces=replaces).to_event())
+        self._store.add(*events, *(each.withdrawal() for each in before.values()))
+        lost = Counter((x.id, str(x.label)) for x in old) - Counter(
+            (x.id, str(x.label)) for x in new
+        )
+        if changed := [(i, label) for i, label in lost.elements() if i in self._texts]:
+            row, example = self._ids.index(changed[0][0]) + 1, changed[0][1]
+            self.notes.append(
+                f"{name} has changed or taken back {len(changed):,} of its earlier labels, such as "
+                f"{example[:60]!r} in row {row}."
+            )
+
+    def _follow_texts(self) -> None:
+        """Keep each label with its row when --text names other columns, which changes the ids."""
+        job, lost = self._job, defaultdict(list)
+        for label in self._store.labels():
+            is_of_row = label.origin not in ("gold", "example")
+            if is_of_row and label.id not in self._texts and label.columns != job.texts:
+                lost[tuple(label.columns)].append(label)
+        for columns, labels in lost.items():
+            became = defaultdict(set)
+            for old, new in zip(text_ids(job, self._sheet, columns), self._ids, strict=True):
+                became[old].add(new)
+            for label in labels:
+                if len(became[label.id]) == 1 and (new := became[label.id].copy().pop()):
+                    moved = replace(label, id=new, text=self._texts[new], columns=job.texts)
+                    self._store.add(moved.to_event(), label.withdrawal())
+
+    def _import_gold(self) -> GoldRows:
+        job, ids, old = self._job, self._ids, self._store.labels("gold")
+        if job.sample:
+            source, gold = (
+                source_name(self._store, job.sample),
+                read_sample(job, self._sheet, self._conventions),
+            )
+            self._import_examples(job.sample, gold.strays)
+        elif job.gold:
+            labels = labels_in(job, self._sheet, job.gold, self._row_texts, self._conventions)
+            source, gold = ",".join(job.gold), GoldRows(labels)
+        else:
+            return self._stored_gold()
+        rows = ((i, self._texts[i], gold.labels[n]) for n in sorted(gold.labels) if (i := ids[n]))
+        new = self._labels("gold", source, rows)
+        # Another column is another view of the same file. The labels of another file must stay.
+        relabelled = {each.id for each in new}
+        kept = [
+            each
+            for each in old
+            if each.source != source and each.id not in relabelled and not each.copy
+            if job.sample or is_table_name(each.source)
+        ]
+        self._store.add(
+            *(e for x in kept for e in (replace(x, origin="correction").to_event(), x.withdrawal()))
+        )
+        self._replace(self._store.labels("gold"), new, Path(job.sample).name or "The gold column")
+        return gold
+
+    def _stored_gold(self) -> GoldRows:
+        """Return the gold labels of earlier runs. Nothing shows that they are still a sample."""
+        stored = {
+            (x.id, x.copy): x.label
+            for i in self._store.texts()
+            for x in self._store.standing(i)
+            if x.origin == "gold"
+        }
+        copies, labels = Counter[str | None](), {}
+        for row, identifier in enumerate(self._ids if stored else []):
+            if label := stored.get((identifier or "", copies[identifier])):
+                labels[row] = label
+                copies[identifier] += 1
+        return GoldRows(labels, is_random=False)
+
+    def _import_examples(self, name: str, found: list[tuple[str, Gold]]) -> None:
+        source, task = source_name(self._store, name), self._job.answer_type.task
+        new = self._labels(
+            "example", source, ((task(t)["id"], t, g) for t, g in found if t.strip())
+        )
+        old = [each for each in self._store.labels("example") if each.source == source]
+        self._replace(old, new, Path(name).name)
+
+    def _import_corrections(self, path: Path, conflicts: dict[str, list[Label]]) -> None:
+        store, job, source = self._store, self._job, source_name(self._store, path)
+        old = [each for each in store.labels("correction") if each.source == source]
+        key = digest([content_digest(path), job.question_key, sorted(store.job.labels)])
+        imported = {each.get("source"): each.get("key") for each in store.files}
+        if imported.get(source) == key or (not old and key in imported.values()):
+            return
+        if (sheet := read_sheet(path, TASK)).matching(TASK):
+            found = read_saved(job, sheet, self._texts, self._conventions)
+        else:
+            labelled = {each for each in store.texts() if store.standing(each)}
+            found, warnings = read_edits(job, path, self._sheet, labelled, self._conventions)
+            self.notes += warnings
+            # An output that lacks an earlier edit was written anew, and takes nothing back.
+            old = [each for each in old if each.id in found]
+        new = []
+        for identifier, (label, seen) in found.items():
+            changed = [x for x in store.standing(identifier) if seen and store.agree(x.label, seen)]
+            replaces = [each.key for each in (*changed, *conflicts.get(identifier, []))]
+            text = self._texts.get(identifier, "")
+            new.append(
+                Label(
+                    identifier,
+                    text,
+                    label,
+                    "correction",
+                    source,
+                    replaces=replaces,
+                    columns=job.texts,
+                )
+            )
+        self._replace(old, new, path.name)
+        store.add({"event": "file", "source": source, "key": key})

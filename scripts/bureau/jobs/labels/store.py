@@ -1,0 +1,231 @@
+"""The label store: everything about a job that cannot be recomputed.
+
+It holds each label with its text and source, and each audit with its frozen predictions. Labels
+never overwrite each other. Where two disagree, both are kept until a later one replaces them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from bureau.cascade.comparing import known_label
+from bureau.files.errors import BureauError
+from bureau.files.receipts import now
+from bureau.files.records import Record, digest
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.certification.audit import Audit
+from bureau.jobs.labels.ledger import append_events, read_events
+from bureau.jobs.names import LEDGER
+from bureau.jobs.spec import Job
+
+Origin = Literal["gold", "example", "correction", "batch", "browser"]
+Slot = tuple[str, str, str, int]  # A source has one label in each slot of a text.
+
+
+@dataclass(frozen=True)
+class Label:
+    """What one source says of one text. A gold label is of a single row, and any other of all."""
+
+    id: str
+    text: str
+    label: Gold | None  # None means that the person skipped the row.
+    origin: Origin
+    source: str = ""  # The file, relative to the work folder.
+    batch: str = ""
+    copy: int = 0  # Numbers the labels that the source has for the same text.
+    replaces: list[str] = field(default_factory=list)  # The keys of labels that the person saw.
+    columns: list[str] = field(default_factory=list)  # The columns that the text was read from.
+    drawn: str = ""  # How `bureau label` chose the row.
+    audit: str = ""  # The audit that drew the row.
+    predicted: Record | None = None  # The prediction before the row was labelled.
+    in_rounds: bool = False  # It was given in `bureau label`, while no promise was in force.
+    named: list[str] = field(default_factory=list)  # Those of its labels that --labels had.
+
+    @property
+    def slot(self) -> Slot:
+        return self.origin, self.source, self.batch, self.copy
+
+    @property
+    def key(self) -> str:
+        return digest([self.slot, self.label])[:12]
+
+    @property
+    def is_from_file(self) -> bool:
+        """Return whether the job's settings brought the label, and not `bureau label`."""
+        return self.origin not in ("batch", "browser")
+
+    def to_event(self) -> Record:
+        return {"event": "label", "label": self.label} | {k: v for k, v in vars(self).items() if v}
+
+    def withdrawal(self) -> Record:
+        return {"event": "withdraw", "id": self.id, "slot": list(self.slot)}
+
+
+@dataclass(frozen=True)
+class Settled:
+    """What the store says of each text that has more than gold labels."""
+
+    labels: dict[str, Gold]
+    skipped: set[str]
+    conflicts: dict[str, list[Label]]
+
+    def __contains__(self, identifier: object) -> bool:
+        return any(identifier in each for each in (self.labels, self.skipped, self.conflicts))
+
+
+class Store:
+    """The state that the events give for one job. Labels for another question are kept unused."""
+
+    def __init__(
+        self,
+        job: Job,
+        events: Iterable[Record] = (),
+        path: Path | None = None,
+        by_run: bool = False,
+    ) -> None:
+        """With no `path`, nothing is saved. `by_run` marks the events that a run adds itself."""
+        self.job, self._path, self._by_run, self._question = job, path, by_run, job.question_key
+        self.events: list[Record] = []
+        self.history: list[Label] = []  # Every label, also those that no longer stand.
+        self.audits: dict[str, Audit] = {}
+        self.batches: dict[str, Record] = {}
+        self.files: list[Record] = []  # Those that were imported or exported.
+        self.population: Record = {}
+        self._slots: dict[str, dict[str, dict[Slot, Label]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
+        self._added: dict[str, str] = {}
+        for event in events:
+            self._apply(event)
+
+    @classmethod
+    def read(cls, job: Job) -> "Store":
+        """Return a copy of the job's store, to which changes are not saved."""
+        return cls(job, read_events(Path(job.work, LEDGER)))
+
+    @classmethod
+    def open(cls, job: Job, by_run: bool = False) -> "Store":
+        return cls(job, read_events(path := Path(job.work, LEDGER)), path, by_run)
+
+    def add(self, *events: Record) -> None:
+        stamp = {"question": self._question, "time": now()}
+        stamp_of_run = {"by_run": True} if self._by_run else {}
+        stamped = [stamp | stamp_of_run | each for each in events]
+        if self._path and stamped:
+            append_events(self._path, stamped)
+        for event in stamped:
+            self._apply(event)
+
+    def _apply(self, event: Record) -> None:
+        self.events.append(event)
+        vars(self).pop("settled", None)
+        kind, is_ours = event["event"], event["question"] == self._question
+        if kind == "label":
+            known = {key: event[key] for key in Label.__annotations__ if key in event}
+            label = Label(known.pop("id"), known.pop("text", ""), **known)
+            (slots := self._slots[event["question"]][label.id]).pop(label.slot, None)
+            slots[label.slot] = label
+            if is_ours:
+                self.history.append(label)
+            if is_ours and not label.is_from_file:
+                self._added |= dict.fromkeys(self.job.answer_type.labels_in(label.label), "")
+        elif kind == "withdraw":
+            self._slots[event["question"]][event["id"]].pop(tuple(event["slot"]), None)
+        elif kind == "audit":
+            self.audits[event["id"]] = Audit.from_event(event)
+        elif kind == "outcome":
+            audit = self.audits[event["audit"]]
+            self.audits[audit.id] = replace(audit, outcome=event["outcome"])
+        elif kind == "batch" and is_ours:
+            self.batches[event["batch"]] = event
+        elif kind == "file":
+            self.files.append(event)
+        elif kind == "population":
+            self.population = event
+
+    @property
+    def label_set(self) -> dict[str, str]:
+        """Return the job's --labels, if it names any, with those that a labeller added."""
+        named = self.job.labels
+        return named | {k: "" for k in self._added if k not in named} if named else {}
+
+    def _is_usable(self, label: Label) -> bool:
+        if not self.job.labels or not label.is_from_file:
+            return True
+        names = self.job.answer_type.labels_in(label.label)
+        return all(x in self.job.labels or known_label(x, self.label_set) for x in names)
+
+    def labels(self, origin: Origin | None = None) -> list[Label]:
+        """Return the labels that have not been taken back, whether or not they were replaced."""
+        found = (x for slots in self._slots[self._question].values() for x in slots.values())
+        return [each for each in found if origin in (None, each.origin)]
+
+    def standing(self, identifier: str, with_examples: bool = False) -> list[Label]:
+        """Return a text's labels that have been neither taken back nor replaced."""
+        found: list[Label] = []
+        for label in self._slots[self._question].get(identifier, {}).values():
+            if (with_examples or label.origin != "example") and self._is_usable(label):
+                found = [x for x in found if not label.replaces or x.key not in label.replaces]
+                found.append(label)
+        return found
+
+    def texts(self) -> list[str]:
+        """Return the id of each text that has, or had, a label."""
+        return list(self._slots[self._question])
+
+    def agree(self, first: Gold | None, second: Gold | None) -> bool:
+        if first is None or second is None:
+            return first is second
+        return first == second or self.job.answer_type.is_right(first, second)
+
+    @cached_property
+    def settled(self) -> Settled:
+        found = Settled({}, set(), {})
+        for identifier in self.texts():
+            standing = self.standing(identifier)
+            labels = [each for each in standing if each.label is not None]
+            if standing and not labels:
+                found.skipped.add(identifier)
+            elif all(each.origin == "gold" for each in labels):
+                continue  # Rows with the same text may have different gold labels.
+            elif all(self.agree(each.label, labels[-1].label) for each in labels):
+                found.labels[identifier] = labels[-1].label or ""
+            else:
+                found.conflicts[identifier] = labels
+        return found
+
+    def unused(self) -> int:
+        """Return how many corrections are kept for another question, or for other --labels."""
+        return sum(
+            each.origin == "correction"
+            and (question != self._question or not self._is_usable(each))
+            for question, texts in self._slots.items()
+            for identifier, slots in texts.items()
+            for each in slots.values()
+            if not self.standing(identifier)
+        )
+
+    def require_same_question(self) -> None:
+        """Refuse a job under which the labels from `bureau label` would mean something else."""
+        for question, texts in self._slots.items():
+            for label in (x for slots in texts.values() for x in slots.values()):
+                if label.is_from_file or label.label is None:
+                    continue
+                dropped = [x for x in label.named if self.job.labels and x not in self.job.labels]
+                if dropped or question != self._question:
+                    cause = f"the label {dropped[0]!r}" if dropped else "another question"
+                    raise BureauError(
+                        f"{Path(self.job.work, LEDGER)}: holds your labels for {cause}; put that "
+                        "back, or name another output"
+                    )
+
+    def training_key(self) -> str:
+        """Return a digest that is the same for two states which train the same classifier."""
+        return digest(self.settled.labels)
+
+    def risk_records(self) -> list[Record]:
+        """Return the audits without their predictions, so that another store knows their risk."""
+        return [replace(each, rows={}, draws=[]).to_event() for each in self.audits.values()]

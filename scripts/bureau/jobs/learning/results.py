@@ -1,0 +1,153 @@
+"""A run's prediction for each text, together with the rows and labels that it was made from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bureau.cascade.calibration import scaled
+from bureau.cascade.history import best_of, is_pending, learned_in
+from bureau.cascade.types import CAVEAT, Decision
+from bureau.files.records import Record, read_records
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.certification.sample_bias import texts_differ
+from bureau.jobs.labels.store import Store
+from bureau.jobs.labels.warnings import speller
+from bureau.jobs.plan import Plan, Row
+from bureau.jobs.spec import Job
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    answer: Gold | None = None
+    confidence: float | None = None  # Calibrated, if the job has enough labelled rows.
+    model: str = ""
+    evidence: Record = field(default_factory=dict)
+    doubt: str = ""  # Why not even a promise may cover it.
+    caveat: str = ""  # Why it is not likely, although a promise may cover it.
+    has_passed: bool = False  # It passed the checks of its step.
+    is_pending: bool = False
+    score: float | None = None  # The confidence before calibration.
+    shares: dict[str, float] = field(default_factory=dict)  # The likeliest labels' probabilities.
+
+    @property
+    def is_eligible(self) -> bool:
+        return self.confidence is not None and not self.doubt
+
+
+NO_PREDICTION = Prediction(doubt="no rows are labelled yet, and there is no language model")
+
+
+def _prediction(job: Job, decisions: list[Decision]) -> Prediction:
+    if is_pending(decisions):
+        return Prediction(is_pending=True)
+    best = best_of(decisions)
+    assert best, "a job's first step has no condition"
+    if best["answer"] is None:
+        return Prediction(doubt=best["reason"])
+    facts, learned = best["facts"], learned_in(decisions) or best
+    return Prediction(
+        job.answer_type.answer(best),
+        model=best["model"],
+        evidence=facts.get("fields", {}),
+        doubt=best["doubt"],
+        caveat=facts.get(CAVEAT) or learned["facts"].get(CAVEAT, ""),
+        has_passed=best["outcome"] == "accepted",
+        score=job.answer_type.confidence(best),
+        shares=facts.get("scores") or facts.get("prior") or {},
+    )
+
+
+def predictions_of(job: Job, plan: Plan, decisions: list[Decision]) -> dict[str, Prediction]:
+    """Return each text's best answer, with its calibrated confidence."""
+    by_text = defaultdict(list)
+    for decision in decisions:
+        by_text[decision["id"]].append(decision)
+    found = {identifier: _prediction(job, its) for identifier, its in by_text.items()}
+    rated = {identifier: each.score for identifier, each in found.items() if each.score is not None}
+    confidences = np.array(list(rated.values()), float)
+    if plan["scale"]:
+        confidences = scaled(confidences, plan["scale"])
+    for identifier, confidence in zip(rated, confidences.tolist(), strict=True):
+        found[identifier] = replace(found[identifier], confidence=round(confidence, 4))
+    return found
+
+
+def read_shards(files: list[Path]) -> Iterator[list[Decision]]:
+    """Yield the decisions of all steps, one shard at a time, which saves memory."""
+    for shard in dict.fromkeys(path.parent.name for path in files):
+        yield read_records(*(path for path in files if path.parent.name == shard))
+
+
+@dataclass(frozen=True)
+class Results:
+    job: Job
+    plan: Plan
+    rows: list[Row]
+    texts: list[str]  # For each row.
+    gold: dict[int, Gold]  # By row.
+    predictions: dict[str, Prediction]  # By the text's id.
+    vectors: dict[str, str] = field(default_factory=dict)
+
+    def prediction(self, identifier: str | None) -> Prediction:
+        return self.predictions.get(identifier or "", NO_PREDICTION)
+
+    @cached_property
+    def first_rows(self) -> dict[str, int]:
+        """Return the index of each text's first row."""
+        return {row["id"]: n for n, row in reversed(list(enumerate(self.rows))) if row["id"]}
+
+    @cached_property
+    def is_stopped(self) -> bool:
+        return any(each.is_pending for each in self.predictions.values())
+
+    def with_role(self, *roles: str) -> list[int]:
+        return [n for n, row in enumerate(self.rows) if row["id"] and row["role"] in roles]
+
+    def given(self, store: Store) -> dict[int, Gold]:
+        """Return the label of each labelled row. A row whose labels conflict has none."""
+        settled, spelt = store.settled, speller(self.job, self.plan["shared"]["options"])
+        found = {n: gold for n, gold in self.gold.items() if self.rows[n]["id"] not in settled}
+        for number, row in enumerate(self.rows):
+            if row["id"] in settled.labels:
+                found[number] = settled.labels[row["id"]]
+        return {number: spelt(gold) for number, gold in found.items()}
+
+    def unlabelled(self, store: Store) -> list[str]:
+        """Return the id of each row that nobody has labelled or skipped."""
+        ids = (row["id"] for number, row in enumerate(self.rows) if number not in self.gold)
+        settled = store.settled
+        answered = {*settled.labels, *settled.skipped, *settled.conflicts}
+        return [each for each in ids if each and each not in answered]
+
+    def eligible(self, store: Store) -> list[str]:
+        """Return the id of each unlabelled row that a promise could cover."""
+        return sorted(i for i in self.unlabelled(store) if self.prediction(i).is_eligible)
+
+    def is_unlike_gold(self, rows: Iterable[int]) -> bool:
+        """Return whether the texts of these rows differ from those with a gold label."""
+        labelled = [self.texts[n] for n in self.gold if self.rows[n]["id"]]
+        return texts_differ(labelled, [self.texts[n] for n in rows if n not in self.gold])
+
+    @cached_property
+    def has_new_kinds(self) -> bool:
+        """Return whether the rows that were added after the gold labels differ from those."""
+        return self.is_unlike_gold(self.with_role("added"))
+
+
+def results_of(
+    job: Job,
+    plan: Plan,
+    rows: list[Row],
+    texts: list[str],
+    gold: list[Record],
+    shards: Iterable[list[Decision]],
+) -> Results:
+    predictions: dict[str, Prediction] = {}
+    for decisions in shards:
+        predictions |= predictions_of(job, plan, decisions)
+    labels = {each["row"]: each["gold"] for each in gold if each["row"] < len(rows)}
+    return Results(job, plan, rows, texts, labels, predictions)

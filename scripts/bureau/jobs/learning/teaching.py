@@ -1,0 +1,172 @@
+"""With few labels or none, a language model labels some rows for the learner, within a budget.
+
+The first round's rows are random, and the later ones' are those that the learner doubts most.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from bureau.cascade.history import attempts, is_pending
+from bureau.cascade.kinds.base import Attempt
+from bureau.cascade.kinds.by_letter import BY_LETTER
+from bureau.cascade.kinds.weighing import (
+    BY_THE_NAMES,
+    LABEL_BIAS,
+    MANY_LABELS,
+    OPINIONS,
+    SHORTLIST,
+    TEACHES,
+    Scores,
+    probabilities,
+)
+from bureau.cascade.learning import BLANK
+from bureau.cascade.relevance import most_read
+from bureau.cascade.types import Decision, Step, Task, text_of
+from bureau.files.records import Record
+from bureau.jobs.plan import Plan
+from bureau.jobs.spec import Job
+
+_LEAST_POOL = 3000
+BUDGET = 20_000  # Tokens.
+_TOKENS_A_LABEL = 500
+_BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
+_CONDITION_BYTES = 30  # Of the question around it.
+_LETTERS_BYTES = 90  # Of the letters and the request for one, around a shortlist.
+_TWO_LETTERS_BYTES = 60  # Of the same, around a condition.
+# The weights of a model's logits, which are far too sure, and how often the names move towards the
+# rows. The model has less say in its own rows' answers, as the learner has learned from it already.
+TRUST = {"in_lessons": 1 / 2, "in_answers": 1 / 4, "moves": 3}
+# For a stored brief that has none, so that `bureau verify` still gets its files.
+_FIRST_TRUST = {"in_lessons": 1 / 3, "in_answers": 1 / 3}
+# The blank text shows which way a model leans, but overstates how far.
+_MOST_BIAS = 5.0
+
+Lessons = dict[str, list[Decision]]  # Each step's decisions, over the rounds so far.
+
+
+def usual_budget(options: list[str]) -> int:
+    """A label that the model has never given cannot be confirmed, so many labels take more rows."""
+    return min(max(BUDGET, _TOKENS_A_LABEL * len(options)), 2 * BUDGET)
+
+
+def budget_of(job: Job, brief: Plan) -> int:
+    return job.budget or brief.get("budget", BUDGET)
+
+
+def pool_size(job: Job) -> int:
+    """How many rows show the learner the file. A model is given no others."""
+    return max(_LEAST_POOL, (job.budget or BUDGET) // _TOKENS_A_REQUEST)
+
+
+def _asked_bytes(shared: Task, method: Record) -> list[int]:
+    """What each request about a text has beside that text and the shared instruction."""
+    options, is_by_letter = shared["options"], BY_LETTER in method["prompt"]
+    if shared["conditions"] and is_by_letter:
+        return [len(each) + _TWO_LETTERS_BYTES for each in shared["conditions"]] * 2
+    if shared["conditions"]:
+        return [len(each) + _CONDITION_BYTES for each in shared["conditions"]]
+    if len(options) <= MANY_LABELS:
+        return [0]
+    if not is_by_letter:
+        return [round(SHORTLIST * fmean(map(len, options)))]
+    every = "".join([*options, *shared["descriptions"].values()])
+    each = SHORTLIST * len(every.encode()) // len(options) + _LETTERS_BYTES
+    return [len(shared["question"].encode()) + each, each]
+
+
+def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
+    """By the text's length, so that the same rows are chosen on any machine."""
+    text, total = text_of(task), 0.0
+    for method in (step["methods"][task["kind"]] for step in teachers):
+        own = len(text[: most_read(method, text)].encode())
+        asked = _asked_bytes(shared, method)
+        # Requests share the reading of a text, unless each condition has sections of its own.
+        if shared["conditions"] and most_read(method, text) < len(text):
+            own *= len(shared["conditions"])
+        total += (own + sum(asked)) / _BYTES_A_TOKEN + _TOKENS_A_REQUEST * len(asked)
+    return round(total)
+
+
+def lead(attempt: Attempt) -> float:
+    """How far the learner's first label is ahead of its second."""
+    *_, second, first = sorted(attempt.facts["prior"].values())
+    return float(first - second)
+
+
+def _label_bias(job: Job, decisions: list[Decision]) -> Scores:
+    blank = job.answer_type.task(BLANK)["id"]
+    logits: Scores = next((d["facts"]["logits"] for d in decisions if d["id"] == blank), {})
+    top = max(logits.values(), default=0)
+    return {label: round(max(each - top, -_MOST_BIAS), 3) for label, each in logits.items()}
+
+
+def _answered(decisions: list[Decision]) -> list[Decision]:
+    return [each for each in attempts(decisions) if each["facts"]]
+
+
+def asked_ids(lessons: Lessons) -> set[str]:
+    return {each["id"] for decisions in lessons.values() for each in decisions}
+
+
+def is_stopped(lessons: Lessons) -> bool:
+    return any(map(is_pending, lessons.values()))
+
+
+def labels_of(job: Job, brief: Plan, lessons: Lessons) -> dict[str, Scores]:
+    """For each text that was read, the models' probabilities with their label bias taken out."""
+    logits: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    weight = brief.get("trust", _FIRST_TRUST)["in_lessons"]
+    for decisions in map(_answered, lessons.values()):
+        bias = _label_bias(job, decisions)
+        for each in decisions:
+            for label, logit in each["facts"]["logits"].items():
+                logits[each["id"]][label].append(weight * (logit - bias.get(label, 0)))
+    logits.pop(job.answer_type.task(BLANK)["id"], None)
+    return {
+        identifier: dict(zip(its, probabilities(list(map(fmean, its.values()))), strict=True))
+        for identifier, its in logits.items()
+    }
+
+
+def tuning_of(job: Job, brief: Plan, first: list[Decision], trial: Lessons, later: Lessons) -> Plan:
+    """`first` has the learner's decisions before any lesson."""
+    lessons = {step: its + later.get(step, []) for step, its in trial.items()}
+    weight = brief.get("trust", _FIRST_TRUST)["in_answers"]
+    steps = {
+        step: {
+            LABEL_BIAS: _label_bias(job, _answered(its)),
+            "weight": weight,
+            TEACHES: True,
+        }
+        for step, its in lessons.items()
+    }
+    facts = {each["id"]: each["facts"] for each in attempts(first)}
+    awaited = {d["id"] for its in lessons.values() for d in its if d["outcome"] == "pending"}
+    awaited.discard(job.answer_type.task(BLANK)["id"])
+    read = {
+        i: sorted(facts[i]["prior"]) for i in sorted({*labels_of(job, brief, lessons), *awaited})
+    }
+    random = labels_of(job, brief, trial)
+    agreed = sum(
+        max(its, key=its.__getitem__) == facts[i][OPINIONS][BY_THE_NAMES]
+        for i, its in random.items()
+    )
+    found = {"random": len(random), "agreed": agreed, "is_stopped": is_stopped(lessons)}
+    return {"steps": steps, "evidence": {}, "scale": None, "read": read, "teaching": found}
+
+
+def summary_lines(job: Job, tuning: Plan, models: list[str], texts: int) -> list[str]:
+    if not tuning.get("read"):
+        return []
+    if (found := tuning["teaching"])["is_stopped"]:
+        return ["The language model has not finished teaching, so any answer may still change."]
+    read, names = len(tuning["read"]), " and ".join(dict.fromkeys(models))
+    if read >= texts:
+        return [f"{names} read every text."]
+    source = "the labels' names" if job.answer_type.has_named_labels else "the conditions' words"
+    return [
+        f"{names} read {read:,} of {texts:,} texts (--budget {budget_of(job, tuning)}), and the "
+        "learned tier answered the rest.",
+        f"On {found['random']:,} random texts, it agreed with {source} {found['agreed']:,} times.",
+    ]

@@ -1,0 +1,158 @@
+"""What a job promises, or why it does not and what that would take: in words, and as a record."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+
+from bureau.files.records import Record
+from bureau.jobs.certification.audit import RISK
+from bureau.jobs.certification.certificate import Assessment, Finding
+from bureau.jobs.certification.decide import STATUSES, Outcome
+from bureau.jobs.certification.sequential import Claim, claims_of
+from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.results import Results
+from bureau.jobs.learning.rounds import next_batch
+
+_DRAW = "`bureau sample` draws rows to label, for --gold."
+_RANDOM = "the labelled rows are a random sample of the file"
+_FAILURES = {
+    "refuted": "your labels show more errors among the accepted rows than the audit allowed for",
+    "lapsed": "too many of the audited rows have since been labelled or deleted",
+    "new kinds": "the file has gained rows that are unlike the labelled ones",
+}
+
+
+def _percent(share: float) -> str:
+    return f"{int(1000 * share + 1e-6) / 10:g}%"
+
+
+def _claimed(claim: Claim) -> str:
+    if claim.label is None:
+        return f"at least {100 * claim.share:g}% of the accepted rows are right"
+    missed = f"{round(100 - 100 * claim.share, 4):g}%"
+    return f"at most {missed} of the rows that truly have {claim.label!r} are accepted without it"
+
+
+def _seen(finding: Finding, is_sequential: bool) -> str:
+    label, drawn = finding.claim.label, f"{finding.drawn:,}"
+    what = "wrong" if label is None else f"that missed {label!r}"
+    if is_sequential:
+        return f"{finding.errors:,} {what} in {drawn} random rows"
+    return f"{finding.errors:,} {what} of {drawn} test rows" + (" with it" if label else "")
+
+
+def _evidence(assessment: Assessment) -> str:
+    is_sequential = assessment.audit.kind == "sequential"
+    return "; ".join(_seen(each, is_sequential) for each in assessment.findings)
+
+
+def _assumptions(outcome: Outcome) -> list[str]:
+    return [_RANDOM] if outcome.certificate and outcome.certificate.audit.kind == "column" else []
+
+
+def _promised(results: Results, outcome: Outcome, assessment: Assessment) -> list[str]:
+    claims, frozen = " and ".join(map(_claimed, claims_of(results.job))), assessment.audit.rows
+    lines = [
+        f"Promised: with 95% confidence, {claims}.",
+        f"The audit found {_evidence(assessment)}.",
+    ]
+    if outcome.certificate and assessment.audit.kind != "sequential":
+        lines.append(
+            f"The promise covers rows with a confidence of {outcome.certificate.threshold} or more."
+        )
+    open_rows = (x for x in outcome.verdicts if x["eligible"] and x["status"] != "accepted")
+    if later := sum(each["id"] not in frozen for each in open_rows):
+        lines.append(
+            f"It does not cover {later:,} rows that were not in the audit, as those added since."
+        )
+    return lines + [f"This assumes that {each}." for each in _assumptions(outcome)]
+
+
+def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: bool) -> str:
+    """Return why nothing is promised."""
+    job, plan, assessment, basis = results.job, results.plan, outcome.assessment, outcome.basis
+    target = f"{100 * job.strictest:g}%"
+    if not job.strictest:
+        return "no --target was set." if store.labels() else f"no rows are labelled yet. {_DRAW}"
+    if not plan["is_whole"]:
+        return "--limit leaves out some rows."
+    if is_withheld:
+        return (
+            "the labelled rows differ from the others in their texts or their predictions, so they "
+            f"are no random sample of the file. {_DRAW}"
+        )
+    if assessment and assessment.failure in _FAILURES:
+        return f"the promise is withdrawn, as {_FAILURES[assessment.failure]}."
+    if results.is_stopped and basis == "not shown":
+        return "too few of the test rows are finished."
+    if assessment and assessment.audit.kind != "sequential":
+        return f"the test failed: the labelled rows do not show {target} ({_evidence(assessment)})."
+    if assessment and assessment.draws:
+        found, shown = _evidence(assessment), _percent(min(x.shown for x in assessment.findings))
+        if store.audits[assessment.audit.id].outcome == "failed":
+            return f"the audit failed, with {found}. Its rows are now used for training."
+        return f"the audit has found {found}, which shows {shown} so far."
+    if basis in ("not audited", "not shown"):
+        failed = [each for each in store.audits.values() if each.outcome == "failed"]
+        return "the last audit failed." if failed else "no audit of these rows has been made."
+    if basis == "failed before":
+        return f"this job did not show its target before, and a sample of this file must. {_DRAW}"
+    if basis == "estimate":
+        return f"no sample of this file is labelled, so {target} is an estimate. {_DRAW}"
+    if plan["own_labels"] >= (plan["labels_needed"] or 0):
+        return f"the labelled rows are not known to be a random sample of this file. {_DRAW}"
+    return (
+        f"{target} needs at least {plan['labels_needed']:,} labelled rows of this file, and it has "
+        f"{plan['own_labels']:,}. So all other rows are left for review. {_DRAW}"
+    )
+
+
+def promise_lines(
+    results: Results, store: Store, outcome: Outcome, is_withheld: bool = False
+) -> list[str]:
+    if not results.job.answer_type.takes_labels:
+        return ["Nothing is promised: a likely function passed its tests, and no more."]
+    if outcome.certificate and outcome.assessment:
+        return _promised(results, outcome, outcome.assessment)
+    return [f"Nothing is promised: {_obstacle(results, store, outcome, is_withheld)}"]
+
+
+def advice(results: Results, store: Store, outcome: Outcome) -> list[str]:
+    """Return what the labels do show, and how many more a promise would take."""
+    job, plan, assessment, lines = results.job, results.plan, outcome.assessment, []
+    if results.is_stopped or not plan["is_whole"] or outcome.certificate:
+        return []
+    if not job.answer_type.takes_labels or not (job.strictest or plan["in_rounds"]):
+        return []
+    if job.target and assessment and outcome.basis == assessment.failure == "not shown":
+        shown = assessment.findings[0].shown
+        found = f"suggest that at least {_percent(shown)} of the most confident rows are right"
+        lines.append(f"The test rows {'are too few' if shown >= job.target else found}.")
+        if assessment.audit.outcome == "failed":
+            lines[-1] += " Another try with --gold or a lower --target gets a stricter test."
+    # On a copy of the store, as if the person began now.
+    left = next_batch(results, Store(job, store.events), 1).left
+    command = f"`bureau label {shlex.quote(Path(job.output).name)}`"
+    if left is None:
+        lines.append(f"{command} asks you for the labels that are needed.")
+    elif left:
+        goal = "reach a promise" if job.strictest else "leave no row for review"
+        lines.append(f"{command} would {goal} in about {left:,} more labels.")
+    return lines
+
+
+def promise_record(results: Results, store: Store, outcome: Outcome) -> Record:
+    job, statuses = results.job, Counter(each["status"] for each in outcome.verdicts)
+    related = (x for x in store.audits.values() if x.id not in results.plan["unrelated_audits"])
+    return {
+        "promised": outcome.certificate is not None,
+        "target": job.target or None,
+        "recall": job.recall,
+        "confidence": 1 - RISK,
+        **{status: statuses[status] for status in STATUSES},
+        "basis": outcome.basis,
+        "assumes": _assumptions(outcome),
+        "risk": outcome.assessment.audit.risk if outcome.assessment else None,
+        "failed_tries": len({each.key for each in related if each.outcome == "failed"}),
+        "input_sha256": results.plan["content"],
+    }

@@ -1,0 +1,99 @@
+"""What a job did, and what it promises, in a few lines."""
+
+from collections import Counter
+
+from bureau.files.records import Record
+from bureau.jobs.certification.decide import STATUSES, Outcome
+from bureau.jobs.labels.store import Label, Store
+from bureau.jobs.labels.warnings import some
+from bureau.jobs.learning import teaching
+from bureau.jobs.learning.results import Results
+from bureau.jobs.names import LEARNED
+from bureau.jobs.output.promise import promise_lines
+from bureau.jobs.plan import Plan
+
+_MOST_REASONS, _MOST_CONFLICTS = 5, 20
+
+
+def _tiers(plan: Plan, models: dict[str, str]) -> list[str]:
+    if plan["spares_models"]:
+        cause = "you label in rounds" if plan["in_rounds"] else "many rows are labelled"
+        return [f"No language model was tried, as {cause}; --model tries one."]
+    lines = []
+    for step, found in plan["evidence"].items():
+        record = "it fixed {mended} and broke {broken} of {tried} uncertain labelled rows"
+        cause = record.format(**found) if found["tried"] else "no labelled row showed a need for it"
+        if found["is_stopped"]:
+            cause = "its trial on the labelled rows was not finished"
+        lines.append(f"{models[step]} was {'' if found['asked_below'] else 'not '}asked: {cause}.")
+    return lines
+
+
+def _told(label: Label) -> str:
+    return f"{label.label!r} ({label.source.rpartition('/')[2] or 'the browser'})"
+
+
+def _label_lines(results: Results, store: Store) -> list[str]:
+    first_rows, lines = results.first_rows, []
+    origins = Counter(store.standing(i)[-1].origin for i in store.settled.labels if i in first_rows)
+    if origins["correction"]:
+        lines.append(f"  {origins['correction']:,} by your corrections")
+    if in_rounds := origins["batch"] + origins["browser"]:
+        lines.append(f"  {in_rounds:,} texts were labelled in `bureau label`")
+    strays = [each for each in store.labels("correction") if each.id not in first_rows]
+    if strays and results.plan["is_whole"]:
+        lines.append(
+            f"Warning: {len(strays):,} corrections are of texts that this file does not have."
+        )
+    conflicts = sorted(
+        (first_rows[i] + 1, x) for i, x in store.settled.conflicts.items() if i in first_rows
+    )
+    if listed := [f"row {row} has {' and '.join(map(_told, labels))}" for row, labels in conflicts]:
+        lines.append(
+            f"Warning: {len(listed):,} rows have labels that conflict, and stay for review until "
+            f"you decide in `bureau label` or correct them: {some(listed, _MOST_CONFLICTS)}."
+        )
+    return lines
+
+
+def summarise(
+    results: Results, store: Store, outcome: Outcome, models: dict[str, str], is_withheld: bool
+) -> Record:
+    """Return the record of `summary.json`. `models` names the model of each step."""
+    job, plan, verdicts, lines = results.job, results.plan, outcome.verdicts, []
+    statuses = Counter(each["status"] for each in verdicts)
+    tiers = {s: Counter(x["model"] for x in verdicts if x["status"] == s) for s in STATUSES[:2]}
+    for status, counts in tiers.items():
+        by_tier = ", ".join(
+            f"{count:,} by {'the learned tier' if tier == LEARNED else tier}"
+            for tier, count in counts.most_common()
+        )
+        if counts or status == "accepted":
+            lines.append(f"{statuses[status]:,} {status}" + (f": {by_tier}" if counts else ""))
+    lines.append(f"{statuses['review']:,} left for review")
+    reasons = Counter(each["reason"] for each in verdicts if each["reason"]).most_common()
+    lines += [f"  {count:,}: {reason}" for reason, count in reasons[:_MOST_REASONS]]
+    if statuses["given"]:
+        lines.append(f"{statuses['given']:,} given")
+    lines += _label_lines(results, store) + plan["warnings"]
+    if statuses["pending"]:
+        lines.append(f"{statuses['pending']:,} pending: the same command goes on from here")
+    teachers = [model for model in models.values() if model != LEARNED]
+    texts = {each["id"] for each in verdicts if each["id"] and each["status"] != "given"}
+    lines += _tiers(plan, models) + teaching.summary_lines(job, plan, teachers, len(texts))
+    if not plan["is_whole"]:
+        lines.append(f"Only the first {job.limit:,} rows were tried and written (--limit).")
+    certificate, assessment = outcome.certificate, outcome.assessment
+    threshold = certificate.threshold if certificate else outcome.least_likely
+    return {
+        **{status: statuses[status] for status in STATUSES},
+        **{f"{status}_by": dict(counts) for status, counts in tiers.items()},
+        "promised": job.target if job.target and certificate else None,
+        "lines": lines + promise_lines(results, store, outcome, is_withheld),
+        "acceptance": {
+            "basis": outcome.basis,
+            "threshold": None if threshold == float("inf") else threshold,
+            "audit": assessment and assessment.audit.id,
+            "drawn": [identifier for identifier, _ in assessment.draws] if assessment else [],
+        },
+    }

@@ -1,0 +1,168 @@
+"""The plan of a run: what its tasks share, how the classifier is trained, and what was chosen."""
+
+import json
+from collections import defaultdict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
+
+from bureau.cascade.kinds.weighing import MANY_LABELS
+from bureau.cascade.learning import BLANK
+from bureau.cascade.types import Task, text_of
+from bureau.files.errors import BureauError, suggest
+from bureau.files.records import Record
+from bureau.jobs.answer_types import Gold
+from bureau.jobs.language import LARGE_EMBEDDER, is_english
+from bureau.jobs.spec import DEFAULT_MODELS, Job
+
+LEAST_TO_LEARN = 30  # Fewer labelled texts cannot show which tier is better.
+ENOUGH_FOR_NO_MODEL = 200  # With so many, the default model's trial costs minutes for no gain.
+LARGE_CHARACTERS = 2_000_000
+LearnerUse = Literal["none", "shortlists", "taught", "answers"]
+# A training row with a gold label; a test row; a training row with another label; a row of a
+# sample that was left blank; a row that joined the file after the gold labels were drawn.
+Role = Literal["", "fits", "certifies", "corrected", "skipped", "added"]
+TRAINING: tuple[Role, ...] = ("fits", "corrected")
+
+
+class Row(TypedDict):
+    id: str | None  # Of its text. None if it has no text.
+    role: Role
+    name: NotRequired[str]
+
+
+class Example(NamedTuple):
+    """A text of the training set, with its label."""
+
+    task: Task
+    gold: Gold
+
+
+class Plan(TypedDict, total=False):
+    """`brief.json`. With what the training rows chose, it becomes `tuning.json`."""
+
+    shared: Task
+    learned: LearnerUse
+    embedder: str
+    is_large: bool  # The texts are so many that the embedder's speed decides the job's.
+    trust: Record  # How far a taught learner follows its model and its file.
+    budget: int  # The tokens that a teacher reads, unless the job says otherwise.
+    longest: int  # The characters of the longest text.
+    spares_models: bool  # So many rows are labelled that no language model is tried.
+    content: str  # The input's digest.
+    is_whole: bool  # No row is left out by --limit.
+    in_rounds: bool  # Every label is used for training, and only a sequential audit certifies.
+    training_key: str  # The store's, when the training set was chosen.
+    training_digest: str
+    predictions: dict[str, Record | None]  # For training rows, from before they were labelled.
+    unrelated_audits: list[str]  # Those of the store that were made on another file.
+    is_selective: bool  # Rows were deleted in a way that leaves the gold column no random sample.
+    own_labels: int
+    certifying: int
+    labels_needed: int | None
+    warnings: list[str]
+    steps: dict[str, Record]  # What was fitted for each.
+    evidence: dict[str, Record]  # How each step did on its trial.
+    read: dict[str, list[str]]  # The texts that a model read to teach, with the options it saw.
+    teaching: Record  # How that went.
+    scale: list[float] | None  # Calibrates the final confidence.
+
+
+def _learner_use(
+    job: Job, texts: int, options: int, has_models: bool, in_rounds: bool
+) -> LearnerUse:
+    kind = job.answer_type
+    if texts >= LEAST_TO_LEARN or (texts > 1 and not has_models and not in_rounds):
+        return "answers"
+    if kind.can_be_taught and not job.policy and (has_models or not in_rounds):
+        return "taught"
+    if options > MANY_LABELS or (not has_models and (texts > 1 or kind.has_named_labels)):
+        return "shortlists"
+    return "none"
+
+
+def _prompt_examples(job: Job, training: list[Example], options: int) -> list[Record]:
+    """Return the examples for the prompts: short rows of middling length, each label in turn."""
+    groups: dict[str, dict[str, Example]] = defaultdict(dict)
+    for example in training:
+        if len(text_of(example.task)) <= job.answer_type.example_characters:
+            groups[str(example.gold) if options else ""][example.task["id"]] = example
+    each = 2 if 0 < options <= 4 else 1
+    chosen = [
+        (turn, example.task["id"], example)
+        for group in groups.values()
+        for ranked in [sorted(group.values(), key=lambda e: len(text_of(e.task)))]
+        for turn, example in enumerate(ranked[(len(ranked) - 1) // 2 :][:each])
+    ]
+    return [{**e.task, "gold": e.gold} for *_, e in sorted(chosen, key=lambda each: each[:2])]
+
+
+def make_plan(
+    job: Job,
+    training: list[Example],
+    tasks: list[Task],
+    conventions: list[str],
+    has_models: bool,
+    in_rounds: bool,
+) -> Plan:
+    kind = job.answer_type
+    options = kind.options([example.gold for example in training])
+    count = len({example.task["id"] for example in training})
+    for label in job.recall.keys() - {*options}:
+        raise BureauError(f"--recall names {label!r}, which is no label; {suggest(label, options)}")
+    # A person who labels in rounds is the teacher, and each round would change a model's prompt.
+    is_default = job.models == [DEFAULT_MODELS] and not job.policy
+    enough = 2 if in_rounds else ENOUGH_FOR_NO_MODEL
+    spares_models = is_default and kind.has_options and count >= enough
+    learned = _learner_use(job, count, len(options), has_models and not spares_models, in_rounds)
+    texts = [example.task for example in training] if learned == "answers" else tasks[:500]
+    is_large = sum(len(text_of(task)) for task in tasks) > LARGE_CHARACTERS
+    embedder = "english" if is_english(map(text_of, texts)) else "multilingual"
+    # With no labelled rows, the embedder's own knowledge of the names counts most.
+    if embedder == "english" and learned == "taught" and kind.has_named_labels and not is_large:
+        embedder = LARGE_EMBEDDER
+    shared: Task = {
+        "question": job.question,
+        "options": options,
+        "conditions": job.where,
+        "fields": job.field_types,
+        "descriptions": job.labels | {n: f.get("description", "") for n, f in job.fields.items()},
+        "conventions": conventions,
+        "examples": _prompt_examples(job, training, len(options)),
+    }
+    if job.lists:
+        shared["lists"] = job.lists
+    if job.multi:
+        shared["multi"] = True
+        shared["may_have_none"] = not all(kind.labels_in(each.gold) for each in training)
+    return {
+        "shared": shared,
+        "steps": {},
+        "learned": learned,
+        "embedder": job.embedder or embedder,
+        "is_large": is_large,
+        "longest": max((len(text_of(t)) for t in (*tasks, *(e.task for e in training))), default=0),
+        "spares_models": spares_models,
+        "in_rounds": in_rounds,
+    }
+
+
+def training_set(
+    job: Job, plan: Plan, training: list[Example], unlabelled: list[Task]
+) -> tuple[list[Task], list[Record]]:
+    """Return the tasks that the learner is fitted on, and the labels of those that have one.
+
+    Beside the labelled texts there are the labels' own names, and `unlabelled` texts for a model.
+    """
+    tasks = [example.task for example in training]
+    gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in training]
+    kind, learned = job.answer_type, plan["learned"]
+    if learned == "taught" or (kind.has_named_labels and learned != "none"):
+        for option, words in kind.names(plan["shared"]["options"]).items():
+            tasks.append(kind.task(words))
+            gold.append({"id": tasks[-1]["id"], "gold": option, "is_row": False})
+    if learned == "taught" or (kind.has_named_labels and learned != "answers"):
+        tasks += unlabelled
+        if kind.has_named_labels and learned != "shortlists":
+            tasks.append(kind.task(BLANK))
+    distinct = {task["id"]: task for task in tasks}
+    gold.sort(key=lambda record: json.dumps(record, sort_keys=True))
+    return [distinct[each] for each in sorted(distinct)], gold

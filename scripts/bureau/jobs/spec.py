@@ -1,0 +1,173 @@
+"""The config's `job` section, with its defaults."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from bureau.cascade.values.fields import FIELD_TYPES
+from bureau.cascade.values.locales import conventions_of
+from bureau.files.errors import BureauError, located, suggest
+from bureau.files.records import Record, digest
+from bureau.files.text import UTF_8, require_encoding
+from bureau.jobs.answer_types import AnswerType, all_answer_types
+
+FORMAT = 1
+DEFAULT_MODELS = "default"
+WORK_SUFFIX = ".bureau"
+_MULTI = "multi"  # An answer type that a key chooses, and no command.
+# The job is an argument of a command, which Linux limits to 128 KiB.
+_MOST_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Job:
+    command: str
+    input: str
+    output: str
+    format: int = FORMAT
+    work: str = ""
+    sheet: str = ""
+    encoding: str = ""
+    like_input: bool = False
+    text: str | list[str] = ""
+    tests: str = ""
+    question: str = ""
+    labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
+    multi: bool = False  # A row has any number of the labels.
+    where: list[str] = field(default_factory=list)
+    fields: dict[str, Record] = field(default_factory=dict)  # `type`, `description` and `list`.
+    gold: list[str] = field(default_factory=list)  # Columns of the input.
+    sample: str = ""
+    examples: list[str] = field(default_factory=list)
+    corrections: list[str] = field(default_factory=list)
+    target: float = 0
+    recall: dict[str, float] = field(default_factory=dict)  # By label.
+    failed_test: bool = False  # The examples are those of a job that did not show its target.
+    models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
+    budget: int = 0  # The tokens that language models may read to teach; 0 is the default.
+    policy: str = ""
+    embedder: str = ""
+    locale: str = ""
+    limit: int = 0
+
+    @cached_property
+    def answer_type(self) -> AnswerType:
+        return all_answer_types()[_MULTI if self.multi else self.command](self)
+
+    @property
+    def field_types(self) -> dict[str, str]:
+        return {name: field["type"] for name, field in self.fields.items()}
+
+    @property
+    def lists(self) -> list[str]:
+        """The fields that have any number of values."""
+        return [name for name, field in self.fields.items() if field.get("list")]
+
+    @property
+    def texts(self) -> list[str]:
+        """The columns that are read together. With none, the default one is."""
+        return [name for name in _listed(self.text) if name]
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.gold or self.sample or self.examples or self.corrections)
+
+    @property
+    def question_key(self) -> str:
+        """Return a digest of what the job asks. A label holds only while that stays the same."""
+        shape = ["multi"] * self.multi + self.lists
+        return digest([self.command, self.question, self.where, self.field_types, *shape])[:12]
+
+    @property
+    def strictest(self) -> float:
+        """The highest share that is to be promised; 0 if none is."""
+        return max([self.target, *self.recall.values()])
+
+    def sources(self) -> list[Path]:
+        return list(map(Path, source_names(vars(self))))
+
+    def to_record(self) -> Record:
+        return {name: value for name, value in asdict(self).items() if value}
+
+
+def _absolute(name: str) -> str:
+    return str(Path(name).expanduser().absolute()) if name else ""
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def source_names(section: Record) -> list[str]:
+    """The files that a job reads, its input first."""
+    keys = ("input", "sample", "examples", "corrections")
+    return [name for key in keys for name in _listed(section.get(key, [])) if name]
+
+
+def _field(name: str, given: str | Record) -> Record:
+    given = {"type": given} if isinstance(given, str) else given
+    if (kind := given["type"].strip().lower()) not in FIELD_TYPES:
+        raise BureauError(f"the field '{name}' has the type '{kind}'; {suggest(kind, FIELD_TYPES)}")
+    return given | {"type": kind}
+
+
+def _locale(name: str) -> str:
+    if not name:
+        return ""
+    conventions_of(name)
+    language, _, country = name.replace("_", "-").partition("-")
+    return f"{language.lower()}-{country.upper()}"
+
+
+def make_job(given: Record) -> Job:
+    """From a section that has passed the schema, to one with short forms and paths spelt out."""
+    job = Job(**given)
+    types = {name: each for name, each in all_answer_types().items() if name != _MULTI}
+    if job.command not in types:
+        raise BureauError(f"'{job.command}' is no command of a job; {suggest(job.command, types)}")
+    for key in sorted(
+        {k for each in types.values() for k in each.keys} - {*types[job.command].keys}
+    ):
+        if given.get(key):
+            raise BureauError(f"'{key}' does not go with {job.command}")
+    labels = job.labels if isinstance(job.labels, dict) else dict.fromkeys(job.labels, "")
+    job = replace(
+        job,
+        input=_absolute(job.input),
+        output=_absolute(job.output),
+        work=_absolute(job.work or job.output + WORK_SUFFIX),
+        sample=_absolute(job.sample),
+        examples=list(map(_absolute, _listed(job.examples))),
+        corrections=list(map(_absolute, _listed(job.corrections))),
+        labels={str(label).strip(): description or "" for label, description in labels.items()},
+        text=job.texts if len(job.texts) > 1 else "".join(job.texts),
+        where=_listed(job.where),
+        gold=_listed(job.gold),
+        models=_listed(job.models),
+        fields={name: _field(name, each) for name, each in job.fields.items()},
+        locale=_locale(job.locale),
+    )
+    with located("--recall"):
+        recall = {str(job.answer_type.read_label([k], [])): v for k, v in job.recall.items()}
+    job = replace(job, recall=recall)
+    require_encoding(job.encoding or UTF_8)
+    _check(job)
+    return job
+
+
+def _check(job: Job) -> None:
+    faults = job.answer_type.faults() | {
+        "give labels in a column or in a sample, not in both": bool(job.gold and job.sample),
+        "--gold names one column, or for extract one for each field": (
+            len(job.gold) > 1 and len(job.gold) != len(job.fields)
+        ),
+        f"the labels, fields and conditions are past the limit of {_MOST_BYTES:,} bytes": (
+            len(json.dumps(job.to_record())) > _MOST_BYTES
+        ),
+        f"{job.work}: the work folder is inside the input; name another with --work": (
+            Path(job.work).resolve().is_relative_to(Path(job.input).resolve())
+        ),
+    }
+    for message in filter(faults.get, faults):
+        raise BureauError(message)

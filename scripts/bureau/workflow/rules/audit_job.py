@@ -1,0 +1,35 @@
+"""Test a job's held-out rows, and copy the label store as it then is, for the output to rest on."""
+
+from pathlib import Path
+
+from bureau.files.errors import BureauError
+from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.files.sheets.formats import content_digest
+from bureau.files.sheets.sheet import Sheet
+from bureau.jobs.certification.opening import run_audits
+from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.results import Results, read_shards, results_of
+from bureau.jobs.parsed import PARSED, handed_over, read_input
+from bureau.jobs.rows import text_column
+from bureau.jobs.spec import Job
+
+
+def load_results(
+    job: Job, rows: Path, given: Path, tuning: Path, decisions: list[Path]
+) -> tuple[Results, Sheet]:
+    plan = read_record(tuning)
+    sheet = handed_over(rows.with_name(PARSED), job, plan["content"]) or read_input(job)
+    if content_digest(Path(job.input)) != plan["content"]:
+        raise BureauError(f"{job.input}: changed during the run; run the same command again")
+    texts, shards = text_column(sheet, job.texts), read_shards(decisions)
+    return results_of(job, plan, read_records(rows), texts, read_records(given), shards), sheet
+
+
+def run(
+    settings: Record, rows: Path, given: Path, tuning: Path, decisions: list[Path], events: Path
+) -> None:
+    store, is_withheld = Store.open(job := Job(**settings["job"]), by_run=True), False
+    if job.strictest and (store.audits or read_record(tuning)["certifying"]):
+        is_withheld = run_audits(load_results(job, rows, given, tuning, decisions)[0], store)
+    note = {"event": "withheld", "question": job.question_key}
+    write_records(events, [*store.events, note] if is_withheld else store.events)
