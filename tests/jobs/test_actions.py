@@ -80,8 +80,8 @@ class Actions(RuleBasedStateMachine):
                 self.space.take(lines, name)
             self.space.run().take(lines, name)
 
-    @rule(writes=st.integers(0, 3), target=st.sampled_from([0.7, 0.85]))
-    def crash_between_the_writes_of_a_run(self, writes, target):
+    @rule(writes=st.integers(0, 3), share=st.sampled_from([0.7, 0.85]))
+    def crash_between_the_writes_of_a_run(self, writes, share):
         left = iter(range(writes))
 
         def crashing(path, events):
@@ -90,7 +90,7 @@ class Actions(RuleBasedStateMachine):
             append_events(path, events)
 
         with patch("bureau.jobs.labels.store.append_events", crashing), suppress(Crash):
-            self.space.run(target=target)
+            self.space.run(target=share)
         self.space.run()
 
     @precondition(lambda self: self.batches)
