@@ -17,6 +17,7 @@ from bureau.benchmarks import (
     rules,
     simulation,
     starting,
+    unfamiliar,
     unlabelled,
 )
 from bureau.files.errors import BureauError, describe
@@ -26,6 +27,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "classify": labelling.classify,
     "multi": labelling.multi,
     "alone": labelling.alone,
+    "unfamiliar": unfamiliar.unfamiliar,
     "unlabelled": unlabelled.unlabelled,
     "conditions": unlabelled.conditions,
     "server": per_row.against_server,

@@ -17,7 +17,7 @@ from bureau.cascade.kinds.weighing import MANY_LABELS, SHORTLIST, Scores
 from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.taught import taught_attempt
-from bureau.cascade.types import Step, Task, text_of
+from bureau.cascade.types import CAVEAT, Step, Task, text_of
 from bureau.files.records import Record
 from bureau.models.learners import (
     LABEL,
@@ -28,6 +28,7 @@ from bureau.models.learners import (
     Option,
     Shares,
     all_learners,
+    novelty,
 )
 from bureau.models.learners.from_names import BY_NAMES, MOVES, FromNames
 from bureau.models.request import Reply
@@ -36,6 +37,8 @@ from bureau.models.vectors import as_matrix
 PROMPT = {"name": "text", "user": "{{ text }}"}  # Shows in a step what is embedded.
 BLANK = "N/A"  # What a model says of this text shows its label bias.
 FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
+# Among a learned decision's facts: 1 for a copy of the training rows, and below 0 for an outlier.
+FAMILIARITY = "familiarity"
 _CHUNK_ROWS = 2000
 
 
@@ -131,6 +134,24 @@ def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> 
     return Attempt(label == YES if "records" in task else label, confidence, facts, doubt=doubt)
 
 
+def _attempts(
+    method: Record,
+    tasks: list[Task],
+    instances: list[Instance],
+    shares: list[Shares],
+    distances: Array | None,
+) -> dict[str, Attempt]:
+    """Return the attempts by task id, with a caveat where a text is unlike the training rows."""
+    attempts = [_attempt(method, *each) for each in zip(tasks, instances, shares, strict=True)]
+    for attempt, its in zip(
+        attempts, [] if distances is None else distances.tolist(), strict=False
+    ):
+        attempt.facts[FAMILIARITY] = round(1 - max(its), 4)
+        if attempt.facts[FAMILIARITY] < 0:
+            attempt.facts[CAVEAT] = novelty.REASONS[its.index(max(its))]
+    return {task["id"]: attempt for task, attempt in zip(tasks, attempts, strict=True)}
+
+
 def _vectors(replies: list[Reply]) -> dict[str, str]:
     return {reply["id"]: reply["vector"] for reply in replies if "vector" in reply}
 
@@ -139,12 +160,12 @@ def predict(
     learner: Learner, method: Record, tasks: list[Task], replies: list[Reply]
 ) -> dict[str, Attempt]:
     """By the task's id. One that still lacks its vector is left out."""
-    vectors, attempts = _vectors(replies), {}
+    vectors, attempts = _vectors(replies), dict[str, Attempt]()
     tasks = [task for task in tasks if task["id"] in vectors or not learner.needs_vectors]
     for start in range(0, len(tasks), _CHUNK_ROWS):
         instances = _instances(chunk := tasks[start : start + _CHUNK_ROWS], vectors)
-        for each in zip(chunk, instances, learner.predict(instances), strict=True):
-            attempts[each[0]["id"]] = _attempt(method, *each)
+        distances = novelty.measure(learner.state, instances)
+        attempts |= _attempts(method, chunk, instances, learner.predict(instances), distances)
     return attempts
 
 
@@ -189,11 +210,17 @@ def fit(
     for record in gold:
         golds[record["id"]].append(record["gold"])
     known = [task for task in tasks if task["id"] in golds]
-    instances = _instances(known, _vectors(replies))
+    rows = {record["id"] for record in gold if record["is_row"]}
+    instances = [
+        replace(instance, source="person" if task["id"] in rows else "name")
+        for task, instance in zip(known, _instances(known, _vectors(replies)), strict=True)
+    ]
     targets = [_target(t, i, golds[t["id"]]) for t, i in zip(known, instances, strict=True)]
-    rows = {record["id"] for record in gold if record["is_row"] and not method["is_fixed"]}
-    scored = [task["id"] in rows for task in known]
+    scored = [task["id"] in rows and not method["is_fixed"] for task in known]
     learner = all_learners()[method["learner"]].fit(instances, targets, scored)
-    left_out = zip(known, instances, learner.out_of_fold(instances, targets), strict=True)
+    shares, distances = (
+        learner.out_of_fold(instances, targets),
+        novelty.measure(learner.state, None),
+    )
     others = predict(learner, method, [t for t in tasks if t["id"] not in golds], replies)
-    return learner, {each[0]["id"]: _attempt(method, *each) for each in left_out} | others
+    return learner, _attempts(method, known, instances, shares, distances) | others

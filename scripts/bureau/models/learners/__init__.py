@@ -33,7 +33,7 @@ class Instance:
     vector: Array  # Empty, unless the learner needs vectors.
     # The labels, or each field's candidates. Where none of those is None, any number may hold.
     choices: dict[str, Sequence[Option]]
-    # Where its target is from. Only the learner `from_names` is given others than a person's.
+    # Where its target is from. Only the learner `from_names` is given a model's, or none.
     source: Literal["person", "name", "model", "none"] = "person"
 
 

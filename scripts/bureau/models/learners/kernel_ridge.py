@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shares
+from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shares, novelty
 
 # The cost of a fit is cubic, so more rows are dealt into groups whose predictions are averaged.
 GROUP_ROWS = 3000
@@ -89,6 +89,7 @@ class KernelRidge(Learner):
             kernels = fitted._kernels(*fitted._own(group), group)
             duals[group], left_out[group] = _solve(kernels, wanted[group], settings)
         fitted.state |= {"settings": asdict(settings), "duals": duals, "left_out": left_out}
+        fitted.state |= novelty.fit(instances)
         return fitted
 
     @cached_property

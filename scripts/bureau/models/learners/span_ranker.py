@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bureau.files.records import Record
-from bureau.models.learners import Array, Instance, Learner, Option, Shares
+from bureau.models.learners import Array, Instance, Learner, Option, Shares, novelty
 
 
 def _is_single(options: Sequence[Option]) -> bool:
@@ -57,7 +57,7 @@ class SpanRanker(Learner):
             name: _fit_field([i.choices[name] for i in instances], [t[name] for t in targets])
             for name in targets[0]
         }
-        return cls({"fields": fields})
+        return cls({"fields": fields} | novelty.fit(instances))
 
     def predict(self, instances: list[Instance]) -> list[Shares]:
         fields = self.state["fields"].items()
