@@ -18,6 +18,7 @@ from bureau.benchmarks import (
     rules,
     simulation,
     starting,
+    unfamiliar,
     unlabelled,
 )
 from bureau.files.errors import BureauError, describe
@@ -27,6 +28,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "classify": labelling.classify,
     "multi": labelling.multi,
     "alone": labelling.alone,
+    "unfamiliar": unfamiliar.unfamiliar,
     "unlabelled": unlabelled.unlabelled,
     "conditions": unlabelled.conditions,
     "server": per_row.against_server,
