@@ -38,3 +38,11 @@ b2w_recommend:
 records_cfpb:
   column: product
   question: Which financial product is this complaint about?
+medical_abstracts:
+  question: Which class of disease is this abstract about?
+  labels:
+    neoplasms: tumours and cancers
+    digestive system diseases: diseases of the stomach, intestines, liver and pancreas
+    nervous system diseases: diseases of the brain, spinal cord and nerves
+    cardiovascular diseases: diseases of the heart and blood vessels
+    general pathological conditions: other diseases, symptoms and injuries
