@@ -19,15 +19,16 @@ from bureau.cascade.values.conventions import read_span
 from bureau.cascade.values.fields import FIELD_TYPES, occurs_in
 from bureau.cascade.values.locales import conventions_of
 from bureau.cascade.values.spans import spans_in
-from bureau.files.errors import BureauError
+from bureau.files.errors import BureauError, printable
 from bureau.files.records import read_records, write_records
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.jobs.inputs import load_inputs
+from bureau.jobs.labels.importers.files import examples_of
+from bureau.jobs.labels.store import Store
 from bureau.jobs.spec import make_job
 from bureau.models.cache import ReplyCache
 from bureau.report.story import marked
-from bureau.report.terminal import printable
 from bureau.workflow.policies import load_policy
 from samples import EXTRACT, FILTER, TRIAGE
 
@@ -127,7 +128,9 @@ def reads_or_names(path):
     for suffix in (".csv", ".jsonl", ".xlsx", ".parquet"):
         job = {"command": "filter", "where": "x", "input": str(path)}
         try:
-            load_inputs(make_job(job | {"output": str(path.with_name(f"out{suffix}"))}), True)
+            load_inputs(
+                Store(make_job(job | {"output": str(path.with_name(f"out{suffix}"))})), True
+            )
         except BureauError:
             continue
         write_sheet(sheet, path.with_name(f"out{suffix}"))
@@ -196,7 +199,8 @@ def test_labels_and_corrections(tmp_path, cell, kind):
     job |= {"input": str(tmp_path / "in.json"), "output": str(tmp_path / "out.csv")}
     for labels in ({"gold": "label"}, {"corrections": str(tmp_path / "mended.json")}):
         try:
-            json.dumps(load_inputs(make_job(job | labels), True).labelled, allow_nan=False)
+            load_inputs(store := Store(make_job(job | labels)), True)
+            json.dumps(examples_of(store), allow_nan=False)
         except BureauError as error:
             assert str(error).startswith(str(tmp_path)), as_text(cell)
 

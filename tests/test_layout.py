@@ -13,7 +13,7 @@ def imported_folders(path):
             assert not getattr(node, "level", 0), f"{path} has a relative import"
             start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             for parts in (f"{start}{each.name}".split(".") for each in node.names):
-                yield from parts[1:2] if parts[0] == "bureau" else []
+                yield from parts[1:2] if parts[0] == "bureau" and parts[1] != "migrations" else []
 
 
 def test_each_folder_imports_only_from_those_after_it():

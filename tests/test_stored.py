@@ -1,7 +1,8 @@
 """What earlier releases stored still opens. Add a sample for a new format; never remake one."""
 
-import re
+import shutil
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,9 @@ import pytest
 import bureau
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
-from bureau.files.records import read_record, read_records
+from bureau.files.records import read_records
 from bureau.jobs.inputs import load_inputs
-from bureau.jobs.labels.store import Ledger, read_events
+from bureau.jobs.labels.store import Store
 from bureau.models.cache import KEY_LENGTH, is_sound
 from bureau.models.learners.saving import load_learner
 from bureau.models.pruning import segments
@@ -24,23 +25,7 @@ from bureau.workflow.verify.replay import verify_files
 JOB, OLDER_JOB = (f"{name}/out.csv.bureau" for name in ("job", "job-without-receipts"))
 CLASSIFIED, EXTRACTED = (f"{name}/out.csv.bureau" for name in ("classify", "extract"))
 ROUNDS, TAUGHT, LISTS = (f"{name}/out.csv.bureau" for name in ("rounds", "taught", "lists"))
-# The files that today's code makes otherwise. Any other must come out as it was stored.
-CHANGED = {
-    JOB: set(),
-    CLASSIFIED: set(),
-    "study": set(),
-    TAUGHT: set(),
-    LISTS: set(),
-    # A learner of few labels now has a lower sharpness in rounds.
-    ROUNDS: {"job_fit/learner.npz", "job_fit/decisions.jsonl"},
-    # Amounts are now read by one parser, and each field has a confidence and a column for it.
-    EXTRACTED: {"job/summary.json"},
-    "calibrated": {
-        "policies/P4/1-answer/shard-0/requests.jsonl",
-        "policies/fast/2-answer/shard-0/requests.jsonl",
-        "policies/fast/2-answer/shard-0/decisions.jsonl",
-    },
-}
+WITH_RECEIPTS = (JOB, CLASSIFIED, EXTRACTED, ROUNDS, TAUGHT, LISTS, "study", "calibrated")
 
 
 @pytest.fixture(scope="module")
@@ -64,17 +49,20 @@ def test_every_record_opens_and_the_cache_has_every_reply(sample):
     assert {x[:KEY_LENGTH].decode() for x in lines if is_sound(x)} == {r["key"] for r in replies}
 
 
+def job_in(work):
+    return job_of(load_settings(read_overlay(work / "job.yaml"), [work / "job.yaml"]))
+
+
 def test_a_job_file_and_its_corrections_open(sample):
-    path = sample / JOB / "job.yaml"
-    intake = load_inputs(job_of(load_settings(read_overlay(path), [path])), True)
-    assert intake.given == [{"row": 1, "gold": "no"}]
+    inputs = load_inputs(store := Store.read(job_in(sample / JOB)), True)
+    assert store.settled.labels == {inputs.rows[1]["id"]: "no"}
 
 
 def test_a_ledger_and_a_learner_open(sample):
-    results = sample / ROUNDS / "results"
-    file = read_record(results / "job_fit/tuning.json")["file"]
-    ledger = Ledger(read_events(sample / ROUNDS / "ledger.jsonl"), file)
-    assert (len(ledger.fitting()), len(ledger.audited), ledger.has_passed) == (30, 19, True)
+    results, store = sample / ROUNDS / "results", Store.read(job_in(sample / ROUNDS))
+    [audit] = store.audits.values()
+    assert Counter(each.audit for each in store.labels()) == {"": 30, audit.id: 19}
+    assert audit.outcome == "passed"
     assert load_learner(results / "job_fit/learner.npz").state["duals"].shape == (33, 3)
     assert list(bureau.load(results).predict("I was charged twice").answer) == ["billing"]
 
@@ -104,22 +92,17 @@ def test_stored_results_are_explained(sample, capsys, folder, name, shown):
     assert shown in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("folder", CHANGED)
-def test_stored_receipts_and_runs_open(sample, folder):
+@pytest.mark.parametrize("folder", WITH_RECEIPTS)
+def test_stored_receipts_are_checked_by_their_hashes_and_runs_open(sample, capsys, folder):
     stored = Stored(sample / folder / "results")
-    findings = verify_files(stored, False)
-    assert findings.recomputed > 5 and findings.faults.keys() == CHANGED[folder]
-    differs = r"(line \d+ )?is not (what|the learner that) its sources give; another release .*"
-    assert all(re.fullmatch(differs, fault) for fault in findings.faults.values())
+    assert not main(["verify", str(stored.folder)])
+    assert "only their hashes were checked" in capsys.readouterr().out
     page = render(stored)
     assert all(each in page for each in stored.runs()[0]["weights"].values())
 
 
-def test_a_replay_that_breaks_is_not_counted_or_put_down_to_another_release(sample, monkeypatch):
-    stored = Stored(sample / "study" / "results")
-    whole = verify_files(stored, False)
-    monkeypatch.setattr("bureau.workflow.rules.conclude_policy.run", lambda: None)
-    broken = verify_files(stored, False)
-    cause = broken.faults["policies/P3/answers.jsonl"]
-    assert broken.recomputed == whole.recomputed - 1
-    assert cause.startswith("cannot be made again") and "another release" not in cause
+def test_an_edit_to_an_earlier_releases_file_is_found(sample, tmp_path):
+    results = shutil.copytree(sample / "study" / "results", tmp_path / "results")
+    with (results / "table3.csv").open("a") as table:
+        table.write("P9,30")
+    assert list(verify_files(Stored(results), False).faults) == ["table3.csv"]

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from dataclasses import replace
 
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.jobs.certification.decide import settle

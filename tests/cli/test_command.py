@@ -72,7 +72,7 @@ def test_with_many_labels_the_default_model_is_neither_tried_nor_fetched(tmp_pat
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", labelled(ROWS, 350))
     summary = desk.run("classify", "in.csv", "--gold", "label", "-o", "out.csv", *TINY)
-    assert "No language model was tried" in summary and "50 accepted" in summary
+    assert "No language model was tried" in summary and "50 likely" in summary
     assert not (tmp_path / "out.csv.bureau/results/models").exists()
 
 
@@ -115,11 +115,12 @@ def test_an_unchanged_job_writes_nothing_until_its_output_is_edited(certified):
         assert desk.run(*CERTIFY) == summary and (report.parent / name).exists()
 
 
-def test_added_rows_are_computed_alone_and_end_the_promise(certified, tmp_path):
+def test_added_rows_are_computed_alone_and_are_not_accepted(certified, tmp_path):
     desk = Desk(shutil.copytree(certified[0].path, tmp_path / "copy"))
     before = load(desk.path / "out.csv"), desk.cached()
     save(desk.path / "in.csv", labelled(ROWS, 200) + labelled(tickets(10, seed=1), 0))
-    assert "Nothing is promised: 10 rows were added" in desk.run(*CERTIFY)
+    assert "does not cover 10 rows" in desk.run(*CERTIFY)
+    assert "accepted" not in {row["status"] for row in load(desk.path / "out.csv")[400:]}
     assert (load(desk.path / "out.csv")[:400], desk.cached() - 10) == before
 
 
@@ -198,13 +199,13 @@ def test_extraction_learns_from_labels_and_is_certified(tmp_path):
     assert answered.attrs["bureau"]["accepted_by"] == {"learned": 60}
 
 
-def test_code_is_accepted_only_if_it_passes(tmp_path):
+def test_code_is_likely_only_if_it_passes(tmp_path):
     impossible = '{"text": "Return one.", "tests": ["assert one() == 1", "assert one() == 2"]}\n'
     first = (EXAMPLES / "functions.jsonl").read_text().splitlines(keepends=True)[0]
     (tmp_path / "in.jsonl").write_text(first + impossible)
     Desk(tmp_path).run("code", "in.jsonl", "-o", "out.jsonl", *TINY)
     good, bad = load(tmp_path / "out.jsonl")
-    assert (good["status"], bad["status"]) == ("accepted", "review") and "def one" in bad["answer"]
+    assert (good["status"], bad["status"]) == ("likely", "review") and "def one" in bad["answer"]
 
 
 def test_a_stopped_job_writes_what_is_finished_and_goes_on_later(tmp_path):

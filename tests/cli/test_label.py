@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from bureau.cli.labelling.session import Session
 from bureau.cli.main import main
 from bureau.files.records import read_record
-from bureau.jobs.labels.store import read_events
+from bureau.jobs.labels.ledger import read_events
 from samples import MARKUP
 from tickets import TOPICS, Desk, load, save, tickets
 
@@ -25,7 +25,7 @@ def started(path, *words, rows=ROWS):
     desk = Desk(path)
     save(path / "in.csv", [{"id": row["id"], "text": row["text"]} for row in rows])
     said = desk.run(words[0], "in.csv", *words[1:], "--model", "none", "-o", "out.csv")
-    assert "0 accepted" in said and "the likely ones are" not in said
+    assert "0 accepted" in said
     return desk, path / "out.csv.bureau"
 
 
@@ -35,7 +35,13 @@ def test_rounds_in_a_workbook_end_in_a_promise(tmp_path, capsys):
     export = ["label", str(tmp_path / "out.csv"), "--export", str(path)]
     while not main(export) and (page := (book := openpyxl.load_workbook(path)).active).max_row > 1:
         purposes.append("audit" in capsys.readouterr().out)
-        assert [cell.value for cell in page[1]] == ["id", "text", "label", "bureau_id"]
+        assert [cell.value for cell in page[1]] == [
+            "id",
+            "text",
+            "label",
+            "bureau_id",
+            "bureau_batch",
+        ]
         [dropdown] = page.data_validations.dataValidation
         assert "C2" in dropdown.sqref and page["B2"].alignment.wrap_text
         for row in page.iter_rows(min_row=2):

@@ -15,13 +15,13 @@ from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.records import read_record
 from bureau.jobs.labels.importers.batches import read_typed
-from bureau.jobs.inputs import load_inputs
-from bureau.jobs.spec import make_job
-from bureau.jobs.labels.store import read_events
+from bureau.jobs.labels.ledger import read_events
 from bureau.jobs.labels.warnings import joined_warnings
 from bureau.jobs.learning.tuning import tune
+from bureau.jobs.spec import make_job
 from samples import TRIAGE, yes
 from tickets import ENDINGS, TOPICS, Desk, labelled, load, save
+from workspace import Workspace, made_rows
 
 PLAIN = {"command": "classify", "input": "in.csv", "output": "out.csv"}
 NAMED = make_job(PLAIN | {"multi": True, "labels": ["staff", "Timeliness", "7"]})
@@ -93,20 +93,19 @@ def test_an_answer_is_right_only_with_all_labels_and_no_other():
 @pytest.mark.parametrize("multi", [True, False])
 def test_a_held_out_label_counts_in_any_spelling(tmp_path, multi):
     """Or a recall would be tested on the rows of one spelling alone."""
-    rows = [
-        {"text": f"text {n}", "label": ["Fee", "fee.", "Fee", "down"][n % 4]} for n in range(200)
-    ]
-    keys = {"input": str(save(tmp_path / "in.csv", rows)), "output": str(tmp_path / "out.csv")}
-    job = make_job(PLAIN | keys | {"gold": "label", "recall": {"Fee": 0.9}, "multi": multi})
-    intake = load_inputs(job, False)
-    assert intake.brief["certifying"] and {each["gold"] for each in intake.given} == {"Fee", "down"}
+    rows = made_rows(200)
+    rows = [row | {"label": ["Fee", "fee.", "Fee", "down"][n % 4]} for n, row in enumerate(rows)]
+    keys = {"labels": [], "target": 0, "gold": "label", "recall": {"Fee": 0.9}, "multi": multi}
+    space = Workspace(tmp_path, rows, **keys).run()
+    assert space.results.plan["certifying"]
+    assert {each["answer"] for each in space.verdicts} == {"Fee", "down"}
 
 
 def test_a_labeller_adds_one_label_among_others():
     options = ["staff", "timeliness"]
     assert read_typed(NAMED, ["Staff; +price"], options, []) == "price; staff"
     assert options == ["staff", "timeliness", "price"]
-    causes = {"staff; timelines": "a slip for 'timeliness'", ";": "holds no label"}
+    causes = {"staff; timelines": "a typo for 'timeliness'", ";": "holds no label"}
     causes |= dict.fromkeys(["staff; ?", "staff, price"], "is not one label")
     for cell, cause in causes.items():
         with pytest.raises(BureauError, match=cause):
@@ -206,7 +205,7 @@ def test_sets_are_labelled_in_the_browser(tmp_path, browser):
                 page.keyboard.press(key)
             press(page, "a")
     events = read_events(tmp_path / "out.csv.bureau/ledger.jsonl")
-    labels = [each["label"] for each in events if "id" in each]
+    labels = [each["label"] for each in events if "label" in each]
     assert labels == ["billing; outage", "-", "delivery; price"]
 
 

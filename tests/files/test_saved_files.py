@@ -14,8 +14,9 @@ from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS
 from bureau.files.shipped import ROOT
 from bureau.jobs.inputs import load_inputs
-from bureau.jobs.spec import make_job
+from bureau.jobs.labels.store import Store
 from bureau.jobs.rows import header_notes, text_column, unreadable_rows
+from bureau.jobs.spec import make_job
 from tickets import save
 
 CASES = ROOT / "tests" / "cases"
@@ -98,7 +99,7 @@ def test_an_unusual_document_opens(name, amount):
 def test_a_number_in_xml_has_a_point_in_any_locale(tmp_path):
     files = {"input": str(CASES / "xml-decimal"), "output": str(tmp_path / "out.csv")}
     job = make_job({"command": "extract", "fields": {"pesoB": "number"}, "locale": "pt-BR"} | files)
-    [task] = load_inputs(job, True).tasks
+    [task] = load_inputs(Store(job), True).tasks
     assert [*spans_of(task, "number")[-1].readings.values()] == ["7.250"]
 
 
@@ -236,5 +237,5 @@ def test_a_sample_with_a_shortened_text_still_labels_its_row(tmp_path, monkeypat
         row[-1] = row[1][0]
     write_sheet(sample, tmp_path / "s.xlsx")
     keys = {"input": "in.csv", "output": "o.csv", "sample": "s.xlsx", "text": ["title", "body"]}
-    found = load_inputs(make_job({"command": "classify", **keys}), True)
-    assert found.given == [{"row": 0, "gold": "a"}, {"row": 1, "gold": "b"}]
+    found = load_inputs(Store(make_job({"command": "classify", **keys})), True)
+    assert found.gold == [{"row": 0, "gold": "a"}, {"row": 1, "gold": "b"}]

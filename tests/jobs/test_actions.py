@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from unittest.mock import patch
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -210,4 +210,7 @@ class Actions(RuleBasedStateMachine):
 
 
 TestActions = Actions.TestCase
-TestActions.settings = settings(max_examples=settings().max_examples // 6, stateful_step_count=15)
+# Shrinking a failure would take many minutes.
+TestActions.settings = settings(
+    max_examples=settings().max_examples // 6, stateful_step_count=15, phases=[Phase.generate]
+)

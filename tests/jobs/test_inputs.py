@@ -8,8 +8,9 @@ from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.jobs.inputs import load_inputs
-from bureau.jobs.spec import make_job
 from bureau.jobs.labels.importers.sample import draw
+from bureau.jobs.labels.store import Store
+from bureau.jobs.spec import make_job
 from tickets import labelled, load, save, tickets
 
 ROWS = tickets(500)
@@ -17,9 +18,11 @@ ROWS = tickets(500)
 
 @pytest.fixture
 def intake(tmp_path):
-    def intake(rows, before=None, command="classify", **keys):
+    def intake(rows, store=None, command="classify", **keys):
         files = {"input": str(save(tmp_path / "in.csv", rows)), "output": str(tmp_path / "out.csv")}
-        return load_inputs(make_job({"command": command, **files, **keys}), True, before)
+        events = store.events if store else []
+        intake.store = Store(make_job({"command": command, **files, **keys}), events)
+        return load_inputs(intake.store, True)
 
     return intake
 
@@ -37,7 +40,7 @@ def test_equal_texts_are_one_task_and_an_empty_one_is_none(intake):
 def test_a_label_is_one_however_it_is_typed(intake):
     labels = ["spam", "Spam.", " SPAM ", "\uff53pam", "spam", "1.0", "1"]
     found = intake([{"text": f"t{n}", "l": label} for n, label in enumerate(labels)], gold="l")
-    assert found.brief["shared"]["options"] == ["1", "spam"]
+    assert found.plan["shared"]["options"] == ["1", "spam"]
 
 
 def test_a_certifying_label_changes_nothing_that_a_step_or_a_fit_reads(intake):
@@ -47,8 +50,8 @@ def test_a_certifying_label_changes_nothing_that_a_step_or_a_fit_reads(intake):
     assert len(certifying) == len(roles(first, "fits")) == 150
     changed = [row | {"label": "new"} if n in certifying else row for n, row in enumerate(rows)]
     second = intake(changed, gold="label", target=0.95)
-    assert second.given != first.given
-    for name in ("tasks", "rows", "brief", "fitting_tasks", "fitting_gold"):
+    assert second.gold != first.gold
+    for name in ("tasks", "rows", "plan", "training_tasks", "training_gold"):
         assert getattr(second, name) == getattr(first, name)
 
 
@@ -57,21 +60,20 @@ def corrections_of(found, rows, path, label="outage", **keys):
     return str(save(path, lines))
 
 
-def test_corrections_fit_and_never_certify(intake, tmp_path):
+def test_corrections_train_unless_there_are_test_rows(intake, tmp_path):
     rows = labelled(ROWS, 200)
     first = intake(rows, gold="label", target=0.95)
-    chosen, held = roles(first, "")[:80], roles(first, "certifies")[0]
-    file = corrections_of(first, [*chosen, held], tmp_path / "mended.csv")
+    chosen = roles(first, "")[:80]
+    file = corrections_of(first, chosen, tmp_path / "mended.csv")
     second = intake(rows, gold="label", target=0.95, corrections=file)
-    assert roles(second, "corrected") == chosen
-    assert roles(second, "certifies") == roles(first, "certifies")
-    fitted = [{g["id"] for g in each.fitting_gold} for each in (first, second)]
-    assert fitted[1] - fitted[0] == {first.rows[row]["id"] for row in chosen}
-    assert {"row": held, "gold": rows[held]["label"]} in second.given
+    assert (second.rows, second.training_gold) == (first.rows, first.training_gold)
+    untested = intake(rows, gold="label", corrections=file)
+    assert roles(untested, "corrected") == chosen
+    assert {g["id"] for g in untested.training_gold} > {first.rows[row]["id"] for row in chosen}
     alone = intake(labelled(ROWS, 0), target=0.95, corrections=file, labels=["outage", "b"])
-    assert not alone.brief["certifying"] and alone.brief["corrected"] == 81
+    assert not alone.plan["certifying"] and len(roles(alone, "corrected")) == 80
     stray = intake(tickets(9, seed=5), labels=["outage", "b"], corrections=file)
-    assert stray.brief["stray_corrections"] == 81 and not stray.given
+    assert not any(each["is_row"] for each in stray.training_gold)
     with pytest.raises(BureauError, match=r"mended\.csv: holds corrections.*cannot certify"):
         intake(ROWS, sample=corrections_of(first, chosen, tmp_path / "mended.csv", text="a"))
     with pytest.raises(BureauError, match="line 2: the format is '2'"):
@@ -84,31 +86,34 @@ def test_examples_only_fit_and_free_the_files_own_labels_to_certify(intake, tmp_
     examples = str(save(tmp_path / "old.csv", tickets(300, seed=1)))
     found = intake(labelled(ROWS, 70), gold="label", target=0.95, examples=examples)
     assert (
-        len(roles(found, "certifies")) == 70 and sum(g["is_row"] for g in found.fitting_gold) == 300
+        len(roles(found, "certifies")) == 70
+        and sum(g["is_row"] for g in found.training_gold) == 300
     )
-    assert not intake(ROWS, target=0.95, examples=examples).brief["certifying"]
+    assert not intake(ROWS, target=0.95, examples=examples).plan["certifying"]
 
 
 def test_a_row_that_is_also_an_example_does_not_fit_when_it_certifies(intake, tmp_path):
     rows = labelled(ROWS, 200)
     twice = intake(rows, gold="label", target=0.95, examples=str(save(tmp_path / "same.csv", rows)))
-    assert twice.fitting_gold == intake(rows, gold="label", target=0.95).fitting_gold
+    assert twice.training_gold == intake(rows, gold="label", target=0.95).training_gold
 
 
 def test_no_example_fits_on_a_text_of_a_file_that_is_certified(intake, tmp_path):
     rows, examples = labelled(ROWS, 200), str(save(tmp_path / "old.csv", ROWS))
     found = intake(rows, gold="label", target=0.95, examples=examples)
-    assert found.fitting_gold == intake(rows, gold="label", target=0.95).fitting_gold
-    assert "300 examples were passed over" in found.brief["warnings"][0]
-    assert intake(rows, gold="label", examples=examples).brief["other_labels"] == 300
+    assert found.training_gold == intake(rows, gold="label", target=0.95).training_gold
+    assert "300 examples were passed over" in found.plan["warnings"][0]
+    assert (
+        sum(g["is_row"] for g in intake(rows, gold="label", examples=examples).training_gold) == 500
+    )
 
 
 def test_rows_added_after_the_labels_stay_marked_until_labels_cover_them(intake):
     old, new = labelled(ROWS, 200), tickets(100, seed=2)
-    before = intake(old, gold="label", target=0.95).population
-    for count, added in ((0, 100), (2, 100), (40, 0)):
-        found = intake(old + labelled(new, count), before, gold="label", target=0.95)
-        assert found.brief["added"] == added and (found.population == before) == bool(added)
+    intake(old, gold="label", target=0.95)
+    for count, added in ((0, 100), (2, 98), (40, 0)):
+        found = intake(old + labelled(new, count), intake.store, gold="label", target=0.95)
+        assert len(roles(found, "added")) == added
 
 
 def test_a_sample_comes_back_to_its_own_rows_and_to_no_others(intake, tmp_path):
@@ -127,17 +132,21 @@ def test_a_sample_comes_back_to_its_own_rows_and_to_no_others(intake, tmp_path):
         "labels": ["billing", "outage", "delivery"],
     }
     found = intake(bare + bare[:7], **keys)
-    assert {g["row"]: g["gold"] for g in found.given} == {
+    assert {g["row"]: g["gold"] for g in found.gold} == {
         n: ROWS[n]["label"] for n in origins if n != origins[3]
     }
-    assert (found.brief["added"], found.brief["sample_skipped"]) == (7, 1)
+    assert len(roles(found, "added")) == 7 and "1 rows were drawn" in found.plan["warnings"][0]
     resorted = intake(bare[::-1], **keys)
-    assert {len(bare) - 1 - g["row"]: g["gold"] for g in resorted.given} == {
-        g["row"]: g["gold"] for g in found.given
+    assert {len(bare) - 1 - g["row"]: g["gold"] for g in resorted.gold} == {
+        g["row"]: g["gold"] for g in found.gold
     }
-    assert resorted.brief["certifying"] and resorted.brief["sample_skipped"] == 1
+    assert resorted.plan["certifying"] and "1 rows were drawn" in resorted.plan["warnings"][0]
     other = intake([row | {"text": row["text"] + "!"} for row in bare], **keys)
-    assert other.brief["sample_foreign"] and not other.given and not other.brief["certifying"]
+    assert (
+        "does not match" in other.plan["warnings"][0]
+        and not other.gold
+        and not other.plan["certifying"]
+    )
 
 
 @pytest.mark.parametrize("has_seed", [True, False])
@@ -160,22 +169,23 @@ def test_rows_that_the_labeller_skipped_are_known(intake, tmp_path, handling, ha
     }
     keys = {"sample": str(save(path, handled[handling])), "target": 0.9}
     found = intake(bare, **keys)
-    given = {each["row"] for each in found.given}
+    given = {each["row"] for each in found.gold}
     unlabelled = {*roles(found, "skipped"), *roles(found, "certifies")} - given
     assert unlabelled == {*order[:250:5]} and {*roles(found, "certifies")} - given
-    assert found.brief["sample_skipped"] == 50 and not found.brief["warnings"]
+    [warning] = found.plan["warnings"]
+    assert "50 rows were drawn" in warning
 
     file = corrections_of(found, sorted(unlabelled), tmp_path / "mended.csv")
     mended = intake(bare, corrections=file, **keys)
     assert roles(mended, "certifies") == roles(found, "certifies")
     held = {mended.rows[row]["id"] for row in roles(mended, "certifies")}
-    assert not mended.brief["sample_skipped"] and not held & {g["id"] for g in mended.fitting_gold}
+    assert not mended.plan["warnings"] and not held & {g["id"] for g in mended.training_gold}
 
 
 def test_a_sample_of_unknown_order_says_so_and_joined_ones_are_refused(intake, tmp_path):
     rows = [row | {"bureau_row": f"{n + 1} of 500"} for n, row in enumerate(ROWS)][::2]
     keys = {"sample": str(save(tmp_path / "sample.csv", rows)), "target": 0.9}
-    assert "assumes that it was not sorted" in intake(ROWS, **keys).brief["warnings"][0]
+    assert "assumes that it was not sorted" in intake(ROWS, **keys).plan["warnings"][0]
     save(tmp_path / "sample.csv", [row | {"bureau_seed": n % 2} for n, row in enumerate(rows)])
     with pytest.raises(BureauError, match="'bureau_seed' must be one number"):
         intake(ROWS, **keys)
@@ -185,7 +195,7 @@ def test_extracted_labels_are_read_as_the_file_writes_its_values(intake):
     rows = [{"text": "R$ 1.200,00 em 25/03/2026", "t": "R$ 1.200", "d": "03/04/2026"}]
     rows += [{"text": "Nada", "t": "-", "d": ""}, {"text": "Outra", "t": "", "d": ""}]
     found = intake(rows, command="extract", fields={"a": "money", "b": "date"}, gold=["t", "d"])
-    assert [g["gold"] for g in found.given] == [
+    assert [g["gold"] for g in found.gold] == [
         {"a": "1200", "b": "2026-04-03"},
         {"a": None, "b": None},
     ]
@@ -209,7 +219,7 @@ def test_tests_in_a_cell_are_split_and_name_their_function(intake):
             "has no column 'txt'; its columns are 'id', 'text', 'label'",
         ),
         ("classify in.csv", "classify needs --labels"),
-        ("classify in.csv --labels a,A", "a label stands twice"),
+        ("classify in.csv --labels a,A", "duplicate label: 'a'"),
         (
             "classify in.csv --labels a,b --gold label",
             "in.csv, line 2: 'delivery' is not among --labels",
@@ -259,14 +269,14 @@ def test_the_large_embedder_serves_english_with_no_labels_unless_the_file_is_lar
     intake, monkeypatch
 ):
     def embedder(rows=ROWS, **keys):
-        brief = intake(rows, labels=["billing", "outage", "delivery"], **keys).brief
+        brief = intake(rows, labels=["billing", "outage", "delivery"], **keys).plan
         return brief["embedder"], brief["is_large"]
 
     assert embedder() == ("english-large", False)
     assert embedder(embedder="english") == ("english", False)
     assert embedder(labelled(ROWS, 100), gold="label") == ("english", False)
     assert embedder([{"text": "A fatura veio errada"}]) == ("multilingual", False)
-    monkeypatch.setattr("bureau.jobs.inputs.LARGE_CHARACTERS", 1000)
+    monkeypatch.setattr("bureau.jobs.plan.LARGE_CHARACTERS", 1000)
     assert embedder() == ("english", True)
 
 
@@ -283,7 +293,7 @@ def test_the_large_embedder_serves_english_with_no_labels_unless_the_file_is_lar
     ],
 )
 def test_a_negated_condition_is_marked(intake, where, negates):
-    brief = intake(ROWS, command="filter", where=["is short", where]).brief
+    brief = intake(ROWS, command="filter", where=["is short", where]).plan
     assert brief["shared"].get("negates", False) == negates
     assert any(repr(where) in each for each in brief["warnings"]) == negates
     assert "opposite" not in "".join(brief["warnings"])
@@ -291,11 +301,11 @@ def test_a_negated_condition_is_marked(intake, where, negates):
 
 def test_no_in_portuguese_is_no_negation(intake):
     rows = [{"text": "A fatura veio errada"}]
-    assert not intake(rows, command="filter", where=["fala de erro no boleto"]).brief["warnings"]
+    assert not intake(rows, command="filter", where=["fala de erro no boleto"]).plan["warnings"]
 
 
 @pytest.mark.parametrize(("count", "keys"), [(30, {}), (58, {"target": 0.9})])
-def test_labels_that_test_the_tiers_lift_the_doubt_about_a_negation(intake, count, keys):
+def test_only_enough_training_rows_lift_the_doubt_about_a_negation(intake, count, keys):
     rows = [row | {"label": ("yes", "no")[n % 2] * (n < count)} for n, row in enumerate(ROWS)]
-    brief = intake(rows, command="filter", where=["is not spam"], gold="label", **keys).brief
-    assert "negates" not in brief["shared"] and (brief["learned"] == "taught") == bool(keys)
+    brief = intake(rows, command="filter", where=["is not spam"], gold="label", **keys).plan
+    assert ("negates" in brief["shared"]) == (brief["learned"] == "taught") == bool(keys)

@@ -9,8 +9,8 @@ from bureau.cascade.comparing import known_label
 from bureau.files.errors import BureauError
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import ErrorCell, Sheet
-from bureau.jobs.job import make_job
-from bureau.jobs.labels import labels_in
+from bureau.jobs.labels.importers.columns import labels_in
+from bureau.jobs.spec import make_job
 
 CASES = Path(__file__).parents[1] / "cases"
 TOPICS = {"billing", "delivery", "login"}
@@ -29,7 +29,7 @@ def read(cells, source="/in.csv", known=(), **keys):
     rows = [list(cell) if isinstance(cell, tuple) else [cell] for cell in cells]
     columns = list(keys.get("fields", ["label"]))
     sheet = Sheet(source, columns, rows, [f"line {n + 2}" for n in range(len(rows))])
-    found = labels_in(job_of(**keys), sheet, columns, [], known)
+    found = labels_in(job_of(**keys), sheet, columns, [""] * len(rows), [], known)
     return list(map(found.get, range(len(rows)))), " ".join(sheet.notes)
 
 
@@ -47,7 +47,7 @@ def read(cells, source="/in.csv", known=(), **keys):
 )
 def test_an_export_gives_its_labels_and_its_unlabelled_rows(name, keys, labels, unlabelled):
     job, sheet = job_of(CASES / name, **keys), read_sheet(CASES / name, "text")
-    found = labels_in(job, sheet, ["label"], [])
+    found = labels_in(job, sheet, ["label"], [""] * len(sheet.rows), [])
     assert job.answer_type.label_counts(found.values()).keys() == labels
     assert len(sheet.rows) - len(found) == unlabelled
 

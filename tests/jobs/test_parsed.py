@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.files.sheets.sheet import ABSENT, ErrorCell, Origin, Sheet
-from bureau.jobs.spec import Job
 from bureau.jobs.parsed import hand_over, handed_over
+from bureau.jobs.spec import Job
 
 JOB = Job("classify", "in.csv", "out.csv")
 ODD = [ABSENT, ErrorCell("#N/A"), Decimal("1.50"), date(2026, 3, 4), time(5, 6), float("nan")]

@@ -12,6 +12,7 @@ from bureau.files.records import file_digest, read_record, read_records, write_r
 from bureau.report.stored import Stored
 from bureau.report.story import Trail
 from bureau.report.terminal import tell
+from bureau.workflow.verify.replay import verify_files
 from folders import Folder
 from samples import CODE, FILTER, TRIAGE, function
 
@@ -156,6 +157,14 @@ def test_a_forged_receipt_hides_neither_a_figure_nor_a_reply(small, command):
     assert status == 1 and "table3.csv: line 2 is not what its sources give" in output
     assert "replies.jsonl, line 1: has finish 'end', and the model gives" in output
     assert "; 1 differ." in output
+
+
+def test_a_replay_that_breaks_is_named_and_not_counted(small, monkeypatch):
+    whole = verify_files(Stored(small), False)
+    monkeypatch.setattr("bureau.workflow.rules.conclude_policy.run", lambda: None)
+    broken = verify_files(Stored(small), False)
+    assert broken.recomputed == whole.recomputed - 1
+    assert broken.faults["policies/P3/answers.jsonl"].startswith("cannot be made again")
 
 
 def test_verify_names_a_missing_file_and_one_with_no_receipt(small, command):

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bureau.cli.arguments import ListField, claims, seconds
+from bureau.cli.estimate import estimate
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.files.errors import BureauError, located, show
@@ -16,7 +17,6 @@ from bureau.files.records import Record, write_records
 from bureau.files.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
-from bureau.cli.estimate import estimate
 from bureau.jobs.labels.importers.files import examples_of
 from bureau.jobs.labels.importers.sample import draw
 from bureau.jobs.labels.store import Store

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from bureau.cli.frames import sheet_of
-from bureau.files.sheets.sheet import with_floats
 from bureau.cli.predicting import FittedJob
+from bureau.files.sheets.sheet import with_floats
 from bureau.report.stored import results_folders
 
 # A promise holds only for the rows that were audited, so a new text gets no status.

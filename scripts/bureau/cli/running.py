@@ -16,12 +16,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import site_config_path, user_config_path
 
+from bureau.cli.estimate import rounds_needed
 from bureau.files.errors import OWN_REPORTS, BureauError
 from bureau.files.modes import denied_by, masking
 from bureau.files.processes import child
 from bureau.files.records import Record, copy_whole, file_digest, file_stamp, read_record
 from bureau.files.shipped import ROOT
-from bureau.cli.estimate import rounds_needed
 from bureau.jobs.inputs import Inputs, load_inputs
 from bureau.jobs.labels.store import Store
 from bureau.jobs.names import EVENTS, LEDGER, REPORT, RESULTS, SUMMARY

@@ -167,7 +167,8 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     examples = {each.id for each in store.labels("example")}
     if job.strictest and is_whole and gold.is_random and not in_rounds:
         held_out, blank = _held_out(store, ids, gold, len(examples - distinct.keys()))
-    warnings += _gold_warnings(job, gold, bool(held_out), blank)
+    unfilled = [row for row in blank if ids[row] not in store.settled.labels]
+    warnings += _gold_warnings(job, gold, bool(held_out), unfilled)
     if held_out and (shared := examples & distinct.keys() - {ids[row] for row in gold.labels}):
         warnings.append(f"{len(shared):,} examples were passed over, as this file has their texts.")
     labels = _training_labels(store, ids, gold, held_out)

@@ -44,7 +44,8 @@ def test_an_audit_promises_and_survives_sorting_and_another_fit(tmp_path):
 
 @pytest.mark.parametrize("changes", [{}, {"text": ["text", "title"]}], ids=["rerun", "second text"])
 def test_a_gold_column_promises_nothing_once_rows_of_a_new_kind_are_added(tmp_path, changes):
-    assert is_promised(space := with_gold(tmp_path))
+    space = with_gold(tmp_path)
+    assert is_promised(space)
     space.rows += made_rows(150, wrong=1, kind="new")
     assert not is_promised(space.run(**changes))
 
@@ -93,15 +94,15 @@ def test_more_known_errors_than_the_bound_withdraw_the_promise(tmp_path, start):
 
 
 @pytest.mark.parametrize("is_before", [False, True])
-def test_confirming_the_confident_half_gives_no_promise_for_the_other(tmp_path, is_before):
-    """The file is 93% right, and every error is in its less confident half."""
+def test_confirming_the_confident_rows_gives_no_false_promise_for_the_others(tmp_path, is_before):
+    """The file is 96% right, and every error is in its least confident quarter."""
     rows = made_rows(1500, labelled=900)
     for row in rows:
-        if row["confidence"] < 0.9907:
+        if row["confidence"] < 0.9904:
             row["said"] = "ab".replace(row["truth"], "")
     space = Workspace(tmp_path, rows, gold="label", target=0 if is_before else 0.9).run()
     assert is_before or space.statuses["accepted"] == 600
-    confident = [n for n in range(900, 1500) if rows[n]["confidence"] > 0.995]
+    confident = [n for n in range(900, 1500) if rows[n]["confidence"] > 0.9925]
     space.run(corrections=space.corrections(space.truths(confident)), target=0.9)
     marks = [rows[n]["said"] == rows[n]["truth"] for n in space.with_status("accepted")]
     assert sum(marks) >= 0.9 * len(marks)
@@ -110,7 +111,8 @@ def test_confirming_the_confident_half_gives_no_promise_for_the_other(tmp_path, 
 @pytest.mark.parametrize("start", [with_gold, audited])
 @pytest.mark.parametrize("seed", range(4))
 def test_fifteen_right_corrections_leave_the_promise(tmp_path, start, seed):
-    assert is_promised(space := start(tmp_path, wrong=0.01, seed=seed))
+    space = start(tmp_path, wrong=0.01, seed=seed)
+    assert is_promised(space)
     rows = random.Random(seed).sample(space.with_status("accepted"), 15)
     assert is_promised(space.run(corrections=space.corrections(space.truths(rows))))
     assert {*rows} <= {*space.with_status("given")}
@@ -217,7 +219,8 @@ def test_a_recall_is_not_promised_while_rows_with_the_label_are_missed(tmp_path,
 
 
 def test_a_recall_from_test_rows_lapses_when_rows_are_deleted(tmp_path):
-    assert is_promised(space := with_gold(tmp_path, target=0, recall={"b": 0.9}))
+    space = with_gold(tmp_path, target=0, recall={"b": 0.9})
+    assert is_promised(space)
     del space.rows[500:]
     assert not is_promised(space.run())
 
@@ -262,4 +265,5 @@ def test_counts_are_corrected_by_the_sample_and_a_missed_label_is_named(tmp_path
         b["answered"] < b["ci_low"] < true < b["ci_high"] < b["ci_low"] + 100 and a["recall"] == 1
     )
     assert "'b' on 0 rows, of about" in missed_labels(space.results, space.outcome)[0]
-    assert not missed_labels((fine := with_gold(tmp_path, seed=1)).results, fine.outcome)
+    fine = with_gold(tmp_path, seed=1)
+    assert not missed_labels(fine.results, fine.outcome)

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from bureau.benchmarks.simulation import WORLDS, simulate
 from bureau.jobs.certification import guarantee
-from bureau.jobs.certification.split import certifying_count, labels_needed, least_sample
-from bureau.jobs.certification.sample_bias import differences, warnings
+from bureau.jobs.certification.sample_bias import predictions_differ, texts_differ
+from bureau.jobs.certification.split import held_out_count, labels_needed, least_sample
+from workspace import made_rows
 
 
 def test_the_p_value_is_the_chance_of_missing_every_error():
@@ -36,48 +37,48 @@ def test_a_small_file_with_no_errors_is_tested_where_it_can_pass():
     confidences, is_sampled = np.linspace(1, 0.99, 130), np.arange(130) % 13 < 7
     order = guarantee.thresholds(confidences, 70 / 130, 0.95)
     tests = guarantee.certify(confidences, is_sampled, np.zeros(130, bool), order, 0.95)
-    assert guarantee.last_passed(tests).rows == 130
+    assert tests[-1].rows == 130 and tests[-1].bound <= 3
 
 
 def test_the_first_failure_ends_the_tests():
     confidences = np.repeat([0.9, 0.8, 0.7], [1000, 100, 20_000])
     is_sampled, is_wrong = np.arange(len(confidences)) % 5 == 0, confidences == 0.8
     tests = guarantee.certify(confidences, is_sampled, is_wrong, [0.9, 0.8, 0.7], 0.95)
-    assert len(tests) == 2 and guarantee.last_passed(tests).threshold == 0.9
+    assert [each.bound is not None for each in tests] == [True, False]
 
 
 @given(st.sampled_from([0.8, 0.95, 0.99]), st.integers(0, 900))
 def test_the_labels_that_are_said_to_be_needed_are_just_enough(target, others):
     needed = labels_needed(target, others)
-    assert not certifying_count(target, needed - 1, others)
-    counts = [certifying_count(target, needed + more, others) for more in range(9)]
+    assert not held_out_count(target, needed - 1, others)
+    counts = [held_out_count(target, needed + more, others) for more in range(9)]
     assert min(counts) >= least_sample(target)
 
 
-def test_labelled_rows_that_are_no_random_sample_are_noticed():
+def test_a_threshold_that_passes_with_no_reserve_is_the_last():
+    confidences = np.repeat([0.9, 0.8], [1000, 20_000])
+    is_sampled, is_wrong = np.arange(len(confidences)) % 5 == 0, np.zeros(len(confidences), bool)
+    for errors in range(10):
+        is_wrong[5 * errors] = True
+        first, *later = guarantee.certify(confidences, is_sampled, is_wrong, [0.9, 0.8], 0.95)
+        assert bool(later) == (first.bound is not None and first.bound - first.errors <= 39)
+
+
+def test_predictions_that_are_no_random_sample_are_noticed():
     chance = random.Random(0)
-    rows = [
-        {
-            "number": n,
-            "length": chance.randint(5, 99),
-            "confidence": chance.random(),
-            "label": chance.choice("ab"),
-        }
-        for n in range(2000)
-    ]
+    rows = [(chance.choice("ab"), chance.random()) for _ in range(2000)]
 
-    def unlike(key):
+    def differ(key):
         ordered = sorted(rows, key=key)
-        return differences(ordered[:200], ordered[200:])
+        return predictions_differ(ordered[:200], ordered[200:])
 
-    assert unlike(lambda _: chance.random()) == []
-    assert unlike(lambda row: row["number"]) == ["their place in the file"]
-    assert unlike(lambda row: row["length"]) == ["their length"]
-    assert unlike(lambda row: (row["label"], chance.random())) == ["the answers that they get"]
+    assert not differ(lambda _: chance.random())
+    assert differ(lambda row: row[1]) and differ(lambda row: (row[0], chance.random()))
 
 
-def test_correcting_the_first_rows_raises_no_doubt_about_a_random_sample():
-    roles = ["certifies" if n % 4 == 0 else "corrected" if n < 500 else "" for n in range(1000)]
-    rows = [{"id": str(number), "role": role} for number, role in enumerate(roles)]
-    assert not warnings(rows, {}, ["text"] * 1000)
-    assert "their place" in warnings(sorted(rows, key=lambda row: row["role"]), {}, ["t"] * 1000)[0]
+def test_texts_differ_by_their_length_or_their_words_and_not_by_a_serial_number():
+    texts = [f"{row['text']}, ticket {n}" for n, row in enumerate(made_rows(600))]
+    assert not texts_differ(texts[:200], texts[200:])
+    assert texts_differ((by_length := sorted(texts, key=len))[:200], by_length[200:])
+    # The same letters in another order keep each text's length.
+    assert texts_differ(texts[:200], texts[200:540] + [text[::-1] for text in texts[540:]])

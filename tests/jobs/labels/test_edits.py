@@ -1,11 +1,14 @@
 """An output that the user has edited is kept, and its edits become corrections."""
 
+import shutil
+
 import pytest
 
 from bureau.files.errors import BureauError
 from bureau.jobs.inputs import load_inputs
-from bureau.jobs.spec import make_job
+from bureau.jobs.labels.store import Store
 from bureau.jobs.output.written import Written, keep_if_edited
+from bureau.jobs.spec import make_job
 from tickets import Desk, labelled, load, save, tickets
 
 TEXTS = ["first", "=second", "third", "fourth"]
@@ -17,16 +20,20 @@ def corrected(tmp_path):
         """The labels, by row, after `runs` wrote their answers and the user left these `rows`."""
         source = save(tmp_path / "in.csv", [{"text": text} for text in TEXTS])
         keys |= {"input": str(source), "output": str(tmp_path / "new.csv")}
-        ids, written = [row["id"] for row in load_inputs(make_job(keys), True).rows], Written()
-        for answer, confidence in runs:
-            run = {"answer": answer, "status": "review", "confidence": confidence}
+        ids, written = (
+            [row["id"] for row in load_inputs(Store(make_job(keys)), True).rows],
+            Written(),
+        )
+        for answer, confidence, *status in runs:
+            run = {"answer": answer, "status": (*status, "review")[0], "confidence": confidence}
             written.add([run | {"id": each} for each in ids])
-        written.save(tmp_path / "out.csv.bureau/results/job")
+        written.save(tmp_path / "out.csv.bureau")
         guarded = [text.replace("=", "'=") for text in TEXTS]
         rows = [{"text": t, "status": "review"} | r for t, r in zip(guarded, rows, strict=False)]
         keys["corrections"] = str(save(tmp_path / "out.csv", rows[::-1]))
-        found = load_inputs(make_job(keys), True)
-        return {each["row"]: each["gold"] for each in found.given}, found.brief["warnings"]
+        found = load_inputs(store := Store(make_job(keys)), True)
+        labels = {ids.index(each): label for each, label in store.settled.labels.items()}
+        return labels, found.plan["warnings"]
 
     return corrected
 
@@ -43,6 +50,11 @@ def test_only_a_changed_or_confirmed_answer_is_a_correction(corrected):
     ]
     # A later run, which said b, does not make the earlier answers look like the user's.
     assert corrected([("a", 0.6), ("b", 0.7)], rows, **CLASSIFY) == ({1: "b", 2: "a"}, [])
+
+
+def test_an_output_from_before_a_promise_was_withdrawn_confirms_nothing(corrected):
+    rows = [{"answer": "a", "confidence": 0.6, "status": "accepted"}]
+    assert not corrected([("a", 0.6, "accepted"), ("a", 0.6)], rows, **CLASSIFY)[0]
 
 
 def test_answers_that_no_known_run_wrote_are_not_taken_for_the_users(corrected):
@@ -78,7 +90,8 @@ def test_a_copy_of_a_lone_column_is_read_in_the_inputs_encoding(tmp_path):
     files = {"input": "in.csv", "output": "new.csv", "corrections": "out.csv"}
     keys = {key: str(tmp_path / name) for key, name in files.items()}
     job = make_job(CLASSIFY | keys | {"encoding": "cp1252", "like_input": True})
-    assert load_inputs(job, True).given == [{"row": 0, "gold": "b"}]
+    load_inputs(store := Store(job), True)
+    assert list(store.settled.labels.values()) == ["b"]
 
 
 def test_an_earlier_edited_copy_is_never_written_over(tmp_path):
@@ -105,3 +118,10 @@ def test_an_edited_output_is_kept_and_corrects_the_next_run(tmp_path):
     desk.run("verify", "out.csv")
     summary = desk.run(*job, "--corrections", "out.csv")
     assert "kept as" not in summary and "1 by your corrections" in summary
+    # Edits are told from Bureau's answers without the results, and change a label that they show.
+    shutil.rmtree(tmp_path / "out.csv.bureau/results")
+    rows = load(output)
+    rows[row]["answer"] = "billing"
+    save(output, rows)
+    desk.run(*job, "--corrections", "out.csv")
+    assert [load(output)[row][key] for key in ("answer", "status")] == ["billing", "given"]

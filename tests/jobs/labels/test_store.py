@@ -118,7 +118,8 @@ def test_a_correction_that_did_not_know_of_a_label_conflicts_with_it(tmp_path):
 def test_another_jobs_batch_is_refused(space, tmp_path):
     (tmp_path / "other").mkdir()
     other = Workspace(tmp_path / "other", space.rows).run()
-    assert space.export()[0]["bureau_id"] == (lines := other.export())[0]["bureau_id"]
+    lines = other.export()
+    assert space.export()[0]["bureau_id"] == lines[0]["bureau_id"]
     with pytest.raises(BureauError, match="line 2: this batch is from another job"):
         space.take(space.filled(lines))
     assert not space.store.labels()

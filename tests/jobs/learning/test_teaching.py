@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 import bureau
 from bureau.cascade import learning
 from bureau.cascade.kinds import label_words
-from bureau.cascade.kinds.base import Case, Context
+from bureau.cascade.kinds.base import Attempt, Case, Context
 from bureau.cascade.kinds.weighing import BY_THE_NAMES, OPINIONS, TEACHES
 from bureau.cascade.step import ask, judge, tuned
 from bureau.files.records import read_record, read_records
 from bureau.jobs.learning import teaching
+from bureau.jobs.learning.loop import Turn
 from bureau.jobs.spec import Job
 from bureau.models.learners import LABEL, Instance, neighbours
 from bureau.models.learners.from_names import FromNames
@@ -36,6 +37,15 @@ def teacher(defaults):
     return load_policy("job_classify", defaults, {"triage"})[0]
 
 
+def turn(job, pool, read):
+    annotations = {"step": [{"id": each, "outcome": "rejected"} for each in read]}
+    return Turn(job, BRIEF | {"learned": "taught"}, pool, [], annotations)
+
+
+def led_by(lead):
+    return Attempt("a", 0, {"prior": {"a": lead, "b": 0}})
+
+
 @given(st.lists(st.integers(1, 3000), max_size=40), st.integers(1, 3000), st.integers(1, 4))
 def test_the_rounds_keep_to_the_budget_and_read_whole_what_it_covers(
     teacher, sizes, budget, rounds
@@ -43,10 +53,10 @@ def test_the_rounds_keep_to_the_budget_and_read_whole_what_it_covers(
     job = Job("classify", "", "", budget=budget)
     pool = [job.answer_type.task(f"{n} " + "x" * size) for n, size in enumerate(sizes)]
     costs = {task["id"]: teaching.tokens_of(task, SHARED, [teacher]) for task in pool}
-    read = []
+    read, attempts = [], dict.fromkeys(costs, led_by(0))
     for left in range(rounds, -1, -1):
-        plan = {"teachers": [teacher], "rounds": left}
-        read += [t["id"] for t in teaching.next_lesson(job, BRIEF, plan, pool, {*read}, {})]
+        schedule = {"teachers": [teacher], "rounds": left}
+        read += [t["id"] for t in turn(job, pool, read).next_tasks(schedule, attempts, [])]
     assert len(read) == len({*read}) and sum(costs.get(each, 0) for each in read) <= budget
     assert ({*read} >= costs.keys()) == (sum(costs.values()) <= budget)
 
@@ -54,12 +64,9 @@ def test_the_rounds_keep_to_the_budget_and_read_whole_what_it_covers(
 def test_a_later_round_takes_the_rows_in_most_doubt(teacher):
     job = Job("classify", "", "", budget=36)
     pool = [job.answer_type.task(f"row {n:04}") for n in range(9)]
-    leads = {task["id"]: abs(n - 4.2) for n, task in enumerate(pool)}
-    plan = {"teachers": [teacher], "rounds": 1}
-    assert teaching.next_lesson(job, BRIEF, plan, pool, {pool[4]["id"]}, leads) == [
-        pool[5],
-        pool[3],
-    ]
+    attempts = {task["id"]: led_by(abs(n - 4.2) / 10) for n, task in enumerate(pool)}
+    schedule = {"teachers": [teacher], "rounds": 1}
+    assert turn(job, pool, [pool[4]["id"]]).next_tasks(schedule, attempts, []) == [pool[5], pool[3]]
 
 
 def answers(places, names, said, own=None):

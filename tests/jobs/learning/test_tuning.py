@@ -1,17 +1,12 @@
-"""The choice of tiers and of accepted rows, on scripted decisions."""
+"""The choice of tiers, on scripted decisions."""
 
 import math
-from dataclasses import replace
 
 import pytest
 
 from bureau.cascade.kinds.weighing import weigh
-from bureau.jobs.coverage import missed_labels
-from bureau.jobs.spec import Job
-from bureau.jobs.learning.results import Results
-from bureau.jobs.output.summary import summarise
 from bureau.jobs.learning.tuning import tune
-from bureau.jobs.certification.decide import settle
+from bureau.jobs.spec import Job
 from samples import FILTER, TRIAGE, yes
 
 JOB = Job("classify", "", "", target=0.95, gold=["label"])
@@ -77,66 +72,3 @@ def test_each_condition_may_hold_in_another_section(follow):
     task = FILTER | {"records": {"R1": "word " * 1000}}
     assert follow("job_filter", task, *map(yes, (0.99, 0.1, 0.1, 0.99)))[0]["answer"] == ["R1"]
     assert follow("job_filter", task, *map(yes, (0.99, 0.99, 0.1, 0.1)))[0]["answer"] == []
-
-
-def conclusion(answer_of, ids, blank=(), job=JOB, **standing):
-    """Every fifth row certifies, and every label is a."""
-    rows = [{"id": each, "role": "" if n % 5 else "certifies"} for n, each in enumerate(ids)]
-    given = {n: "a" for n, row in enumerate(rows) if row["role"] and n not in blank}
-    base = {"status": "review", "model": "learned", "eligible": True, "reason": ""}
-    answers = {each: base | answer_of(each) for each in ids}
-    tuning = {"certifying": len(given), "own_labels": len(given), "added": 0, "is_whole": True}
-    tuning |= {"scale": [1, 0], "evidence": {}, "sample_skipped": 0, "sample_foreign": False}
-    tuning |= {"labels_needed": 118, "shared": {}} | standing
-    acceptance, verdicts = settle(Results(job, tuning, rows, answers, given), None, {})
-    return summarise(job, tuning, acceptance, verdicts, {})
-
-
-def sure_unless_bad(identifier):
-    return {"answer": "b" if identifier == "bad" else "a", "confidence": 0.99}
-
-
-def test_a_wrong_text_counts_as_often_as_it_stands():
-    good = list(map(str, range(1000)))
-    assert conclusion(sure_unless_bad, ["bad", *good])["promised"] == 0.95
-    repeated = conclusion(sure_unless_bad, ["bad"] * 200 + good)
-    assert (repeated["promised"], repeated["accepted"]) == (None, 0)
-    assert "do not show 95% (40 wrong of 240)" in repeated["lines"][-1]
-
-
-def test_a_drawn_row_with_no_label_counts_as_wrong_and_is_left_for_review():
-    ids = list(map(str, range(1000)))
-    few = conclusion(sure_unless_bad, ids, blank={5}, sample_skipped=1)
-    assert (few["promised"], few["accepted"], few["review"]) == (0.95, 800, 1)
-    many = conclusion(sure_unless_bad, ids, blank=range(0, 1000, 25), sample_skipped=40)
-    assert (many["promised"], many["accepted"]) == (None, 0)
-    assert "40 rows were drawn" in many["lines"][-2] and "40 wrong of 200" in many["lines"][-1]
-
-
-def test_a_job_that_failed_its_test_accepts_no_row_of_another_file():
-    ids, standing = list(map(str, range(100))), {"certifying": 0, "own_labels": 0}
-    assert conclusion(sure_unless_bad, ids, **standing)["accepted"] == 80
-    failed = conclusion(sure_unless_bad, ids, job=replace(JOB, failed_test=True), **standing)
-    assert not failed["accepted"] and "did not show its target" in failed["lines"][-1]
-
-
-@pytest.mark.parametrize(
-    ("role", "found", "warned"), [("", 0, 1), ("", 20, 0), ("corrected", 0, 0)]
-)
-def test_a_label_that_is_hardly_ever_found_gets_a_warning(role, found, warned):
-    answers = ["yes"] * 5 + ["no"] * 95 + ["yes"] * found + ["no"] * (1000 - found)
-    statuses = ["given"] * 100 + ["accepted"] * 1000
-    verdicts = [{"answer": a, "status": s} for a, s in zip(answers, statuses, strict=True)]
-    lines = missed_labels(Job("classify", "", "").answer_type, [{"role": role}] * 1100, verdicts)
-    assert ["'yes' on 0 rows, of about 50" in line for line in lines] == [True] * warned
-
-
-def test_too_few_labels_accept_nothing_and_say_how_many_are_needed():
-    found = conclusion(sure_unless_bad, list("abcdefghij"), certifying=0)
-    assert not found["accepted"] and "at least 118 labelled rows" in found["lines"][-1]
-
-
-@pytest.mark.parametrize("negates", [False, True])
-def test_a_negated_filter_is_not_said_to_accept_rows_without_a_target(negates):
-    found = conclusion(sure_unless_bad, list("abc"), certifying=0, shared={"negates": negates})
-    assert ("without --target, the likely ones are" in found["lines"][-1]) != negates

@@ -16,6 +16,8 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.sequential import Claim, Sequential
 
 RISK = 0.05  # The chance that a promise is false.
+SEQUENTIAL_SHARE, HELD_OUT_SHARE = 0.6, 0.8  # An audit takes so much of the risk that is left.
+_LEAST_RISK = 1e-9
 MARKS = 50  # So many rows are enough to recognise an audit's file.
 Outcome = Literal["", "passed", "failed", "dropped"]  # A dropped audit had no chance to pass.
 
@@ -111,4 +113,8 @@ def risk_left(audits: Iterable[Audit], unrelated: Collection[str]) -> float:
         for each in audits
         if each.outcome in ("", "failed") and each.id not in unrelated
     }
-    return RISK - sum(spent.values())
+    left = RISK
+    for risk in spent.values():
+        # Two audits can have had the same risk, if later labels refuted the one that had passed.
+        left -= risk if risk < left else HELD_OUT_SHARE * left
+    return max(left, _LEAST_RISK)

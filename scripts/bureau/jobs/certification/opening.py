@@ -7,7 +7,14 @@ import numpy as np
 
 from bureau.files.records import digest
 from bureau.jobs.certification import guarantee
-from bureau.jobs.certification.audit import MARKS, Audit, Frozen, risk_left
+from bureau.jobs.certification.audit import (
+    HELD_OUT_SHARE,
+    MARKS,
+    SEQUENTIAL_SHARE,
+    Audit,
+    Frozen,
+    risk_left,
+)
 from bureau.jobs.certification.certificate import assessments, record_outcomes
 from bureau.jobs.certification.sample_bias import predictions_differ
 from bureau.jobs.certification.sequential import claims_of, reserve_of
@@ -15,7 +22,6 @@ from bureau.jobs.certification.split import draws_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
-SEQUENTIAL_SHARE, _HELD_OUT_SHARE = 0.6, 0.8  # Of the risk that is left.
 _MOST_SHARE = 0.995
 
 
@@ -86,7 +92,7 @@ def _held_out_audit(
     needed = (
         1.001 * p for p in (share ** len(draws), guarantee.p_value(rows, len(draws), 0, share))
     )
-    risk = max([_HELD_OUT_SHARE * left, *(each for each in needed if each <= _MOST_SHARE * left)])
+    risk = max([HELD_OUT_SHARE * left, *(each for each in needed if each <= _MOST_SHARE * left)])
     risk = next((each.risk for each in store.audits.values() if each.key == key), round(risk, 12))
     confidences = np.array([x.confidence for x in audit.rows.values() for _ in range(x.rows)])
     order = guarantee.thresholds(

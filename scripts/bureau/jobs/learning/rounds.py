@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bureau.files.records import Record
-from bureau.jobs.certification.audit import Audit, risk_left
+from bureau.jobs.certification.audit import SEQUENTIAL_SHARE, Audit, risk_left
 from bureau.jobs.certification.certificate import Assessment, assessments, record_outcomes
 from bureau.jobs.certification.decide import Outcome, settle
-from bureau.jobs.certification.opening import SEQUENTIAL_SHARE, open_sequential
+from bureau.jobs.certification.opening import open_sequential
 from bureau.jobs.certification.sequential import claims_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.forecast import Forecast, forecast, ranked

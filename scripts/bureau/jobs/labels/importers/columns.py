@@ -1,6 +1,7 @@
 """Reading labels from a table: a column of the input, a sample, examples or corrections."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,9 +32,14 @@ class GoldRows:
 
 
 def labels_in(
-    job: Job, sheet: Sheet, columns: list[str], texts: list[str], conventions: list[str]
+    job: Job,
+    sheet: Sheet,
+    columns: list[str],
+    texts: list[str],
+    conventions: list[str],
+    known: Collection[str] = (),
 ) -> dict[int, Gold]:
-    """Return each labelled row's label."""
+    """Return each labelled row's label. A `known` label never marks a missing value."""
     kind, found = job.answer_type, {}
     marks = kind.label_conventions(list(map(sheet.column, columns)), texts, conventions)
 
@@ -41,7 +47,7 @@ def labels_in(
         return kind.read_label(cells, marks)
 
     is_input = Path(sheet.source) == Path(job.input)
-    for row, cells in labelled_cells(sheet, columns, read, job.labels, is_input):
+    for row, cells in labelled_cells(sheet, columns, read, {*known, *job.labels}, is_input):
         with located(sheet.place(row)):
             found[row] = read(cells)
     return found
@@ -54,7 +60,7 @@ def _text_names(job: Job, other: Sheet) -> list[str]:
 
 
 def read_labelled(
-    job: Job, name: str, conventions: list[str]
+    job: Job, name: str, conventions: list[str], known: Collection[str] = ()
 ) -> tuple[Sheet, list[str], dict[int, Gold]]:
     """Return a sample or a file of examples, with its texts and its labels."""
     sheet = read_sheet(Path(name), main_column(job.texts))
@@ -63,7 +69,7 @@ def read_labelled(
     columns = next((c for c in choices if c and all(map(sheet.matching, c))), choices[-1])
     if sheet.matching(sample.ROW):
         columns = [sample.filled_column(sheet, each) for each in columns]
-    if not (labels := labels_in(job, sheet, columns, texts, conventions)):
+    if not (labels := labels_in(job, sheet, columns, texts, conventions, known)):
         raise BureauError(f"{name}: no row has a label in {', '.join(map(repr, columns))}")
     return sheet, texts, labels
 
@@ -91,7 +97,7 @@ def read_sample(job: Job, sheet: Sheet, conventions: list[str]) -> GoldRows:
 
 
 def read_saved(
-    job: Job, sheet: Sheet, texts: dict[str, str], conventions: list[str]
+    job: Job, sheet: Sheet, texts: dict[str, str], conventions: list[str], known: Collection[str]
 ) -> dict[str, Correction]:
     """Return the corrections that a report saved. `texts` has the input's texts by their ids."""
     for row, cell in enumerate(sheet.column("format") if sheet.matching("format") else []):
@@ -103,6 +109,10 @@ def read_saved(
             raise BureauError(f"{sheet.place(row)}: {cause}")
     ids = [as_text(cell).strip().lower() for cell in sheet.column(sample.TASK)]
     own = [texts.get(each, "") for each in ids]
-    seen = labels_in(job, sheet, [REPLACES], own, conventions) if sheet.matching(REPLACES) else {}
-    labels = labels_in(job, sheet, [sample.LABEL], own, conventions)
+    seen = (
+        labels_in(job, sheet, [REPLACES], own, conventions, known)
+        if sheet.matching(REPLACES)
+        else {}
+    )
+    labels = labels_in(job, sheet, [sample.LABEL], own, conventions, known)
     return {ids[row]: Correction(gold, seen.get(row)) for row, gold in labels.items()}

@@ -5,7 +5,7 @@ Importing is idempotent. A changed file replaces its own labels, and no others.
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,11 +77,12 @@ class Importer:
         # A correction decides a conflict only if that was listed before the correction came.
         conflicts = dict(store.settled.conflicts)
         gold = self._import_gold()
+        known = job.answer_type.label_counts(each.label for each in store.labels())
         for name in job.examples:
-            _, texts, labels = read_labelled(job, name, self._conventions)
+            _, texts, labels = read_labelled(job, name, self._conventions, known)
             self._import_examples(name, [(texts[row], label) for row, label in labels.items()])
         for name in job.corrections:
-            self._import_corrections(Path(name), conflicts)
+            self._import_corrections(Path(name), conflicts, known)
         named = {",".join(job.gold), *(source_name(store, each) for each in job.sources())}
         kept = Counter(x.source for x in store.labels() if x.is_from_file and x.source not in named)
         if kept:
@@ -194,7 +195,9 @@ class Importer:
         old = [each for each in self._store.labels("example") if each.source == source]
         self._replace(old, new, Path(name).name)
 
-    def _import_corrections(self, path: Path, conflicts: dict[str, list[Label]]) -> None:
+    def _import_corrections(
+        self, path: Path, conflicts: dict[str, list[Label]], known: Collection[str]
+    ) -> None:
         store, job, source = self._store, self._job, source_name(self._store, path)
         old = [each for each in store.labels("correction") if each.source == source]
         key = digest([content_digest(path), job.question_key, sorted(store.job.labels)])
@@ -202,7 +205,7 @@ class Importer:
         if imported.get(source) == key or (not old and key in imported.values()):
             return
         if (sheet := read_sheet(path, TASK)).matching(TASK):
-            found = read_saved(job, sheet, self._texts, self._conventions)
+            found = read_saved(job, sheet, self._texts, self._conventions, known)
         else:
             labelled = {each for each in store.texts() if store.standing(each)}
             found, warnings = read_edits(job, path, self._sheet, labelled, self._conventions)
