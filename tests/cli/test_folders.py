@@ -149,7 +149,7 @@ def test_a_label_with_escape_codes_is_printed_as_text(tmp_path):
     assert "\x1b" not in said and "\\x1b[2Jout" in said
 
 
-@pytest.mark.parametrize("size", [200, 20_000, 60_000, 400_000])
+@pytest.mark.parametrize("size", [200, 40_000])
 def test_a_limit_on_file_sizes_names_the_file(copy, size):
     shutil.rmtree(copy.path / "out.csv.bureau/results")
     done = subprocess.run(

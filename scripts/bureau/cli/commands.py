@@ -140,11 +140,11 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
     path = Path(scratch if given.dry_run else work, "examples.jsonl")
     if not given.dry_run:
         protect(replace(other, examples=[job.work], sample="", corrections=[]))
-        # The other file may be this one with more rows, and with the same column of labels.
-        if not Path(work, LEDGER).exists():
-            Store.open(other).add(*store.risk_records(), *filter(None, [store.population]))
     with masking(denied_by(path.parent.stat().st_mode)):
         write_records(path, examples)
+        # The other file may be this one with more rows, and with the same column of labels.
+        if not given.dry_run and not Path(work, LEDGER).exists():
+            Store.open(other).add(*store.risk_records(), *filter(None, [store.population]))
     outcomes = [audit.outcome for audit in store.audits.values()]
     is_unproven = job.failed_test or (
         bool(job.strictest) and any(x.in_rounds for x in store.labels())

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bureau.files.errors import BureauError, printable, stop_now
+from bureau.files.modes import denied_by, restrict
 from bureau.files.processes import python, python_path
 from bureau.files.records import Record, digest, file_stamp, read_record
 from bureau.files.shipped import ROOT
@@ -135,6 +136,9 @@ def finish(plan: Plan, provenance: Provenance, workflow: Any, succeeded: bool) -
     if not plan.is_module:
         with unlocking_errors(workflow):
             conclude(plan, provenance, workflow, succeeded)
+        # Snakemake gives its records of the jobs' settings a mode of its own.
+        for path in Path(".snakemake").rglob("*") if plan.job else ():
+            restrict(path, ~denied_by(Path().stat().st_mode))
 
 
 def _repeat_errors(jobs: list[Any]) -> None:
