@@ -44,7 +44,8 @@ def spans_of(task: Task, kind: str, field: str = "") -> Sequence[Span]:
     ]
 
 
-def _value(span: Span) -> tuple[str, ...]:
+def value_key(span: Span) -> tuple[str, ...]:
+    """Return a key that is the same for each way of writing one value."""
     return tuple(
         re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", each) for each in span.readings.values()
     )
@@ -53,9 +54,15 @@ def _value(span: Span) -> tuple[str, ...]:
 def _shares(logits: dict[Span, float], absent: float) -> dict[Span, float]:
     """The likeliest first. A value that stands twice is one candidate, at its better place."""
     ranked = sorted(logits, key=lambda span: (-logits[span], bool(span.doubt)))
-    by_value = {_value(span): logits[span] for span in reversed(ranked)}
+    by_value = {value_key(span): logits[span] for span in reversed(ranked)}
     shares = dict(zip(by_value, probabilities([*by_value.values(), absent]), strict=False))
-    return {span: round(shares[_value(span)], 6) for span in ranked}
+    return {span: round(shares[value_key(span)], 6) for span in ranked}
+
+
+def weighed_by_name(text: str, spans: Sequence[Span], field: str, kind: str) -> dict[Span, float]:
+    """Return how likely the field's name makes each candidate, the likeliest first."""
+    logits, absent = cue_logits(text, spans, field, kind)
+    return _shares(dict(zip(spans, logits, strict=True)), absent)
 
 
 def _totals(text: str, spans: Sequence[Span]) -> Candidates:
@@ -79,13 +86,12 @@ def candidates_of(task: Task, field: str) -> Candidates:
     asked = f"{field} {task.get('descriptions', {}).get(field, '')} {task.get('question', '')}"
     if is_single and kind == "money" and is_plain_total(asked) and not _BALANCE.search(asked):
         return _totals(text, spans)
-    logits, absent = cue_logits(text, spans, field, kind)
-    shares = _shares(dict(zip(spans, logits, strict=True)), absent)
+    shares = weighed_by_name(text, spans, field, kind)
     is_only_date = (
         is_single
         and kind == "date"
         and is_plain_date(asked)
-        and len({*map(_value, spans)}) == 1
+        and len({*map(value_key, spans)}) == 1
         and not any(text[span.start : span.end].isdigit() for span in spans)
         and is_sole_date(text, spans)
     )

@@ -18,8 +18,9 @@ from bureau.cascade.kinds.candidates import (
     spans_of,
 )
 from bureau.cascade.kinds.label_words import spoken
+from bureau.cascade.kinds.rivals import rival_of
 from bureau.cascade.kinds.sections import Places, excerpt, readings
-from bureau.cascade.types import Task
+from bureau.cascade.types import CAVEAT, Task
 from bureau.cascade.values import lists, names
 from bureau.cascade.values.conventions import read_span, upheld
 from bureau.cascade.values.cues import cue_logits, is_named
@@ -316,12 +317,17 @@ def quotes_of(reading: Record) -> list[Record]:
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
-    task, fields = case.task, {}
+    task, fields, caveats = case.task, {}, []
     for field in task["fields"]:
         found = candidates_of(task, field)
         by_model = _list_by_model if field in task.get("lists", []) else _by_model
         fields[field] = _without_model(case, field, found) or by_model(case, field, found, replies)
-    return attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
+        if rival := rival_of(task, field, found, fields[field]):
+            caveats.append(f"'{field}' could also be {rival[:60]!r}, which nothing rules out")
+    attempt = attempt_from(task, fields, min(each["confidence"] for each in fields.values()))
+    if caveats:
+        attempt.facts[CAVEAT] = "; ".join(caveats)
+    return attempt
 
 
 def attempt_from(task: Task, fields: dict[str, Record], confidence: float) -> Attempt:

@@ -80,10 +80,14 @@ def is_named(text: str, span: Span, name: str) -> bool:
     return bool(words) and words <= {*before}
 
 
+def roles_in(name: str) -> set[str]:
+    """Return the words of a field's name that say more than a type, such as "due" in `due_date`."""
+    return {*words_of(name)} - _JOINING_WORDS - _TYPE_WORDS
+
+
 def is_pointed_to(text: str, span: Span, spans: Sequence[Span], name: str) -> bool:
     """Whether a word of the name that says more than a type has this as its nearest candidate."""
-    roles = {*words_of(name)} - _JOINING_WORDS - _TYPE_WORDS
-    return any(_pointed(text, word, spans).get(span.start) for word in roles)
+    return any(_pointed(text, word, spans).get(span.start) for word in roles_in(name))
 
 
 def is_plain_date(name: str) -> bool:
