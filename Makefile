@@ -7,8 +7,10 @@ FAULTS ?=
 MODELS ?=
 
 ACTIVATE = . .venv/bin/activate &&
+# Most tests use one core. Two run at a time, so idle threads must not spin.
+PYTEST = $(ACTIVATE) OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
-.PHONY: all install peers test lint test-cluster faults fuzz reference
+.PHONY: all install peers test test-all lint test-cluster faults fuzz reference
 all: install
 	$(ACTIVATE) snakemake --cores 1 results/table3.csv results/report.html
 
@@ -18,9 +20,11 @@ install: .venv/installed
 peers: install
 	$(ACTIVATE) python -c 'from bureau.studies.speed.peers import obtain_peers; obtain_peers()'
 
-# Most tests use one core. Two run at a time, so idle threads must not spin.
-test: peers
-	$(ACTIVATE) OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
+test: install
+	$(PYTEST) -m "not slow"
+
+test-all: peers
+	$(PYTEST)
 
 # Needs root, and Debian's slurm-wlm and munge. That Slurm has no network, so the models come first.
 test-cluster: install

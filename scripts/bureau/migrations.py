@@ -131,11 +131,15 @@ def _last_answers(job: Job) -> list[Record]:
     if job.fields or not Path(job.output).exists():
         return []
     sheet = read_sheet(Path(job.output), "confidence")
-    names = [f"bureau_{x}" if sheet.matching(f"bureau_{x}") else x for x in ("answer", "status")]
+    names = [
+        f"bureau_{x}" if sheet.matching(f"bureau_{x}") else x
+        for x in ("answer", "status", "confidence")
+    ]
     cells = zip(text_ids(job, sheet, job.texts), *map(sheet.column, names), strict=True)
     return [
         {"id": identifier, "answer": as_text(answer), "status": status, "eligible": bool(answer)}
-        for identifier, answer, status in cells
+        | {"confidence": float(as_text(confidence).replace(",", ".") or 0)}
+        for identifier, answer, status, confidence in cells
     ]
 
 
@@ -143,26 +147,27 @@ def _with_predictions(job: Job, audit: Record, events: list[Record], ran: Job) -
     """Return the audit with its frozen predictions, if those of the last run give its digest."""
     labels = [x for x in events if x["event"] == "label" and x["id"] not in audit["before"]]
     later = {each["id"]: each["frozen"]["answer"] for each in labels if each.get("frozen")}
-    rows, trained = dict[str, list[object]](), []
+    rows, answers, trained = dict[str, Record](), [], []
     for row in _last_answers(job):
         is_open = row["status"] != "given" and row["id"] not in audit["before"]
-        if row["id"] in later or (
-            is_open and (row["eligible"] or row.get("reason") == _BLANK_DRAW)
-        ):
-            answer = later.get(row["id"], row["answer"])
-            count = rows[row["id"]][0] if row["id"] in rows else 0
-            assert isinstance(count, int)
-            shown = [
-                row.get("confidence") or 0,
-                row.get("model") or "learned",
-                row.get("evidence") or {},
-            ]
-            rows[row["id"]] = [count + 1, answer, *shown]
+        is_drawable = row.get("eligible") or row.get("reason") == _BLANK_DRAW
+        if row["id"] in later or (is_open and is_drawable):
+            rows[row["id"]] = row | {"answer": later.get(row["id"], row["answer"])}
+            answers.append([row["id"], rows[row["id"]]["answer"]])
         elif row["status"] == "given":
             trained.append(row["answer"])
-    answers = sorted(
-        ([i, x[1]] for i, x in rows.items() for _ in range(int(str(x[0])))), key=lambda x: str(x[0])
-    )
+    answers.sort(key=lambda each: each[0])
+    counts = Counter(identifier for identifier, _ in answers)
+    frozen = {
+        i: [
+            counts[i],
+            x["answer"],
+            x["confidence"] or 0,
+            x.get("model") or "learned",
+            x.get("evidence", {}),
+        ]
+        for i, x in rows.items()
+    }
     found = job.answer_type.label_counts(trained)
     for claims in map(claims_of, (job, ran)):
         if digest([answers, list(map(vars, claims))]) == audit["answers"]:
@@ -173,7 +178,7 @@ def _with_predictions(job: Job, audit: Record, events: list[Record], ran: Job) -
             return [
                 upgraded
                 | {
-                    "rows": rows,
+                    "rows": frozen,
                     "claims": [[each.share, each.label] for each in claims],
                     "found": [found[each.label or ""] for each in claims],
                     "outcome": outcomes[-1]["outcome"] if outcomes else "",

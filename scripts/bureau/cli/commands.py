@@ -149,7 +149,7 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
     is_unproven = job.failed_test or (
         bool(job.strictest) and any(x.in_rounds for x in store.labels())
     )
-    failed_test = outcomes[-1] != "passed" if outcomes else is_unproven
+    failed_test = outcomes[-1] not in ("passed", "partly") if outcomes else is_unproven
     added = {"labels": store.label_set} if job.labels else {}
     return keys | added | {"examples": [str(path)], "failed_test": failed_test}
 

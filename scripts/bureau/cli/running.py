@@ -24,7 +24,7 @@ from bureau.files.records import Record, copy_whole, file_digest, file_stamp, re
 from bureau.files.shipped import ROOT
 from bureau.jobs.inputs import Inputs, load_inputs
 from bureau.jobs.labels.store import Store
-from bureau.jobs.names import EVENTS, LEDGER, REPORT, RESULTS, SUMMARY
+from bureau.jobs.names import EDITED, EVENTS, LEDGER, REPORT, RESULTS, SUMMARY
 from bureau.jobs.parsed import PARSED, hand_over
 from bureau.jobs.spec import DEFAULT_MODELS, Job
 from bureau.workflow.fork_server import Access, serving
@@ -106,8 +106,7 @@ def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator
     try:
         with masking(denied_by(work.stat().st_mode)), FileLock(work / ".lock", timeout=0):
             config = config | {"job": _with_output_copied(plan.job).to_record()}
-            if not (work / LEDGER).exists():  # A store that was deleted must be filled again.
-                _forget_results(work)
+            _outdate_if_unknown(work)
             hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
             del inputs
             write_job_file(work / RUN_FILE, merge(config, spared))
@@ -119,9 +118,12 @@ def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator
         raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
 
 
-def _forget_results(work: Path) -> None:
-    if (copy := work / RESULTS / EVENTS).exists() and copy.stat().st_size:
-        (rows_folder(work) / "rows.jsonl").unlink(missing_ok=True)
+def _outdate_if_unknown(work: Path) -> None:
+    """Make the job run again if its store, or Snakemake's record of its settings, has gone."""
+    copy = work / RESULTS / EVENTS
+    has_lost_store = not (work / LEDGER).exists() and copy.exists() and copy.stat().st_size
+    if has_lost_store or not (work / ".snakemake").exists():
+        (rows_folder(work) / "brief.json").unlink(missing_ok=True)
 
 
 def _with_output_copied(job: Job) -> Job:
@@ -129,7 +131,7 @@ def _with_output_copied(job: Job) -> Job:
     if job.output not in job.corrections:
         return job
     output = Path(job.output)
-    copy_whole(output, copy := Path(job.work, "corrections", file_digest(output)[:12], output.name))
+    copy_whole(output, copy := Path(job.work, EDITED, file_digest(output)[:12], output.name))
     return replace(job, corrections=[str(copy) if c == job.output else c for c in job.corrections])
 
 

@@ -31,7 +31,7 @@ from bureau.jobs.plan import (
     make_plan,
     training_set,
 )
-from bureau.jobs.rows import row_names, text_column, text_ids
+from bureau.jobs.rows import mark_of, row_names, text_column, text_ids, texts_under
 from bureau.jobs.spec import Job
 
 
@@ -48,7 +48,7 @@ class Inputs:
 
 def _unrelated_audits(store: Store, sheet: Sheet) -> list[str]:
     """Return the audits whose rows this file mostly lacks, whichever columns the job now reads."""
-    present = cache(lambda columns: {*text_ids(store.job, sheet, columns)})
+    present = cache(lambda columns: {*map(mark_of, texts_under(store.job, sheet, columns))})
     return [
         audit.id
         for audit in store.audits.values()
@@ -68,7 +68,9 @@ def _changes(store: Store, sheet: Sheet, ids: split.Ids, gold: GoldRows) -> tupl
     if before:
         theirs = ids if before["columns"] == job.texts else text_ids(job, sheet, before["columns"])
         added = split.added_rows(theirs, gold.labels, before)
-        is_selective = split.is_removal_selective(theirs, before)
+        # A column that was filled afresh is a sample of the rows that are left.
+        kept = sum(theirs[row] in before.get("labelled", {}) for row in gold.labels)
+        is_selective = 2 * kept > len(gold.labels) and split.is_removal_selective(theirs, before)
     rows = Counter(each for row, each in enumerate(ids) if each and row not in added)
     labelled = Counter(filter(None, (ids[row] for row in gold.labels if row not in added)))
     now = {"event": "population", "columns": job.texts, "rows": rows, "labelled": labelled}
@@ -207,7 +209,7 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
         "training_digest": digest(sorted(digest([x.task["id"], x.gold]) for x in training)),
         "predictions": earlier,
         "unrelated_audits": _unrelated_audits(store, sheet),
-        "is_selective": is_selective,
+        "is_random": gold.is_random and not is_selective,
         "own_labels": sum(bool(ids[row]) for row in gold.labels),
         "certifying": len(held_out),
         "labels_needed": split.labels_needed(job.strictest, len(examples))

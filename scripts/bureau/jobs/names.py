@@ -13,6 +13,7 @@ ROUND = "job_round"  # With a number from 2, as the trial is the first.
 TUNING = f"{FIT}/tuning.json"
 # These two are in the work folder, outside the results, as they cannot be made again.
 LEDGER, WRITTEN = "ledger.jsonl", "written.json"
+EDITED = "corrections"  # A folder there, for copies of outputs that were given as corrections.
 REPORT = "report.html"
 SUMMARY = f"{JOB}/summary.json"
 EVENTS = f"{JOB}/events.jsonl"  # The label store, as it was when the output was written.

@@ -54,7 +54,7 @@ class Plan(TypedDict, total=False):
     training_digest: str
     predictions: dict[str, Record | None]  # For training rows, from before they were labelled.
     unrelated_audits: list[str]  # Those of the store that were made on another file.
-    is_selective: bool  # Rows were deleted in a way that leaves the gold column no random sample.
+    is_random: bool  # No deletion from the file has kept the gold labels from being a sample.
     own_labels: int
     certifying: int
     labels_needed: int | None

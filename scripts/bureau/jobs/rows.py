@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from bureau.files.errors import BureauError
+from bureau.files.records import digest
 from bureau.files.sheets.sheet import (
     MOST_TEXT_CHARACTERS,
     ErrorCell,
@@ -47,10 +48,19 @@ def text_column(sheet: Sheet, names: Sequence[str]) -> list[str]:
     return texts
 
 
-def text_ids(job: Job, sheet: Sheet, names: Sequence[str]) -> list[str | None]:
-    """Return the id that each row has if its text is read from these columns, where they exist."""
+def texts_under(job: Job, sheet: Sheet, names: Sequence[str]) -> list[str]:
+    """Return the texts in the columns that an earlier run read, or else in the job's own."""
     exist = all(map(sheet.matching, names or [DEFAULT_TEXT]))
-    texts = text_column(sheet, names if exist else job.texts)
+    return text_column(sheet, names if exist else job.texts)
+
+
+def mark_of(text: str) -> str:
+    """Return a hash by which a text is known again after its case or punctuation was cleaned."""
+    return digest(re.sub(r"[\W_]", "", text[:400]).casefold()[:100])[:12]
+
+
+def text_ids(job: Job, sheet: Sheet, names: Sequence[str]) -> list[str | None]:
+    texts = texts_under(job, sheet, names)
     return [job.answer_type.task(text)["id"] if text.strip() else None for text in texts]
 
 

@@ -166,7 +166,7 @@ class JobPlan:
         ):
             return
         if self._is_module:
-            cause = "was made by a run of Bureau alone; delete it, or set another `work`"
+            cause = "was made by a run of Bureau alone; delete its results, or set another `work`"
         else:
             cause = (
                 "belongs to a module of a Snakemake workflow; change the job there, "

@@ -82,7 +82,7 @@ def test_correcting_test_rows_recomputes_the_test(tmp_path):
     space.run(corrections=space.corrections(dict.fromkeys(held_out(space)[:49], "c")))
     assert not is_promised(space) and "the test failed" in space.said and "49 wrong" in space.said
     forget(space.store, space.keys["corrections"])
-    assert is_promised(space.run(corrections=""))
+    assert is_promised(space.run(corrections="")) and not space.promise["failed_tries"]
 
 
 @pytest.mark.parametrize("start", [with_gold, audited])
@@ -267,3 +267,55 @@ def test_counts_are_corrected_by_the_sample_and_a_missed_label_is_named(tmp_path
     assert "'b' on 0 rows, of about" in missed_labels(space.results, space.outcome)[0]
     fine = with_gold(tmp_path, seed=1)
     assert not missed_labels(fine.results, fine.outcome)
+
+
+@pytest.mark.parametrize("seed", [0, 10])
+def test_deleting_the_few_errors_of_a_failed_test_gives_no_promise(tmp_path, seed):
+    space = with_gold(tmp_path, count=400, wrong=0.13, labelled=150, seed=seed)
+    wrong = [
+        space.rows[n] for n in held_out(space) if space.rows[n]["said"] != space.rows[n]["truth"]
+    ]
+    space.rows = [row for row in space.rows if row not in wrong]
+    assert not is_promised(space.run())
+
+
+def test_risk_stays_spent_when_the_texts_are_cleaned(tmp_path):
+    space = with_gold(tmp_path, wrong=0.2)
+    space.rows = [row | {"text": f"{row['text'].upper()}."} for row in space.rows]
+    assert space.run().promise["risk"] == pytest.approx(0.008)
+
+
+def test_renaming_a_label_in_the_column_fails_no_test(tmp_path):
+    space = with_gold(tmp_path, labels=[])
+    names = ("label", "said")
+    space.rows = [row | {k: row[k].replace("a", "apple") for k in names} for row in space.rows]
+    assert is_promised(space.run()) and not space.promise["failed_tries"]
+
+
+def test_a_promise_for_part_of_the_rows_spends_its_risk_and_a_small_edit_tries_nothing(tmp_path):
+    rows = made_rows(3000, labelled=600)
+    for row in rows[::5]:
+        row["said"], row["confidence"] = "ab".replace(row["truth"], ""), row["confidence"] - 0.4
+    space = Workspace(tmp_path, rows, gold="label").run()
+    before = space.statuses["accepted"]
+    for count in (601, 900):
+        space.rows = [row | {"label": row["truth"]} for row in rows[:count]] + rows[count:]
+        assert 0.8 * before < space.run().statuses["accepted"] < 2400
+    assert [each.risk for each in space.store.audits.values()] == pytest.approx([0.04, 0.008])
+
+
+def test_a_column_that_is_no_sample_gives_no_corrected_counts(tmp_path):
+    rows = made_rows(500, labelled=300) + made_rows(500, wrong=1, kind="new")
+    space = Workspace(tmp_path, rows, gold="label").run()
+    counts = count_labels(space.results, space.store, space.outcome, [])
+    assert [each["estimate"] for each in counts] == [None, None]
+
+
+def test_a_column_can_be_filled_afresh_after_a_selective_deletion(tmp_path):
+    space = with_gold(tmp_path, target=0)
+    del space.rows[-100:]
+    assert "were deleted" in space.run(target=0.9).said
+    space.rows = [
+        row | {"label": row["truth"] if n % 3 == 0 else ""} for n, row in enumerate(space.rows)
+    ]
+    assert is_promised(space.run())

@@ -125,3 +125,5 @@ def test_an_edited_output_is_kept_and_corrects_the_next_run(tmp_path):
     save(output, rows)
     desk.run(*job, "--corrections", "out.csv")
     assert [load(output)[row][key] for key in ("answer", "status")] == ["billing", "given"]
+    assert "Took back 2 labels" in desk.run("label", "out.csv", "--forget", "out.csv")
+    assert load(output)[row]["status"] != "given"

@@ -1,7 +1,7 @@
 """No import replaces or erases a label in silence, and the store's file survives a crash."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bureau.files.errors import BureauError
@@ -28,13 +28,17 @@ def answers(space, status="given"):
 
 
 @given(st.lists(st.text(), min_size=1, max_size=3), st.integers(1, 400))
+@example(["a"], 1)
 def test_a_line_that_was_cut_loses_no_other(tmp_path_factory, labels, cut):
     path = tmp_path_factory.getbasetemp() / "ledger"
     path.unlink(missing_ok=True)
     append_events(path, events := [{"event": "label", "label": each} for each in labels])
     path.write_bytes(kept := path.read_bytes()[:-cut])
     append_events(path, [{"event": "file"}])
-    assert read_events(path) == [*events[: kept.count(b"\n")], {"event": "file"}]
+    assert read_events(path) == [
+        *events[: kept.count(b"\n") + kept.endswith(b"2}")],
+        {"event": "file"},
+    ]
 
 
 @pytest.mark.parametrize(("line", "cause"), [("{", "damaged"), ('{"format": 3}', "format 3")])
@@ -198,6 +202,26 @@ def test_a_batch_never_comes_filled(tmp_path):
     rows[2:] = [row | {"label": ""} for row in rows[2:]]
     lines = Workspace(tmp_path, rows, gold="label").run().export()
     assert [line["label"] for line in lines] == ["", ""]
+
+
+def test_forgetting_one_persons_batch_keeps_the_others(space):
+    lines = space.filled(space.export(10))
+    space.take(lines, "ana.csv")
+    space.take(lines, "rui.csv")
+    forget(space.store, str(space.path / "ana.csv"))
+    assert space.run().statuses["given"] == 10
+
+
+def test_two_lines_of_one_file_that_disagree_conflict(space):
+    lines = [{"bureau_id": space.ids[0], "label": label} for label in "ab"]
+    assert "row 1 has" in space.run(corrections=str(save(space.path / "both.csv", lines))).said
+
+
+def test_rows_that_come_to_share_a_text_keep_both_labels(space):
+    space.rows[1]["text"] = space.rows[0]["text"]
+    space.run(text=["title", "text"])
+    space.run(corrections=space.corrections({0: "a", 1: "b"}))
+    assert "row 1 has" in space.run(text="text").said
 
 
 def test_typos_are_queried():

@@ -15,6 +15,7 @@ from bureau.cli.labelling.session import Session
 from bureau.files.errors import BureauError, describe, show
 from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
+from bureau.jobs.certification.decide import settle
 from bureau.jobs.labels.importers.batches import annotation, latest_batch, options_of, read_typed
 from bureau.jobs.learning.rounds import hand_out
 from bureau.report.page.labelling import render_labelling
@@ -37,13 +38,15 @@ class LabellingServer(ThreadingHTTPServer):
         self.address = f"http://{HOST}:{self.server_port}{self.path}"
         self.wants_run, self.is_running = Event(), False
         self.changes = 0  # Since the last run began.
-        self.fault = ""
+        self.fault, self._was_promised = "", False
 
     def page(self) -> str:
         session = self.session
         batch = session.next_batch(_BATCH_ROWS)
         hand_out(batch, session.store)
-        is_behind = batch.needs_refit or (not batch.ids and self.changes > 0)
+        is_promised = settle(session.results, session.store).certificate is not None
+        self._was_promised |= is_promised
+        is_behind = batch.needs_refit or ((is_promised or not batch.ids) and self.changes > 0)
         if is_behind and not self.is_running and not self.fault:
             self.wants_run.set()
         is_waiting = not batch.ids and (is_behind or self.is_running)
@@ -81,9 +84,9 @@ class LabellingServer(ThreadingHTTPServer):
                 identifier, read_typed(results.job, [cell], options_of(results, store), conventions)
             )
         self.changes, self.fault = self.changes + 1, ""
-        outcomes = {audit.outcome for audit in store.audits.values()}
+        is_auditing = any(not audit.outcome for audit in store.audits.values())
         # Once there is a promise, any label may change it, and the files must say so at once.
-        if "passed" in outcomes or (self.changes >= _BATCH_ROWS and "" not in outcomes):
+        if self._was_promised or (self.changes >= _BATCH_ROWS and not is_auditing):
             self.wants_run.set()
 
 

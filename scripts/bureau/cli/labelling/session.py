@@ -11,7 +11,7 @@ from bureau.files.receipts import is_intact, receipt_of
 from bureau.files.records import Record, read_record, stream_records
 from bureau.files.sheets.formats import content_digest
 from bureau.files.shipped import code_digest
-from bureau.jobs.labels.importers.files import forget
+from bureau.jobs.labels.importers.files import forget, source_name, sources_named
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.rounds import Batch, next_batch, review_audits
 from bureau.jobs.names import EVENTS, JOB, RESULTS, SUMMARY
@@ -122,17 +122,13 @@ class Session:
 
     def forget(self, name: str) -> int:
         """Take back the labels of a file or a gold column, which the job then no longer names."""
-        path, section = str(Path(name).expanduser().absolute()), self._config["job"]
-        for key in ("gold", "sample", "examples", "corrections"):
-            named = section.get(key, [])
-            kept = [
-                x
-                for x in ([named] if key == "sample" and named else named)
-                if x not in (name, path)
-            ]
-            if named and not kept:
-                del section[key]
-            elif named and key != "sample":
+        sources, section = sources_named(self.store, name), self._config["job"]
+        if ",".join(section.get("gold", [])) in sources:
+            del section["gold"]
+        if source_name(self.store, section.get("sample", "")) in sources:
+            del section["sample"]
+        for key in section.keys() & {"examples", "corrections"}:
+            if kept := [x for x in section.pop(key) if source_name(self.store, x) not in sources]:
                 section[key] = kept
         self._keeps_file = False
         make_job(section)  # A job that would be left with no labels at all is refused first.

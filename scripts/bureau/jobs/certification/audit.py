@@ -19,7 +19,9 @@ RISK = 0.05  # The chance that a promise is false.
 SEQUENTIAL_SHARE, HELD_OUT_SHARE = 0.6, 0.8  # An audit takes so much of the risk that is left.
 _LEAST_RISK = 1e-9
 MARKS = 50  # So many rows are enough to recognise an audit's file.
-Outcome = Literal["", "passed", "failed", "dropped"]  # A dropped audit had no chance to pass.
+# An audit passed partly if it covers only its more confident rows, and is dropped if it had no
+# chance to pass.
+Outcome = Literal["", "passed", "partly", "failed", "dropped"]
 
 
 class Frozen(NamedTuple):
@@ -45,7 +47,7 @@ class Audit:
     named: list[str] = field(default_factory=list)  # The job's --labels.
     options: list[str] = field(default_factory=list)  # The labels that a prediction could have.
     columns: list[str] = field(default_factory=list)
-    marks: list[str] = field(default_factory=list)  # The ids of some rows, read from `columns`.
+    marks: list[str] = field(default_factory=list)  # Hashes of some rows, read from `columns`.
     # A sequential audit fixes these before its first draw.
     seed: str = ""
     found: list[int] = field(default_factory=list)  # For each claim, the rows with its label.
@@ -54,7 +56,7 @@ class Audit:
     # An audit of --gold has these.
     draws: list[tuple[str, int]] = field(default_factory=list)  # Each text, and its label's copy.
     thresholds: list[float] = field(default_factory=list)  # In the order of their tests.
-    labels_key: str = ""  # A digest of the labelled rows, their roles and the claims.
+    labelled: int = 0  # The job's training and test rows. None count in a run that was stopped.
 
     @classmethod
     def from_event(cls, event: Record) -> "Audit":
@@ -106,12 +108,12 @@ class Audit:
 def risk_left(audits: Iterable[Audit], unrelated: Collection[str]) -> float:
     """Return the risk that a new audit may use. Audits of `unrelated` files spend none of it.
 
-    An audit that passed keeps its risk for the next one, as in a fixed sequence of tests.
+    One that passed wholly leaves its risk to the next, as in a fixed sequence of tests.
     """
     spent = {
         each.key: each.risk
         for each in audits
-        if each.outcome in ("", "failed") and each.id not in unrelated
+        if each.outcome not in ("passed", "dropped") and each.id not in unrelated
     }
     left = RISK
     for risk in spent.values():

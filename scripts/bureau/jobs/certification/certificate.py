@@ -182,7 +182,7 @@ class _Assessor:
         rows = self.audit.rows
         for claim in (each for each in self.claims if each.label is not None):
             # The recall is a share of the label's rows, and deleted rows may have been those found.
-            if rows.keys() - self.results.first_rows.keys():
+            if rows.keys() - self.results.first_rows.keys() - dict(self.audit.draws).keys():
                 return "lapsed"
             has_it = (i for i in covered if claim.label in self.kind.labels_in(rows[i].answer))
             found = self.found[claim.label or ""] + sum(map(covered.__getitem__, has_it))
@@ -195,11 +195,16 @@ class _Assessor:
 def applies(audit: Audit, results: Results, store: Store) -> bool:
     """Return whether the audit speaks of this job's rows, question, labels and kinds of claim."""
     job, made = results.job, {claim.label: claim.share for claim in audit.claims}
-    # A label that someone added while labelling was there when the draws were labelled.
-    added = {
-        x for each in store.history for x in job.answer_type.labels_in(each.label) if each.audit
-    }
-    is_relabelled = job.labels and not {*audit.named} <= {*job.labels} <= {*audit.options, *added}
+    kind, options = job.answer_type, results.plan["shared"]["options"]
+    # A label that someone added in the audit was there when its draws were labelled.
+    added = kind.label_counts(each.label for each in store.history if each.audit)
+    if job.labels:
+        is_relabelled = not {*audit.named} <= {*job.labels} <= {*audit.options, *added}
+    else:
+        is_relabelled = not {*audit.options} <= {
+            *options,
+            *kind.label_counts(results.gold.values()),
+        }
     is_sequential = audit.kind == "sequential"
     return (
         audit.question == job.question_key
@@ -227,14 +232,14 @@ def assessments(results: Results, store: Store) -> list[Assessment]:
     return [assess(results, store, each) for each in reversed(audits)]
 
 
-def leading(found: list[Assessment], claims: list[Claim]) -> Assessment | None:
-    """Return the assessment whose certificate is in force, or else the latest one.
+def leading(found: list[Assessment]) -> Assessment | None:
+    """Return the assessment with the widest certificate, or else the latest one.
 
-    Of several certificates the latest counts, and not the widest, as choosing that would add risk.
+    Any of them may be chosen, as they hold together within the one risk.
     """
-    holding = [each for each in found if each.certificate]
-    same = [each for each in holding if each.audit.claims == claims]
-    return next(iter(same or holding or found), None)
+    return max(
+        found, key=lambda x: x.certificate.covered.total() if x.certificate else -1, default=None
+    )
 
 
 def record_outcomes(store: Store, found: list[Assessment], claims: list[Claim]) -> None:
@@ -245,6 +250,7 @@ def record_outcomes(store: Store, found: list[Assessment], claims: list[Claim]) 
         if each.failure == "refuted" or (each.failure == "not shown" and is_tested):
             outcome = outcome if outcome == "dropped" else "failed"
         elif each.certificate and audit.claims == claims:
-            outcome = outcome or "passed"
+            is_whole = all(x.confidence >= each.certificate.threshold for x in audit.rows.values())
+            outcome = "passed" if is_whole else "partly"
         if outcome != audit.outcome:
             store.add({"event": "outcome", "audit": audit.id, "outcome": outcome})

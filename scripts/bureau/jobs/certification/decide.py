@@ -11,7 +11,6 @@ from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification import guarantee
 from bureau.jobs.certification.certificate import Assessment, Certificate, assessments, leading
-from bureau.jobs.certification.sequential import claims_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Prediction, Results
 
@@ -127,7 +126,7 @@ def _basis(
 
 def settle(results: Results, store: Store, unreadable: dict[int, str] | None = None) -> Outcome:
     """Return every row's verdict. `unreadable` says why a row that is not empty has no text."""
-    assessment = leading(assessments(results, store), claims_of(results.job))
+    assessment = leading(assessments(results, store))
     basis, least_likely = _basis(results, store, assessment)
     certificate = assessment.certificate if assessment else None
     covered, given = (

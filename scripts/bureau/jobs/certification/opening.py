@@ -1,6 +1,7 @@
 """Opening an audit. One that fails leaves less risk for the next."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -15,14 +16,20 @@ from bureau.jobs.certification.audit import (
     Frozen,
     risk_left,
 )
-from bureau.jobs.certification.certificate import assessments, record_outcomes
+from bureau.jobs.certification.certificate import Assessment, assess, assessments, record_outcomes
 from bureau.jobs.certification.sample_bias import predictions_differ
 from bureau.jobs.certification.sequential import claims_of, reserve_of
 from bureau.jobs.certification.split import draws_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
+from bureau.jobs.rows import mark_of
 
 _MOST_SHARE = 0.995
+_GROWTH = 0.05
+
+
+def _marks(results: Results, ids: Iterable[str]) -> list[str]:
+    return [mark_of(results.texts[results.first_rows[each]]) for each in sorted({*ids})[:MARKS]]
 
 
 def _audit(results: Results, store: Store, ids: list[str], key: str) -> Audit:
@@ -44,7 +51,7 @@ def _audit(results: Results, store: Store, ids: list[str], key: str) -> Audit:
         named=list(job.labels),
         options=results.plan["shared"]["options"],
         columns=job.texts,
-        marks=sorted({*ids})[:MARKS],
+        marks=_marks(results, ids),
     )
 
 
@@ -63,7 +70,7 @@ def open_sequential(results: Results, store: Store, shares_wrong: list[float]) -
     store.add(audit.to_event())
 
 
-def _is_unlike(results: Results, held_out: list[int], others: list[int]) -> bool:
+def _is_unlike(results: Results, held_out: list[int]) -> bool:
     def predicted(rows: list[int]) -> list[tuple[str, float]]:
         found = (results.prediction(results.rows[number]["id"]) for number in rows)
         has_options = results.job.answer_type.has_options
@@ -71,22 +78,43 @@ def _is_unlike(results: Results, held_out: list[int], others: list[int]) -> bool
             (str(has_options and x.answer), x.confidence or 0) for x in found if not x.is_pending
         ]
 
+    others = results.with_role("")
     differ = predictions_differ(predicted(held_out), predicted(others))
     return differ or results.is_unlike_gold(others) or results.has_new_kinds
 
 
-def _held_out_audit(
-    results: Results, store: Store, held_out: list[int], others: list[int]
-) -> Audit:
+def _deleted_errors(results: Results, found: list[Assessment]) -> dict[str, Frozen]:
+    """Return the test rows that were wrong in an earlier test, and have since left the file.
+
+    They stay in every later test, as deleting them takes no error out of the unlabelled rows.
+    """
+    is_right, unrelated = results.job.answer_type.is_right, results.plan["unrelated_audits"]
+    return {
+        identifier: frozen._replace(rows=1)
+        for each in found
+        if each.audit.draws and each.audit.id not in unrelated
+        for identifier, label in each.draws
+        if identifier not in results.first_rows and (frozen := each.audit.rows.get(identifier))
+        if label is None or not is_right(frozen.answer, label)
+    }
+
+
+def _held_out_audit(results: Results, store: Store, found: list[Assessment]) -> Audit:
     job, ids = results.job, [row["id"] for row in results.rows]
+    held_out, others, deleted = (
+        results.with_role("certifies"),
+        results.with_role(""),
+        _deleted_errors(results, found),
+    )
     named = draws_of(ids, results.gold, {*held_out} - results.gold.keys())
-    draws = sorted(named[number] for number in held_out)
-    claims = list(map(vars, claims_of(job)))
-    labels_key = digest([results.plan["training_digest"], draws, claims, results.is_stopped])
+    present = sorted(named[number] for number in held_out)
+    draws, claims = [*present, *((each, 0) for each in deleted)], list(map(vars, claims_of(job)))
     # The test rows' labels are left out, as a change to those recomputes the audit that exists.
-    answers = [results.prediction(identifier).answer for identifier, _ in draws]
-    key = digest([labels_key, job.question_key, sorted(job.labels), answers])
+    answers = [results.prediction(identifier).answer for identifier, _ in present]
+    settings = [job.question_key, sorted(job.labels), claims, results.is_stopped]
+    key = digest([results.plan["training_digest"], present, answers, settings])
     audit = _audit(results, store, [ids[number] or "" for number in held_out + others], key)
+    audit = replace(audit, rows=audit.rows | deleted)
     # A small sample needs nearly all of the risk to show anything, even with no error.
     rows, share, left = len(held_out + others), job.strictest, audit.risk
     needed = (
@@ -103,9 +131,9 @@ def _held_out_audit(
         kind="column" if job.gold else "sample",
         risk=risk,
         draws=draws,
-        marks=sorted({identifier for identifier, _ in draws})[:MARKS],
+        marks=_marks(results, (identifier for identifier, _ in present)),
         thresholds=order if job.target else [],
-        labels_key=labels_key,
+        labelled=0 if results.is_stopped else len(store.labels("gold") + store.labels("example")),
     )
 
 
@@ -119,6 +147,13 @@ def _could_pass(audit: Audit, target: float) -> bool:
     return p_value <= audit.risk / len(audit.claims)
 
 
+def _is_much_the_same(earlier: Audit, audit: Audit) -> bool:
+    """Return whether a new test could gain too little over an earlier one to be worth its risk."""
+    has_more_rows = len(audit.rows.keys() - earlier.rows.keys()) > _GROWTH * len(earlier.rows)
+    has_more_labels = audit.labelled > (1 + _GROWTH) * earlier.labelled
+    return earlier.claims == audit.claims and not has_more_rows and not has_more_labels
+
+
 def run_audits(results: Results, store: Store) -> bool:
     """Test the held-out rows, unless that was done before, and record each audit's outcome.
 
@@ -128,20 +163,15 @@ def run_audits(results: Results, store: Store) -> bool:
     record_outcomes(store, found := assessments(results, store), claims)
     if not held_out:
         return False
-    others = results.with_role("")
-    audit = _held_out_audit(results, store, held_out, others)
-    made = [each for each in store.audits.values() if each.rows]
-    is_certified = any(each.certificate for each in found)
-    if any(x.key == audit.key or (is_certified and x.labels_key == audit.labels_key) for x in made):
+    audit, is_certified = _held_out_audit(results, store, found), any(x.certificate for x in found)
+    if any(each.key == audit.key and each.rows for each in store.audits.values()):
         return False
-    if audit.kind == "column" and (
-        results.plan["is_selective"] or _is_unlike(results, held_out, others)
-    ):
+    if is_certified and any(_is_much_the_same(each.audit, audit) for each in found):
+        return False
+    if audit.kind == "column" and (not results.plan["is_random"] or _is_unlike(results, held_out)):
         return True
-    store.add(
-        replace(
-            audit, outcome="" if _could_pass(audit, results.job.target) else "dropped"
-        ).to_event()
-    )
-    record_outcomes(store, assessments(results, store), claims)
+    if not _could_pass(audit, results.job.target):
+        audit = replace(audit, outcome="dropped")
+    store.add(audit.to_event())
+    record_outcomes(store, [assess(results, store, audit)], claims)
     return False

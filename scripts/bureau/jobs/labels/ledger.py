@@ -16,10 +16,19 @@ FORMAT = 2
 _EVENTS = ("label", "withdraw", "file", "batch", "population", "audit", "outcome")
 
 
+def _whole(content: bytes) -> bytes:
+    """Return the content up to a line that a crash cut. An editor may only drop the line's end."""
+    start = content.rfind(b"\n") + 1
+    try:
+        json.loads(content[start:])
+    except (ValueError, RecursionError):
+        return content[:start]
+    return content + b"\n"
+
+
 def read_events(path: Path) -> list[Record]:
-    """Return the events. A last line with no ending was cut by a crash, and does not count."""
-    events = []
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1] if path.exists() else [], 1):
+    events, content = [], _whole(path.read_bytes()) if path.exists() else b""
+    for number, line in enumerate(content.split(b"\n")[:-1], 1):
         try:
             if (version := (event := json.loads(line))["format"]) > FORMAT:
                 raise BureauError(f"{path}, line {number}: format {version} needs a newer Bureau")
@@ -38,7 +47,10 @@ def append_events(path: Path, events: list[Record]) -> None:
     with naming(path), path.open("a+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
-            file.truncate(path.read_bytes().rfind(b"\n") + 1)
+            if (whole := len(_whole(path.read_bytes()))) < size:
+                file.truncate(whole)
+            else:
+                lines = f"\n{lines}"
         file.write(lines.encode())
         file.flush()
         os.fsync(file.fileno())

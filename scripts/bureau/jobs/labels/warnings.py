@@ -60,7 +60,7 @@ def typo_warnings(labels: Iterable[object], named: Collection[str]) -> list[str]
 def looks_joined(label: str, known: Collection[str]) -> bool:
     """A comma is common in one label's name, so it counts only between known labels."""
     parts = [letters_of(each) for each in re.split(r"[,/+]", label)]
-    is_list = re.search(r"\S ?[;|] ?\S|^\[['\"].*\]$", label)
+    is_list = re.search(r"\S ?[;|] ?\S|\w#\w|^\[['\"].*\]$", label)
     return bool(is_list) or (len(parts) > 1 and all(each in known for each in parts))
 
 

@@ -30,6 +30,11 @@ def _sample(
     # Corrections take the uncertain rows away, so that the rest are no longer like the sample.
     if store.settled.labels.keys() & results.first_rows.keys() or not plan["is_whole"]:
         return [], {}
+    is_unproven = results.job.gold and not outcome.certificate
+    if not plan["is_random"] or (
+        is_unproven and results.is_unlike_gold(results.with_role("", "added"))
+    ):
+        return [], {}
     given, ids = results.given(store), [row["id"] or "" for row in results.rows]
     pairs = [
         (results.prediction(ids[n]).answer, given.get(n)) for n in results.with_role("certifies")

@@ -76,6 +76,11 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
         return "no --target was set." if store.labels() else f"no rows are labelled yet. {_DRAW}"
     if not plan["is_whole"]:
         return "--limit leaves out some rows."
+    if is_withheld and not plan["is_random"]:
+        return (
+            "the rows that were deleted were labelled much more, or much less, often than the "
+            f"rest, so the labelled rows are no longer a random sample. {_DRAW}"
+        )
     if is_withheld:
         return (
             "the labelled rows differ from the others in their texts or their predictions, so they "

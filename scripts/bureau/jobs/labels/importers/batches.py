@@ -202,6 +202,7 @@ def import_batch(results: Results, store: Store, sheet: Sheet, batch: Sheet) -> 
     given_before = {(each.id, each.batch, str(each.label)) for each in store.history if each.source}
     current = {(each.id, each.slot): each for each in store.labels("batch")}
     labels, copies, changed, stale = list[Label](), Counter[str](), list[str](), list[str]()
+    taken = Counter[bool]()  # By whether the row was skipped.
     for identifier, text, label, name in entries:
         its_batch = store.batches.get(name) or latest_batch(store, identifier)
         new = annotation(results, store, identifier, label, "batch", its_batch)
@@ -210,22 +211,23 @@ def import_batch(results: Results, store: Store, sheet: Sheet, batch: Sheet) -> 
         )
         copies[identifier] += 1
         standing = [each.label for each in store.standing(identifier) if each.label is not None]
-        own = current.get((identifier, new.slot))
-        row = results.first_rows.get(identifier, -1) + 1
+        own, row = current.get((identifier, new.slot)), results.first_rows.get(identifier, -1) + 1
         if label is None and standing and (own or identifier not in store.settled.conflicts):
             stale.append(f"row {row} keeps {standing[-1]!r}, and is not skipped")
         elif (identifier, name, str(label)) not in given_before or not store.standing(identifier):
             labels.append(replace(new, replaces=[*new.replaces, *(own.replaces if own else [])]))
+            taken[label is None] += 1
             if own and own.label is not None:
                 changed.append(f"row {row} from {own.label!r} to {label!r}")
-        elif label is not None and label not in standing and standing:
+        elif label in standing and not own:
+            labels.append(new)  # So that it stays if the other file's labels are taken back.
+        elif standing and label not in standing:
             stale.append(f"row {row} keeps {standing[-1]!r}, which came after {label!r}")
     store.add(*(each.to_event() for each in labels))
-    skipped = sum(each.label is None for each in labels)
     notes = [
-        f"Took {len(labels) - skipped:,} labels from {batch.source}; {skipped:,} rows were skipped."
+        f"Took {taken[False]:,} labels from {batch.source}; {taken[True]:,} rows were skipped."
     ]
-    if not labels:
+    if not taken:
         notes = [f"The labels of {batch.source} were imported before, so no label is changed."]
     if added := options[known:]:
         notes.append(f"New labels: {', '.join(map(repr, added))}.")

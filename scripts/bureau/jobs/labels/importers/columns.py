@@ -98,7 +98,7 @@ def read_sample(job: Job, sheet: Sheet, conventions: list[str]) -> GoldRows:
 
 def read_saved(
     job: Job, sheet: Sheet, texts: dict[str, str], conventions: list[str], known: Collection[str]
-) -> dict[str, Correction]:
+) -> list[Correction]:
     """Return the corrections that a report saved. `texts` has the input's texts by their ids."""
     for row, cell in enumerate(sheet.column("format") if sheet.matching("format") else []):
         if (version := as_text(cell).strip().removesuffix(".0")) not in (
@@ -115,4 +115,4 @@ def read_saved(
         else {}
     )
     labels = labels_in(job, sheet, [sample.LABEL], own, conventions, known)
-    return {ids[row]: Correction(gold, seen.get(row)) for row, gold in labels.items()}
+    return [Correction(ids[row], gold, seen.get(row)) for row, gold in labels.items()]

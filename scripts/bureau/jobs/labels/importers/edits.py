@@ -28,6 +28,7 @@ _CONFIRMING = ("accepted", "given")
 
 
 class Correction(NamedTuple):
+    id: str
     label: Gold
     seen: Gold | None  # The earlier label that the person had before them, and changed.
 
@@ -138,8 +139,8 @@ def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[
 
 def read_edits(
     job: Job, path: Path, source: Sheet, labelled: Collection[str | None], conventions: list[str]
-) -> tuple[dict[str, Correction], list[str]]:
-    """Return the corrections by the id of their text, and any warnings.
+) -> tuple[list[Correction], list[str]]:
+    """Return the corrections, and any warnings.
 
     `source` is the job's input, and `labelled` has the ids of the texts that have a label.
     """
@@ -150,7 +151,7 @@ def read_edits(
     names = job.texts or (source.columns if len(source.columns) == 1 else [])
     originals = dict(zip(text_keys(source, job.texts), text_column(source, job.texts), strict=True))
     texts = zip(text_keys(sheet, names), text_column(sheet, names), strict=True)
-    found: dict[str, Correction] = {}
+    found: list[Correction] = []
     known = unknown = ambiguous = emptied = 0
     for row, (key, text) in enumerate(texts):
         if not text.strip():
@@ -177,7 +178,7 @@ def read_edits(
             is_changed or is_confirmed or (status == "given" and identifier not in labelled)
         ):
             seen = before["answer"] if before["status"] == "given" and not is_older else None
-            found[identifier] = Correction(answer, seen)
+            found.append(Correction(identifier, answer, seen))
     if unknown and not known:
         raise BureauError(
             f"{path}: no work folder beside it wrote these answers, so your edits cannot be told "

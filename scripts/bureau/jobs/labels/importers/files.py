@@ -4,6 +4,7 @@ Importing is idempotent. A changed file replaces its own labels, and no others.
 """
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -22,8 +23,11 @@ from bureau.jobs.labels.importers.columns import (
 )
 from bureau.jobs.labels.importers.edits import read_edits
 from bureau.jobs.labels.importers.sample import TASK
-from bureau.jobs.labels.store import Label, Origin, Store
+from bureau.jobs.labels.store import Label, Origin, Slot, Store
+from bureau.jobs.names import EDITED
 from bureau.jobs.rows import text_ids
+
+_MERGED = 1_000_000  # More than any source has copies of one text.
 
 
 def source_name(store: Store, path: str | Path) -> str:
@@ -31,12 +35,22 @@ def source_name(store: Store, path: str | Path) -> str:
     return os.path.relpath(Path(path).expanduser().absolute(), store.job.work)
 
 
+def sources_named(store: Store, name: str) -> set[str]:
+    """Return the sources that a user means by this file or column.
+
+    Edits to the output itself were read from copies of it, which are in the work folder.
+    """
+    copy = re.compile(rf"{EDITED}/\w+/{re.escape(Path(name).name)}")
+    sources = {each.source for each in store.labels()} - {""}
+    return {x for x in sources if x in (name, source_name(store, name)) or copy.fullmatch(x)}
+
+
 def forget(store: Store, name: str) -> int:
     """Take back the labels of a file or a gold column, and return how many there were."""
-    source = source_name(store, name)
-    labels = [each for each in store.labels() if each.source in (name, source)]
-    if labels:
-        store.add(*(each.withdrawal() for each in labels), {"event": "file", "source": source})
+    sources = sources_named(store, name)
+    labels = [each for each in store.labels() if each.source in sources]
+    unread = ({"event": "file", "source": each} for each in sources)
+    store.add(*(each.withdrawal() for each in labels), *unread)
     return len(labels)
 
 
@@ -138,10 +152,17 @@ class Importer:
             became = defaultdict(set)
             for old, new in zip(text_ids(job, self._sheet, columns), self._ids, strict=True):
                 became[old].add(new)
+            copies, events = Counter[tuple[str, Slot]](), list[Record]()
             for label in labels:
                 if len(became[label.id]) == 1 and (new := became[label.id].copy().pop()):
-                    moved = replace(label, id=new, text=self._texts[new], columns=job.texts)
-                    self._store.add(moved.to_event(), label.withdrawal())
+                    # Rows that now share one text keep a label each, which may then conflict.
+                    copy = label.copy + _MERGED * copies[new, label.slot]
+                    copies[new, label.slot] += 1
+                    moved = replace(
+                        label, id=new, text=self._texts[new], columns=job.texts, copy=copy
+                    )
+                    events += [moved.to_event(), label.withdrawal()]
+            self._store.add(*events)
 
     def _import_gold(self) -> GoldRows:
         job, ids, old = self._job, self._ids, self._store.labels("gold")
@@ -211,22 +232,13 @@ class Importer:
             found, warnings = read_edits(job, path, self._sheet, labelled, self._conventions)
             self.notes += warnings
             # An output that lacks an earlier edit was written anew, and takes nothing back.
-            old = [each for each in old if each.id in found]
-        new = []
-        for identifier, (label, seen) in found.items():
+            edited = {each.id for each in found}
+            old = [each for each in old if each.id in edited]
+        new = self._labels(
+            "correction", source, ((i, self._texts.get(i, ""), x) for i, x, _ in found)
+        )
+        for label, (identifier, _, seen) in zip(new, found, strict=True):
             changed = [x for x in store.standing(identifier) if seen and store.agree(x.label, seen)]
-            replaces = [each.key for each in (*changed, *conflicts.get(identifier, []))]
-            text = self._texts.get(identifier, "")
-            new.append(
-                Label(
-                    identifier,
-                    text,
-                    label,
-                    "correction",
-                    source,
-                    replaces=replaces,
-                    columns=job.texts,
-                )
-            )
+            label.replaces.extend(x.key for x in (*changed, *conflicts.get(identifier, [])))
         self._replace(old, new, path.name)
         store.add({"event": "file", "source": source, "key": key})
