@@ -10,6 +10,8 @@ from bureau.files.shipped import ROOT
 from bureau.models.learners.saving import read_saved
 from tickets import TOPICS, Desk, labelled, load, save, tickets
 
+pytestmark = pytest.mark.slow
+
 PLACES = {
     "engine": "models/engines/keywords.py",
     "learner": "models/learners/word_counts.py",

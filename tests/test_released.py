@@ -120,6 +120,7 @@ def test_each_help_ends_with_an_example_that_is_taken(command, capsys):
     assert words[0] == "bureau" and parser().parse_args(words[1:]).command == (command or "label")
 
 
+@pytest.mark.slow
 def test_the_functions_take_every_argument(files, monkeypatch):
     frame, jobs = pd.DataFrame(ROWS), []
     labelled_by = {"gold": "label", "examples": frame, "corrections": "mine.jsonl", "target": 0.9}
@@ -168,6 +169,7 @@ def test_every_policy_and_prompt_is_taken(released_config, defaults):
     assert all((CONFIG / "prompts" / p.name).exists() for p in released_config.glob("prompts/*"))
 
 
+@pytest.mark.slow
 def test_every_target_can_be_planned(tmp_path):
     folder = Folder(tmp_path, TARGETS.split()).write(*TASKS)
     assert "total" in folder.run("compare={seeds: [1]}", "--dry-run")

@@ -8,10 +8,13 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 import yaml
 
 from bureau.files.shipped import CONFIG, ROOT
 from bureau.workflow.settings import merge
+
+pytestmark = pytest.mark.slow
 
 PROGRAMS = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}
 

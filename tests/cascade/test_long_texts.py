@@ -79,6 +79,7 @@ def test_a_condition_that_no_chosen_section_meets_may_hold_in_another(
     assert judge(step, [task], notes, [reply], Context(sandbox))[0]["outcome"] == outcome
 
 
+@pytest.mark.slow
 def test_the_real_embedder_finds_the_section_and_the_story_shows_it(tmp_path):
     text = f"{FILLER * 60}The bank charged me a late fee on my mortgage. {FILLER * 60}"
     desk = Desk(tmp_path)

@@ -173,6 +173,7 @@ def test_a_section_whose_reply_is_unread_leaves_the_field_in_doubt(follow, other
     assert follow("job_extract", task, reply)[0]["status"] == "review"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("temperature", [0, 1])
 def test_the_real_model_can_only_quote(defaults, card, sandbox, tmp_path, temperature):
     text = (

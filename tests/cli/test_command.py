@@ -43,6 +43,7 @@ def test_labels_give_a_promise_that_is_kept(certified):
     assert "smollm2-135m was not asked" in summary and "Warning" not in summary
 
 
+@pytest.mark.slow
 def test_a_loaded_job_answers_as_its_learner_did_and_stores_nothing(certified):
     desk, _ = certified
     written, before = pd.read_csv(desk.path / "out.csv"), desk.cached()
@@ -56,6 +57,7 @@ def test_a_loaded_job_answers_as_its_learner_did_and_stores_nothing(certified):
     assert predictor.predict([]).empty and desk.cached() == before
 
 
+@pytest.mark.slow
 def test_a_loaded_job_needs_a_learner_with_its_own_calibration(certified, tmp_path):
     work = shutil.copytree(certified[0].path / "out.csv.bureau", tmp_path / "moved")
     assert len(bureau.load(work).predict(["The site is down"])) == 1
@@ -68,6 +70,7 @@ def test_a_loaded_job_needs_a_learner_with_its_own_calibration(certified, tmp_pa
         bureau.load(work)
 
 
+@pytest.mark.slow
 def test_with_many_labels_the_default_model_is_neither_tried_nor_fetched(tmp_path):
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", labelled(ROWS, 350))
@@ -76,6 +79,7 @@ def test_with_many_labels_the_default_model_is_neither_tried_nor_fetched(tmp_pat
     assert not (tmp_path / "out.csv.bureau/results/models").exists()
 
 
+@pytest.mark.slow
 def test_a_policy_can_be_chosen_if_it_suits_the_job(tmp_path):
     frame = pd.DataFrame({"text": ["Rain and wind all week.", "Fry the onions in butter."]})
     job = {"frame": frame, "text": "text", "labels": ["weather", "cooking"], "config": "tiny"}
@@ -87,6 +91,7 @@ def test_a_policy_can_be_chosen_if_it_suits_the_job(tmp_path):
         bureau.classify(**job, policy="best", models="smollm2-135m")
 
 
+@pytest.mark.slow
 def test_the_job_file_runs_with_plain_snakemake(certified):
     desk, _ = certified
     before = (desk.path / "out.csv").read_bytes(), desk.cached()
@@ -97,6 +102,7 @@ def test_the_job_file_runs_with_plain_snakemake(certified):
     assert ((desk.path / "out.csv").read_bytes(), desk.cached()) == before
 
 
+@pytest.mark.slow
 def test_an_unchanged_job_writes_nothing_until_its_output_is_edited(certified):
     desk, summary = certified
     output, report = desk.path / "out.csv", desk.path / "out.csv.bureau/results/report.html"
@@ -115,6 +121,7 @@ def test_an_unchanged_job_writes_nothing_until_its_output_is_edited(certified):
         assert desk.run(*CERTIFY) == summary and (report.parent / name).exists()
 
 
+@pytest.mark.slow
 def test_added_rows_are_computed_alone_and_are_not_accepted(certified, tmp_path):
     desk = Desk(shutil.copytree(certified[0].path, tmp_path / "copy"))
     before = load(desk.path / "out.csv"), desk.cached()
@@ -124,6 +131,7 @@ def test_added_rows_are_computed_alone_and_are_not_accepted(certified, tmp_path)
     assert (load(desk.path / "out.csv")[:400], desk.cached() - 10) == before
 
 
+@pytest.mark.slow
 def test_a_fitted_job_serves_another_file_and_a_new_sample_certifies_it(certified, tmp_path):
     desk, rows = Desk(tmp_path), tickets(200, seed=2)
     save(tmp_path / "next.csv", [{"text": row["text"]} for row in rows])
@@ -145,6 +153,7 @@ def test_a_fitted_job_serves_another_file_and_a_new_sample_certifies_it(certifie
     assert "Promised" in summary and "80 given" in summary and "assumes" not in summary
 
 
+@pytest.mark.slow
 def test_a_job_that_failed_its_test_accepts_nothing_of_another_file(tmp_path):
     desk = Desk(tmp_path)
     wrong = ROWS[0]["label"]
@@ -157,6 +166,7 @@ def test_a_job_that_failed_its_test_accepts_nothing_of_another_file(tmp_path):
     assert {row["status"] for row in load(tmp_path / "b.csv")} == {"review"}
 
 
+@pytest.mark.slow
 def test_without_labels_every_tier_is_heard_and_nothing_is_promised(tmp_path):
     frame = pd.read_csv(EXAMPLES / "tickets.csv", dtype=str).set_axis(list("abcdef"))
     frame.loc["g"], frame["status"] = ["0047", None], "open"
@@ -172,6 +182,7 @@ def test_without_labels_every_tier_is_heard_and_nothing_is_promised(tmp_path):
         bureau.classify(frame, "mesage", labels)
 
 
+@pytest.mark.slow
 def test_extraction_quotes_its_source_and_leaves_an_absent_field_empty(tmp_path):
     fields = [w for f in ("total:money", "date:date", "company:text") for w in ("--field", f)]
     Desk(tmp_path).run("extract", EXAMPLES / "receipts.jsonl", *fields, "-o", "out.jsonl", *TINY)
@@ -187,6 +198,7 @@ def test_extraction_quotes_its_source_and_leaves_an_absent_field_empty(tmp_path)
         assert row["total"] == float(quote.strip('"').replace(",", ""))
 
 
+@pytest.mark.slow
 def test_extraction_learns_from_labels_and_is_certified(tmp_path):
     frame = pd.DataFrame(make_invoices("dev", 200))
     right = frame.pop("issuer")
@@ -199,6 +211,7 @@ def test_extraction_learns_from_labels_and_is_certified(tmp_path):
     assert answered.attrs["bureau"]["accepted_by"] == {"learned": 60}
 
 
+@pytest.mark.slow
 def test_code_is_likely_only_if_it_passes(tmp_path):
     impossible = '{"text": "Return one.", "tests": ["assert one() == 1", "assert one() == 2"]}\n'
     first = (EXAMPLES / "functions.jsonl").read_text().splitlines(keepends=True)[0]
@@ -208,6 +221,7 @@ def test_code_is_likely_only_if_it_passes(tmp_path):
     assert (good["status"], bad["status"]) == ("likely", "review") and "def one" in bad["answer"]
 
 
+@pytest.mark.slow
 def test_a_stopped_job_writes_what_is_finished_and_goes_on_later(tmp_path):
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", tickets(70))
@@ -231,6 +245,7 @@ def test_a_stopped_job_writes_what_is_finished_and_goes_on_later(tmp_path):
     assert all(a == b for a, b in zip(stopped, finished, strict=True) if a["status"] != "pending")
 
 
+@pytest.mark.slow
 def test_a_study_is_reproduced_from_any_folder(tmp_path):
     (tmp_path / "mine.yaml").write_text("sweep: {sizes: [18], tasks: 1}\nresults: out")
     Desk(tmp_path).run("reproduce", "sections_sweep", *TINY, "--config", "mine.yaml")

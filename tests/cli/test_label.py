@@ -16,6 +16,8 @@ from bureau.jobs.labels.ledger import read_events
 from samples import MARKUP
 from tickets import TOPICS, Desk, load, save, tickets
 
+pytestmark = pytest.mark.slow
+
 ROWS = tickets(200)
 TRUTH = {row["text"]: row["label"] for row in ROWS}
 LABELS = ("--labels", ",".join(TOPICS))

@@ -153,6 +153,7 @@ def certified(tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 def test_sets_are_learned_certified_and_counted(certified):
     desk, summary = certified
     assert [row["answer"] for row in load(desk.path / "out.csv")] == [row["label"] for row in ROWS]
@@ -166,6 +167,7 @@ def test_sets_are_learned_certified_and_counted(certified):
     assert main(["verify", str(results)]) == 0
 
 
+@pytest.mark.slow
 def test_the_report_filters_by_one_label_and_saves_a_set(certified, browser, tmp_path):
     with browser.new_context() as context:
         page = context.new_page()
@@ -191,6 +193,7 @@ def test_the_report_filters_by_one_label_and_saves_a_set(certified, browser, tmp
     assert {*parted(saved["label"])} == {*parted(before)} - {"outage"}
 
 
+@pytest.mark.slow
 def test_sets_are_labelled_in_the_browser(tmp_path, browser):
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", [{"text": row["text"]} for row in ROWS[:5]])
@@ -209,6 +212,7 @@ def test_sets_are_labelled_in_the_browser(tmp_path, browser):
     assert labels == ["billing; outage", "-", "delivery; price"]
 
 
+@pytest.mark.slow
 def test_a_strange_text_is_not_accepted_as_having_no_label():
     rows = [row for row in ROWS[:80] if row["label"] != "-"]
     frame = pd.DataFrame([*rows, {"text": "Zebras graze by a lake", "label": ""}])
@@ -216,6 +220,7 @@ def test_a_strange_text_is_not_accepted_as_having_no_label():
     assert list(answered.iloc[-1][["answer", "status"]]) == ["-", "review"]
 
 
+@pytest.mark.slow
 def test_a_real_model_is_asked_from_python():
     frame = pd.DataFrame(ROWS[:2])
     answered = bureau.classify(frame, "text", list(TOPICS), multi=True, config="tiny")

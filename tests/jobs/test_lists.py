@@ -145,6 +145,7 @@ def test_a_name_that_is_its_own_short_name_is_kept():
     assert [is_short_name(each, text) for each in ("Oak Inc.", "the Buyer")] == [False, True]
 
 
+@pytest.mark.slow
 def test_lists_are_learned_and_certified_from_python(tmp_path):
     chance, rows = random.Random(0), []
     for number in range(200):
@@ -162,6 +163,7 @@ def test_lists_are_learned_and_certified_from_python(tmp_path):
     assert list(bureau.load(tmp_path).predict(frame.text).fees) == list(frame["all"])
 
 
+@pytest.mark.slow
 def test_a_real_models_list_is_corrected_in_the_report_and_in_the_output(browser, tmp_path):
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", [{"text": TEXT}, {"text": "Eva Reis paid 3.10 and 4.20."}])

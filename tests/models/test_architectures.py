@@ -26,6 +26,8 @@ from random_models import (
     write_model,
 )
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = ["a", "b", "c"]
 
 

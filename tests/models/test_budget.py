@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,8 @@ from bureau.workflow.verify.comparing import difference
 from folders import Folder
 from samples import CODE, FILTER, PROBLEM, function, write_tasks
 from tickets import Desk
+
+pytestmark = pytest.mark.slow
 
 
 @given(st.text(max_size=200), st.integers(0, 300), st.floats(0, 5000), st.integers(1, 3))

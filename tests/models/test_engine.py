@@ -25,6 +25,8 @@ from bureau.models.engines.llama.pool import Pool, Row
 from bureau.models.engines.llama.sampling import Sampler
 from bureau.models.replies import reply_to
 
+pytestmark = pytest.mark.slow
+
 SHARED = "You help in an office, and you answer each question in one short sentence. "
 
 

@@ -23,6 +23,8 @@ from bureau.models.engines.llama.store import obtain
 from hubs import serving
 from random_models import llama, write_model
 
+pytestmark = pytest.mark.slow
+
 HUB_FILE = {"repo": "owner/model", "file": "m.gguf"}
 CONVERTED = {"repo": "owner/model", "quantise": "Q8_0"}
 WEIGHTS = bytes(range(256)) * 8192

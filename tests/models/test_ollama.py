@@ -10,6 +10,8 @@ from samples import CODE
 from servers import Mock, request, scripted
 from tickets import Desk, load, save
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass
 class Ollama(Mock):

@@ -11,6 +11,8 @@ from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.store import download_description
 from bureau.workflow.settings import load_settings
 
+pytestmark = pytest.mark.slow
+
 # One for each repository: the tokens do not depend on the quantisation.
 SOURCES = {s["repo"]: s for s in load_settings({}, [])["models"].values() if "quantise" in s}
 

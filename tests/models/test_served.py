@@ -21,6 +21,8 @@ from folders import Folder
 from samples import CODE, EXTRACT, TRIAGE
 from servers import SETTINGS, ask, request, scripted
 
+pytestmark = pytest.mark.slow
+
 KEY = "a-key-made-up-for-this-test"
 DONE = {"choices": [{"message": {"content": "done"}, "finish_reason": "stop"}]}
 

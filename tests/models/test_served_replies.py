@@ -9,6 +9,8 @@ from bureau.models.request import Request
 from samples import EXTRACT
 from servers import SURE, Mock, ask, request, scripted
 
+pytestmark = pytest.mark.slow
+
 TASK = EXTRACT | {"text": "In November {1} Acme Ltd billed us.", "fields": {"firm": "text"}}
 RIGHT = '{"firm": "Acme Ltd"}'
 SCORED = request("Text: x", prefill="Label:", options=["billing", "outage"])

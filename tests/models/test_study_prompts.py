@@ -22,6 +22,8 @@ from bureau.workflow.policies import load_policy
 from bureau.workflow.settings import load_settings
 from samples import CODE, EXTRACT, FILTER, TRIAGE
 
+pytestmark = pytest.mark.slow
+
 QWEN = ("qwen2", "Qwen-Qwen2.5-7B-Instruct", "<|im_start|>assistant\n")
 # The nearest vocabulary and template to each model, and how its turn opens.
 FAMILIES = {

@@ -16,6 +16,8 @@ from folders import Folder
 from samples import MARKUP, PROBLEM, TRIAGE, write_tasks
 from tickets import Desk, labelled, load, save, tickets
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = f"{MARKUP} <!-- {{{{ 7*7 }}}} $x^$ 😀 ação"
 ODD_LABEL = '<b id="bold">out"age'
 VAGUE = [HOSTILE, "Hello there", "Hello there", "A question about Tuesday", "Nothing much"]

@@ -23,6 +23,8 @@ from bureau.workflow.settings import load_settings, workers_of
 from folders import Folder
 from tickets import Desk, load, save, tickets
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = Settings(memory_mib=1500, sequences=4, threads="auto", gpu_layers=0, kernels="llama.cpp")
 REQUESTS = [
     Request([{"role": "user", "content": f"Count up from {n}."}], max_tokens=8) for n in range(3)

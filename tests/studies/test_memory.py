@@ -22,6 +22,8 @@ from bureau.studies.memory.table import checked, predictions
 from bureau.workflow.rules import compute_reference
 from folders import Folder
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"layers": 6, "width": 256, "seed": 0}
 SETTINGS = {"network": SMALL, "steps": 3, "in_flight": 2, "processes": 3, "limit_mib": 600}
 STREAMED_GIB = 3 * 4 * Network(**SMALL).layer_bytes / 2**30

@@ -18,6 +18,8 @@ from bureau.workflow.rules import build_peers
 from bureau.workflow.speed_plan import workload
 from folders import Folder
 
+pytestmark = pytest.mark.slow
+
 
 def requests(defaults, sandbox, name, count):
     return requests_of(name, json.loads(workload(defaults, name))["step"], count, sandbox)

@@ -9,6 +9,8 @@ from bureau.studies.sections.elements import ELEMENTS
 from folders import Folder
 from samples import FILTER, PROBLEM, write_tasks
 
+pytestmark = pytest.mark.slow
+
 SMALL, OTHER = "smollm2-135m", "smollm2-135m-q4"
 COLUMNS = "model,method,exact,total,accuracy,ci_low,ci_high,seconds,tokens,"
 

@@ -50,6 +50,7 @@ def test_a_comparison_needs_gold(tmp_path):
         plan_with(tmp_path, {"seeds": [1]}, TRIAGE | {"gold": None}).scored("compare")
 
 
+@pytest.mark.slow
 def test_prompt_files_are_compared_as_csv_markdown_and_latex(tmp_path):
     folder = Folder(tmp_path, ("compare",)).write(TRIAGE, TRIAGE | {"id": "t2", "gold": None})
     (tmp_path / "my 100%.yaml").write_text("user: '{{ text }} {{ options }}'")

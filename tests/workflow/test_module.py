@@ -20,6 +20,8 @@ from bureau.workflow.settings import load_settings
 from samples import TRIAGE, write_tasks
 from tickets import Desk, labelled, load, save, tickets
 
+pytestmark = pytest.mark.slow
+
 ROWS = tickets(40)
 JOB = {"command": "classify", "input": "in.csv", "output": "my answers/out.csv"}
 JOB |= {"gold": "label", "models": ["none"]}

@@ -16,6 +16,8 @@ from bureau.workflow.verify.replay import verify_files
 from folders import Folder
 from samples import CODE, FILTER, TRIAGE, function
 
+pytestmark = pytest.mark.slow
+
 STEP = "policies/P3/1-answer/shard-0"
 LISTING = {"ask": "list", "prompt": "filter_list", "checks": {"usable": True}}
 

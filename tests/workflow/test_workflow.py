@@ -5,9 +5,13 @@ import shutil
 import signal
 import time
 
+import pytest
+
 from bureau.files.records import read_records
 from folders import Folder
 from samples import CODE, EXTRACT, SECOND, TASKS, TRIAGE
+
+pytestmark = pytest.mark.slow
 
 POLICIES = ["P1", "P2", "P3", "P4", "P5a", "P5b", "fast", "best"]
 

@@ -102,6 +102,7 @@ def test_an_earlier_edited_copy_is_never_written_over(tmp_path):
     assert names == ["out.edited.csv", "out.edited-2.csv", "out.edited.csv"]
 
 
+@pytest.mark.slow
 def test_an_edited_output_is_kept_and_corrects_the_next_run(tmp_path):
     desk, output = Desk(tmp_path), tmp_path / "out.csv"
     save(tmp_path / "in.csv", labelled(tickets(60), 40))

@@ -297,6 +297,7 @@ def taught(tmp_path_factory):
     return desk, desk.run(*CLASSIFY, "--budget", "1200", "-o", "out.csv")
 
 
+@pytest.mark.slow
 def test_a_real_model_teaches_in_rounds_and_the_learner_answers_the_rest(taught):
     desk, summary = taught
     results, rows = desk.path / "out.csv.bureau/results", load(desk.path / "out.csv")
@@ -312,6 +313,7 @@ def test_a_real_model_teaches_in_rounds_and_the_learner_answers_the_rest(taught)
     assert "Label by the names" in desk.run("explain", "1", "out.csv")
 
 
+@pytest.mark.slow
 def test_a_stopped_job_answers_from_what_the_model_has_read(taught, tmp_path):
     desk = Desk(shutil.copytree(taught[0].path, tmp_path / "copy"))
     (desk.path / "stop.yaml").write_text("cached_only: true")
@@ -322,6 +324,7 @@ def test_a_stopped_job_answers_from_what_the_model_has_read(taught, tmp_path):
     assert all(row["answer"] or row["status"] == "pending" for row in rows)
 
 
+@pytest.mark.slow
 def test_the_taught_learner_is_the_one_that_loads(taught):
     assert "spread" in read_saved(taught[0].path / "out.csv.bureau/results/job_fit/learner.npz")[1]
     rows = [row for row in load(taught[0].path / "out.csv") if row["model"] == "learned"]
@@ -330,6 +333,7 @@ def test_the_taught_learner_is_the_one_that_loads(taught):
     assert list(found.confidence) == pytest.approx([float(r["confidence"]) for r in rows], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_dry_run_gives_the_budget_and_with_no_model_nothing_is_accepted(taught):
     desk = taught[0]
     assert "to teach the learned tier: 900 tokens" in desk.run(
