@@ -37,7 +37,7 @@ class Turn:
         step, tasks = tuned(step, self.tasks, [self.plan])
         if not tasks or not all("vector" in each for each in vectors):
             return None, {}
-        said = teaching.labels_of(self.job, self.plan, self.annotations)
+        said = teaching.labels_of(self.job, self.annotations)
         return learning.fit(learning.learner_method(step), tasks, vectors, self.gold, said)
 
     def _to_teach(self, schedule: Record, attempts: dict[str, Attempt], blank: Task) -> list[str]:

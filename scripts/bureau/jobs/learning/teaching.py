@@ -22,6 +22,7 @@ from bureau.cascade.kinds.weighing import (
 )
 from bureau.cascade.learning import BLANK
 from bureau.cascade.relevance import most_read
+from bureau.cascade.teacher_bias import find_skew
 from bureau.cascade.types import Decision, Step, Task, text_of
 from bureau.files.records import Record
 from bureau.jobs.plan import Plan
@@ -37,8 +38,6 @@ _TWO_LETTERS_BYTES = 60  # Of the same, around a condition.
 # The weights of a model's logits, which are far too sure, and how often the names move towards the
 # rows. The model has less say in its own rows' answers, as the learner has learned from it already.
 TRUST = {"in_lessons": 1 / 2, "in_answers": 1 / 4, "moves": 3}
-# For a stored brief that has none, so that `bureau verify` still gets its files.
-_FIRST_TRUST = {"in_lessons": 1 / 3, "in_answers": 1 / 3}
 # The blank text shows which way a model leans, but overstates how far.
 _MOST_BIAS = 5.0
 
@@ -113,10 +112,10 @@ def is_stopped(lessons: Lessons) -> bool:
     return any(map(is_pending, lessons.values()))
 
 
-def labels_of(job: Job, brief: Plan, lessons: Lessons) -> dict[str, Scores]:
+def labels_of(job: Job, lessons: Lessons) -> dict[str, Scores]:
     """For each text that was read, the models' probabilities with their label bias taken out."""
     logits: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    weight = brief.get("trust", _FIRST_TRUST)["in_lessons"]
+    weight = TRUST["in_lessons"]
     for decisions in map(_answered, lessons.values()):
         bias = _label_bias(job, decisions)
         for each in decisions:
@@ -132,7 +131,7 @@ def labels_of(job: Job, brief: Plan, lessons: Lessons) -> dict[str, Scores]:
 def tuning_of(job: Job, brief: Plan, first: list[Decision], trial: Lessons, later: Lessons) -> Plan:
     """`first` has the learner's decisions before any lesson."""
     lessons = {step: its + later.get(step, []) for step, its in trial.items()}
-    weight = brief.get("trust", _FIRST_TRUST)["in_answers"]
+    weight = TRUST["in_answers"]
     steps = {
         step: {
             LABEL_BIAS: _label_bias(job, _answered(its)),
@@ -144,24 +143,36 @@ def tuning_of(job: Job, brief: Plan, first: list[Decision], trial: Lessons, late
     facts = {each["id"]: each["facts"] for each in attempts(first)}
     awaited = {d["id"] for its in lessons.values() for d in its if d["outcome"] == "pending"}
     awaited.discard(job.answer_type.task(BLANK)["id"])
-    read = {
-        i: sorted(facts[i]["prior"]) for i in sorted({*labels_of(job, brief, lessons), *awaited})
-    }
-    random = labels_of(job, brief, trial)
+    random = labels_of(job, trial)
+    skew = find_skew(brief["shared"]["options"], random, {i: facts[i]["prior"] for i in random})
+    used = awaited if skew else {*labels_of(job, lessons), *awaited}
+    read = {i: sorted(facts[i]["prior"]) for i in sorted(used)}
     agreed = sum(
         max(its, key=its.__getitem__) == facts[i][OPINIONS][BY_THE_NAMES]
         for i, its in random.items()
     )
-    found = {"random": len(random), "agreed": agreed, "is_stopped": is_stopped(lessons)}
+    found = {
+        "random": len(random),
+        "agreed": agreed,
+        "skew": skew,
+        "is_stopped": is_stopped(lessons),
+    }
     return {"steps": steps, "evidence": {}, "scale": None, "read": read, "teaching": found}
 
 
 def summary_lines(job: Job, tuning: Plan, models: list[str], texts: int) -> list[str]:
-    if not tuning.get("read"):
+    found = tuning.get("teaching", {})
+    if not (tuning.get("read") or found.get("skew")):
         return []
-    if (found := tuning["teaching"])["is_stopped"]:
+    if found["is_stopped"]:
         return ["The language model has not finished teaching, so any answer may still change."]
     read, names = len(tuning["read"]), " and ".join(dict.fromkeys(models))
+    if skew := found.get("skew"):
+        return [
+            f"Warning: {names} is unreliable on this file, so its labels were not used. It gave "
+            f"{skew['label']!r} to {skew['by_model']:,} of {found['random']:,} random texts, and "
+            f"the labels' names to {skew['by_names']:,}. Label some rows, or try another --model."
+        ]
     if read >= texts:
         return [f"{names} read every text."]
     source = "the labels' names" if job.answer_type.has_named_labels else "the conditions' words"

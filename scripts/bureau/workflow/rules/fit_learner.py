@@ -4,15 +4,18 @@ from collections import defaultdict
 from pathlib import Path
 
 from bureau.cascade.kinds.base import Context
-from bureau.cascade.learning import learner_method
+from bureau.cascade.learning import learner_method, predict
 from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cascade.step import judge, tuned
+from bureau.cascade.teacher_bias import find_skew
 from bureau.cascade.types import Step
 from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
 from bureau.jobs.learning.loop import Turn
-from bureau.jobs.learning.teaching import Lessons
+from bureau.jobs.learning.teaching import Lessons, labels_of
+from bureau.jobs.names import TRIAL
 from bureau.jobs.spec import Job
-from bureau.models.learners.saving import save_learner
+from bureau.models.learners.saving import load_learner, save_learner
+from bureau.models.request import Reply
 
 
 def by_step(files: list[Path]) -> Lessons:
@@ -20,6 +23,20 @@ def by_step(files: list[Path]) -> Lessons:
     for path in files:
         decisions[path.parents[1].name] += read_records(path)
     return decisions
+
+
+def _is_teacher_skewed(
+    turn: Turn, step: Step, untaught: Path, annotations: list[Path], vectors: list[Reply]
+) -> bool:
+    """Test the models on the first round, which is the only one whose rows are random."""
+    random = by_step([path for path in annotations if path.parents[3].name == TRIAL])
+    said = labels_of(turn.job, random)
+    if not said or not (learner := load_learner(untaught)):
+        return False
+    step, tasks = tuned(step, [task for task in turn.tasks if task["id"] in said], [turn.plan])
+    attempts = predict(learner, learner_method(step), tasks, vectors)
+    priors = {each: attempt.facts["prior"] for each, attempt in attempts.items()}
+    return find_skew(turn.plan["shared"]["options"], said, priors) is not None
 
 
 def run(
@@ -41,7 +58,10 @@ def run(
     plan, vectors = read_record(tuning), read_records(replies)
     turn = Turn(Job(**job), plan, read_records(tasks), read_records(gold), by_step(annotations))
     # The rules of later turns exist before the file's labels show that no model will teach.
-    is_idle = bool(first) and plan["learned"] != "taught"
+    is_idle = bool(first) and (
+        plan["learned"] != "taught"
+        or _is_teacher_skewed(turn, step, first[0], annotations, vectors)
+    )
     fitted, attempts = (None, {}) if is_idle else turn.fit(step, vectors)
     step, asked = tuned(step, turn.tasks, [plan])
     context, judged = Context(Sandbox(**sandbox), None, attempts), []
