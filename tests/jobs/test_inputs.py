@@ -299,6 +299,16 @@ def test_a_negated_condition_is_marked(intake, where, negates):
     assert "opposite" not in "".join(brief["warnings"])
 
 
+@pytest.mark.parametrize(("count", "has_few"), [(0, True), (29, True), (30, False)])
+@pytest.mark.parametrize("keys", [{}, {"policy": "best"}])
+def test_a_filter_with_few_labelled_rows_is_marked(intake, count, has_few, keys):
+    rows = [row | {"label": ("yes", "no")[n % 2] * (n < count)} for n, row in enumerate(ROWS)]
+    plan = intake(
+        rows, command="filter", where=["is spam"], gold=["label"] if count else [], **keys
+    ).plan
+    assert plan["shared"].get("few_labels", False) == has_few
+
+
 def test_no_in_portuguese_is_no_negation(intake):
     rows = [{"text": "A fatura veio errada"}]
     assert not intake(rows, command="filter", where=["fala de erro no boleto"]).plan["warnings"]

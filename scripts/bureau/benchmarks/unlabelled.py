@@ -74,12 +74,13 @@ def _one_condition(
     matches = [row[column] == about["matches"] for row in rows]
     marks = [yes == match for yes, match in zip(said, matches, strict=True)]
     found = sum(compress(said, matches))
-    missed = (a["status"] == "accepted" and a["answer"] != YES for a in compress(answers, matches))
+    missed = (a["status"] == "likely" and a["answer"] != YES for a in compress(answers, matches))
     return {
+        "matches": sum(matches),
         "matching": share(sum(matches), len(rows)),
         "recall": share(found, sum(matches)),
         "precision": share(found, sum(said)),
-        "matches_accepted_as_no": sum(missed),
+        "matches_likely_as_no": sum(missed),
         **scores(answers, marks),
         **cost,
     }

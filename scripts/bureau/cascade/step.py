@@ -22,8 +22,9 @@ from bureau.cascade.history import (
 )
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.base import Attempt, Case, Context, Question
+from bureau.cascade.kinds.filter.caveats import caveat_of
 from bureau.cascade.prompts import build_request
-from bureau.cascade.types import Decision, Outcome, Step, Task
+from bureau.cascade.types import CAVEAT, Decision, Outcome, Step, Task
 from bureau.cascade.voting import vote
 from bureau.files.records import Record
 from bureau.models.request import Reply
@@ -166,6 +167,8 @@ def _decide(
     model, attempt = vote({name: _read(case, name, replies[name], context) for name in answering})
     if case.sections:
         attempt = replace(attempt, facts=attempt.facts | {SECTIONS: case.sections})
+    if caveat := caveat_of(case.task, attempt):
+        attempt = replace(attempt, facts=attempt.facts | {CAVEAT: caveat})
     verdicts = {
         name: all_checks()[name].run(case, attempt, setting)
         for name, setting in case.method["checks"].items()

@@ -7,7 +7,6 @@ from bureau.cascade.kinds.weighing import (
     BY_THE_NAMES,
     DISAGREEMENT,
     MANY_LABELS,
-    NEGATION,
     OPINIONS,
     SHORTLIST,
 )
@@ -32,8 +31,6 @@ def taught_attempt(task: Task, shares: Shares) -> Attempt:
         doubt = "the language model has read this text, and so has a say"
     elif len(opinions) < len(_TIERS):
         doubt = "the names alone gave this answer, and no second tier confirms it"
-    elif task.get("negates"):
-        doubt = NEGATION
     elif {*opinions.values()} != {label}:
         doubt = DISAGREEMENT
     elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:

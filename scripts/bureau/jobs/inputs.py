@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from bureau.cascade.negation import is_known_language
 from bureau.cascade.types import Task, text_of
 from bureau.files.records import Record, digest
 from bureau.files.sheets.formats import require_writable
@@ -102,8 +103,9 @@ def _negation_warnings(job: Job, tasks: dict[str, Task]) -> list[str]:
     # The opposite of one of several conditions is not the opposite of them all.
     opposite = ", or ask for the opposite and take the rows with no" if len(job.where) == 1 else ""
     return [
-        f"Warning: no row is likely, as a model may overlook the negation in {first!r}. "
-        f"Label {LEAST_TO_LEARN} rows or more{opposite}."
+        f"Warning: no row is likely, as a model may overlook a negation, and {first!r} "
+        + ("has one. " if is_known_language(first, among_english) else "may have one. ")
+        + f"Label {LEAST_TO_LEARN} rows or more{opposite}."
         for first in negated[:1]
     ]
 
@@ -192,7 +194,7 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     asked = {i: distinct[i] for row in rows if (i := row["id"]) and row["role"] not in TRAINING}
 
     plan = make_plan(job, training, list(distinct.values()), conventions, has_models, in_rounds)
-    if plan["learned"] != "answers" and (negations := _negation_warnings(job, distinct)):
+    if "few_labels" in plan["shared"] and (negations := _negation_warnings(job, distinct)):
         plan["shared"]["negates"] = True
         warnings += [] if held_out else negations
     trained, earlier = {each.task["id"] for each in training}, dict[str, Record | None]()

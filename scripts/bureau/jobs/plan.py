@@ -128,6 +128,8 @@ def make_plan(
         "conventions": conventions,
         "examples": _prompt_examples(job, training, len(options)),
     }
+    if job.where and count < LEAST_TO_LEARN:
+        shared["few_labels"] = True
     if job.lists:
         shared["lists"] = job.lists
     if job.multi:

@@ -14,6 +14,7 @@ from bureau.cascade.kinds import label_words
 from bureau.cascade.kinds.base import Attempt, Case, Context
 from bureau.cascade.kinds.weighing import BY_THE_NAMES, OPINIONS, TEACHES
 from bureau.cascade.step import ask, judge, tuned
+from bureau.cascade.types import CAVEAT
 from bureau.files.records import read_record, read_records
 from bureau.jobs.learning import teaching
 from bureau.jobs.learning.loop import Turn
@@ -123,9 +124,6 @@ def test_a_filters_no_on_a_long_text_that_no_model_read_is_doubted(length, is_do
     found = learning.fit({"learner": learning.FROM_NAMES}, tasks, replies, gold, said)[1]
     assert (found["1"].answer, found["1"].doubt) == (True, "")
     assert (found["199"].answer, bool(found["199"].doubt)) == (False, is_doubted)
-    negated = [task | {"negates": True} for task in tasks]
-    found = learning.fit({"learner": learning.FROM_NAMES}, negated, replies, gold, said)[1]
-    assert "negation" in found["1"].doubt
 
 
 def test_a_rare_label_stays_rare_where_the_model_shows_it():
@@ -198,9 +196,7 @@ def test_a_row_that_the_model_read_is_accepted_only_if_all_agree_and_are_sure(
     learned |= {"doubt": "read", "compute": 0}
     facts[OPINIONS] = {BY_THE_NAMES: by_names}
     trial = {teacher["name"]: [learned | {"facts": {"logits": {"a": 0, "b": 0}}}]}
-    tuning = teaching.tuning_of(JOB, {"trust": teaching.TRUST}, [learned], trial, {}) | {
-        "shared": SHARED
-    }
+    tuning = teaching.tuning_of(JOB, BRIEF, [learned], trial, {}) | BRIEF
     step, tasks = tuned(teacher, [read, unread], [tuning])
     reply = {"id": read["id"], "part": "from 0", "model": step["models"][0]}
     reply["logprobs"] = {"a": logit_of_a, "b": 0}
@@ -272,15 +268,14 @@ def test_a_teacher_reads_each_condition_in_both_orders(defaults, sandbox, lead, 
     assert decision["facts"]["conditions"]["a pet"] == pytest.approx(1 / (1 + np.exp(-lead)), 1e-3)
 
 
-@pytest.mark.parametrize(("negates", "outcome"), [(False, "accepted"), (True, "rejected")])
-def test_a_teachers_answer_to_a_negated_condition_is_for_review(
-    defaults, sandbox, negates, outcome
-):
+@pytest.mark.parametrize("negates", [False, True])
+def test_a_teachers_answer_to_a_negated_condition_has_a_caveat(defaults, sandbox, negates):
     [step] = load_policy("job_filter", defaults, {"filter"})
     task = {"id": "t", "kind": "filter", "records": {"row": "x"}, "conditions": ["a fee"]}
     task, prior = task | {"negates": negates}, {"yes": 0.9, "no": 0.1}
     decision = taught_by(step, task, prior, sandbox, lambda line, _: 9 * (line == "a fee"))[1]
-    assert (decision["answer"], decision["outcome"]) == (True, outcome)
+    assert (decision["answer"], decision["outcome"]) == (True, "accepted")
+    assert ("negation" in decision["facts"].get(CAVEAT, "")) == negates
 
 
 @pytest.mark.parametrize(("labels", "budget"), [(2, 20_000), (60, 30_000), (500, 40_000)])
@@ -307,7 +302,7 @@ def test_a_real_model_teaches_in_rounds_and_the_learner_answers_the_rest(taught)
     assert f"read {len(read)} of 150 texts" in summary and "Nothing is promised" in summary
     assert sum(row["model"] == "learned" for row in rows) == 150 - len(read)
     assert sum(row["answer"] == row["label"] for row in rows) > 120
-    assert {row["status"] for row in rows} <= {"accepted", "review"}
+    assert {row["status"] for row in rows} <= {"likely", "review"}
     assert "all agree" in desk.run("verify", "out.csv")
     assert "Label by the names" in desk.run("explain", "1", "out.csv")
 

@@ -13,7 +13,6 @@ TEACHES = "teaches"  # In a tuning: the model has taught the learner, and no lab
 OPINIONS = "opinions"  # Among that learner's facts: the label that each tier behind it gives.
 BY_THE_NAMES = "by the names"
 DISAGREEMENT = "the tiers give different answers"
-NEGATION = "a condition has a negation, which both tiers may overlook"
 _LEAST = 1e-6  # Probabilities are stored rounded, and a logarithm needs more than none.
 
 
@@ -59,8 +58,6 @@ def disagreement(case: Case, facts: Record) -> str:
     """
     if not (case.method.get(TEACHES) and case.learned):
         return ""
-    if case.task.get("negates"):
-        return NEGATION
     own, learned = weigh(facts["logits"], {}, case.method)["label"], case.learned["facts"]
     labels = {own, facts["label"], learned["label"], learned[OPINIONS][BY_THE_NAMES]}
     return DISAGREEMENT if len(labels) > 1 else ""
