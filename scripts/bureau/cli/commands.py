@@ -139,7 +139,11 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
     )
     path = Path(scratch if given.dry_run else work, "examples.jsonl")
     if not given.dry_run:
-        protect(replace(other, examples=[job.work], sample="", corrections=[]))
+        protect(
+            replace(
+                other, examples=[str(Path(job.work, LEDGER)), job.input], sample="", corrections=[]
+            )
+        )
     with masking(denied_by(path.parent.stat().st_mode)):
         write_records(path, examples)
         # The other file may be this one with more rows, and with the same column of labels.

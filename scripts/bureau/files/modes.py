@@ -40,6 +40,11 @@ def restrict(path: Path, mode: int) -> None:
             path.chmod(own & (mode | ~0o777))
 
 
+def mask_like(folder: Path) -> None:
+    """Make every later file of this process no more readable than the folder is."""
+    os.umask(os.umask(_GROUP | _OTHERS) | denied_by(folder.stat().st_mode))
+
+
 @contextmanager
 def masking(denied: int) -> Iterator[None]:
     """Deny these rights to every file that is made inside, by this process or a child."""

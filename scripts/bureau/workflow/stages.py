@@ -17,7 +17,7 @@ from typing import Any
 
 from bureau.files import receipts
 from bureau.files.errors import JOB_LOG, OWN_REPORTS, BureauError, report
-from bureau.files.modes import denied_by
+from bureau.files.modes import mask_like
 from bureau.files.processes import collect_seldom, die_with, keep_interrupts
 from bureau.files.records import file_stamp
 
@@ -64,7 +64,7 @@ def main(results: str, code: str, parent: str, stages: str, log: str, *words: st
     os.environ[JOB_LOG] = log
     try:
         # On a cluster's node too, a job's files are no more readable than their folder.
-        os.umask(os.umask(0o077) | denied_by(Path(results).stat().st_mode))
+        mask_like(Path(results))
         Path(log).write_text("")
         for stage in stages.split(","):
             with redirect_stderr(sys.stdout if os.environ.get(OWN_REPORTS) else sys.stderr):

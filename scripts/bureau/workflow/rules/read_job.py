@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bureau.files.modes import mask_like
 from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, write_records
 from bureau.jobs.inputs import load_inputs
@@ -9,6 +10,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.parsed import PARSED, hand_over, handed_over
 from bureau.jobs.spec import Job
 from bureau.workflow.rules.split_tasks import write_shards
+from bureau.workflow.work_folder import protect
 
 
 def run(
@@ -21,6 +23,9 @@ def run(
     gold: Path,
 ) -> UsersFiles:
     job, content = Job(**settings["job"]), settings["content"][0]
+    # In a module, the input may not have existed when the run began.
+    protect(job)
+    mask_like(Path(job.work))
     parsed = handed_over(rows.with_name(PARSED), job, content)
     inputs = load_inputs(Store.open(job, by_run=True), bool(settings["models"]), parsed)
     if not parsed:
