@@ -65,8 +65,8 @@ def test_a_job_runs_through_a_new_engine_check_and_answer_type(run):
     rows = [{"text": each} for each in ("The invoice is wrong", "My parcel is late", "invoice")]
     answered, _ = run(rows, labels=list(TOPICS))
     assert [(row["queue"], row["status"], row["model"]) for row in answered] == [
-        ("Q-BILLING", "accepted", "toy"),
-        ("Q-DELIVERY", "accepted", "toy"),
+        ("Q-BILLING", "likely", "toy"),
+        ("Q-DELIVERY", "likely", "toy"),
         ("Q-BILLING", "review", "toy"),
     ]
 
@@ -75,5 +75,5 @@ def test_a_job_runs_through_a_new_learner(run):
     rows = [row | {"label": f"Q-{row['label'].upper()}"} for row in tickets(100)]
     answered, results = run(labelled(rows, 60), gold="label")
     assert [row["queue"] for row in answered] == [row["label"] for row in rows]
-    assert {row["model"] for row in answered if row["status"] == "accepted"} == {"learned"}
+    assert {row["model"] for row in answered if row["status"] == "likely"} == {"learned"}
     assert read_saved(results / "job_fit/learner.npz")[0] == "word_counts"

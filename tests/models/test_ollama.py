@@ -64,7 +64,7 @@ def test_each_command_works_with_a_thinking_model(tmp_path, command):
         said = "".join(process.communicate())
     assert not process.returncode, said
     [row] = load(tmp_path / "out.csv")
-    assert {expected, "accepted"} <= set(row.values())
+    assert {expected, "likely"} <= set(row.values())
 
 
 def test_a_command_stops_with_one_message_where_thinking_cannot_be_turned_off(tmp_path):

@@ -98,14 +98,14 @@ def test_a_job_leads_with_its_outcome_and_each_count_leads_to_its_rows(browser, 
     statuses = [row["status"] for row in load(desk.path / "out.csv")]
     with opened(browser, report) as page:
         expect(page.locator("h1")).to_have_text("Classify: in <b>.csv")
-        wanted = [str(statuses.count(status)) for status in ("accepted", "review", "given")]
+        wanted = [str(statuses.count(status)) for status in ("accepted", "likely", "review", "given")]
         expect(page.locator(".headlines b")).to_have_text(wanted)
         expect(page.locator(".verdict")).to_contain_text("Nothing is promised")
-        expect(page.locator("svg")).to_contain_text("Accuracy of accepted rows")
+        expect(page.locator("svg")).to_contain_text("Accuracy of those rows")
         expect(page.locator("tr", has_text="delivery → billing")).to_contain_text("6")
         links = counts_by_link(page)
         assert all(n and (not text.isdigit() or int(text) == n) for _, text, n in links)
-        page.goto(f"{report.as_uri()}#status=accepted")
+        page.goto(f"{report.as_uri()}#status=likely")
         page.select_option("[name=label]", ODD_LABEL)
         page.select_option("[name=tier]", "learned")
         assert {*page.locator("#list b").all_inner_texts()} == {ODD_LABEL}
@@ -245,7 +245,7 @@ def test_a_large_job_says_what_it_leaves_out(browser, job, tmp_path, monkeypatch
     for name, limit in {"ROWS": 250, "TEXT_CHARACTERS": 5000, "STORY_BYTES": 1}.items():
         monkeypatch.setattr(packing, f"MOST_{name}", limit)
     (tmp_path / "cut.html").write_text(render(Stored(job[1].parent)), encoding="utf-8")
-    with opened(browser, tmp_path / "cut.html", "#status=accepted") as page:
+    with opened(browser, tmp_path / "cut.html", "#status=likely") as page:
         said = ["250 of 305 rows", "first 20 characters", "250 rows have no story"]
         expect(page.locator(".omission")).to_contain_text(said)
         page.click("#list button")

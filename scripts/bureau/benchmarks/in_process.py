@@ -64,8 +64,9 @@ class Learning:
         decisions = judge(step, tasks, [], others, replace(context, predictions=predicted))
         texts = text_column(sheet, job.texts)
         results = results_of(job, plan, inputs.rows, texts, inputs.gold, [decisions])
-        run_audits(results, store)
-        return replace(results, vectors={each["id"]: each["vector"] for each in others})
+        vectors = {each["id"]: each["vector"] for each in (*own, *others)}
+        run_audits(results := replace(results, vectors=lambda _: vectors), store)
+        return results
 
 
 @dataclass

@@ -79,6 +79,14 @@ def test_predictions_that_are_no_random_sample_are_noticed():
 def test_texts_differ_by_their_length_or_their_words_and_not_by_a_serial_number():
     texts = [f"{row['text']}, ticket {n}" for n, row in enumerate(made_rows(600))]
     assert not texts_differ(texts[:200], texts[200:])
+
+    def by_number(its):
+        angles = np.array([int(text.split()[-1]) / 200 for text in its])
+        return np.c_[np.cos(angles), np.sin(angles)]
+
+    numbered = [f"{'ab'[n % 2]}, ticket {n}" for n in range(600)]
+    assert not texts_differ(numbered[:200], numbered[200:], by_number)
+    assert texts_differ(texts[:200], texts[200:], by_number)
     assert texts_differ((by_length := sorted(texts, key=len))[:200], by_length[200:])
     # The same letters in another order keep each text's length.
     assert texts_differ(texts[:200], texts[200:540] + [text[::-1] for text in texts[540:]])

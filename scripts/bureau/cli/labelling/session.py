@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 
-from bureau.cascade.types import LEARNED
 from bureau.cli.job_file import read_overlay
 from bureau.files.errors import BureauError, located
 from bureau.files.receipts import is_intact, receipt_of
@@ -94,10 +93,9 @@ class Session:
         decisions = [folder / name for name in receipt.names("decisions")]
         job = make_job(receipt.arguments["settings"]["job"])
         results, sheet = load_results(job, rows, given, tuning, decisions)
-        own = (path.with_name("replies.jsonl") for path in decisions if path.parts[-4] == LEARNED)
-        vectors = {each["id"]: each["vector"] for each in stream_records(*own) if "vector" in each}
+        vectors = results.vectors(results.first_rows)  # Every batch needs them.
         with self.lock:
-            self.results, self.sheet = replace(results, vectors=vectors), sheet
+            self.results, self.sheet = replace(results, vectors=lambda _: vectors), sheet
             self.store = Store.open(job)
 
     def refresh(self, with_report: bool = True) -> list[str]:

@@ -6,12 +6,14 @@ Their place in the file is not tested, as people shuffle a file and then label f
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from bureau.files.records import digest
+from bureau.models.learners import Array
 
+Embed = Callable[[list[str]], Array | None]
 _ALARM = 0.001  # For each of five tests, so a random sample is doubted in about 1 run of 200.
 _LEAST_ROWS = 20
 _LEAST_EXPECTED = 5
@@ -33,25 +35,38 @@ def _some(texts: Sequence[str], most: int) -> list[str]:
     for text in texts:
         copies[text] += 1
         ranked.append((digest([copies[text], len(texts), text]), text))
-    # A serial number or a date in a text only shows the row's place in the file.
-    return [re.sub(r"\d+", "0", text) for _, text in sorted(ranked)[:most]]
+    return [text for _, text in sorted(ranked)[:most]]
 
 
-def _keep_apart(labelled: list[str], others: list[str]) -> bool:
+def _unnumbered(text: str) -> str:
+    """A serial number or a date in a text only shows the row's place in the file."""
+    return re.sub(r"\d+", "0", text)
+
+
+def _similarity(texts: list[str], embed: Embed) -> Array:
+    """Return the cosines of the texts' embeddings, or of their n-grams if the job has none."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    keys = list(map(_unnumbered, texts))
+    stands_for = dict(zip(keys, texts, strict=True))
+    if (vectors := embed([stands_for[each] for each in keys])) is not None:
+        return np.asarray(vectors @ vectors.T)
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True)
+    counts = vectorizer.fit_transform(each[:_CHARACTERS] for each in keys).astype(np.float32)
+    return np.asarray((counts @ counts.T).toarray())
+
+
+def _keep_apart(labelled: list[str], others: list[str], embed: Embed) -> bool:
     """Return whether a permutation test finds the two groups apart, by each text's neighbours.
 
     One statistic sees a general shift. The other sees a kind of text that was never labelled.
     """
     from scipy.sparse import csr_array
-    from sklearn.feature_extraction.text import TfidfVectorizer
 
     # Ties between neighbours go by the rows' order, so that must not depend on the group.
-    chance, count = np.random.default_rng(0), len(labelled) + len(others)
-    order = chance.permutation(count)
-    texts, marks = np.array(labelled + others, object)[order], order < len(labelled)
-    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True)
-    vectors = vectorizer.fit_transform(text[:_CHARACTERS] for text in texts).astype(np.float32)
-    similarity = (vectors @ vectors.T).toarray()
+    chance, texts = np.random.default_rng(0), labelled + others
+    order = chance.permutation(count := len(texts))
+    similarity, marks = _similarity([texts[n] for n in order], embed), order < len(labelled)
     np.fill_diagonal(similarity, -1)
     k = max(5, math.ceil(math.log(_UNCOVERED) / math.log(1 - marks.mean())))
     nearest = np.argpartition(-similarity, k, axis=1)[:, :k].ravel()
@@ -64,12 +79,15 @@ def _keep_apart(labelled: list[str], others: list[str]) -> bool:
     return any((each >= each[0]).mean() <= _ALARM for each in statistics)
 
 
-def texts_differ(labelled: Sequence[str], others: Sequence[str]) -> bool:
+def texts_differ(
+    labelled: Sequence[str], others: Sequence[str], embed: Embed = lambda _: None
+) -> bool:
     if min(len(labelled), len(others)) < _LEAST_ROWS:
         return False
     ours = _some(labelled, _MOST_LABELLED)
     theirs = _some(others, min(_MOST_OTHERS_EACH * len(ours), _MOST_ROWS - len(ours)))
-    return _differ(list(map(len, ours)), list(map(len, theirs))) or _keep_apart(ours, theirs)
+    lengths = ([len(_unnumbered(text)) for text in its] for its in (ours, theirs))
+    return _differ(*lengths) or _keep_apart(ours, theirs, embed)
 
 
 def predictions_differ(

@@ -1,7 +1,7 @@
 """A run's prediction for each text, together with the rows and labels that it was made from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,8 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import speller
 from bureau.jobs.plan import Plan, Row
 from bureau.jobs.spec import Job
+from bureau.models.learners import Array
+from bureau.models.vectors import as_matrix
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,8 @@ class Results:
     texts: list[str]  # For each row.
     gold: dict[int, Gold]  # By row.
     predictions: dict[str, Prediction]  # By the text's id.
-    vectors: dict[str, str] = field(default_factory=dict)
+    # Gives the embeddings of some texts by their ids. A large file has too many to hold.
+    vectors: Callable[[Collection[str]], Mapping[str, str]] = lambda _: {}
 
     def prediction(self, identifier: str | None) -> Prediction:
         return self.predictions.get(identifier or "", NO_PREDICTION)
@@ -127,10 +130,17 @@ class Results:
         """Return the id of each unlabelled row that a promise could cover."""
         return sorted(i for i in self.unlabelled(store) if self.prediction(i).is_eligible)
 
+    def _embed(self, texts: list[str]) -> Array | None:
+        ids = [self.job.answer_type.task(text)["id"] for text in texts]
+        found = self.vectors({*ids})
+        return as_matrix([found[each] for each in ids]) if found.keys() >= {*ids} else None
+
     def is_unlike_gold(self, rows: Iterable[int]) -> bool:
         """Return whether the texts of these rows differ from those with a gold label."""
         labelled = [self.texts[n] for n in self.gold if self.rows[n]["id"]]
-        return texts_differ(labelled, [self.texts[n] for n in rows if n not in self.gold])
+        return texts_differ(
+            labelled, [self.texts[n] for n in rows if n not in self.gold], self._embed
+        )
 
     @cached_property
     def has_new_kinds(self) -> bool:

@@ -66,7 +66,7 @@ def _uncertain(results: Results, ids: list[str], size: int, spread_over: list[st
     steps = np.linspace(0, 1, size // _ONE_IN + 2)[1:-1] if spread_over else np.array([])
     further = {spread_over[n]: None for n in (steps**2 * _REACH * len(spread_over)).astype(int)}
     places = {each: n for n, each in reversed(list(enumerate(ids))) if each not in further}
-    vectors = None if results.job.recall else results.vectors
+    vectors = None if results.job.recall else results.vectors(places)
     return [*select(places, size - len(further), places, vectors=vectors), *further]
 
 

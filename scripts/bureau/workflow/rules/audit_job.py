@@ -1,17 +1,26 @@
 """Test a job's held-out rows, and copy the label store as it then is, for the output to rest on."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bureau.files.errors import BureauError
-from bureau.files.records import Record, read_record, read_records, write_records
+from bureau.files.records import Record, read_record, read_records, stream_records, write_records
 from bureau.files.sheets.formats import content_digest
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.certification.opening import run_audits
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results, read_shards, results_of
+from bureau.jobs.names import LEARNED_STEP
 from bureau.jobs.parsed import PARSED, handed_over, read_input
 from bureau.jobs.rows import text_column
 from bureau.jobs.spec import Job
+
+
+def _vectors(replies: list[Path], ids: Collection[str]) -> dict[str, str]:
+    found = (each for each in stream_records(*replies) if "vector" in each)
+    return {each["id"]: each["vector"] for each in found if each["id"] in ids}
 
 
 def load_results(
@@ -22,7 +31,11 @@ def load_results(
     if content_digest(Path(job.input)) != plan["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     texts, shards = text_column(sheet, job.texts), read_shards(decisions)
-    return results_of(job, plan, read_records(rows), texts, read_records(given), shards), sheet
+    results = results_of(job, plan, read_records(rows), texts, read_records(given), shards)
+    # `bureau verify` gives links to these files, and the embeddings lie beside the real ones.
+    beside = [tuning, *(path for path in decisions if path.parts[-3] == LEARNED_STEP)]
+    replies = [path.resolve().with_name("replies.jsonl") for path in beside]
+    return replace(results, vectors=partial(_vectors, list(filter(Path.exists, replies)))), sheet
 
 
 def run(
