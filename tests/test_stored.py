@@ -13,6 +13,7 @@ from bureau.cli.main import main
 from bureau.files.records import read_records
 from bureau.jobs.inputs import load_inputs
 from bureau.jobs.labels.store import Store
+from bureau.jobs.output.written import read_written
 from bureau.models.cache import KEY_LENGTH, is_sound
 from bureau.models.learners.saving import load_learner
 from bureau.models.pruning import segments
@@ -65,6 +66,16 @@ def test_a_ledger_and_a_learner_open(sample):
     assert audit.outcome == "passed"
     assert load_learner(results / "job_fit/learner.npz").state["duals"].shape == (33, 3)
     assert list(bureau.load(results).predict("I was charged twice").answer) == ["billing"]
+
+
+def test_a_ledger_of_format_2_opens(sample):
+    job = job_in(sample / "store/out.csv.bureau")
+    load_inputs(store := Store.read(job), False)
+    assert Counter(each.origin for each in store.labels()) == {"gold": 100, "batch": 5}
+    assert (len(store.settled.labels), len(store.settled.conflicts)) == (3, 1)
+    [audit] = store.audits.values()
+    assert (audit.outcome, audit.size, len(audit.draws)) == ("passed", 110, 50)
+    assert len(read_written(Path(job.work)).answers) == 160
 
 
 def test_a_taught_learner_opens(sample):

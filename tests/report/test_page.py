@@ -98,7 +98,9 @@ def test_a_job_leads_with_its_outcome_and_each_count_leads_to_its_rows(browser, 
     statuses = [row["status"] for row in load(desk.path / "out.csv")]
     with opened(browser, report) as page:
         expect(page.locator("h1")).to_have_text("Classify: in <b>.csv")
-        wanted = [str(statuses.count(status)) for status in ("accepted", "likely", "review", "given")]
+        wanted = [
+            str(statuses.count(status)) for status in ("accepted", "likely", "review", "given")
+        ]
         expect(page.locator(".headlines b")).to_have_text(wanted)
         expect(page.locator(".verdict")).to_contain_text("Nothing is promised")
         expect(page.locator("svg")).to_contain_text("Accuracy of those rows")
@@ -136,7 +138,7 @@ def test_corrections_by_keyboard_are_labels_in_the_next_run(browser, job, tmp_pa
     summary = desk.run(*CLASSIFY, "--corrections", "mended.jsonl", "--target", "0.8")
     after = [(r["status"], r["answer"]) for r in load(desk.path / "out.csv") if r["id"][0] == "v"]
     assert after[:3] == [("given", "delivery"), ("given", "billing"), ("given", "billing")]
-    assert "3 by your corrections" in summary and "no easier" in summary
+    assert "3 by your corrections" in summary and "Promised" in summary
     report = desk.path / "out.csv.bureau/results/report.html"
     with opened(browser, report, "#role=corrected") as page:
         expect(page.locator("svg")).to_contain_text("Target, 80%")
@@ -146,7 +148,13 @@ def test_corrections_by_keyboard_are_labels_in_the_next_run(browser, job, tmp_pa
         saved = [
             json.loads(line)["label"] for line in download.value.path().read_text().splitlines()
         ]
+        download.value.save_as(desk.path / "later.jsonl")
     assert saved == ["billing", "billing"]
+    # The second file says which label it changes, so it does not conflict with the first.
+    assert "conflict" not in desk.run(*CLASSIFY, "--corrections", "later.jsonl")
+    assert {r["answer"] for r in load(desk.path / "out.csv") if r["id"] in ("v0", "v1")} == {
+        "billing"
+    }
 
 
 def labels_saved(page):

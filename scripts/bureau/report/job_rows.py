@@ -90,7 +90,8 @@ class JobRows:
         task, confidence = self._tasks.get(row["id"]), row["confidence"]
         facets = {"status": row["status"], "tier": row["model"]}
         facets |= {"label": row["answer"] or ""} if self.job.answer_type.has_options else {}
-        facets |= {"role": row["role"]} if row["role"] else {}
+        role = row["role"] or ("corrected" if row["id"] in self.store.settled.labels else "")
+        facets |= {"role": role} if role else {}
         facets |= {"doubt": "yes"} if confidence is not None and not row["eligible"] else {}
         is_measured = row["role"] == self.measure and row["status"] == "given"
         if guess := self._guesses.get(row["id"]) if is_measured else None:

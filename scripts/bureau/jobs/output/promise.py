@@ -91,7 +91,9 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
     if results.is_stopped and basis == "not shown":
         return "too few of the test rows are finished."
     if assessment and assessment.audit.kind != "sequential":
-        return f"the test failed: the labelled rows do not show {target} ({_evidence(assessment)})."
+        is_ours = assessment.audit.claims == claims_of(job)
+        test = "the test failed: the labelled rows do" if is_ours else "an earlier test does"
+        return f"{test} not show {target} ({_evidence(assessment)})."
     if assessment and assessment.draws:
         found, shown = _evidence(assessment), _percent(min(x.shown for x in assessment.findings))
         if store.audits[assessment.audit.id].outcome == "failed":
