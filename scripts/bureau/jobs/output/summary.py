@@ -35,11 +35,12 @@ def _told(label: Label) -> str:
 
 def _label_lines(results: Results, store: Store) -> list[str]:
     first_rows, lines = results.first_rows, []
-    origins = Counter(store.standing(i)[-1].origin for i in store.settled.labels if i in first_rows)
+    labelled = (i for row in results.rows if (i := row["id"]) and i in store.settled.labels)
+    origins = Counter(store.standing(each)[-1].origin for each in labelled)
     if origins["correction"]:
         lines.append(f"  {origins['correction']:,} by your corrections")
     if in_rounds := origins["batch"] + origins["browser"]:
-        lines.append(f"  {in_rounds:,} texts were labelled in `bureau label`")
+        lines.append(f"  {in_rounds:,} were labelled in `bureau label`")
     strays = [each for each in store.labels("correction") if each.id not in first_rows]
     if strays and results.plan["is_whole"]:
         lines.append(
