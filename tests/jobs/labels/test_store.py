@@ -5,7 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bureau.files.errors import BureauError
-from bureau.jobs.labels.importers.batches import read_typed
+from bureau.files.sheets.formats import read_sheet, write_sheet
+from bureau.jobs.labels.importers.batches import batch_sheet, import_batch, read_typed
 from bureau.jobs.labels.importers.files import forget
 from bureau.jobs.labels.ledger import append_events, read_events
 from bureau.jobs.labels.warnings import typo_warnings
@@ -149,6 +150,35 @@ def test_a_batch_is_read_back_however_it_was_sorted_or_cut(space):
     space.take([lines[n] for n in (4, 1, 3, 0, 5)])
     assert space.store.settled.labels == {ids[0]: "a", ids[4]: "b"}
     assert space.store.settled.skipped == {*ids[1:4]}
+
+
+def test_a_batch_needs_no_more_than_its_ids_and_labels(space):
+    lines = space.filled(space.export(5))
+    space.take([{key: line[key] for key in ("bureau_id", "bureau_label")} for line in lines])
+    assert space.statuses["given"] == 5
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl", ".parquet"])
+def test_awkward_texts_come_back_from_a_batch(tmp_path, suffix):
+    texts = [
+        "=1+1",
+        "007",
+        "a\r\nb",
+        "bell\x07 \x1b[1m",
+        "_x0041_ 字",
+        " -1e5 ",
+        "x" * 40_000,
+        "😀",
+    ]
+    rows = [row | {"text": text} for row, text in zip(made_rows(8), texts, strict=True)]
+    space, path = Workspace(tmp_path, rows, target=0.99).run(), tmp_path / f"batch{suffix}"
+    batch = batch_sheet(space.results, space.inputs.sheet, space.ids, ["a", "b"])
+    for row in batch.rows:
+        row[-3] = "a"
+    batch.shorten_cells()
+    write_sheet(batch, path)
+    import_batch(space.results, space.store, space.inputs.sheet, read_sheet(path, "bureau_id"))
+    assert space.run().statuses == {"given": 8}
 
 
 def test_a_label_for_a_row_that_has_left_the_file_is_kept(space):

@@ -15,7 +15,7 @@ from bureau.jobs.labels.importers.sample import LABEL, TASK
 from bureau.jobs.labels.store import Label, Origin, Store
 from bureau.jobs.labels.warnings import letters_of, looks_joined, near_label, some
 from bureau.jobs.learning.results import Results
-from bureau.jobs.rows import text_keys
+from bureau.jobs.rows import DEFAULT_TEXT, text_keys
 from bureau.jobs.spec import Job
 
 SKIP, NEW = "?", "+"
@@ -100,10 +100,13 @@ def _letters(key: tuple[str, ...]) -> str:
 def _texts(results: Results, sheet: Sheet, batch: Sheet) -> list[tuple[str, str]]:
     """Return each row's id and text. A spreadsheet may have taken an id for a number."""
     names = results.job.texts or sheet.columns[:1] * (len(sheet.columns) == 1)
-    ours, theirs = text_keys(sheet, names), text_keys(batch, names)
+    ours, ids = text_keys(sheet, names), _cells(batch, TASK)
+    has_texts = all(map(batch.matching, names or [DEFAULT_TEXT]))
+    if not has_texts and all(each in results.first_rows for each in ids):
+        return [(each, results.texts[results.first_rows[each]]) for each in ids]
     by_text = {key: row["id"] for key, row in zip(ours, results.rows, strict=True)}
     found = []
-    for row, (named, key) in enumerate(zip(_cells(batch, TASK), theirs, strict=True)):
+    for row, (named, key) in enumerate(zip(ids, text_keys(batch, names), strict=True)):
         if (number := results.first_rows.get(named)) is not None:
             is_other = key != ours[number] and by_text.get(key, named) != named
             if is_other or _letters(key) != _letters(ours[number]):
