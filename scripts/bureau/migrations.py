@@ -39,12 +39,12 @@ class _LedgerOne:
 
     def __init__(self, events: list[Record]) -> None:
         self.events: list[Record] = []
-        self._begun = next((each for each in events if each["event"] == "begin"), {})
+        begun = {each.get("file"): each for each in events if each["event"] == "begin"}
         self._labels: dict[str, Record] = {}
         self._frozen: dict[str, Record] = {}
         self._audit, self._has_passed = "", False
         for number, event in enumerate(events):
-            self._begun = event if event["event"] == "begin" else self._begun
+            self._begun = begun.get(event.get("file"), {})
             stamp = {"question": digest(self._begun.get("question"))[:12], "time": event["time"]}
             self.events += [stamp | each for each in self._upgraded(f"old-{number}", event)]
 
