@@ -37,13 +37,17 @@ def test_neither_weak_names_nor_a_truly_common_label_discredit_a_model(rows, nam
     assert not any(skew(seed, rows, names_know=names_know, common=common) for seed in range(20))
 
 
+def test_a_model_is_not_judged_on_a_handful_of_rows():
+    assert not any(skew(seed, rows=4, bias=5) for seed in range(20))
+
+
 def test_a_slight_bias_is_tolerated_however_many_rows_show_it():
     assert not skew(0, rows=2000, bias=2.5)
 
 
 @pytest.mark.parametrize("labels", [2, 13])
 def test_two_labels_and_shortlists_are_not_tested(labels):
-    assert not skew(0, labels=labels, bias=9)
+    assert not skew(0, labels=labels, bias=5)
 
 
 @pytest.mark.parametrize("bias", [0, 14])

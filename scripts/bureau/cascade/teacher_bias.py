@@ -1,12 +1,11 @@
-"""Detect a teaching model whose labels on a file are mostly its own label bias.
+"""Detect a teaching model that gives one label to whatever it is unsure of.
 
-Low agreement with the labels' names is no evidence, as the names are often the weaker of the two.
-But where the names are at fault, no constant shift of the model's logits brings the two together.
-Where a shift does, they rank the rows alike, and the model gives one label to whatever it is
-unsure of. A learner would copy that habit and apply it to the whole file.
+A learner would copy that habit and apply it to the whole file. Low agreement with the labels' names
+is no evidence of it, as the names are often the weaker tier, and a label may truly be common. But
+a model that knows better is about as confident where it overrules the names as where it agrees
+with them. One that falls back on a default label is far less confident there.
 """
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import TypedDict
 
@@ -15,11 +14,12 @@ import numpy as np
 from bureau.cascade.kinds.weighing import MANY_LABELS, Scores
 from bureau.models.learners import Array
 
-# With two labels a shift only moves the threshold, and nothing shows whose threshold is right.
+# With two labels, the rows between the tiers' thresholds are the least confident, whichever of the
+# thresholds is right.
 _FEWEST_LABELS = 3
-_LEAST_GAIN = 0.15  # The share of the rows on which the shift must add agreement.
-_SIGNIFICANCE = 0.05  # Of a sign test, which keeps a few rows from deciding.
-_PENALTY = 0.004  # Keeps the shift of a label that neither tier gives finite.
+_LEAST_EXCESS = 0.2  # The model must give the label to this share of the rows more than the names.
+_MOST_LEAD = 0.5  # Its median lead where it overrules them, as a share of that where it agrees.
+_SIGNIFICANCE = 0.05  # Of a rank test on those leads, which keeps a few rows from deciding.
 _SMALLEST = 1e-300
 
 
@@ -31,17 +31,12 @@ class Skew(TypedDict):
     by_names: int
 
 
-def _best_shift(logits: Array, targets: Array) -> Array:
-    """Return the constant for each label that brings the logits' softmax nearest the targets."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
+def _are_far_smaller(overruling: Array, agreeing: Array) -> bool:
+    from scipy.stats import mannwhitneyu
 
-    def loss(shift: Array) -> tuple[float, Array]:
-        logs = log_softmax(logits + shift, axis=1)
-        slope = (np.exp(logs) - targets).sum(0) + 2 * _PENALTY * shift
-        return float(_PENALTY * shift @ shift - (targets * logs).sum()), slope
-
-    return np.asarray(minimize(loss, np.zeros(logits.shape[1]), jac=True, method="L-BFGS-B").x)
+    if not len(agreeing) or np.median(overruling) >= _MOST_LEAD * np.median(agreeing):
+        return False
+    return bool(mannwhitneyu(overruling, agreeing, alternative="less").pvalue <= _SIGNIFICANCE)
 
 
 def find_skew(
@@ -52,20 +47,19 @@ def find_skew(
     `said` has the model's probabilities for random rows, and `untaught` the learner's from before
     any teaching. A model that chooses from shortlists is not tested, as each row has other labels.
     """
-    from scipy.special import bdtr
-
     if not said or not _FEWEST_LABELS <= len(options) <= MANY_LABELS:
         return None
     model, names = (
-        np.array([[tier[row][label] for label in options] for row in sorted(said)])
+        np.array([[tier[row][label] for label in options] for row in said])
         for tier in (said, untaught)
     )
-    logits = np.log(np.maximum(model, _SMALLEST))
-    given, expected = logits.argmax(1), names.argmax(1)
-    agreed, agrees = given == expected, (logits + _best_shift(logits, names)).argmax(1) == expected
-    gained, lost = int((agrees & ~agreed).sum()), int((agreed & ~agrees).sum())
-    if gained - lost < _LEAST_GAIN * len(said) or bdtr(lost, gained + lost, 0.5) > _SIGNIFICANCE:
+    by_model, by_names = (np.bincount(x.argmax(1), minlength=len(options)) for x in (model, names))
+    label = int((by_model - by_names).argmax())
+    if by_model[label] - by_names[label] < _LEAST_EXCESS * len(said):
         return None
-    by_model, by_names = Counter(given.tolist()), Counter(expected.tolist())
-    index = max(range(len(options)), key=lambda each: by_model[each] - by_names[each])
-    return {"label": options[index], "by_model": by_model[index], "by_names": by_names[index]}
+    logits = np.sort(np.log(np.maximum(model, _SMALLEST)), axis=1)
+    leads = logits[:, -1] - logits[:, -2]
+    is_given, is_expected = model.argmax(1) == label, names.argmax(1) == label
+    if not _are_far_smaller(leads[is_given & ~is_expected], leads[is_given & is_expected]):
+        return None
+    return Skew(label=options[label], by_model=int(by_model[label]), by_names=int(by_names[label]))
