@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from bureau.cascade import learning
-from bureau.cascade.kinds.base import Context
-from bureau.cascade.kinds.filter.caveats import NEGATION, UNTESTED_NO
+from bureau.cascade.kinds.base import Attempt, Case, Context
+from bureau.cascade.kinds.filter.caveats import NEGATION, UNTESTED_NO, WEAK_YES, caveat_of
+from bureau.cascade.kinds.weighing import OPINIONS
 from bureau.cascade.step import ask, judge
 from bureau.cascade.types import CAVEAT
 from bureau.models.vectors import as_text
@@ -37,6 +38,14 @@ def caveats(sandbox, **flags):
 def test_a_no_has_a_caveat_however_well_the_tiers_agree(sandbox):
     assert caveats(sandbox, few_labels=True) == {True: None, False: UNTESTED_NO}
     assert caveats(sandbox) == {True: None, False: None}
+
+
+@pytest.mark.parametrize(("chance", "caveat"), [(0.89, WEAK_YES), (0.9, "")])
+def test_a_yes_needs_the_learners_own_confidence(chance, caveat):
+    task, facts = {"few_labels": True}, {"prior": {"yes": chance}, OPINIONS: {}}
+    assert caveat_of(Case(task, "row", {}, None), Attempt(True, chance, facts)) == caveat
+    by_model = Attempt(True, 0.99, {})
+    assert caveat_of(Case(task, "row", {}, None, learned={"facts": facts}), by_model) == caveat
 
 
 def test_a_negation_gives_both_answers_a_caveat(sandbox):

@@ -167,7 +167,7 @@ def _decide(
     model, attempt = vote({name: _read(case, name, replies[name], context) for name in answering})
     if case.sections:
         attempt = replace(attempt, facts=attempt.facts | {SECTIONS: case.sections})
-    if caveat := caveat_of(case.task, attempt):
+    if caveat := caveat_of(case, attempt):
         attempt = replace(attempt, facts=attempt.facts | {CAVEAT: caveat})
     verdicts = {
         name: all_checks()[name].run(case, attempt, setting)
