@@ -139,7 +139,11 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
     )
     path = Path(scratch if given.dry_run else work, "examples.jsonl")
     if not given.dry_run:
-        protect(replace(other, examples=[job.work], sample="", corrections=[]))
+        protect(
+            replace(
+                other, examples=[str(Path(job.work, LEDGER)), job.input], sample="", corrections=[]
+            )
+        )
     with masking(denied_by(path.parent.stat().st_mode)):
         write_records(path, examples)
         # The other file may be this one with more rows, and with the same column of labels.
@@ -149,7 +153,7 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
     is_unproven = job.failed_test or (
         bool(job.strictest) and any(x.in_rounds for x in store.labels())
     )
-    failed_test = outcomes[-1] != "passed" if outcomes else is_unproven
+    failed_test = outcomes[-1] not in ("passed", "partly") if outcomes else is_unproven
     added = {"labels": store.label_set} if job.labels else {}
     return keys | added | {"examples": [str(path)], "failed_test": failed_test}
 
