@@ -4,11 +4,12 @@
 #
 # Each entry of `common` and `negations` is a regular expression for a whole word in lower case.
 # letters: the language's alphabet.
-# common: words that identify the language. A word that two languages share is listed in both.
+# common: words that identify the language. A word that two languages share is listed in both, and
+#   one that many share, such as "on" or "da", in none.
 
 # These count in every language, as a condition may mix languages or resemble the wrong one.
 anywhere: >-
-  ^no(?!-) not cannot never without nothing não nao nunca ningún ninguna? nicht kein(e[mnrs]?)? ohne
+  ^no(?!-) not cannot never without nothing não nao nunca ningún ninguna? nicht\w* kein(e[mnrs]?)? ohne
   niet geen zonder ikke ikkje inte ekki sans aucune? jamais senza nessun[ao]? nem nincs nie nu fără
   ei eivät ilman değil yok tidak bukan tanpa không hindi sense nije nema
 
@@ -16,17 +17,18 @@ languages:
   English:
     letters: a-zé
     common: >-
-      the is are was were be been has have had does did about of and or to for with from that this
-      it its an at by on in their they who what how when if than as any some someone something
+      the is are was were been has have had does did about of and or for with from that this
+      its news issues? problems? their they who what how when if than as any some someone something
       mentions? asks? says? contains? describes? complains? reports? talks? discusses refers? needs?
       wants? thanks? praises? expresses includes? requests? gives? shows? makes? concerns? sounds?
       looks? seems? written customers? writer author complaints? questions? reviews? spam urgent
       [a-z]{3,}(ing|ed|tions?|sions?|ments?|ness|ity|ly|ery|ous|ful|ive|ble)
     negations: >-
       no(?!-) no-one \w+n't (is|are|was|were|do|does|did|has|have|had|ca|wo|could|would|should)nt
-      none neither nor nobody nowhere unless except(ing)? exclud\w+ (other|rather)\sthan
+      none neither nor nobody nowhere unless except(ing)? exclud\w+ (other|rather|else)\sthan
       (instead|free|devoid)\sof (apart|aside|free)\sfrom (any|every)\w+\s(but|besides) besides
       lack(s|ed|ing)? fail(s|ed|ing)?\sto omit\w* missing absen(t|ce) avoids? hardly barely scarcely
+      refus(es?|ed|ing) den(y|ies|ied) differ\w*\sfrom
       seldom rarely zero off.topic non(?!ce\b|profit)\w* \w+-free (?!wireless|regardless)\w{3,}less
       un(?!der|til|cle\b|employ|i(t|on|v|f|que|x|c|lat))\w{3,}
       ir(relevant|regular|responsible) il(legal|legible) im(possible|polite|proper|personal)
@@ -35,7 +37,7 @@ languages:
   Portuguese:
     letters: a-záàâãçéêíóôõúü
     common: >-
-      é são está foi tem há um uma do da dos das ao em com que sobre para por ou fala menciona trata
+      é são está foi tem há um uma dos das ao em com que sobre para por ou fala menciona trata
       pede reclama elogia contém descreve cita relata cliente texto produto entrega \w+(ção|ções)
     negations: >-
       ñ sem nada nenhuma? ninguém ninguem exceto excepto salvo tampouco falta\w* ausen\w+ ausência
@@ -72,7 +74,7 @@ languages:
       ist sind hat der das dem ein eine[mnrs]? und oder über von mit für nach sich um erwähnt enthält
       handelt geht fragt beschreibt betrifft lobt kunde \w{3,}ung(en)?
     negations: >-
-      nicht\w+ kein\w+ nein niemals niemand\w* nirgend\w+ weder kaum außer ausser ausgenommen fehl(t|en\w*)
+      kein\w+ nein niemals niemand\w* nirgend\w+ weder kaum außer ausser ausgenommen fehl(t|en\w*)
       un(?!d\b|ter|ser|fall|fäll|iv)\w{3,} \w{3,}(los|frei)(e[mnrs]?)? irrelevant\w* illegal\w*
   Dutch:
     letters: a-zéëï

@@ -34,6 +34,8 @@ UNKNOWN = [
     "nu este despre sport",
     "handlar inte om sport",
     "haihusu afya",
+    "on asiaton",
+    "ez da osasunari buruz",
     "tidak tentang kesehatan",
     "건강과 관련이 없다",
     "لا يتعلق بالصحة",
