@@ -74,7 +74,7 @@ def test_a_skewed_teacher_reads_no_more_teaches_nothing_and_is_reported(tmp_path
         | {"facts": {"logits": dict(zip(options, logits[n].tolist(), strict=True))}}
         for n in range(3, 33)
     ]
-    trial = tmp_path / "job_trial/policy/model/shard-0/decisions.jsonl"
+    trial = tmp_path / "model/shard-0/decisions.jsonl"
     trial.parent.mkdir(parents=True)
     write_records(trial, said)
     for name, records in files.items():

@@ -12,7 +12,6 @@ from bureau.cascade.types import Step
 from bureau.files.records import Record, copy_whole, read_record, read_records, write_records
 from bureau.jobs.learning.loop import Turn
 from bureau.jobs.learning.teaching import Lessons, labels_of
-from bureau.jobs.names import TRIAL
 from bureau.jobs.spec import Job
 from bureau.models.learners.saving import load_learner, save_learner
 from bureau.models.request import Reply
@@ -29,8 +28,8 @@ def _is_teacher_skewed(
     turn: Turn, step: Step, untaught: Path, annotations: list[Path], vectors: list[Reply]
 ) -> bool:
     """Test the models on the first round, which is the only one whose rows are random."""
-    random = by_step([path for path in annotations if path.parents[3].name == TRIAL])
-    said = labels_of(turn.job, random)
+    # The files are in the order of the rounds, and each round has one for each step.
+    said = labels_of(turn.job, by_step(annotations[: len(turn.annotations)]))
     if not said or not (learner := load_learner(untaught)):
         return False
     step, tasks = tuned(step, [task for task in turn.tasks if task["id"] in said], [turn.plan])
