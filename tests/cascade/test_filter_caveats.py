@@ -1,4 +1,4 @@
-"""With few labelled rows, a filter's no is never likely, nor is any answer to a negation."""
+"""With few labelled rows, a filter's answer must earn the status `likely`."""
 
 import numpy as np
 import pytest
@@ -15,8 +15,8 @@ from bureau.workflow.policies import load_policy
 SHARED = {"kind": "filter", "options": ["yes", "no"], "conditions": ["a fee"], "fields": {}}
 
 
-def caveats(sandbox, **flags):
-    """Return the caveats by answer, where both tiers match the first 40 of 200 rows."""
+def caveats(sandbox, matches=range(40), **flags):
+    """Return the caveats by answer. The first 40 of the 200 rows are near the condition."""
     angles = np.r_[np.linspace(0, 0.3, 40), np.linspace(1.4, 1.8, 160), 0]
     tasks = [
         SHARED | flags | {"id": str(n), "records": {"row": chr(0x4E00 + n)}} for n in range(201)
@@ -25,19 +25,24 @@ def caveats(sandbox, **flags):
         {"id": task["id"], "part": "vector", "model": "learned", "vector": as_text(vector)}
         for task, vector in zip(tasks, np.c_[np.cos(angles), np.sin(angles)], strict=True)
     ]
-    said = {str(n): {"yes" if n < 40 else "no": 1.0} for n in range(0, 200, 2)}
+    said = {str(n): {"yes" if n in matches else "no": 1.0} for n in range(0, 200, 2)}
     method = {"learner": learning.FROM_NAMES, "checks": {}}
     gold = [{"id": "200", "gold": "yes", "is_row": False}]
     attempts = learning.fit(method, tasks, replies, gold, said)[1]
     step = {"name": "0-learned", "models": ["learned"], "methods": {"filter": method}}
     decisions = judge(step, tasks, [], replies, Context(sandbox, None, attempts))
-    assert not any(each["doubt"] for each in decisions)
+    assert not decisions[-2]["doubt"]
     return {each["answer"]: each["facts"].get(CAVEAT) for each in decisions}
 
 
-def test_a_no_has_a_caveat_however_well_the_tiers_agree(sandbox):
-    assert caveats(sandbox, few_labels=True) == {True: None, False: UNTESTED_NO}
-    assert caveats(sandbox) == {True: None, False: None}
+def test_a_no_has_no_caveat_if_the_learner_finds_the_teachers_matches(sandbox):
+    assert caveats(sandbox, few_labels=True) == {True: None, False: None}
+
+
+@pytest.mark.parametrize("matches", [{*range(40), *range(40, 200, 10)}, range(8)])
+def test_a_no_has_a_caveat_if_the_matches_are_scattered_or_too_few(sandbox, matches):
+    assert caveats(sandbox, matches, few_labels=True)[False] == UNTESTED_NO
+    assert caveats(sandbox, matches)[False] is None
 
 
 @pytest.mark.parametrize(("chance", "caveat"), [(0.89, WEAK_YES), (0.9, "")])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bureau.cascade.kinds.base import Attempt
+from bureau.cascade.kinds.filter.caveats import MATCHES_FOUND
 from bureau.cascade.kinds.weighing import (
     BY_THE_NAMES,
     DISAGREEMENT,
@@ -12,8 +13,9 @@ from bureau.cascade.kinds.weighing import (
 )
 from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cascade.types import Task, text_of
+from bureau.files.records import Record
 from bureau.models.learners import LABEL, Shares
-from bureau.models.learners.from_names import BY_MODEL, BY_NAMES
+from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, RECALL
 
 _TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
 _DILUTED = 2000  # In the vector of a text of more characters, one passage hardly shows.
@@ -35,6 +37,8 @@ def taught_attempt(task: Task, shares: Shares) -> Attempt:
         doubt = DISAGREEMENT
     elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:
         doubt = "a passage of this long text may meet the condition, and no model has read it"
-    facts = {"prior": {each: every[each] for each in ranked if each in listed}, OPINIONS: opinions}
-    facts |= {"label": label, "confidence": every[label]}
+    facts: Record = {"prior": {each: every[each] for each in ranked if each in listed}}
+    facts |= {OPINIONS: opinions, "label": label, "confidence": every[label]}
+    if "records" in task and RECALL in shares:
+        facts[MATCHES_FOUND] = float(shares[RECALL][options.index(YES)])
     return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)

@@ -16,6 +16,9 @@ from bureau.models.learners import LABEL, Array, Instance, Learner, Shares, neig
 from bureau.models.learners.kernel_ridge import KernelRidge
 
 BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own opinion.
+# In a prediction: for each label, the share of its training rows that get it when left out.
+RECALL = "recall"
+_FEWEST_FOR_RECALL = 5  # A label with fewer training rows has shown nothing, and gets 0.
 # The weight of each view before any row is labelled, and how far the rows may move it.
 _WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
 _BIAS_SPREAD = 0.5
@@ -77,6 +80,13 @@ def _fitted_weights(views: Array, targets: Array, counts: Array) -> Array:
     return best.round(3)
 
 
+def _recall(logits: Array, targets: Array) -> Array:
+    labels, count = targets.argmax(1), targets.shape[1]
+    rows = np.bincount(labels, minlength=count)
+    found = np.bincount(labels[logits.argmax(1) == labels], minlength=count)
+    return np.where(rows >= _FEWEST_FOR_RECALL, found / np.maximum(rows, 1), 0).round(3)
+
+
 class FromNames(Learner):
     kinds = ()  # A job chooses it, and no policy can.
 
@@ -113,7 +123,12 @@ class FromNames(Learner):
         stressed = [{LABEL: each} for each in counts[:, None] * wanted]
         self.state |= KernelRidge.fit(instances, stressed, [False] * len(instances)).state
         self.state["read"] = list(map(_key, instances))
-        self.state["weights"] = _fitted_weights(self._views(instances), wanted, counts)
+        self.state["weights"] = _fitted_weights(views := self._views(instances), wanted, counts)
+        self.state[RECALL] = _recall(self._logits(views), wanted)
+
+    def _logits(self, views: Array) -> Array:
+        weights, biases = np.split(self.state["weights"], [len(_WEIGHTS)])
+        return np.asarray(views @ weights + biases)
 
     def link(self, instances: list[Instance], most: int) -> None:
         """From now on, up to `most` neighbours among these have a say in each prediction."""
@@ -166,8 +181,8 @@ class FromNames(Learner):
     def predict(self, instances: list[Instance]) -> list[Shares]:
         from scipy.special import softmax
 
-        views, (weights, biases) = self._views(instances), np.split(self.state["weights"], [3])
-        logits = {LABEL: views @ weights + biases, BY_NAMES: views[:, :, :2] @ _WEIGHTS[:2]}
+        views = self._views(instances)
+        logits = {LABEL: self._logits(views), BY_NAMES: views[:, :, :2] @ _WEIGHTS[:2]}
         logits |= {BY_MODEL: views[:, :, 2]} if self.state["is_taught"] else {}
         if "spread" in self.state:
             logits[LABEL] = _OWN * logits[LABEL] + _AROUND * self._by_neighbours(instances)
@@ -175,7 +190,8 @@ class FromNames(Learner):
             if (label := self.state["given"].get(_key(each))) is not None:
                 its[label] = its.max() + _GIVEN_LEAD
         shares = (softmax(each, axis=1) for each in logits.values())
-        return [dict(zip(logits, its, strict=True)) for its in zip(*shares, strict=True)]
+        recall = {RECALL: self.state[RECALL]} if RECALL in self.state else {}
+        return [dict(zip(logits, its, strict=True)) | recall for its in zip(*shares, strict=True)]
 
 
 LEARNER = FromNames
