@@ -30,7 +30,7 @@ def taught_attempt(task: Task, shares: Shares) -> Attempt:
     opinions = {words: options[shares[n].argmax()] for n, words in _TIERS.items() if n in shares}
     label, doubt = ranked[0], ""
     if "shown" in task:
-        doubt = "the language model has read this text, and so has a say"
+        doubt = "the language model has read this text, so its own answer counts too"
     elif len(opinions) < len(_TIERS):
         doubt = "the names alone gave this answer, and no second tier confirms it"
     elif {*opinions.values()} != {label}:
