@@ -304,6 +304,13 @@ def test_a_promise_for_part_of_the_rows_spends_its_risk_and_a_small_edit_tries_n
     assert [each.risk for each in space.store.audits.values()] == pytest.approx([0.04, 0.008])
 
 
+def test_a_promise_that_covers_no_row_any_more_has_lapsed(tmp_path):
+    space = with_gold(tmp_path)
+    name = space.corrections(space.truths(space.with_status("accepted")))
+    space.rows += made_rows(10, seed=1)
+    assert not is_promised(space.run(corrections=name)) and "withdrawn" in space.said
+
+
 def test_a_column_that_is_no_sample_gives_no_corrected_counts(tmp_path):
     rows = made_rows(500, labelled=300) + made_rows(500, wrong=1, kind="new")
     space = Workspace(tmp_path, rows, gold="label").run()

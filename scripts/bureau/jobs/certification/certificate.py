@@ -5,7 +5,7 @@ ones, and a known error out of the bound, so nothing is assumed about which rows
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -221,7 +221,11 @@ def applies(audit: Audit, results: Results, store: Store) -> bool:
 
 def assess(results: Results, store: Store, audit: Audit) -> Assessment:
     assessor = _Assessor(results, store, audit)
-    return assessor.sequential() if audit.kind == "sequential" else assessor.held_out()
+    found = assessor.sequential() if audit.kind == "sequential" else assessor.held_out()
+    # A promise about no row is true, but it must not stand in the way of one for the other rows.
+    if found.certificate and not found.certificate.covered and results.eligible(store):
+        return replace(found, failure="lapsed", certificate=None)
+    return found
 
 
 def assessments(results: Results, store: Store) -> list[Assessment]:
