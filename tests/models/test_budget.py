@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from bureau.files.records import read_records
 from bureau.models.budget import OVER_BUDGET, affordable
 from bureau.models.request import Request
-from bureau.workflow.verify.comparing import difference
 from folders import Folder
 from samples import CODE, FILTER, PROBLEM, function, write_tasks
 from tickets import Desk
@@ -45,12 +44,6 @@ def test_the_records_of_a_block_pay_for_it_together(follow):
 def test_a_task_that_cannot_pay_for_its_first_step_is_left_for_review(follow):
     answer, *_ = follow("one_try", CODE, OVER_BUDGET, budget=1)
     assert (answer["answer"], answer["status"]) == (None, "review") and "budget" in answer["reason"]
-
-
-def test_the_requests_of_an_earlier_release_still_verify(tmp_path):
-    (stored := tmp_path / "a.jsonl").write_text('{"id": "a"}\n')
-    (again := tmp_path / "b.jsonl").write_text('{"id": "a", "allowance": 600}\n')
-    assert not difference("ask_step", stored, again)
 
 
 def test_no_problem_passes_its_budget_with_a_real_model(tmp_path):

@@ -123,7 +123,9 @@ def _outdate_if_unknown(work: Path) -> None:
     copy = work / RESULTS / EVENTS
     has_lost_store = not (work / LEDGER).exists() and copy.exists() and copy.stat().st_size
     if has_lost_store or not (work / ".snakemake").exists():
-        (rows_folder(work) / "brief.json").unlink(missing_ok=True)
+        # An earlier release's rows are still to be read by the upgrade.
+        name = "rows.jsonl" if copy.exists() else "brief.json"
+        (rows_folder(work) / name).unlink(missing_ok=True)
 
 
 def _with_output_copied(job: Job) -> Job:

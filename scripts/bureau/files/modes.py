@@ -42,7 +42,8 @@ def restrict(path: Path, mode: int) -> None:
 
 def mask_like(folder: Path) -> None:
     """Make every later file of this process no more readable than the folder is."""
-    os.umask(os.umask(_GROUP | _OTHERS) | denied_by(folder.stat().st_mode))
+    if folder.exists():
+        os.umask(os.umask(_GROUP | _OTHERS) | denied_by(folder.stat().st_mode))
 
 
 @contextmanager
