@@ -32,13 +32,13 @@ test-cluster: install
 	$(ACTIVATE) .ci/slurm pytest tests/on_slurm.py
 
 faults: install
-	$(ACTIVATE) python -m bureau.benchmarks.faults $(FAULTS)
+	$(ACTIVATE) python -m benchmarks.faults $(FAULTS)
 
 fuzz: install
 	$(ACTIVATE) pytest tests/test_fuzz.py --hypothesis-profile long
 
 reference: install .venv/reference/installed
-	$(ACTIVATE) python -m bureau.benchmarks.reference .venv/reference/bin/python $(MODELS)
+	$(ACTIVATE) python -m benchmarks.reference .venv/reference/bin/python $(MODELS)
 
 lint: .venv/lint-installed
 	$(ACTIVATE) ruff check . && ruff format --check . && snakefmt --check Snakefile rules && mypy

@@ -1,4 +1,4 @@
-# What `python -m bureau.benchmarks conditions` asks of each file, and the label of the rows that
+# What `python -m benchmarks conditions` asks of each file, and the label of the rows that
 # match. The conditions were written by a model, from the labels' names, before any run.
 screening_depression:
   text: [title, abstract]

@@ -1,4 +1,4 @@
-# What `python -m bureau.benchmarks unlabelled` tells each job. The lines were written by a model,
+# What `python -m benchmarks unlabelled` tells each job. The lines were written by a model,
 # from the labels' names, before any run. A set with no `labels` uses the names alone.
 banking77_test: {}
 topics_en:

@@ -4,7 +4,7 @@ import ast
 
 from bureau.files.shipped import PACKAGE
 
-ORDER = ["cli", "benchmarks", "workflow", "report", "studies", "jobs", "cascade", "models", "files"]
+ORDER = ["cli", "workflow", "report", "studies", "jobs", "cascade", "models", "files"]
 
 
 def imported_folders(path):

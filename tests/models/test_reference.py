@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bureau.benchmarks.reference.chats import CHATS, tokens_of_both
+from benchmarks.reference.chats import CHATS, tokens_of_both
 from bureau.models.engines.llama import convert
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.store import download_description

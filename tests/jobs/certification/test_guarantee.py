@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bureau.benchmarks.simulation import WORLDS, simulate
+from benchmarks.simulation import WORLDS, simulate
 from bureau.jobs.certification import guarantee
 from bureau.jobs.certification.sample_bias import predictions_differ, texts_differ
 from bureau.jobs.certification.split import held_out_count, labels_needed, least_sample
@@ -29,7 +29,7 @@ def test_the_promise_fails_at_most_one_time_in_twenty(world, rows, sampled, copi
 
 def test_the_simulation_sees_a_test_that_is_too_lax(monkeypatch):
     assert simulate("honest confidence", 2000, 400, 1, 50)["accepted"] > 0.6
-    monkeypatch.setattr("bureau.benchmarks.simulation.RISK", 0.5)
+    monkeypatch.setattr("benchmarks.simulation.RISK", 0.5)
     assert simulate("every row just under the target", 2000, 400, 1, 200)["failed"] > 0.1
 
 

@@ -14,7 +14,7 @@ from bureau.cascade.values.totals import is_plain_total, weigh_totals
 
 NUMERIC = ("money", "number")
 # How often each rule was right, of the texts that it answered. A rule needs 98% to be here.
-# `python -m bureau.benchmarks rules` counts them, and docs/job-results.md gives the method.
+# `python -m benchmarks rules` counts them, and docs/job-results.md gives the method.
 MEASURED = {"the only date": (205, 205), "the checked total": (145, 146)}
 _SURE_TOTAL = 0.95
 _LEAST_SHARE = 0.03  # An amount that is less likely than this is not offered as the total.

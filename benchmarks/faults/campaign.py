@@ -9,9 +9,9 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 
-from bureau.benchmarks.faults.scenarios import FAULTS, Scene
-from bureau.benchmarks.faults.site import BrokenPromiseError, Site, expect
-from bureau.benchmarks.faults.workloads import JOB, STUDY, Workload
+from benchmarks.faults.scenarios import FAULTS, Scene
+from benchmarks.faults.site import BrokenPromiseError, Site, expect
+from benchmarks.faults.workloads import JOB, STUDY, Workload
 from bureau.files.records import Record
 from bureau.report.stored import Stored
 from bureau.workflow.verify.replay import verify_files

@@ -4,9 +4,9 @@ import time
 import uuid
 from pathlib import Path
 
-from bureau.benchmarks.drawing import partly_labelled
-from bureau.benchmarks.harness import accuracy, empty_cache, run, shuffled_rows
-from bureau.benchmarks.labelling import plain_requests
+from benchmarks.drawing import partly_labelled
+from benchmarks.harness import accuracy, empty_cache, run, shuffled_rows
+from benchmarks.labelling import plain_requests
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.records import Record
 from bureau.models.card import make_card

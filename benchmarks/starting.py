@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from bureau.benchmarks.drawing import partly_labelled
-from bureau.benchmarks.harness import FOLDER, run, shuffled_rows
+from benchmarks.drawing import partly_labelled
+from benchmarks.harness import FOLDER, run, shuffled_rows
 from bureau.files.records import Record
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dateutil.parser import parse
 
-from bureau.benchmarks.harness import accuracy, half, micro_f1, run, scores, shuffled_rows
+from benchmarks.harness import accuracy, half, micro_f1, run, scores, shuffled_rows
 from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import folded

@@ -5,8 +5,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from bureau.benchmarks.harness import shuffled_rows
-from bureau.benchmarks.in_process import Learning, User
+from benchmarks.harness import shuffled_rows
+from benchmarks.in_process import Learning, User
 from bureau.files.records import Record
 from bureau.jobs.output.counts import count_labels
 from bureau.jobs.spec import Job

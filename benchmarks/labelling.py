@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from bureau.benchmarks.drawing import partly_labelled, spliced
-from bureau.benchmarks.harness import (
+from benchmarks.drawing import partly_labelled, spliced
+from benchmarks.harness import (
     FOLDER,
     accuracy,
     empty_cache,
@@ -13,7 +13,7 @@ from bureau.benchmarks.harness import (
     scores,
     shuffled_rows,
 )
-from bureau.benchmarks.peers.as_a_peer import tf_idf
+from benchmarks.peers.as_a_peer import tf_idf
 from bureau.cascade.kinds.label_sets import joined, parted
 from bureau.cascade.kinds.label_words import spoken
 from bureau.files.folders import cache_folder

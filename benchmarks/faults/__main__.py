@@ -1,4 +1,4 @@
-"""`python -m bureau.benchmarks.faults` runs the campaign, and writes results/faults.csv."""
+"""`python -m benchmarks.faults` runs the campaign, and writes results/faults.csv."""
 
 import argparse
 import os
@@ -9,11 +9,10 @@ import sys
 from pathlib import Path
 from tempfile import mkdtemp
 
-from bureau.benchmarks.faults.campaign import campaign, schedule
-from bureau.benchmarks.faults.scenarios import FAULTS, MOUNTING
-from bureau.benchmarks.faults.site import BrokenPromiseError
+from benchmarks.faults.campaign import campaign, schedule
+from benchmarks.faults.scenarios import FAULTS, MOUNTING
+from benchmarks.faults.site import BrokenPromiseError
 from bureau.files.errors import warn
-from bureau.files.processes import python
 from bureau.files.tables import write_table
 
 _TABLE = Path("results/faults.csv")
@@ -25,13 +24,13 @@ def _enter_own_mounts() -> bool:
     """Start again where mounts need no root, and are seen by no other program."""
     is_inside = _INSIDE in os.environ
     if not is_inside and shutil.which("unshare") and not subprocess.call([*_UNSHARE, "true"]):
-        command = [*_UNSHARE, *python("bureau.benchmarks.faults"), *sys.argv[1:]]
+        command = [*_UNSHARE, sys.executable, "-m", "benchmarks.faults", *sys.argv[1:]]
         os.execvpe("unshare", command, os.environ | {_INSIDE: "1"})
     return is_inside
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m bureau.benchmarks.faults", description=__doc__)
+    parser = argparse.ArgumentParser("python -m benchmarks.faults", description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--short", action="store_true", help="each fault once, and two kills")
     parser.add_argument("--kills", type=int, help="(default: 50)")

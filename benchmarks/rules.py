@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from bureau.benchmarks.extraction import gold_amount, gold_date, receipts_of
-from bureau.benchmarks.harness import shuffled_rows
+from benchmarks.extraction import gold_amount, gold_date, receipts_of
+from benchmarks.harness import shuffled_rows
 from bureau.cascade.kinds.candidates import MEASURED, candidates_of
 from bureau.cascade.kinds.quoting import reading_of
 from bureau.cascade.types import Task

@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from bureau.benchmarks.harness import half, run, shuffled_rows
+from benchmarks.harness import half, run, shuffled_rows
 from bureau.files.records import Record
 
 _CONFIDENT = 0.9  # Without a caveat, a row is likely from this confidence.

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.special import log_softmax
 
-from bureau.benchmarks.reference.chats import CHATS, tokens_of_both
+from benchmarks.reference.chats import CHATS, tokens_of_both
 from bureau.files.errors import BureauError, describe, suggest
 from bureau.files.folders import repository_folder
 from bureau.files.records import Record

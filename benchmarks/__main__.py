@@ -1,4 +1,4 @@
-"""`python -m bureau.benchmarks NAME ...` prints one benchmark's figures as JSON."""
+"""`python -m benchmarks NAME ...` prints one benchmark's figures as JSON."""
 
 import argparse
 import inspect
@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bureau.benchmarks import (
+from benchmarks import (
     extraction,
     labelling,
     opening,
@@ -48,7 +48,7 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m bureau.benchmarks")
+    parser = argparse.ArgumentParser("python -m benchmarks")
     commands = parser.add_subparsers(dest="name", required=True)
     for name, run in BENCHMARKS.items():
         command = commands.add_parser(name, help=run.__doc__, description=run.__doc__)

@@ -14,7 +14,7 @@ from tempfile import TemporaryFile
 
 import psutil
 
-from bureau.benchmarks.faults.workloads import Workload
+from benchmarks.faults.workloads import Workload
 from bureau.files.records import read_records
 from bureau.files.shipped import PACKAGE, ROOT
 from bureau.models.cache import KEY_LENGTH, is_sound

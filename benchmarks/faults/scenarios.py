@@ -13,8 +13,8 @@ from sys import prefix
 
 import psutil
 
-from bureau.benchmarks.faults.site import BrokenPromiseError, Site, expect
-from bureau.benchmarks.faults.workloads import EMBEDDER, JOB, MODEL
+from benchmarks.faults.site import BrokenPromiseError, Site, expect
+from benchmarks.faults.workloads import EMBEDDER, JOB, MODEL
 from bureau.files.folders import models_folder, repository_folder
 from bureau.files.shipped import PACKAGE, ROOT
 from bureau.workflow.settings import load_settings

@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from bureau.benchmarks.in_process import Learning, User
-from bureau.benchmarks.rounds import job_for, rows_of
+from benchmarks.in_process import Learning, User
+from benchmarks.rounds import job_for, rows_of
 from bureau.files.records import Record
 from bureau.studies.statistics import wilson
 

@@ -9,7 +9,7 @@ from itertools import compress
 from pathlib import Path
 from typing import cast
 
-from bureau.benchmarks.harness import FOLDER, half, run, scores, shuffled_rows
+from benchmarks.harness import FOLDER, half, run, scores, shuffled_rows
 from bureau.cascade.kinds.yes_no import YES
 from bureau.files.errors import BureauError
 from bureau.files.records import Record, read_records

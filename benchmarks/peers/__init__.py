@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 from uuid import uuid4
 
-from bureau.benchmarks.drawing import partly_labelled, spliced
-from bureau.benchmarks.harness import FOLDER, accuracy, empty_cache, run, shuffled_rows
+from benchmarks.drawing import partly_labelled, spliced
+from benchmarks.harness import FOLDER, accuracy, empty_cache, run, shuffled_rows
 from bureau.files.errors import BureauError
 from bureau.files.records import Record, read_record
 from bureau.jobs.names import EMBEDDER_CARD
