@@ -1,19 +1,27 @@
 """Real embedders, against the vectors of sentence-transformers."""
 
 import json
+import shutil
+import subprocess
+import sys
 
+import ml_dtypes
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from bureau.files.errors import BureauError
+from bureau.files.folders import repository_folder
+from bureau.files.processes import child
 from bureau.files.shipped import ROOT
 from bureau.models.card import make_card
 from bureau.models.engines import Settings
-from bureau.models.engines.embedder.store import usage
+from bureau.models.engines.embedder.encoder import Encoder
+from bureau.models.engines.embedder.store import obtain_embedder, usage
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
 from bureau.models.vectors import as_matrix
-from hubs import serving
+from hubs import as_the_hub
 
 REFERENCE = json.loads((ROOT / "tests/reference_vectors.json").read_bytes())
 SOURCE = {"repo": "some/embedder", "revision": "main"}
@@ -33,11 +41,7 @@ def test_vectors_are_those_of_sentence_transformers(model, defaults, tmp_path_fa
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    with serving({}) as server:
-        monkeypatch.setenv("BUREAU_MODELS", str(tmp_path))
-        url = f"http://127.0.0.1:{server.server_port}/{{}}/resolve/{{revision}}/{{}}"
-        monkeypatch.setattr("bureau.models.hub.hf_hub_url", url.format)
-        monkeypatch.setattr("bureau.models.hub.build_hf_headers", dict)
+    with as_the_hub({}, tmp_path, monkeypatch) as server:
         yield server
 
 
@@ -61,3 +65,41 @@ def test_another_pooling_is_refused(hub):
     hub.files[POOLING] = b'{"pooling_mode_lasttoken": true}'
     with pytest.raises(BureauError, match="pools by lasttoken"):
         usage(SOURCE)
+
+
+def test_a_passing_refusal_is_not_taken_for_a_missing_file(hub):
+    hub.files[POOLING] = b'{"pooling_mode": "cls"}'
+    hub.refusals += [(403, {})]
+    with pytest.raises(BureauError, match=r"HTTP 403.*`pooling` and `prefix` can be set"):
+        usage(SOURCE | {"prefix": ""})
+    assert usage(SOURCE)["pooling"] == "cls"
+
+
+def test_a_refusal_that_a_release_stored_is_put_right_once_the_hub_answers(hub):
+    path = repository_folder(**SOURCE) / POOLING
+    path.parent.mkdir(parents=True)
+    path.write_text("{}")
+    hub.files[POOLING] = b'{"pooling_mode": "cls"}'
+    hub.refusals += [(403, {})]
+    assert [usage(SOURCE | {"prefix": ""})["pooling"] for _ in range(2)] == ["mean", "cls"]
+
+
+def test_weights_in_bfloat16_and_with_tensorflows_names_give_the_same_vectors(defaults, tmp_path):
+    usual = obtain_embedder(defaults["embedders"]["english"])
+    for name in ("config.json", "tokenizer.json"):
+        shutil.copy(usual / name, tmp_path)
+    tensors = {
+        name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): tensor.astype(
+            ml_dtypes.bfloat16
+        )
+        for name, tensor in load_file(usual / "model.safetensors").items()
+    }
+    save_file(tensors, tmp_path / "model.safetensors")
+    # In a new process, as this one has taught NumPy bfloat16 already.
+    program = (
+        "import pathlib, sys; from bureau.models.engines.embedder.encoder import Encoder; "
+        "print(Encoder(pathlib.Path(sys.argv[1]), 1).encode(sys.argv[2:])[0].tolist())"
+    )
+    with child([sys.executable, "-c", program, tmp_path, "A card"], stdout=subprocess.PIPE) as run:
+        vector = json.loads(run.communicate()[0])
+    assert 0.999 < Encoder(usual, 1).encode(["A card"])[0] @ vector < 1

@@ -3,7 +3,6 @@
 import json
 import shutil
 from datetime import date
-from email.utils import formatdate
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,10 +19,10 @@ from bureau.models import hub
 from bureau.models.card import make_card, weights_of
 from bureau.models.engines.embedder.store import obtain_embedder
 from bureau.models.engines.llama.store import obtain
-from hubs import serving
+from hubs import as_the_hub
 from random_models import llama, write_model
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.versions]
 
 HUB_FILE = {"repo": "owner/model", "file": "m.gguf"}
 CONVERTED = {"repo": "owner/model", "quantise": "Q8_0"}
@@ -32,12 +31,7 @@ WEIGHTS = bytes(range(256)) * 8192
 
 @pytest.fixture
 def server(tmp_path, monkeypatch, card):
-    with serving({"m.gguf": WEIGHTS}) as server:
-        url = f"http://127.0.0.1:{server.server_port}/{{}}/resolve/{{revision}}/{{}}"
-        monkeypatch.setattr(hub, "hf_hub_url", url.format)
-        monkeypatch.setattr(hub, "build_hf_headers", dict)
-        monkeypatch.setattr(hub.time, "sleep", lambda _: None)
-        monkeypatch.setenv("BUREAU_MODELS", str(tmp_path / "models"))
+    with as_the_hub({"m.gguf": WEIGHTS}, tmp_path, monkeypatch) as server:
         yield server
 
 
@@ -47,22 +41,6 @@ def originals(card, pytestconfig):
     names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
     source = card["source"]
     return {name: hub.download(source["repo"], source["revision"], name, folder) for name in names}
-
-
-def test_a_download_shows_progress_and_goes_on_where_it_stopped(server, capsys):
-    server.garble = lambda data: data[: 1 << 18]
-    with pytest.raises(BureauError, match=r"cannot download m\.gguf of owner/model"):
-        obtain(HUB_FILE)
-    server.garble = bytes
-    assert obtain(HUB_FILE)[0].read_bytes() == WEIGHTS
-    assert server.transfers[-1] == ("m.gguf", hub.ATTEMPTS << 18)
-    assert "m.gguf: 100%" in capsys.readouterr().err
-
-
-def test_a_damaged_download_is_refused(server):
-    server.garble = lambda data: data[::-1]
-    with pytest.raises(BureauError, match="arrived damaged"):
-        obtain(HUB_FILE)
 
 
 def test_a_stored_model_is_fetched_again_only_if_it_is_damaged(server):
@@ -89,32 +67,6 @@ def test_a_model_that_cannot_be_had_is_an_error(server):
         obtain(HUB_FILE | {"file": "other.gguf"})
     with pytest.raises(BureauError, match=r"m\.gguf is not a whole GGUF"):
         make_card("m", HUB_FILE)
-
-
-@pytest.mark.parametrize(
-    ("code", "cause"),
-    [
-        ("GatedRepo", "is gated. Accept"),
-        ("RepoNotFound", "no such repository"),
-        ("RevisionNotFound", "no such revision"),
-        ("EntryNotFound", "no such file"),
-    ],
-)
-def test_a_gated_model_is_told_from_a_wrong_name(server, code, cause):
-    server.refusals = [(401, {"X-Error-Code": code})]
-    with pytest.raises(BureauError, match=cause):
-        obtain(HUB_FILE)
-
-
-def test_the_hubs_wait_is_honoured_unless_it_is_very_long(server, monkeypatch):
-    monkeypatch.setattr(hub.time, "sleep", (waits := []).append)
-    later = formatdate(hub.time.time() + 90, usegmt=True)
-    server.refusals = [(429, {"Retry-After": each}) for each in ("40", later, "soon")]
-    assert obtain(HUB_FILE)[0].read_bytes() == WEIGHTS
-    assert waits[0] == 40 and 40 < waits[1] <= 90 and waits[2:] == [3]
-    server.refusals = [(429, {"Retry-After": "3600"})]
-    with pytest.raises(BureauError, match=r"HTTP 429.*wait of 3600 s"):
-        obtain(HUB_FILE | {"repo": "owner/other"})
 
 
 @pytest.mark.parametrize(
@@ -145,7 +97,7 @@ def test_damaged_originals_are_named(originals, server):
         obtain(CONVERTED)
 
 
-def test_weights_in_several_files_are_converted(originals, server, card):
+def test_weights_in_several_files_are_converted(originals, server, card, capsys):
     tensors = load_file(originals["model.safetensors"])
     places = {name: f"part-{len(name) % 2}.safetensors" for name in tensors}
     server.files = {name: path.read_bytes() for name, path in originals.items()}
@@ -156,6 +108,7 @@ def test_weights_in_several_files_are_converted(originals, server, card):
     converted = make_card("parts", CONVERTED)
     assert converted["sha256"] == card["sha256"]
     kept = {path.name for path in Path(converted["path"]).parent.iterdir()} - {".lock"}
+    assert "Q8_0.gguf: 100%" in capsys.readouterr().err
     assert kept == {"Q8_0.gguf", "Q8_0.gguf.sha256"}
 
 

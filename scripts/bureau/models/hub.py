@@ -1,31 +1,38 @@
-"""Downloads from the Hugging Face hub.
-
-The hub's own client starts a file afresh in each process, so the transfer is done here.
-"""
+"""Downloads from the Hugging Face hub into Bureau's folder of models."""
 
 import json
-import time
+import os
+import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
-import requests
-from huggingface_hub import constants, hf_hub_url
+# Otherwise the client tells the hub which other tools run here. It reads this as it is imported.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+import httpx2
+import huggingface_hub as hf
+from huggingface_hub import errors
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
-from tqdm import tqdm
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
 from bureau.files.errors import BureauError, warn
 from bureau.files.records import file_digest
+from bureau.models.progress import ByteBar
 
-ATTEMPTS = 4
-SHA256_LENGTH = 64
-_LONGEST_WAIT = 600  # Seconds. The hub counts requests in windows of five minutes.
+_COMMIT = re.compile("[0-9a-f]{40}")
+_CHECKSUM_SECONDS = 30
+_ADVICE = {
+    errors.GatedRepoError: "the model is gated. Accept its terms on its page, and set HF_TOKEN",
+    errors.RepositoryNotFoundError: (
+        "there is no such repository. Check `repo`; a private one needs HF_TOKEN"
+    ),
+    errors.RevisionNotFoundError: "the repository has no such revision. Check `revision`",
+}
 
 
 class NotOnHubError(BureauError):
-    """The hub answered that it has no such file."""
+    """The hub answered that the repository has no such file."""
 
 
 def is_whole(path: Path) -> bool:
@@ -41,106 +48,81 @@ def is_whole(path: Path) -> bool:
 
 
 def download(repo: str, revision: str, name: str, folder: Path) -> Path:
-    """The file's path under `folder`. A transfer that was cut goes on where it stopped."""
+    """Return the file's path under `folder`, and fetch it unless it is there and whole."""
     target = folder / name
-    if is_whole(target):
-        return target
-    if target.exists():
-        warn(f"{target} is damaged, and is fetched again")
-    place = f"{name} of {repo} at revision {revision}"
-    if constants.HF_HUB_OFFLINE:
-        raise BureauError(f"{place} is not in {folder}, and HF_HUB_OFFLINE is set")
-    url = hf_hub_url(repo, name, revision=revision)
-    for attempt in range(1, ATTEMPTS + 1):
-        try:
-            _transfer(url, target, place)
-            break
-        except requests.RequestException as error:
-            wait = _asked_wait(error.response)
-            if attempt == ATTEMPTS or wait > _LONGEST_WAIT:
-                raise _failure(place, error, wait) from None
-            if wait:
-                warn(f"the hub is busy, and asks for a wait of {wait:.0f} s")
-            time.sleep(max(attempt, wait))
+    if not is_whole(target):
+        if target.exists():
+            warn(f"{target} is damaged, and is fetched again")
+        fetch(repo, revision, name, folder)
     return target
 
 
-def _asked_wait(response: requests.Response | None) -> float:
-    """The seconds in its Retry-After header, which may also be a date."""
-    with suppress(InvalidHeader):
-        if response is not None and (header := response.headers.get("Retry-After")):
-            return Retry().parse_retry_after(header)
-    return 0
+def fetch(repo: str, revision: str, name: str, folder: Path) -> None:
+    """Put the hub's file in `folder`, which the caller has locked."""
+    # A fixed name: what a killed run leaves behind is deleted by the next.
+    draft = folder / ".download"
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        path = _copied(repo, revision, name, draft) or _transferred(repo, revision, name, draft)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.replace(folder / name)
+    except (httpx2.HTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError) as error:
+        raise _failure(f"{name} of {repo} at revision {revision}", error) from None
+    except (ValueError, httpx2.InvalidURL) as error:
+        raise BureauError(f"cannot download {name} of {repo}: {error}") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
-def _failure(place: str, error: requests.RequestException, wait: float) -> BureauError:
-    response = error.response
-    cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
-    advice = f"The hub asks for a wait of {wait:.0f} s, so" if wait else "Check the connection and"
-    return BureauError(
-        f"cannot download {place} ({cause}). {advice} run again: "
-        "the download goes on where it stopped"
-    )
+def _copied(repo: str, revision: str, name: str, folder: Path) -> Path | None:
+    """Copy the file from the cache under HF_HOME, where the hub could not name a newer one."""
+    if not (_COMMIT.fullmatch(revision) or hf.is_offline_mode()):
+        return None
+    cached = hf.try_to_load_from_cache(repo, name, revision=revision)
+    if cached is hf._CACHED_NO_EXIST:  # Documented, despite its name.
+        raise NotOnHubError(f"{repo} has no {name} at revision {revision}")
+    if not isinstance(cached, str) or not is_whole(Path(cached)):
+        return None
+    folder.mkdir(parents=True)
+    return Path(shutil.copyfile(cached, folder / "copy"))
 
 
-def _refusal(response: requests.Response, place: str) -> BureauError:
-    """A gated model and a wrong name can both get HTTP 401. A header tells them apart."""
-    start = f"the hub refuses {place} (HTTP {response.status_code})"
-    match response.headers.get("X-Error-Code"):
-        case "GatedRepo":
-            return BureauError(
-                f"{start}: the model is gated. Accept its terms on its page, and set HF_TOKEN"
-            )
-        case "RepoNotFound":
-            return NotOnHubError(
-                f"{start}: there is no such repository. Check `repo`; a private one needs HF_TOKEN"
-            )
-        case "RevisionNotFound":
-            return NotOnHubError(f"{start}: the repository has no such revision. Check `revision`")
-        case "EntryNotFound":
-            return NotOnHubError(f"{start}: the repository has no such file")
-    return NotOnHubError(
-        f"{start}. Check the names, set HF_TOKEN if the model is gated, "
-        "or give a local GGUF file as `path`"
-    )
+def _transferred(repo: str, revision: str, name: str, folder: Path) -> Path:
+    """Download the file. The client checks its size alone, so the checksum is compared here."""
+    path = hf.hf_hub_download(repo, name, revision=revision, local_dir=folder, tqdm_class=ByteBar)
+    if (checksum := _checksum(repo, revision, name)) and file_digest(Path(path)) != checksum:
+        raise BureauError(f"{name} of {repo} arrived damaged (wrong SHA-256); run again")
+    return Path(path)
 
 
-def _transfer(url: str, target: Path, place: str) -> None:
-    headers = {**build_hf_headers(), "Accept-Encoding": "identity"}
-    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-    head = requests.head(url, headers=headers, timeout=timeout, allow_redirects=True)
-    if head.status_code in (401, 403, 404):
-        raise _refusal(head, place)
-    head.raise_for_status()
-    # A large file's checksum is on the hub's redirect; the store behind it has a tag of its own.
-    linked = [
-        hop.headers["X-Linked-Etag"] for hop in head.history if "X-Linked-Etag" in hop.headers
-    ]
-    tag = "".join(filter(str.isalnum, [*linked, head.headers.get("ETag", "")][0]))
-    size = int(head.headers.get("Content-Length", 0))
-
-    # The tag is in the name, so that two versions of a file are never joined.
-    partial = target.with_name(f"{target.name}.{tag[:16]}.partial")
-    partial.parent.mkdir(parents=True, exist_ok=True)
-    have = partial.stat().st_size if partial.exists() else 0
-    if have < size or not size:
-        wanted = {**headers, "Range": f"bytes={have}-"} if have and size else headers
-        with requests.get(url, headers=wanted, timeout=timeout, stream=True) as response:
-            response.raise_for_status()
-            _save(response, partial, have if response.status_code == 206 else 0, size, target.name)
-    if partial.stat().st_size < size:
-        raise requests.ConnectionError
-    if len(tag) == SHA256_LENGTH and file_digest(partial) != tag:
-        partial.unlink()
-        raise BureauError(f"{place} arrived damaged (wrong SHA-256); run again")
-    partial.replace(target)
+def _checksum(repo: str, revision: str, name: str) -> str | None:
+    """Return the SHA-256 that the hub gives for a large file. A mirror's own ETag is none."""
+    with suppress(httpx2.HTTPError):
+        head = hf.get_session().head(
+            hf.hf_hub_url(repo, name, revision=revision),
+            headers=build_hf_headers(),
+            follow_redirects=False,
+            timeout=_CHECKSUM_SECONDS,
+        )
+        if found := re.search("[0-9a-f]{64}", head.headers.get("X-Linked-Etag", "")):
+            return found[0]
+    return None
 
 
-def _save(response: requests.Response, partial: Path, have: int, size: int, label: str) -> None:
-    with (
-        partial.open("ab" if have else "wb") as file,
-        tqdm(desc=label, total=size, initial=have, unit="B", unit_scale=True, mininterval=1) as bar,
-    ):
-        for chunk in response.iter_content(1 << 18):
-            file.write(chunk)
-            bar.update(len(chunk))
+def _failure(place: str, error: BaseException) -> BureauError:
+    if hf.is_offline_mode():
+        return BureauError(f"{place} is not on this machine, and HF_HUB_OFFLINE is set")
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        error = error.__cause__ or error
+    if not isinstance(error, errors.HfHubHTTPError):
+        return BureauError(f"cannot download {place} ({error}). Check the connection and run again")
+    status = error.response.status_code
+    start = f"the hub refuses {place} (HTTP {status})"
+    for kind, advice in _ADVICE.items():
+        if isinstance(error, kind):
+            return BureauError(f"{start}: {advice}")
+    if status == 404 or isinstance(error, errors.RemoteEntryNotFoundError):
+        return NotOnHubError(f"{start}: the repository has no such file")
+    if status in (401, 403):
+        return BureauError(f"{start}. Check the names, and set HF_TOKEN if the model is gated")
+    return BureauError(f"{start}. Run again later")

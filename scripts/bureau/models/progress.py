@@ -1,12 +1,28 @@
-"""Requests done, tokens a second and time left, on standard error."""
+"""Progress bars on standard error."""
 
 import sys
 import time
+from typing import Any
 
 from tqdm import tqdm
 
 
+def _interval() -> float:
+    """Return the seconds between two updates. A log keeps every one of them."""
+    return 0.5 if sys.stderr.isatty() else 15
+
+
+class ByteBar(tqdm):  # type: ignore[type-arg]
+    """The progress of a download or a conversion."""
+
+    def __init__(self, **options: Any) -> None:
+        options |= {"unit": "B", "unit_scale": True, "mininterval": _interval()}
+        super().__init__(**options)
+
+
 class Progress:
+    """Requests done, tokens a second and time left."""
+
     def __init__(self, label: str, total: int) -> None:
         self._tokens = 0
         self._started = time.perf_counter()
@@ -14,7 +30,7 @@ class Progress:
             desc=label,
             total=total,
             bar_format="{desc} {n}/{total} requests{postfix}, {remaining} left |{bar}|",
-            mininterval=0.5 if sys.stderr.isatty() else 15,
+            mininterval=_interval(),
             miniters=0,
             smoothing=0,
         )

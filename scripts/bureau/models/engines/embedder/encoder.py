@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
@@ -19,17 +20,20 @@ WINDOW_TOKENS = 126  # With the two markers, the length that these models were t
 _BATCH_TOKENS = 512
 # BLAS gives a small product to another kernel, which rounds differently.
 _LEAST_ROWS = 32
-_MPNET_NAMES = {
+# MPNet's names, and those of models that came from TensorFlow.
+_OTHER_NAMES = {
     "attn.q.": "self.query.",
     "attn.k.": "self.key.",
     "attn.v.": "self.value.",
     "attn.o.": "output.dense.",
     "attention.LayerNorm.": "attention.output.LayerNorm.",
+    "LayerNorm.gamma": "LayerNorm.weight",
+    "LayerNorm.beta": "LayerNorm.bias",
 }
 
 
 def _bert_name(name: str) -> str:
-    for theirs, ours in _MPNET_NAMES.items():
+    for theirs, ours in _OTHER_NAMES.items():
         name = name.replace(theirs, ours)
     return name.removeprefix("bert.").removeprefix("mpnet.")
 

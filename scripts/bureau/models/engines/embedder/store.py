@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 
@@ -12,11 +13,12 @@ from bureau.files.errors import BureauError
 from bureau.files.folders import repository_folder
 from bureau.files.parts import model_digest
 from bureau.files.records import Record, replacing
-from bureau.models.hub import NotOnHubError, download, is_whole
+from bureau.models.hub import NotOnHubError, download, fetch, is_whole
 from bureau.models.request import Card
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
+_ABSENT = {"absent": True}
 _MODES = {"mean_tokens": "mean", "cls_token": "cls"}
 _MINI_LM = r"sentence-transformers/(all-MiniLM-L6|paraphrase-multilingual-MiniLM-L12)-v2"
 _KNOWN = {
@@ -40,23 +42,41 @@ def suits_int8(source: Record) -> bool:
     return bool(re.fullmatch(f"{_MINI_LM}|sentence-transformers/all-mpnet-base-v2", source["repo"]))
 
 
+def _lock(source: Record) -> FileLock:
+    _folder(source).mkdir(parents=True, exist_ok=True)
+    return FileLock(_folder(source) / ".lock")
+
+
 def obtain_embedder(source: Record) -> Path:
     if not is_stored(source):
-        _folder(source).mkdir(parents=True, exist_ok=True)
-        with FileLock(_folder(source) / ".lock"):
+        with _lock(source):
             for name in _FILES:
                 download(source["repo"], source["revision"], name, _folder(source))
     return _folder(source)
 
 
+def _fetch_settings(source: Record, name: str) -> None:
+    """Fetch a file of settings, or note that the repository has none, so as to ask only once."""
+    with _lock(source):
+        try:
+            fetch(source["repo"], source["revision"], name, _folder(source))
+        except NotOnHubError:
+            with replacing(_folder(source) / name) as draft:
+                draft.write_text(json.dumps(_ABSENT))
+
+
 def _settings(source: Record, name: str) -> Record:
-    """A file that the repository lacks is stored empty, so that the hub is asked once."""
-    try:
-        download(source["repo"], source["revision"], name, _folder(source))
-    except NotOnHubError:
-        with replacing(_folder(source) / name) as draft:
-            draft.write_text("{}")
-    return dict(json.loads((_folder(source) / name).read_bytes()))
+    path = _folder(source) / name
+    if not is_whole(path):
+        try:
+            _fetch_settings(source, name)
+        except BureauError as error:
+            raise BureauError(f"{error}. Its `pooling` and `prefix` can be set instead") from None
+    elif path.read_bytes() == b"{}":
+        # An earlier release stored this after any refusal, even a passing one.
+        with suppress(BureauError, OSError):
+            _fetch_settings(source, name)
+    return dict(json.loads(path.read_bytes()))
 
 
 def _pooling(source: Record) -> str:

@@ -123,10 +123,10 @@ def download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
     fetch = partial(download, repo, revision, folder=folder)
     try:
         return [fetch("model.safetensors")]
-    except NotOnHubError as refusal:
+    except BureauError as refusal:  # A mirror, or the cache with no network, may not say why.
         try:
             index = convert.read_json(fetch("model.safetensors.index.json"))
-        except NotOnHubError:
+        except BureauError:
             raise refusal from None
     # Only the last part of a name: the index must not choose where files are written.
     return [fetch(Path(name).name) for name in sorted(set(index["weight_map"].values()))]
