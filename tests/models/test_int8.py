@@ -70,6 +70,23 @@ def test_without_a_compiler_32_bits_are_used_and_cached_as_such(
     assert "8-bit embedder cannot be built" in capsys.readouterr().err
 
 
+def test_each_processor_gets_kernels_that_it_can_run_from_a_shared_folder(tmp_path, monkeypatch):
+    (tmp_path / "a.c").write_text("int a;")
+    monkeypatch.setattr(compiling, "models_folder", lambda: tmp_path / "shared")
+    older = dict.fromkeys(("AVX2", "FMA3", "F16C"), True)
+    newer = older | {f"AVX512{name}": True for name in ("F", "BW", "VL", "VNNI")}
+
+    def library_on(features):
+        monkeypatch.setattr(compiling, "__cpu_features__", features)
+        return compiling.suits_processor() and compiling.compiled(tmp_path)
+
+    wide = library_on(newer)
+    monkeypatch.setenv("CC", "no-such-compiler")
+    assert (narrow := library_on(older)) != wide and not library_on({"AVX": True})
+    wide.unlink()
+    assert library_on(newer) == narrow
+
+
 @pytest.mark.parametrize(
     ("name", "is_large", "given", "precision"),
     [

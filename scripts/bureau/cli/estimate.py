@@ -6,13 +6,16 @@ from bureau.cascade.kinds.weighing import MANY_LABELS
 from bureau.cascade.types import text_of
 from bureau.files.records import Record
 from bureau.jobs.inputs import Inputs
+from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.jobs.learning.teaching import budget_of, tokens_of
 from bureau.jobs.spec import Job
+from bureau.models import compiling
 
 # For each core, on an Ice Lake Xeon.
 _TOKENS_A_SECOND = 80  # Read by a model of a billion parameters. Writing one takes thrice as long.
 _EMBEDDED_CHARACTERS_A_SECOND = 6500
 _INT8_GAIN = 3  # Of a large file's embedder. The large embedder is about as fast as the usual one.
+_LARGE_EMBEDDER_COST = 7  # In 32 bits.
 _CHARACTERS_A_TOKEN = 3
 _STARTUP_SECONDS = 4
 _USUAL_BILLIONS = 1.7
@@ -46,6 +49,13 @@ def rounds_needed(job: Job, inputs: Inputs, teaching: Record) -> int:
     return rounds if _all_tokens(inputs, teaching) > budget else min(1, rounds)
 
 
+def _embedding_rate(inputs: Inputs) -> float:
+    if compiling.suits_processor() and not compiling.lacks_compiler():
+        return _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if inputs.plan["is_large"] else 1)
+    is_large_embedder = inputs.plan["embedder"] == LARGE_EMBEDDER
+    return _EMBEDDED_CHARACTERS_A_SECOND / (_LARGE_EMBEDDER_COST if is_large_embedder else 1)
+
+
 def estimate(
     job: Job, inputs: Inputs, models: list[str], cores: int, teaching: Record
 ) -> list[str]:
@@ -66,8 +76,7 @@ def estimate(
         share = "every text" if whole <= budget else "some texts, to teach the learned tier"
         about = [f"The language model would read {share}: {round(tokens):,} tokens."]
     tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
-    rate = _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if inputs.plan["is_large"] else 1)
-    least = _STARTUP_SECONDS + (learned != "none") * characters / rate / cores
+    least = _STARTUP_SECONDS + (learned != "none") * characters / _embedding_rate(inputs) / cores
     most = least + sum(tiers)
     least += 0 if learned == "answers" else sum(tiers if learned == "taught" else tiers[:1])
     upper = f", and up to {_duration(most)} if every tier is asked about every row"

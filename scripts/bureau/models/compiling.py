@@ -4,10 +4,13 @@ import hashlib
 import os
 import platform
 import shlex
+import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
-from llama_cpp._ggml import libggml
+# NumPy asks the processor itself. A build's flags tell only of the machine that compiled it.
+from numpy._core._multiarray_umath import __cpu_features__
 
 from bureau.files.folders import models_folder
 from bureau.files.records import replacing
@@ -18,23 +21,44 @@ _VNNI_FLAGS = "-mavx512f -mavx512bw -mavx512vl -mavx512vnni"
 FAILURES = (OSError, subprocess.CalledProcessError)
 
 
+def _has(*features: str) -> bool:
+    return all(map(__cpu_features__.get, features))
+
+
 def suits_processor() -> bool:
-    features = (libggml.ggml_cpu_has_avx2, libggml.ggml_cpu_has_fma, libggml.ggml_cpu_has_f16c)
-    return platform.machine() == "x86_64" and all(has() for has in features)
+    return platform.machine() == "x86_64" and _has("AVX2", "FMA3", "F16C")
 
 
 def flags() -> str:
-    return f"{FLAGS} {_VNNI_FLAGS}" if libggml.ggml_cpu_has_avx512_vnni() else FLAGS
+    has_vnni = _has("AVX512F", "AVX512BW", "AVX512VL", "AVX512VNNI")
+    return f"{FLAGS} {_VNNI_FLAGS}" if has_vnni else FLAGS
+
+
+def lacks_compiler() -> bool:
+    """Return whether there is none and the user named none, as is usual for the base install."""
+    return "CC" not in os.environ and not shutil.which("cc")
 
 
 def compiled(folder: Path) -> Path:
-    """The shared library of this folder's sources."""
+    """Return the shared library of this folder's sources that suits this processor best.
+
+    The one for AVX2 gives the same results. It is built too, and taken if the best one cannot be,
+    as other nodes that share the folder may have another processor and no compiler.
+    """
+    with suppress(*FAILURES):
+        _built(folder, FLAGS)
+    with suppress(*FAILURES):
+        return _built(folder, flags())
+    return _built(folder, FLAGS)
+
+
+def _built(folder: Path, options: str) -> Path:
     sources = sorted(folder.glob("*.[ch]"))
-    content = b"".join([flags().encode(), *(source.read_bytes() for source in sources)])
+    content = b"".join([options.encode(), *(source.read_bytes() for source in sources)])
     name = f"{platform.system()}-{hashlib.sha256(content).hexdigest()[:16]}.so"
     path = models_folder() / "kernels" / name
     if not path.exists():
-        command = [*shlex.split(os.environ.get("CC", "cc")), *flags().split()]
+        command = [*shlex.split(os.environ.get("CC", "cc")), *options.split()]
         with replacing(path) as draft:
             command += [*(str(each) for each in sources if each.suffix == ".c"), "-o", str(draft)]
             subprocess.run(command, check=True, capture_output=True)

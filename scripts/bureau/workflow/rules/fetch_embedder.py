@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bureau.files.errors import located
+from bureau.files.errors import located, warn
 from bureau.files.records import Record, read_record, write_records
 from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.models.card import make_card
@@ -14,11 +14,14 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     if not has_long_text and (job["learned"] == "none" or not settings["needs_vectors"]):
         return write_records(card, [])
     # Late: most jobs need no hub.
+    from bureau.models import compiling
     from bureau.models.engines.embedder.store import is_stored, suits_int8
 
     name, source = job["embedder"], settings["embedders"][job["embedder"]]
     if (job.get("is_large") or name == LARGE_EMBEDDER) and suits_int8(source):
         source = {"precision": "int8"} | source
+        if job.get("is_large") and compiling.suits_processor() and compiling.lacks_compiler():
+            warn("with a C compiler, these texts would be embedded several times as fast")
     if settings["cached_only"] and not is_stored(source):
         return write_records(card, [{"name": name, "pending": True}])
     with located(f"embedder {name}"):

@@ -47,8 +47,9 @@ def kernels() -> ctypes.CDLL | None:
     try:
         return ctypes.CDLL(str(compiling.compiled(Path(__file__).parent)))
     except compiling.FAILURES as error:
-        cause = compiling.cause_of(error)
-        warn(f"the 8-bit embedder cannot be built ({cause}), so the slower one is used")
+        if not compiling.lacks_compiler():
+            cause = compiling.cause_of(error)
+            warn(f"the 8-bit embedder cannot be built ({cause}), so the slower one is used")
         return None
 
 
