@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from bureau.files.records import Record
 from bureau.models.engines.llama import quantiser
 from bureau.models.engines.llama.architectures import REMEDY, architecture_of
 from bureau.models.engines.llama.tensors import tensors_in
+from bureau.models.progress import ByteBar
 
 LLAMA3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -33,6 +35,11 @@ class _Original(NamedTuple):
     file: Path
     name: str
     shape: list[int]
+
+    @property
+    def hollow_shape(self) -> list[int]:
+        """A matrix of one row would be taken for a vector, and left as it is."""
+        return [2, *self.shape[1:]] if self.shape[1:] else self.shape
 
 
 def read_json(path: Path) -> Record:
@@ -74,16 +81,22 @@ def convert(folder: Path, weights: list[Path], target: Path, kind: str) -> None:
     try:
         write_hollow(folder, config, originals, hollow)
         quantiser.lay_out(hollow, target, kind)
+        _restore_rows(target, originals)
     finally:
         hollow.unlink(missing_ok=True)
-    with target.open("r+b") as file:
-        for tensor in tensors_in(target):
+    tensors = tensors_in(target)
+    with (
+        target.open("r+b") as file,
+        ByteBar(desc=f"{kind}.gguf", total=sum(tensor.size for tensor in tensors)) as bar,
+    ):
+        for tensor in tensors:
             file.seek(tensor.offset)
             file.write(quantiser.quantised(_read(originals[tensor.name], config), tensor))
+            bar.update(tensor.size)
 
 
 def write_hollow(folder: Path, config: Record, originals: dict[str, _Original], path: Path) -> None:
-    """The whole model but its weights, which are a hole in the file and so take no disk space."""
+    """Write the model with a few rows of zeros for each matrix, which are quickly quantised."""
     architecture = architecture_of(config)
     writer = gguf.GGUFWriter(path, architecture.name)
     _add_shape(writer, config)
@@ -93,14 +106,30 @@ def write_hollow(folder: Path, config: Record, originals: dict[str, _Original], 
     room = writer.data_alignment
     for name, original in originals.items():
         kind = np.dtype(np.float32 if len(original.shape) == 1 else np.float16)
-        size = prod(original.shape) * kind.itemsize
-        writer.add_tensor_info(name, original.shape, kind, size)
+        size = prod(original.hollow_shape) * kind.itemsize
+        writer.add_tensor_info(name, original.hollow_shape, kind, size)
         room += writer.ggml_pad(size, writer.data_alignment)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_ti_data_to_file()
     writer.close()
     os.truncate(path, path.stat().st_size + room)
+
+
+def _restore_rows(path: Path, originals: dict[str, _Original]) -> None:
+    """Give each tensor of a hollow model its full shape, and room for its weights."""
+    tensors, room = tensors_in(path), 0
+    header = bytearray(path.read_bytes()[: tensors[0].offset])
+    for tensor in tensors:
+        original = originals[tensor.name]
+        shape, name = original.shape, struct.pack("<Q", len(tensor.name)) + tensor.name.encode()
+        # In the header, a name is followed by its tensor's rank, shape, type and place.
+        entry = len(shape), *reversed(shape), tensor.type, room
+        struct.pack_into(f"<I{len(shape)}QIQ", header, header.rindex(name) + len(name), *entry)
+        size = tensor.size * shape[0] // original.hollow_shape[0]
+        room += gguf.GGUFWriter.ggml_pad(size, gguf.GGUF_DEFAULT_ALIGNMENT)
+    path.write_bytes(header)
+    os.truncate(path, len(header) + room)
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: Record) -> None:

@@ -1,8 +1,10 @@
-"""llama.cpp's quantiser, in two halves, so that no copy at full precision is written to disk."""
+"""Quantising a model in two passes, so that no copy at full precision is written to disk."""
 
 import ctypes
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 from llama_cpp._ggml import libggml
 from numpy.typing import NDArray
 
+from bureau.models import compiling
 from bureau.models.engines.llama import library
 from bureau.models.engines.llama.tensors import Tensor
 from bureau.models.machine import usable_cores
@@ -19,7 +22,7 @@ _CHUNK_ROWS = 256
 
 
 def lay_out(hollow: Path, target: Path, kind: str) -> None:
-    """Quantise a model whose weights are all zero. That settles each tensor's type and place."""
+    """Quantise a model whose weights are all zero. That settles each tensor's type."""
     library.start()
     settings = llama_cpp.llama_model_quantize_default_params()
     settings.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{kind}")
@@ -30,20 +33,28 @@ def lay_out(hollow: Path, target: Path, kind: str) -> None:
         raise library.failure(f"cannot quantise to {kind} in {target.parent}")
 
 
+@cache
+def _own_search() -> ctypes.CDLL | None:
+    """Return `search.c`, or None where it cannot run. llama.cpp then gives the same, slowly."""
+    with suppress(*compiling.FAILURES):
+        if compiling.suits_processor():
+            search = ctypes.CDLL(str(compiling.compiled(Path(__file__).parent)))
+            search.quantise.restype = ctypes.c_bool
+            return search
+    return None
+
+
 def quantised(weights: NDArray[Any], tensor: Tensor) -> bytes:
-    """The bytes that belong in the tensor's place."""
-    rows = np.atleast_2d(weights)
+    """Return the bytes that belong in the tensor's place."""
+    rows, search = np.atleast_2d(weights), _own_search()
     result = np.empty((len(rows), tensor.size // len(rows)), np.uint8)
 
     def quantise(start: int) -> None:
         chunk = rows[start : start + _CHUNK_ROWS].astype(np.float32, order="C")
-        libggml.ggml_quantize_chunk(
-            tensor.type,
-            ctypes.c_void_p(chunk.ctypes.data),
-            ctypes.c_void_p(result[start].ctypes.data),
-            *map(ctypes.c_int64, (0, *chunk.shape)),
-            None,
-        )
+        places = ctypes.c_void_p(chunk.ctypes.data), ctypes.c_void_p(result[start].ctypes.data)
+        if not (search and search.quantise(tensor.type, *places, ctypes.c_int64(chunk.size))):
+            shape = map(ctypes.c_int64, (0, *chunk.shape))
+            libggml.ggml_quantize_chunk(tensor.type, *places, *shape, None)
 
     with ThreadPoolExecutor(usable_cores()) as threads:
         list(threads.map(quantise, range(0, len(rows), _CHUNK_ROWS)))
