@@ -51,6 +51,13 @@ SPECIALISED void fetch(const char *start, int bytes) {
     UNROLLED for (int at = 0; at < bytes; at += 64) _mm_prefetch(start + at, _MM_HINT_T1);
 }
 
+// Left to itself, the compiler loads the tokens again for each row, and reorders sums until they
+// spill. The loads then take longer than the products.
+static inline Vector in_register(Vector value) {
+    __asm__ volatile("" : "+v"(value));
+    return value;
+}
+
 // A tile of rows times one or two groups.
 SPECIALISED void times_groups(int type, int count, const int32_t codes[TILE][64],
                               const Scales *scales, int first, const Group *groups, Reals *totals) {
@@ -64,10 +71,11 @@ SPECIALISED void times_groups(int type, int count, const int32_t codes[TILE][64]
             runs[at] = type == Q6_K ? groups[at % count].sums[part] : (Vector){0};
         }
         UNROLLED for (int step = 0; step < steps; step++) {
+            const Vector one = in_register(groups[0].codes[start + step]);
+            const Vector other = count > 1 ? in_register(groups[1].codes[start + step]) : one;
             UNROLLED for (int at = 0; at < TILE * count; at++) {
                 Vector four = INTRINSIC(set1_epi32)(codes[at / count][start + step]);
-                runs[at] = add_step(runs[at], four, groups[at % count].codes[start + step]);
-                __asm__ volatile("" : "+v"(runs[at]));  // Reordered sums would spill.
+                runs[at] = in_register(add_step(runs[at], four, at % count ? other : one));
             }
         }
         UNROLLED for (int at = 0; at < TILE * count; at++) {
