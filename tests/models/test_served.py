@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.files.errors import BureauError
+from bureau.models.engines.server import client
 from bureau.models.engines.server.control_tokens import as_text
 from bureau.models.engines.server.top_tokens import option_logprobs
 from bureau.models.replies import reply_to
@@ -24,6 +25,7 @@ from servers import SETTINGS, ask, request, scripted
 pytestmark = pytest.mark.slow
 
 KEY = "a-key-made-up-for-this-test"
+FULL = "Context size has been exceeded."
 DONE = {"choices": [{"message": {"content": "done"}, "finish_reason": "stop"}]}
 
 
@@ -79,9 +81,10 @@ def test_a_policy_runs_on_a_real_server_and_no_file_holds_the_key(real, tmp_path
     assert not any(KEY.encode() in p.read_bytes() for p in tmp_path.rglob("*") if p.is_file())
 
 
-def test_a_passing_fault_is_tried_again_with_the_key(tmp_path, monkeypatch):
+@pytest.mark.parametrize("status", [500, 503])
+def test_a_passing_fault_is_tried_again_with_the_key(tmp_path, monkeypatch, status):
     monkeypatch.setenv("FAR_KEY", KEY)
-    script = [(503, {}), (200, DONE)]
+    script = [(status, {}), (200, DONE)]
     with scripted(lambda _: script.pop(0)) as (url, log):
         [reply] = ask(url, tmp_path, request("a", max_tokens=1), key_variable="FAR_KEY")
         with pytest.raises(BureauError, match="is not set"):
@@ -119,6 +122,48 @@ def test_a_timeout_ends_the_run_and_keeps_finished_replies(tmp_path):
             ask(url, tmp_path, *requests, timeout_seconds=1, retries=0, concurrency=1)
         over.set()
         assert [each["cached"] for each in ask(url, tmp_path, *requests)] == [True, False, False]
+
+
+def test_calls_that_fill_a_shared_context_are_sent_again_alone(tmp_path):
+    """As llama-server does, this fails every call that is under way when its context is full."""
+    together, running = threading.Barrier(3, timeout=60), []
+
+    def respond(body):
+        running.append(text := body["messages"][0]["content"])
+        is_first = [each["messages"][0]["content"] for _, each in log].count(text) == 1
+        if is_first:
+            together.wait()
+        time.sleep(0.05)
+        fits = not is_first and running == [text] and text != "long"
+        running.remove(text)
+        return (200, DONE) if fits else (500, {"error": {"message": FULL}})
+
+    with scripted(respond) as (url, log):
+        requests = [request(text, max_tokens=1) for text in ("a", "long", "b")]
+        first, long, last = ask(url, tmp_path, *requests, concurrency=3)
+    assert first["text"] == last["text"] == "done" and len(log) == 6
+    assert long["error"] == f"too long: the server says: {FULL}"
+
+
+def test_a_real_server_with_a_full_context_answers_every_request(card, tmp_path, monkeypatch):
+    full, is_full = [], client._is_full
+    monkeypatch.setattr(client, "_is_full", lambda each: full.append(is_full(each)) or full[-1])
+    flags = ["-np", "4", "--kv-unified", "-c", "256"]
+    requests = [request(f"Count to {n}00.", prefill="1, 2, 3,", max_tokens=80) for n in range(4)]
+    with serving(obtain_peers(), card["path"], 2, flags, [Call("", [], 9, [], "", {})]) as server:
+        replies = ask(f"{server.address}/v1", tmp_path, *requests)
+    assert any(full) and all(each["written_tokens"] for each in replies)
+
+
+def test_no_penalty_of_the_servers_own_applies_unless_it_refuses_the_fields(tmp_path):
+    def strict(body):
+        return (400, {"error": "unknown field"}) if "repetition_penalty" in body else (200, DONE)
+
+    with scripted(strict) as (url, log):
+        assert ask(url, tmp_path, request("a", max_tokens=1))[0]["text"] == "done"
+    (_, first), (_, second) = log
+    assert (first["repetition_penalty"], first["repeat_penalty"], first["top_p"]) == (1, 1, 1)
+    assert second["chat_template_kwargs"] == first["chat_template_kwargs"]
 
 
 def test_calls_overlap_up_to_the_bound(tmp_path):

@@ -3,7 +3,7 @@
 from bureau.files.records import Record, digest
 from bureau.models.chat import plain_chat
 from bureau.models.engines import Engine, OnTokens, Replies, Settings, Work
-from bureau.models.request import Card
+from bureau.models.request import Card, Prompt, Request
 
 REVISION = 2  # Raise this when a change to the way of asking changes any reply.
 # A server applies its own template. This one only shows the messages in a reply's file.
@@ -27,6 +27,11 @@ class Served(Engine):
 
     def identities(self, card: Card, settings: Settings) -> list[Record]:
         return [{"served_by": card["sha256"], "engine": REVISION}]
+
+    def cache_key(self, request: Request, prompt: Prompt) -> Record:
+        """A text that was stored without this mark may have been written under a penalty."""
+        mark = {"sampling": "plain"} if request.max_tokens else {}
+        return super().cache_key(request, prompt) | mark
 
     def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
         from bureau.models.engines.server import client, served

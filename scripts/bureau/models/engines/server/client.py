@@ -2,9 +2,11 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from threading import Lock, Semaphore
 from urllib.parse import urlsplit
 
 import requests
@@ -14,7 +16,7 @@ from urllib3.util import Retry
 from bureau.files.errors import BureauError, warn
 from bureau.files.records import Record
 
-_PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
+_PASSING_FAULTS = (408, 429, 502, 503, 504)  # With 500, the reply's text decides.
 _LONGEST_WAIT = 60
 _PEEK_SECONDS = 10
 _TOO_LONG = re.compile(r"context.{0,20}(size|length|window)", re.IGNORECASE)
@@ -61,10 +63,15 @@ def _key_of(server: Server) -> str:
     return key
 
 
+def _is_full(response: requests.Response) -> bool:
+    return response.status_code == 500 and bool(_TOO_LONG.search(response.text))
+
+
 class Client:
     def __init__(self, server: Server) -> None:
         self.server = server
         self._key = _key_of(server)
+        self._queue, self._places = Lock(), Semaphore(server.concurrency)
         self._session = session = self._new_session()
         retry = Retry(
             server.retries,
@@ -100,10 +107,14 @@ class Client:
             return response.text if response.status_code == 200 else ""
         return ""
 
-    def post(self, url: str, body: Record) -> Record:
+    def _send(self, url: str, body: Record, places: int) -> requests.Response:
+        """Send a call once that many of the server's places are free, and hold them meanwhile."""
         server = self.server
+        with self._queue:
+            for _ in range(places):
+                self._places.acquire()
         try:
-            response = self._session.post(
+            return self._session.post(
                 url,
                 json={"model": server.model, **body},
                 timeout=server.timeout_seconds,
@@ -111,6 +122,18 @@ class Client:
             )
         except requests.RequestException as error:
             raise BureauError(f"{server.url}: {self._cause(error)}") from None
+        finally:
+            self._places.release(places)
+
+    def post(self, url: str, body: Record) -> Record:
+        response = self._send(url, body, 1)
+        # llama-server's calls share one context, and all fail when it is full. One alone may fit.
+        if _is_full(response) and self.server.concurrency > 1:
+            response = self._send(url, body, self.server.concurrency)
+        for attempt in range(self.server.retries):
+            if response.status_code == 500 and not _is_full(response):
+                time.sleep(min(2**attempt, _LONGEST_WAIT) if attempt else 0)
+                response = self._send(url, body, self.server.concurrency)
         if response.status_code != 200:
             raise self._refusal(response)
         with self.reading():
@@ -142,7 +165,7 @@ class Client:
             said = said.replace(self._key, "(the key)")
         said = " ".join("".join(c if c.isprintable() else " " for c in said).split())[:300]
         code = response.status_code
-        if code == 413 or (code == 400 and _TOO_LONG.search(said)):
+        if code == 413 or (code in (400, 500) and _TOO_LONG.search(said)):
             return TooLongError(f"too long: the server says: {said}")
         if "token repeat limit" in said:  # Ollama gives up on a model that repeats itself.
             return UnansweredError(f"unanswered: the server says: {said}")

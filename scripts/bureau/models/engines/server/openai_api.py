@@ -6,6 +6,14 @@ from bureau.models.engines.server.client import BadRequestError, Client
 from bureau.models.engines.server.completion import Call, Completion, text_of, tokens_of
 from bureau.models.engines.server.ollama_api import check_options
 
+# vLLM takes these from the model's generation_config.json, and llama-server has its own defaults.
+# A penalty steers a model away from copying the text. The two servers name it differently.
+_PLAIN_SAMPLING: Record = {
+    **{"repetition_penalty": 1.0, "repeat_penalty": 1.0},
+    **{"presence_penalty": 0.0, "frequency_penalty": 0.0},
+    **{"top_p": 1.0, "top_k": -1, "min_p": 0.0},
+}
+
 
 def _thinking_fields(options: Record) -> list[Record]:
     """Ways to set thinking, the fullest first. Each holds all of the user's own options."""
@@ -52,7 +60,8 @@ def _completion(reply: Record) -> Completion:
 class OpenAiApi:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._ways = _thinking_fields(client.server.template_options)
+        thinking = _thinking_fields(client.server.template_options)
+        self._ways = [each | sampling for each in thinking for sampling in (_PLAIN_SAMPLING, {})]
 
     def _post(self, body: Record) -> Record:
         """A strict server refuses fields that it does not know, so they are left out in turn."""
