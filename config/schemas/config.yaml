@@ -238,6 +238,7 @@ properties:
         uniqueItems: true
         items: {type: integer, minimum: 1, maximum: 128}
       tokens: {type: integer, minimum: 1, maximum: 1024}
+      trust_local_users: {type: boolean}
   engine:
     type: object
     additionalProperties: false

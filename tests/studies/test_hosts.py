@@ -13,12 +13,14 @@ from hypothesis import strategies as st
 from bureau.cli.main import main
 from bureau.files import processes
 from bureau.files.errors import BureauError
+from bureau.files.records import write_records
 from bureau.models.engines import Settings
 from bureau.models.engines.llama.split import split_layers
 from bureau.models.replies import reply_to
 from bureau.models.request import Request
 from bureau.studies.hosts.relay import delayed
 from bureau.studies.hosts.workers import OWN_NETWORK, can_make_namespaces, worker
+from bureau.workflow.rules import time_hosts
 from bureau.workflow.settings import load_settings, workers_of
 from folders import Folder
 from tickets import Desk, load, save, tickets
@@ -91,7 +93,8 @@ def test_a_lost_worker_is_named_and_finished_replies_are_kept(addresses, tmp_pat
 
 def test_hosts_csv_compares_each_link_with_the_local_run(tmp_path):
     folder = Folder(tmp_path, ["hosts"])
-    folder.run("hosts={model: smollm2-135m, delays_ms: [1], sequences: [2], tokens: 3}")
+    small = "model: smollm2-135m, delays_ms: [1], sequences: [2], tokens: 3"
+    folder.run(f"hosts={{{small}, trust_local_users: true}}")
     table = folder.table("hosts")
     assert list(table.link) == ["local", "loopback", "namespaces"][: 2 + can_make_namespaces()]
     assert {*table.same_replies} == {2} and table.peak_mib[1] < table.peak_mib[0]
@@ -99,13 +102,31 @@ def test_hosts_csv_compares_each_link_with_the_local_run(tmp_path):
 
 def test_a_worker_listens_on_loopback_and_says_why_it_cannot(addresses, capsys):
     host, _, port = addresses[0].partition(":")
-    assert host == "127.0.0.1" and main(["worker", "--port", port]) == 1
+    assert host == "127.0.0.1" and main(["worker", "--port", port, "--trust-local-users"]) == 1
     assert f"cannot listen on {addresses[0]}: Address already in use" in capsys.readouterr().err
+
+
+def test_a_worker_starts_only_if_the_machines_users_are_trusted(addresses, capsys):
+    assert main(["worker", "--port", addresses[0].partition(":")[2]]) == 1
+    assert "Add --trust-local-users" in capsys.readouterr().err
+
+
+def test_the_benchmark_opens_no_port_to_other_users_unasked(card, tmp_path, monkeypatch, capsys):
+    write_records(tmp_path / "card", [card])
+    timed = []
+    monkeypatch.setattr(time_hosts, "time_run", lambda run: timed.append(run) or {"seconds": 1})
+    for can_hide, is_trusted in ((True, False), (False, False), (False, True)):
+        monkeypatch.setattr(time_hosts, "can_make_namespaces", lambda can=can_hide: can)
+        settings = {"delays_ms": [0], "sequences": [1], "trust_local_users": is_trusted}
+        time_hosts.run(tmp_path / "card", "loopback", settings, tmp_path / "runs")
+    assert [run["has_own_network"] for run in timed] == [True, False]
+    assert "hosts.trust_local_users" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not can_make_namespaces(), reason="needs user namespaces and ip")
 def test_a_worker_beyond_loopback_warns():
     command = [*OWN_NETWORK, *processes.python("bureau"), "worker", "--host", "0.0.0.0"]
+    command.append("--trust-local-users")
     with processes.child(command, stderr=subprocess.PIPE) as process:
         assert "no authentication" in process.stderr.readline()
 

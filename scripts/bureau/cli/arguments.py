@@ -140,7 +140,7 @@ _EXAMPLES = {
     "explain": "17 out.xlsx",
     "verify": "out.xlsx",
     "cache": "prune --older-than 30d",
-    "worker": "--port 50052",
+    "worker": "--port 50052 --trust-local-users",
 }
 
 
@@ -259,6 +259,11 @@ def parser() -> argparse.ArgumentParser:
     cache.add_argument("--dry-run", action="store_true", help="delete nothing")
 
     worker = command("worker", "hold some of a model's layers for a run on another machine", "")
+    worker.add_argument(
+        "--trust-local-users",
+        action="store_true",
+        help="required: any user of this machine can reach the port, and run code as you",
+    )
     worker.add_argument("--host", default="127.0.0.1", help="where to listen (default: loopback)")
     worker.add_argument("--port", type=int, default=50052, help="0 takes any (default: 50052)")
     worker.add_argument("--threads", metavar="N", type=int, help="(default: the physical cores)")

@@ -30,6 +30,11 @@ def _checked_address(host: str, port: int) -> str:
 def serve(given: Namespace) -> NoReturn:
     if given.threads is not None and not 1 <= given.threads <= 512:
         raise BureauError(f"--threads is {given.threads}; use 1 to 512")
+    if not given.trust_local_users:
+        raise BureauError(
+            "a worker has no authentication, so any user of this machine could connect to it, and "
+            "run code as you. Add --trust-local-users if you accept that; see docs/hosts.md"
+        )
     host = _checked_address(given.host, given.port)
     if not ipaddress.ip_address(host).is_loopback:
         warn(

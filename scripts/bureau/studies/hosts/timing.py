@@ -15,7 +15,7 @@ from bureau.files import processes
 from bureau.files.errors import BureauError, describe
 from bureau.files.records import Record
 from bureau.studies.hosts.relay import delayed
-from bureau.studies.hosts.workers import LOCAL, NAMESPACES, OWN_NETWORK, worker
+from bureau.studies.hosts.workers import LOCAL, OWN_NETWORK, raise_loopback, worker
 
 _PROMPT = "Write a long story about the number {}."
 
@@ -32,13 +32,15 @@ def _in_new_process(given: Record, prefix: list[str]) -> Record:
 
 
 def time_run(given: Record) -> Record:
-    return _in_new_process(given, OWN_NETWORK if given["link"] == NAMESPACES else [])
+    return _in_new_process(given, OWN_NETWORK if given["has_own_network"] else [])
 
 
 def _supervise(given: Record) -> Record:
     count = 0 if given["link"] == LOCAL else given["workers"]
     threads = given["engine"]["threads"]
     flags = ["--threads", threads] if isinstance(threads, int) else []
+    if given["has_own_network"]:
+        raise_loopback()
     with ExitStack() as stack:
         workers = [stack.enter_context(worker(n, given["link"], *flags)) for n in range(count)]
         addresses = [each.address for each in workers]

@@ -45,6 +45,11 @@ def _configure(prefix: list[str], *commands: str) -> None:
         raise BureauError(f"cannot link the namespaces: {' '.join(done.stderr.split())}")
 
 
+def raise_loopback() -> None:
+    """It is down in a new namespace."""
+    _configure([], "link set lo up")
+
+
 def _wire(number: int, process: int) -> str:
     """The far end's address."""
     subnet, name = f"{_SUBNETS}.{number}", f"to{process}"
@@ -53,15 +58,15 @@ def _wire(number: int, process: int) -> str:
         return [f"address add {subnet}.{end}/24 dev {name}", f"link set {name} up"]
 
     pair = f"link add name {name} type veth peer name {name} netns {process}"
-    _configure([], "link set lo up", pair, *raise_link(1))
+    _configure([], pair, *raise_link(1))
     _configure(["nsenter", "--net", "--target", str(process)], *raise_link(2))
     return f"{subnet}.2"
 
 
 @contextmanager
 def worker(number: int = 0, link: str = LOOPBACK, *flags: object) -> Iterator[Worker]:
-    """For `NAMESPACES`, this process must have been started under `OWN_NETWORK`."""
-    command = [*processes.python("bureau"), "worker", "--port", 0, *flags]
+    """Start a worker. Other users can reach it, unless this process runs under `OWN_NETWORK`."""
+    command = [*processes.python("bureau"), "worker", "--port", 0, "--trust-local-users", *flags]
     if link == NAMESPACES:
         command = ["unshare", "--net", *command, "--host", "0.0.0.0"]
     with processes.child(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
