@@ -7,10 +7,15 @@ FAULTS ?=
 MODELS ?=
 
 ACTIVATE = . .venv/bin/activate &&
+# pip would reuse a build that it made with other flags, so extra flags turn its cache off.
+PIP_INSTALL = CMAKE_ARGS="$(CMAKE_ARGS)" \
+	SKBUILD_CMAKE_DEFINE="CMAKE_PROJECT_INCLUDE=$$PWD/envs/llama.cmake" \
+	pip install $(if $(CMAKE_ARGS),--no-cache-dir)
 # Most tests use one core. Two run at a time, so idle threads must not spin.
-PYTEST = $(ACTIVATE) OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
+PYTEST = OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
-.PHONY: all install peers test test-all lint test-cluster faults fuzz reference
+.PHONY: all install install-llama install-others peers test test-all test-lowest test-newest
+.PHONY: lint test-cluster faults fuzz reference
 all: install
 	$(ACTIVATE) snakemake --cores 1 results/table3.csv results/report.html
 
@@ -21,10 +26,18 @@ peers: install
 	$(ACTIVATE) python -c 'from bureau.studies.speed.peers import obtain_peers; obtain_peers()'
 
 test: install
-	$(PYTEST) -m "not slow"
+	$(ACTIVATE) $(PYTEST) -m "not slow"
 
 test-all: peers
-	$(PYTEST)
+	$(ACTIVATE) $(PYTEST)
+
+# In an environment of their own, with the lowest or the newest versions that pyproject.toml allows.
+test-lowest test-newest: test-%:
+	$(PYTHON) -m venv --clear .venv/$*
+	sed -n '$(if $(filter lowest,$*),s/^    "\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2/p)' pyproject.toml >.venv/$*/bounds.txt
+	. .venv/$*/bin/activate && $(PIP_INSTALL) -r .venv/$*/bounds.txt --editable '.[llm]' \
+		pytest pytest-xdist hypothesis playwright
+	. .venv/$*/bin/activate && $(PYTEST) -m "not slow or versions"
 
 # Needs root, and Debian's slurm-wlm and munge. That Slurm has no network, so the models come first.
 test-cluster: install
@@ -44,14 +57,20 @@ lint: .venv/lint-installed
 	$(ACTIVATE) ruff check . && ruff format --check . && snakefmt --check Snakefile rules && mypy
 	$(ACTIVATE) snakemake --lint
 
-# pip would reuse a build that it made with other flags, so extra flags turn its cache off.
-.venv/installed: envs/requirements.txt pyproject.toml
+.venv/installed: envs/requirements.txt envs/llama.cmake pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Bureau needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(ACTIVATE) CMAKE_ARGS="-DGGML_RPC=ON -DLLAVA_BUILD=OFF $(CMAKE_ARGS)" \
-		pip install $(if $(CMAKE_ARGS),--no-cache-dir) -r envs/requirements.txt
+	$(MAKE) --no-print-directory --jobs 2 install-llama install-others
 	$(ACTIVATE) pip install --no-deps --editable .
 	touch $@
+
+# pip uses one core, so the other packages are installed while llama.cpp is compiled.
+install-llama:
+	$(ACTIVATE) $(PIP_INSTALL) --no-deps --constraint envs/requirements.txt llama-cpp-python
+
+install-others:
+	grep -v ^llama-cpp-python envs/requirements.txt >.venv/others.txt
+	$(ACTIVATE) pip install -r .venv/others.txt
 
 .venv/reference/installed: envs/requirements-reference.txt
 	$(PYTHON) -m venv .venv/reference

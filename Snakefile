@@ -1,7 +1,6 @@
 # Bureau: checked answers from small local models. The settings are in config/config.yaml.
 
 import sys
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,24 +16,26 @@ if not find_spec("bureau"):
 from bureau.files.shipped import code_digest
 from bureau.studies.sections.elements import WHOLE_BUREAU
 from bureau.workflow import as_module, launch, speed_plan, targets
+from bureau.workflow.host import Host
 from bureau.workflow.launch import STARTED, plain_errors
 from bureau.workflow.plan import MADE_SETS, STUDIES, as_argument
 from bureau.workflow.provenance import Provenance
 
-plan = (as_module if as_module.is_module(workflow) else launch).make_plan(config, workflow)
+host = Host(workflow)
+plan = (as_module if host.is_module() else launch).make_plan(config, host)
 experiment = plain_errors()(plan.experiment)
 resources_for = plan.resources
-every_core = lambda w: launch.model_threads(plan, workflow)
-keep_local = partial(launch.localrules, workflow)
+every_core = lambda w: launch.model_threads(plan, host)
+keep_local = host.keep_local
 RESULTS = plan.results
 CODE = code_digest()
 BUILD = launch.build_stamp()
-ENVIRONMENT = launch.environment(workflow)
+ENVIRONMENT = launch.environment(host)
 as_job = launch.job_command(plan, CODE)
 provenance = Provenance(plan, CODE)
 
 # One model in memory at a time, whatever --cores is. Jobs on a cluster's nodes do not count.
-workflow.global_resources["models"] = 1
+host.limit("models", 1)
 
 
 resource_scopes:
@@ -54,15 +55,15 @@ wildcard_constraints:
 
 
 onstart:
-    launch.start(plan, provenance, workflow)
+    launch.start(plan, provenance, host)
 
 
 onsuccess:
-    launch.finish(plan, provenance, workflow, succeeded=True)
+    launch.finish(plan, provenance, host, succeeded=True)
 
 
 onerror:
-    launch.finish(plan, provenance, workflow, succeeded=False)
+    launch.finish(plan, provenance, host, succeeded=False)
 
 
 rule default:

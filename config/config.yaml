@@ -65,6 +65,8 @@ presets:
   default: [granite3.3-2b]
   multilingual: [smollm3-3b]
   none: []
+  # For a job that names no model, and began without the extra `llm`.
+  without-llm: []
 
 embedders:
   english:
@@ -168,6 +170,7 @@ hosts:
   delays_ms: [0, 0.4, 4.5, 60]
   sequences: [1, 16]
   tokens: 32
+  trust_local_users: false
 
 engine:
   memory_mib: auto

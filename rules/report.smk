@@ -6,7 +6,7 @@ keep_local("write_report")
 
 rule write_report:
     input:
-        lambda w: targets.awaited(plan, workflow),
+        lambda w: targets.awaited(plan, host),
     output:
         f"{RESULTS}/report.html",
     log:
@@ -16,7 +16,7 @@ rule write_report:
     resources:
         **resources_for.whole_file(),
     params:
-        others=lambda w: targets.other_tables(plan, workflow),
+        others=lambda w: targets.other_tables(plan, host),
         code=CODE,
     shell:
         as_job("write_report {log:q} --page {output:q}")

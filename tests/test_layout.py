@@ -1,8 +1,9 @@
 """The package's top folders import in one direction."""
 
 import ast
+import re
 
-from bureau.files.shipped import PACKAGE
+from bureau.files.shipped import PACKAGE, ROOT
 
 ORDER = ["cli", "workflow", "report", "studies", "jobs", "cascade", "models", "files"]
 
@@ -26,3 +27,9 @@ def test_each_folder_imports_only_from_those_after_it():
         if folder not in ORDER[rank:]
     ]
     assert not upward
+
+
+def test_one_file_alone_looks_into_snakemakes_workflow():
+    paths = [ROOT / "Snakefile", *ROOT.glob("rules/*.smk"), *PACKAGE.glob("workflow/**/*.py")]
+    looking = re.compile(r"(?<!bureau\.)(?<!\w)_?workflow\.(?!current_basedir)\w")
+    assert [p.name for p in paths if looking.search(p.read_text(encoding="utf-8"))] == ["host.py"]

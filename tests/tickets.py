@@ -48,12 +48,13 @@ def load(path):
 
 
 class Desk:
-    def __init__(self, path, package=PACKAGE):
-        self.path, self._scripts = path, package.parent
+    def __init__(self, path, package=PACKAGE, extra_path=""):
+        self.path = path
+        self._scripts = os.pathsep.join(map(str, filter(None, (package.parent, extra_path))))
         path.mkdir(exist_ok=True)
 
     def start(self, *words, module="bureau"):
-        environment = {"BUREAU_CACHE": str(self.path / "cache"), "PYTHONPATH": str(self._scripts)}
+        environment = {"BUREAU_CACHE": str(self.path / "cache"), "PYTHONPATH": self._scripts}
         return subprocess.Popen(
             [sys.executable, "-m", module, *map(str, words)], cwd=self.path, text=True,
             env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE,

@@ -20,7 +20,7 @@ from bureau.workflow.settings import load_settings
 from samples import TRIAGE, write_tasks
 from tickets import Desk, labelled, load, save, tickets
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.versions]
 
 ROWS = tickets(40)
 JOB = {"command": "classify", "input": "in.csv", "output": "my answers/out.csv"}
@@ -126,6 +126,12 @@ def test_a_locked_folder_stops_the_run_before_the_users_handler(job):
         said = job.make("--forcerun", "topics_publish_job", fails=True)
     assert said.splitlines()[-1].startswith(f"bureau: module topics: {WORK}/results: another run")
     assert job.events() == events and not list(job.path.glob(".snakemake/locks/*"))
+
+
+def test_the_handlers_run_however_quiet_the_log_is(job):
+    events, runs = job.events(), len(job.runs())
+    job.make("--forcerun", "topics_publish_job", "--quiet", "all")
+    assert job.events() == [*events, "start", "success"] and len(job.runs()) == runs + 1
 
 
 def test_a_failure_keeps_the_output_and_the_next_run_mends_it(job):

@@ -105,7 +105,8 @@ def run(given: Namespace) -> int:
     with located(str(path)):
         job = make_job(section)
     changes, overlays = compose(_job_keys(vars(given), len(job.fields)), given.config or [])
-    section = job.to_record()
+    # A file that names no models leaves them to the job's first run.
+    section = {k: each for k, each in job.to_record().items() if k != "models" or k in section}
     if given.input or given.gold:
         section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
     with TemporaryDirectory() as scratch:

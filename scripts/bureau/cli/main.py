@@ -13,6 +13,7 @@ from importlib.metadata import version
 from bureau.cli.arguments import parser
 from bureau.files.errors import BureauError, describe
 from bureau.files.processes import collect_seldom, keep_interrupts
+from bureau.models import extra
 
 # Each has a function of the command's name. The other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
@@ -35,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"bureau {version('bureau')}" if given.version else parser().format_help())
             return 0
         if given.command == "worker":
+            extra.require("a worker")
             from bureau.cli.worker import serve  # Apart, as its memory is what it lends.
 
             serve(given)

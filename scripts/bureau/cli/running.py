@@ -20,7 +20,7 @@ from bureau.cli.estimate import rounds_needed
 from bureau.files.errors import OWN_REPORTS, BureauError
 from bureau.files.modes import denied_by, masking
 from bureau.files.processes import child
-from bureau.files.records import Record, copy_whole, file_digest, file_stamp, read_record
+from bureau.files.records import Record, copy_whole, file_digest, file_stamp
 from bureau.files.shipped import ROOT
 from bureau.jobs.inputs import Inputs, load_inputs
 from bureau.jobs.labels.store import Store
@@ -47,7 +47,10 @@ def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Inputs]:
         raise BureauError(f"{overlays[0]}: has no `job`")
     plan.experiment(plan.job.main.name)
     plan.check_machine()
-    return plan, load_inputs(Store.read(plan.job.job), bool(plan.job.models))
+    inputs = load_inputs(Store.read(plan.job.job), bool(plan.job.models))
+    if not inputs.plan["spares_models"]:
+        plan.require_extra()
+    return plan, inputs
 
 
 def run_job(
@@ -75,7 +78,7 @@ def run_job(
             print("\nStopping, and writing what is finished.", file=sys.stderr)
             _run(work, access, None, target, "--config", "cached_only=true")
             is_interrupted = isinstance(cause, KeyboardInterrupt)
-        summary = read_record(plan.summary()) | {"report": work / target}
+        summary: Record = plan.read_summary() | {"report": work / target}
         if _stamp(plan.summary()) == before:
             summary["lines"][0] = f"{plan.job.output} is up to date."
             # `bureau label` drops the last run's flags if the job file is newer than the summary.

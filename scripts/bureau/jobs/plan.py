@@ -11,7 +11,8 @@ from bureau.files.errors import BureauError, suggest
 from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.language import LARGE_EMBEDDER, is_english
-from bureau.jobs.spec import DEFAULT_MODELS, Job
+from bureau.jobs.spec import DEFAULT_MODELS, WITHOUT_EXTRA, Job
+from bureau.models import extra
 
 LEAST_TO_LEARN = 30  # Fewer labelled texts cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With so many, the default model's trial costs minutes for no gain.
@@ -113,6 +114,13 @@ def make_plan(
     enough = 2 if in_rounds else ENOUGH_FOR_NO_MODEL
     spares_models = is_default and kind.has_options and count >= enough
     learned = _learner_use(job, count, len(options), has_models and not spares_models, in_rounds)
+    # With a target, the rows are about to be labelled.
+    if job.models == [WITHOUT_EXTRA] and learned == "none" and not (training or job.strictest):
+        raise BureauError(
+            f"with no labelled rows, {job.command} needs a language model: "
+            f"{extra.way_to_default_model()}. To label rows instead, add --model none, and then "
+            "use `bureau label`"
+        )
     texts = [example.task for example in training] if learned == "answers" else tasks[:500]
     is_large = sum(len(text_of(task)) for task in tasks) > LARGE_CHARACTERS
     embedder = "english" if is_english(map(text_of, texts)) else "multilingual"

@@ -14,6 +14,7 @@ from bureau.jobs.answer_types import AnswerType, all_answer_types
 
 FORMAT = 1
 DEFAULT_MODELS = "default"
+WITHOUT_EXTRA = "without-llm"  # The preset that takes its place in the base install.
 WORK_SUFFIX = ".bureau"
 _MULTI = "multi"  # An answer type that a key chooses, and no command.
 # The job is an argument of a command, which Linux limits to 128 KiB.

@@ -1,36 +1,31 @@
 """The lock and the provenance of each module in a user's workflow.
 
 Snakemake calls the main Snakefile's handlers alone, and the user may define those after the
-module. So ours are put around them when the workflow is executed.
+module. So ours are registered last, just before the workflow is executed, and call theirs.
 """
 
 import json
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from bureau.files.errors import BureauError, located, warn
 from bureau.files.records import Record
 from bureau.files.shipped import code_digest
 from bureau.workflow import launch
+from bureau.workflow.host import Host
 from bureau.workflow.job_file import NAME, write_job_file
 from bureau.workflow.plan import Plan
 from bureau.workflow.provenance import Provenance
-from bureau.workflow.targets import is_own
 
 _REGISTRY = "bureau_modules"
 
 
 class Module:
-    def __init__(self, name: str, config: Record, plan: Plan, workflow: Any) -> None:
-        self.name, self.plan, self._workflow = name, plan, workflow
+    def __init__(self, name: str, config: Record, plan: Plan, host: Host) -> None:
+        self.name, self.plan, self._host = name, plan, host
         self._config = json.loads(json.dumps(config))  # YAML writes plain mappings alone.
         self._provenance = Provenance(plan, code_digest())
         self._folder = Path.cwd()
-
-    def _own(self, jobs: Any) -> list[Any]:
-        return [job for job in jobs if is_own(job.rule, self.plan)]
 
     def check_folder(self) -> None:
         if Path.cwd() != self._folder:
@@ -38,23 +33,18 @@ class Module:
 
     def may_run(self) -> bool:
         """A checkpoint can add any job later on."""
-        dag = self._workflow.dag
-        return bool(self._own(dag.needrun_jobs()) or dag.checkpoint_jobs)
+        return bool(self._host.jobs_to_run().of(self.plan) or self._host.may_add_jobs())
 
     def claim(self) -> None:
         with located(f"module {self.name}"):
             for path in () if self.plan.job else self.plan.sources.values():
                 if path.absolute() in self._awaited():
                     raise BureauError(f"{path}: is read before any rule runs; build it first")
-            launch.claim(self.plan, self._workflow)
+            launch.claim(self.plan, self._host)
 
     def _awaited(self) -> set[Path]:
         """The files that this run has yet to make."""
-        return {
-            Path(each).absolute()
-            for job in self._workflow.dag.needrun_jobs()
-            for each in job.output
-        }
+        return {Path(each).absolute() for each in self._host.jobs_to_run().outputs()}
 
     def begin(self) -> None:
         if self.plan.job:
@@ -64,48 +54,44 @@ class Module:
 
     def end(self) -> None:
         """The outcome is that of the module's own jobs, whatever became of the user's."""
-        dag = self._workflow.dag
-        left = self._own(dag.needrun_jobs())
-        if left or self._own(dag.finished_jobs):
-            launch.conclude(self.plan, self._provenance, self._workflow, succeeded=not left)
+        left = self._host.jobs_to_run().of(self.plan)
+        if left or self._host.finished_jobs().of(self.plan):
+            launch.conclude(self.plan, self._provenance, self._host, succeeded=not left)
         else:
             self._provenance.discard()
 
 
-def modules_of(workflow: Any) -> list[Module]:
-    """The first call also arranges for the handlers."""
-    if not hasattr(workflow, _REGISTRY):
-        setattr(workflow, _REGISTRY, [])
-        workflow.execute = partial(_execute, workflow, workflow.execute)
-    modules: list[Module] = getattr(workflow, _REGISTRY)
+def modules_of(host: Host) -> list[Module]:
+    modules: list[Module] = host.shared(_REGISTRY, [])
     return modules
 
 
-def _execute(workflow: Any, execute: Callable[..., object], *args: Any, **options: Any) -> object:
+def add(module: Module, host: Host) -> None:
+    if not modules_of(host):
+        host.before_execution(partial(_register_handlers, host))
+    modules_of(host).append(module)
+
+
+def _register_handlers(host: Host) -> None:
     with launch.plain_errors():
-        for module in modules_of(workflow):
+        for module in modules_of(host):
             module.check_folder()
-    if workflow.execution_settings.no_hooks and workflow.is_main_process:
+    if host.skips_handlers():
         warn("with --no-hooks, no lock is held and no run is recorded")
     running: list[Module] = []
-    workflow.onstart(partial(_start, workflow, running, workflow._onstart))
-    workflow.onsuccess(partial(_end, workflow, running, workflow._onsuccess))
-    workflow.onerror(partial(_end, workflow, running, workflow._onerror))
-    return execute(*args, **options)
+    host.precede_handlers(partial(_start, host, running), partial(_end, host, running))
 
 
-def _start(workflow: Any, running: list[Module], users: Callable[[Any], None], log: Any) -> None:
-    running += filter(Module.may_run, modules_of(workflow))
-    with launch.unlocking_errors(workflow):
+def _start(host: Host, running: list[Module]) -> None:
+    running += filter(Module.may_run, modules_of(host))
+    with launch.unlocking_errors(host):
         for module in running:
             module.claim()
         for module in running:
             module.begin()
-    users(log)
 
 
-def _end(workflow: Any, running: list[Module], users: Callable[[Any], None], log: Any) -> None:
-    with launch.unlocking_errors(workflow):
+def _end(host: Host, running: list[Module]) -> None:
+    with launch.unlocking_errors(host):
         for module in running:
             module.end()
-    users(log)

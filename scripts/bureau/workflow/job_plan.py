@@ -7,7 +7,7 @@ from pathlib import Path
 from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, suggest
 from bureau.files.receipts import Receipt, is_intact, receipt_of
-from bureau.files.records import Record
+from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import content_digest
 from bureau.jobs.labels.ledger import ledger_digest
 from bureau.jobs.names import (
@@ -26,6 +26,7 @@ from bureau.jobs.names import (
     copy_name,
 )
 from bureau.jobs.spec import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
+from bureau.workflow.default_models import advice, with_default_models
 from bureau.workflow.experiment import Experiment
 from bureau.workflow.policies import LEARNER_POLICY, load_policy, uses_ensemble
 
@@ -37,7 +38,7 @@ def job_of(settings: Record) -> Job:
     if job.embedder and job.embedder not in settings["embedders"]:
         known = settings["embedders"]
         raise BureauError(f"'{job.embedder}' is no embedder; {suggest(job.embedder, known)}")
-    return job
+    return with_default_models(job, settings)
 
 
 def models_of(job: Job, settings: Record) -> list[str]:
@@ -203,3 +204,9 @@ class JobPlan:
 
     def summary(self) -> Path:
         return Path(self.job.work, RESULTS, SUMMARY)
+
+    def read_summary(self) -> Record:
+        """Return the stored summary, with the advice that depends on what is installed now."""
+        summary: Record = read_record(self.summary())
+        summary["lines"] += advice(self.job, summary)
+        return summary

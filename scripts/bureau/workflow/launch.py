@@ -10,20 +10,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from bureau.files.errors import BureauError, printable, stop_now
 from bureau.files.modes import denied_by, restrict
 from bureau.files.processes import python, python_path
-from bureau.files.records import Record, digest, file_stamp, read_record
+from bureau.files.records import Record, digest, file_stamp
 from bureau.files.shipped import ROOT
 from bureau.models.machine import kernel_switches
 from bureau.workflow import orphans
+from bureau.workflow.host import Host
 from bureau.workflow.job_file import relocated
 from bureau.workflow.plan import Plan
 from bureau.workflow.provenance import Provenance
 from bureau.workflow.settings import load_settings
-from bureau.workflow.targets import is_own
 from bureau.workflow.work_folder import prepare
 
 STARTED = time.time()
@@ -40,41 +39,32 @@ def plain_errors() -> Iterator[None]:
 
 
 @contextmanager
-def unlocking_errors(workflow: Any) -> Iterator[None]:
+def unlocking_errors(host: Host) -> Iterator[None]:
     """In a handler. Snakemake's own lock, if the workflow takes it, would outlive the exit."""
     with plain_errors():
         try:
             yield
         except (BureauError, OSError):
-            workflow.persistence.unlock()
+            host.unlock()
             raise
 
 
-def make_plan(config: Record, workflow: Any) -> Plan:
-    # The executor is not known yet, but only a cluster has a number of jobs.
-    on_cluster = workflow.remote_exec or workflow.resource_settings.nodes is not None
+def make_plan(config: Record, host: Host) -> Plan:
     with plain_errors():
-        paths = list(map(Path, workflow.configfiles))
-        return Plan(load_settings(reduce(relocated, paths, config), paths), on_cluster)
+        paths = host.config_files()
+        return Plan(load_settings(reduce(relocated, paths, config), paths), host.may_use_cluster())
 
 
-def model_threads(plan: Plan, workflow: Any) -> int:
+def model_threads(plan: Plan, host: Host) -> int:
     """On one machine a model takes every core, and nothing runs beside it: its time is measured."""
-    on_cluster = workflow.remote_exec or workflow.non_local_exec
-    return plan.resources.cores if on_cluster else int(workflow.cores)
+    return host.local_cores() or plan.resources.cores
 
 
-def localrules(workflow: Any, *names: str) -> None:
-    """Snakemake's directive does not follow a module's rules to their new names."""
-    workflow.localrules(*filter(None, map(workflow.modifier.avail_rulename, names)))
-
-
-def environment(workflow: Any) -> str | None:
+def environment(host: Host) -> str | None:
     """Jobs run in Snakemake's own Python, which this file describes. None builds a second one."""
-    methods = {method.name for method in workflow.deployment_settings.deployment_method}
     path = str(ROOT / "envs" / "bureau.yaml")
     # Snakemake would take a brace in the path for a wildcard.
-    return None if "CONDA" in methods or {*path} & {*"{}"} else path
+    return None if host.deploys_conda() or {*path} & {*"{}"} else path
 
 
 def job_command(plan: Plan, code: str) -> Callable[[str], str]:
@@ -98,59 +88,53 @@ def _hold(folder: Path, remedy: str) -> None:
     raise BureauError(f"{folder}: another run is writing here; wait for it, or {remedy}")
 
 
-def _own_jobs(plan: Plan, workflow: Any) -> list[Any]:
-    return [job for job in workflow.dag.jobs if is_own(job.rule, plan)]
-
-
-def claim(plan: Plan, workflow: Any) -> None:
+def claim(plan: Plan, host: Host) -> None:
     """Make sure that this run alone writes to the folder, and that it can do its work."""
+    plan.require_extra()
     setting = f"set another `{'work' if plan.job else 'results'}`"
     _hold(Path(plan.results), setting if plan.is_module else "use --config results=DIR")
     if plan.job:
         prepare(plan.job.job)
     plan.check_machine()
-    jobs = _own_jobs(plan, workflow)
-    left = {number for job in jobs for number in workflow.persistence.external_jobids(job)}
-    orphans.cancel(left, Path(workflow.workdir_init))
+    orphans.cancel(host.cluster_ids(host.jobs().of(plan)), host.starting_folder())
 
 
-def conclude(plan: Plan, provenance: Provenance, workflow: Any, succeeded: bool) -> None:
-    jobs = _own_jobs(plan, workflow)
+def conclude(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) -> None:
+    jobs = host.jobs().of(plan)
     if succeeded:
         _show_summary(plan)
     else:
-        _repeat_errors(jobs)
-    outputs = [str(each) for job in jobs for each in job.output]
-    provenance.end("finished" if succeeded else "failed", outputs)
+        _repeat_errors(jobs.logs())
+    provenance.end("finished" if succeeded else "failed", jobs.outputs())
 
 
-def start(plan: Plan, provenance: Provenance, workflow: Any) -> None:
+def start(plan: Plan, provenance: Provenance, host: Host) -> None:
     """A module has `handlers` instead, though the user's Snakefile can call these too."""
     if not plan.is_module:
-        with unlocking_errors(workflow):
-            claim(plan, workflow)
+        with unlocking_errors(host):
+            claim(plan, host)
             provenance.begin()
 
 
-def finish(plan: Plan, provenance: Provenance, workflow: Any, succeeded: bool) -> None:
+def finish(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) -> None:
     if not plan.is_module:
-        with unlocking_errors(workflow):
-            conclude(plan, provenance, workflow, succeeded)
+        with unlocking_errors(host):
+            conclude(plan, provenance, host, succeeded)
         # Snakemake gives its records of the jobs' settings a mode of its own.
         for path in Path(".snakemake").rglob("*") if plan.job else ():
             restrict(path, ~denied_by(Path().stat().st_mode))
 
 
-def _repeat_errors(jobs: list[Any]) -> None:
+def _repeat_errors(logs: list[Path]) -> None:
     """A job's log holds only the message of its failure, which Snakemake's own report buries."""
-    for log in sorted(Path(each) for job in jobs for each in job.log):
+    for log in logs:
         if log.exists() and log.stat().st_mtime >= STARTED:
             print(log.read_text(encoding="utf-8"), end="", file=sys.stderr)
 
 
 def _show_summary(plan: Plan) -> None:
     if plan.job and plan.job.summary().exists():
-        print(printable("\n".join(read_record(plan.job.summary())["lines"])), file=sys.stderr)
+        print(printable("\n".join(plan.job.read_summary()["lines"])), file=sys.stderr)
 
 
 def build_stamp() -> str:

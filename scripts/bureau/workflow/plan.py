@@ -14,6 +14,7 @@ from bureau.files.folders import size_of
 from bureau.files.records import Record, file_digest, read_record
 from bureau.files.shipped import ROOT
 from bureau.jobs.names import EMBEDDER_CARD, LEARNER
+from bureau.models import extra
 from bureau.models.engines import engine_of
 from bureau.studies.sections import mbpp
 from bureau.workflow import calibrations, comparison
@@ -103,8 +104,18 @@ class Plan:
             for model in [] if learner_method(step) else step["models"]:
                 self.model(model)
 
+    def _wanted_steps(self) -> list[Step]:
+        return [step for name in sorted(self._wanted) for step in self._experiments[name].steps()]
+
+    def require_extra(self) -> None:
+        """Stop if a model that this run may ask cannot run in this install."""
+        for step in self._wanted_steps():
+            for name in [] if learner_method(step) else step["models"]:
+                if engine_of(self.settings["models"][name]).needs_extra:
+                    extra.require(f"the model {name}")
+
     def check_machine(self) -> None:
-        steps = [step for name in self._wanted for step in self._experiments[name].steps()]
+        steps = self._wanted_steps()
         if any(all_kinds()[kind].runs_code for step in steps for kind in step["methods"]):
             Sandbox(**self.settings["sandbox"]).require_isolation()
 

@@ -90,6 +90,7 @@ def summarise(
         **{status: statuses[status] for status in STATUSES},
         **{f"{status}_by": dict(counts) for status, counts in tiers.items()},
         "promised": job.target if job.target and certificate else None,
+        "has_few_labels": plan["learned"] != "answers" and not plan["in_rounds"],
         "lines": lines + promise_lines(results, store, outcome, is_withheld),
         "acceptance": {
             "basis": outcome.basis,

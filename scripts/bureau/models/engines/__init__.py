@@ -37,6 +37,7 @@ class Engine(ABC):
     schema: str | Record  # Of such an entry: a JSON Schema, or its name in config/schemas.
     can_write = True  # If not, it only scores options or embeds.
     has_layers = False  # They can be split over workers, and timed.
+    needs_extra = False  # Only the extra `llm` installs its libraries.
 
     def source(self, name: str, entry: Record, config: Record) -> Record:
         """All that a model's card depends on. It is made again when this changes."""

@@ -9,12 +9,14 @@ from pathlib import Path
 from bureau.files.errors import BureauError
 from bureau.files.parts import model_stamp
 from bureau.files.records import Record
+from bureau.models import extra
 from bureau.models.engines import Engine, OnTokens, Replies, Settings, Work
 from bureau.models.request import Card, Prompt, Request
 
 
 class Llama(Engine):
     keys, schema, has_layers = ("path", "repo"), "engines/llama", True
+    needs_extra = True
 
     def source(self, name: str, entry: Record, config: Record) -> Record:
         if "path" not in entry:
@@ -24,11 +26,13 @@ class Llama(Engine):
         return entry | {"path": str(path), "stamp": model_stamp(path)}
 
     def obtain(self, source: Record) -> Card:
+        extra.require("this model")
         from bureau.models.engines.llama.store import describe
 
         return describe(source)
 
     def identities(self, card: Card, settings: Settings) -> list[Record]:
+        extra.require(card["name"])
         from bureau.models.engines.llama.identity import identities
 
         return identities(card, settings)

@@ -28,7 +28,7 @@ def _function(name: str, result: Any, *arguments: Any) -> Any:
     except AttributeError:
         raise BureauError(
             "workers need llama.cpp's RPC back end: use `make install`, or install again with "
-            "CMAKE_ARGS=-DGGML_RPC=ON (see docs/hosts.md)"
+            "CMAKE_ARGS=-DGGML_RPC=ON (see docs/install.md)"
         ) from None
 
 
