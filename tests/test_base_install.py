@@ -10,6 +10,8 @@ import yaml
 from bureau.cli.main import main
 from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
+from bureau.models.engines.embedder.store import obtain_embedder
+from bureau.workflow.verify.replay import REPLAYED
 from servers import Mock
 from tickets import Desk, labelled, load, save, tickets
 
@@ -20,7 +22,7 @@ JOB_FILE = "out.csv.bureau/job.yaml"
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
+def desk(tmp_path, monkeypatch, defaults):
     """Neither this process nor its children can import the extra's modules."""
     hidden = ("llama_cpp", "gguf")
     (site := tmp_path / "site").mkdir()
@@ -33,6 +35,10 @@ def desk(tmp_path, monkeypatch):
         (site / program).symlink_to(shutil.which(program))
     monkeypatch.setenv("PATH", str(site))
     monkeypatch.delenv("CC", raising=False)
+    (models := tmp_path / "models").mkdir()  # With the embedder, and no compiled kernels.
+    embedder = obtain_embedder(defaults["embedders"]["english"]).parent
+    (models / embedder.name).symlink_to(embedder)
+    monkeypatch.setenv("BUREAU_MODELS", str(models))
     desk = Desk(tmp_path / "desk", extra_path=site)
     monkeypatch.chdir(desk.path)
     save(desk.path / "in.csv", labelled(ROWS, 0))
@@ -76,7 +82,15 @@ def test_labelled_jobs_and_a_server_need_no_extra(desk):
         config = {"models": {"far": {"url": url, "revision": "1"}}, "presets": {"default": ["far"]}}
         (desk.path / "far.yaml").write_text(yaml.safe_dump(config))
         said = desk.run(
-            "classify", "few.csv", *CLASSIFY[2:4], "-o", "far.csv", "--config", "far.yaml"
+            "classify",
+            "few.csv",
+            *CLASSIFY[2:4],
+            "-o",
+            "far.csv",
+            "--config",
+            "tiny",
+            "--config",
+            "far.yaml",
         )
     assert log and "far read every text" in said
 
@@ -104,8 +118,27 @@ def test_a_job_that_began_with_a_model_does_not_go_on_without_it(desk, capsys):
     assert main(["run", "mine.yaml", "--dry-run"]) == 0
     Path(JOB_FILE).parent.mkdir()
     Path(JOB_FILE).write_text(yaml.safe_dump({"job": job | {"models": ["default"]}}))
+    assert main([*CLASSIFY, "--dry-run"]) == 0  # It has written nothing yet.
+    Path("out.csv").write_text("text\nan earlier answer\n")
     for words in (["run", JOB_FILE], ["run", "mine.yaml"], CLASSIFY):
         assert main(words) == 1 and INSTALL in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_job_that_snakemake_runs_itself_keeps_its_choice_too(desk):
+    job = {"command": "classify", "input": "in.csv", "output": "out.csv", "gold": "label"}
+    save(desk.path / "in.csv", labelled(ROWS, 40))
+    Path("mine.yaml").write_text(yaml.safe_dump({"job": job}))
+    words = ("-s", ROOT / "Snakefile", "--configfile", "mine.yaml")
+    desk.run(*words, module="snakemake")
+    install_extra(desk)
+    assert "fetch_model" not in desk.run("--dry-run", *words, module="snakemake")
+
+
+def test_every_stage_that_verify_replays_can_be_imported(desk):
+    lines = [f"import bureau.workflow.rules.{name}" for name in REPLAYED]
+    (desk.path / "stages.py").write_text("\n".join([*lines, "print('imported')"]))
+    assert desk.run(module="stages") == "imported\n"
 
 
 @pytest.mark.slow

@@ -80,8 +80,12 @@ def test_a_refusal_that_a_release_stored_is_put_right_once_the_hub_answers(hub):
     path.parent.mkdir(parents=True)
     path.write_text("{}")
     hub.files[POOLING] = b'{"pooling_mode": "cls"}'
-    hub.refusals += [(403, {})]
+    hub.refusals += [(403, {})] * 2
     assert [usage(SOURCE | {"prefix": ""})["pooling"] for _ in range(2)] == ["mean", "cls"]
+    path.write_text("{}")
+    hub.shutdown()
+    hub.server_close()
+    assert usage(SOURCE | {"prefix": ""})["pooling"] == "mean" and not hub.waits
 
 
 def test_weights_in_bfloat16_and_with_tensorflows_names_give_the_same_vectors(defaults, tmp_path):

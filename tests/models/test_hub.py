@@ -91,6 +91,12 @@ def test_a_file_in_the_hubs_own_cache_is_not_fetched_again(
     assert Path(cached).read_bytes() == WEIGHTS
 
 
+@pytest.mark.parametrize("revision", ["main", COMMIT])
+def test_a_damaged_file_in_that_cache_is_passed_over(server, download, revision):
+    Path(hf_hub_download("owner/model", "m.gguf")).write_bytes(WEIGHTS[::-1])
+    assert download(revision) == WEIGHTS
+
+
 def test_offline_a_missing_file_names_the_variable(server, download, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(BureauError, match="HF_HUB_OFFLINE is set"):

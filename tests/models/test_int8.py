@@ -68,6 +68,9 @@ def test_without_a_compiler_32_bits_are_used_and_cached_as_such(
     assert Embedder().identities(rounded, settings) == usual
     assert np.array_equal(vectors(rounded, TEXTS[:3]), vectors(exact, TEXTS[:3]))
     assert "8-bit embedder cannot be built" in capsys.readouterr().err
+    made_without = card_of(defaults, "english", "int8")
+    monkeypatch.undo()
+    assert Embedder().identities(made_without, settings) == usual
 
 
 def test_each_processor_gets_kernels_that_it_can_run_from_a_shared_folder(tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ def test_the_bytes_are_those_of_llama_cpp(name, monkeypatch):
     weights, (length, size) = awkward_weights(kind), gguf.GGML_QUANT_SIZES[kind]
     tensor = Tensor("w", kind, 0, weights.size // length * size)
     assert quantiser._own_search()
-    ours = np.frombuffer(quantiser.quantised(weights, tensor), np.uint8).reshape(-1, size)
+    ours = quantiser.quantised(weights, len(weights), tensor).reshape(-1, size)
     monkeypatch.setattr(quantiser, "_own_search", lambda: None)
-    theirs = np.frombuffer(quantiser.quantised(weights, tensor), np.uint8).reshape(-1, size)
+    theirs = quantiser.quantised(weights, len(weights), tensor).reshape(-1, size)
     assert not np.flatnonzero((ours != theirs).any(1)).tolist()

@@ -140,8 +140,8 @@ def test_calls_that_fill_a_shared_context_are_sent_again_alone(tmp_path):
 
     with scripted(respond) as (url, log):
         requests = [request(text, max_tokens=1) for text in ("a", "long", "b")]
-        first, long, last = ask(url, tmp_path, *requests, concurrency=3)
-    assert first["text"] == last["text"] == "done" and len(log) == 6
+        first, long, last = ask(url, tmp_path, *requests, concurrency=3, retries=2)
+    assert first["text"] == last["text"] == "done" and len(log) == 7
     assert long["error"] == f"too long: the server says: {FULL}"
 
 

@@ -152,6 +152,12 @@ def test_a_work_folder_serves_one_kind_of_run(job, command):
     assert not command(job, "run", f"{WORK}/job.yaml", *elsewhere)[0]
 
 
+def test_a_log_that_hides_the_start_of_the_run_is_warned_of(tmp_path):
+    save(tmp_path / "in.csv", labelled(ROWS, 34))
+    project = Project(tmp_path).write(module("a", {"job": JOB}), "logger.setLevel('ERROR')")
+    assert project.make("-n", OUTPUT).count("no lock is held") == 1
+
+
 def test_two_jobs_can_be_chained_and_a_rule_changed(tmp_path):
     save(tmp_path / "in.csv", labelled(ROWS, 34))
     second = JOB | {"input": OUTPUT, "output": "second.xlsx"}

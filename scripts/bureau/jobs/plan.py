@@ -117,9 +117,8 @@ def make_plan(
     # With a target, the rows are about to be labelled.
     if job.models == [WITHOUT_EXTRA] and learned == "none" and not (training or job.strictest):
         raise BureauError(
-            f"with no labelled rows, {job.command} needs a language model: "
-            f"{extra.way_to_default_model()}. To label rows instead, add --model none, and then "
-            "use `bureau label`"
+            f"{job.command} needs labelled rows or a language model. To label rows, add --model "
+            f"none, and then use `bureau label`. For a model, {extra.way_to_default_model()}"
         )
     texts = [example.task for example in training] if learned == "answers" else tasks[:500]
     is_large = sum(len(text_of(task)) for task in tasks) > LARGE_CHARACTERS

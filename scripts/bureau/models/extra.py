@@ -2,9 +2,11 @@
 
 import shlex
 import sys
+from importlib.metadata import distributions
 from importlib.util import find_spec
 
 from bureau.files.errors import BureauError
+from bureau.files.shipped import ROOT
 
 _MODULES = ("llama_cpp", "gguf")
 
@@ -14,17 +16,20 @@ def is_installed() -> bool:
 
 
 def install_command() -> str:
-    """Name this Python: in one that lacks Bureau, pip would fetch another package of that name."""
-    return f"{shlex.quote(sys.executable)} -m pip install 'bureau[llm]'"
+    """Return the command that adds the extra to this Python, with only the parts that are used."""
+    parts = shlex.quote(f"CMAKE_PROJECT_INCLUDE={ROOT / 'envs' / 'llama.cmake'}")
+    # Where Bureau is not installed, pip would fetch another package of that name.
+    package = "bureau" if any(distributions(name="bureau")) else ROOT
+    pip = shlex.join([sys.executable, "-m", "pip", "install", f"{package}[llm]"])
+    return f"SKBUILD_CMAKE_DEFINE={parts} {pip}"
 
 
 def way_to_default_model() -> str:
     """Return what to do in a job that began without the extra."""
-    if is_installed():
-        return "add --model default"
-    return f"run `{install_command()}`, then add --model default"
+    naming = "add --model default, or set `models` in Python or a job file"
+    return naming if is_installed() else f"{naming}, after this: {install_command()}"
 
 
 def require(subject: str) -> None:
     if not is_installed():
-        raise BureauError(f"{subject} needs Bureau's extra `llm`: run `{install_command()}`")
+        raise BureauError(f"{subject} needs Bureau's extra `llm`. Run: {install_command()}")

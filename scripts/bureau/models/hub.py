@@ -7,8 +7,10 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-# Otherwise the client tells the hub which other tools run here. It reads this as it is imported.
+# The client reads these as it is imported. Its telemetry tells the hub which other tools run here,
+# and its Xet transfers have not been tested with Bureau.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
 
 import httpx2
 import huggingface_hub as hf
@@ -21,7 +23,9 @@ from bureau.files.records import file_digest
 from bureau.models.progress import ByteBar
 
 _COMMIT = re.compile("[0-9a-f]{40}")
-_CHECKSUM_SECONDS = 30
+_SHA256 = re.compile("[0-9a-f]{64}")
+_WEIGHTS = (".gguf", ".safetensors")
+_HEAD_SECONDS = 10
 _ADVICE = {
     errors.GatedRepoError: "the model is gated. Accept its terms on its page, and set HF_TOKEN",
     errors.RepositoryNotFoundError: (
@@ -63,50 +67,68 @@ def fetch(repo: str, revision: str, name: str, folder: Path) -> None:
     draft = folder / ".download"
     shutil.rmtree(draft, ignore_errors=True)
     try:
-        path = _copied(repo, revision, name, draft) or _transferred(repo, revision, name, draft)
+        path = _obtained(repo, revision, name, draft)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.replace(folder / name)
     except (httpx2.HTTPError, errors.OfflineModeIsEnabled, errors.LocalEntryNotFoundError) as error:
         raise _failure(f"{name} of {repo} at revision {revision}", error) from None
-    except (ValueError, httpx2.InvalidURL) as error:
+    except (ValueError, RuntimeError, httpx2.InvalidURL) as error:
         raise BureauError(f"cannot download {name} of {repo}: {error}") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _copied(repo: str, revision: str, name: str, folder: Path) -> Path | None:
-    """Copy the file from the cache under HF_HOME, where the hub could not name a newer one."""
-    if not (_COMMIT.fullmatch(revision) or hf.is_offline_mode()):
-        return None
+def _obtained(repo: str, revision: str, name: str, folder: Path) -> Path:
+    """Put the file under `folder`, from the client's cache under HF_HOME or else from the hub."""
     cached = hf.try_to_load_from_cache(repo, name, revision=revision)
-    if cached is hf._CACHED_NO_EXIST:  # Documented, despite its name.
-        raise NotOnHubError(f"{repo} has no {name} at revision {revision}")
-    if not isinstance(cached, str) or not is_whole(Path(cached)):
-        return None
-    folder.mkdir(parents=True)
-    return Path(shutil.copyfile(cached, folder / "copy"))
-
-
-def _transferred(repo: str, revision: str, name: str, folder: Path) -> Path:
-    """Download the file. The client checks its size alone, so the checksum is compared here."""
-    path = hf.hf_hub_download(repo, name, revision=revision, local_dir=folder, tqdm_class=ByteBar)
-    if (checksum := _checksum(repo, revision, name)) and file_digest(Path(path)) != checksum:
+    is_damaged = isinstance(cached, str) and not _is_sound(Path(cached))
+    # The client would ask the hub even where that can name no newer file.
+    if not is_damaged and (_COMMIT.fullmatch(revision) or hf.is_offline_mode()):
+        if isinstance(cached, str):
+            folder.mkdir(parents=True)
+            return Path(shutil.copyfile(cached, folder / "copy"))
+        if cached is not None:
+            raise NotOnHubError(f"{repo} has no {name} at revision {revision}")
+    path = hf.hf_hub_download(
+        repo,
+        name,
+        revision=revision,
+        local_dir=folder,
+        cache_dir=folder / "empty" if is_damaged else None,
+        tqdm_class=ByteBar,
+    )
+    # The client checks the size alone.
+    checksum = _checksum(repo, revision, name) if name.endswith(_WEIGHTS) else None
+    if checksum and file_digest(Path(path)) != checksum:
         raise BureauError(f"{name} of {repo} arrived damaged (wrong SHA-256); run again")
     return Path(path)
 
 
+def _is_sound(cached: Path) -> bool:
+    """In the client's cache, weights are a link to a file that is named by their tag."""
+    tag = cached.resolve().name
+    # A mirror's tag may be no checksum, and with no network the file could not be replaced.
+    is_checked = cached.suffix in _WEIGHTS and _SHA256.fullmatch(tag) and not hf.is_offline_mode()
+    return is_whole(cached) and (not is_checked or file_digest(cached) == tag)
+
+
+def _headers(repo: str, revision: str, name: str) -> list[httpx2.Headers]:
+    """Return those of the hub's answer and of each redirect. It is asked once, and briefly."""
+    with suppress(httpx2.HTTPError, errors.OfflineModeIsEnabled):
+        url = hf.hf_hub_url(repo, name, revision=revision)
+        answer = hf.get_session().head(url, headers=build_hf_headers(), timeout=_HEAD_SECONDS)
+        return [each.headers for each in (*answer.history, answer)]
+    return []
+
+
+def is_reachable(repo: str, revision: str, name: str) -> bool:
+    return bool(_headers(repo, revision, name))
+
+
 def _checksum(repo: str, revision: str, name: str) -> str | None:
     """Return the SHA-256 that the hub gives for a large file. A mirror's own ETag is none."""
-    with suppress(httpx2.HTTPError):
-        head = hf.get_session().head(
-            hf.hf_hub_url(repo, name, revision=revision),
-            headers=build_hf_headers(),
-            follow_redirects=False,
-            timeout=_CHECKSUM_SECONDS,
-        )
-        if found := re.search("[0-9a-f]{64}", head.headers.get("X-Linked-Etag", "")):
-            return found[0]
-    return None
+    linked = " ".join(each.get("X-Linked-Etag", "") for each in _headers(repo, revision, name))
+    return found[0] if (found := _SHA256.search(linked)) else None
 
 
 def _failure(place: str, error: BaseException) -> BureauError:

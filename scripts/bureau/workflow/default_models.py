@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bureau.files.errors import BureauError
+from bureau.files.receipts import receipt_of
 from bureau.files.records import Record
 from bureau.files.text import read_yaml
+from bureau.jobs.names import RESULTS, SUMMARY
 from bureau.jobs.spec import DEFAULT_MODELS, WITHOUT_EXTRA, Job
 from bureau.models import extra
 from bureau.models.engines import engine_of
@@ -14,11 +16,17 @@ from bureau.workflow.job_file import NAME
 
 
 def _earlier_models(job: Job) -> object:
+    """Return the models with which the job has delivered an output before."""
+    results = Path(job.work, RESULTS)
+    if not (Path(job.output).exists() or (results / SUMMARY).exists()):
+        return None
     with suppress(BureauError):
         match read_yaml(Path(job.work, NAME)):
             case {"job": {"models": models}}:
                 return models
-    return None
+    # Snakemake writes no job file when it is given the user's own.
+    reading = receipt_of(results, "read_job")
+    return reading and reading.arguments["settings"]["job"].get("models")
 
 
 def with_default_models(job: Job, settings: Record) -> Job:
@@ -42,5 +50,5 @@ def advice(job: Job, summary: Record) -> list[str]:
         return []
     return [
         "No language model was asked. One would give a second opinion, so that fewer rows need "
-        f"your review: {extra.way_to_default_model()}"
+        f"your review. For that, {extra.way_to_default_model()}"
     ]

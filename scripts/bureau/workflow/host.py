@@ -121,6 +121,10 @@ class Host:
     def skips_handlers(self) -> bool:
         return bool(self.workflow.execution_settings.no_hooks and self.workflow.is_main_process)
 
+    def hides_execution(self) -> bool:
+        """Return whether the log is so quiet that `before_execution` is never told."""
+        return self.workflow.is_main_process and not _LOGGER.isEnabledFor(logging.INFO)
+
     def precede_handlers(self, start: Callable[[], None], end: Callable[[], None]) -> None:
         """Register handlers that call the user's own afterwards."""
 

@@ -8,10 +8,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 
-from bureau.files.errors import BureauError, printable, stop_now
+from bureau.files.errors import BureauError, printable, stop_now, warn
 from bureau.files.modes import denied_by, restrict
 from bureau.files.processes import python, python_path
 from bureau.files.records import Record, digest, file_stamp
@@ -27,6 +27,7 @@ from bureau.workflow.work_folder import prepare
 
 STARTED = time.time()
 _LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
+_warn_once = cache(warn)
 
 
 @contextmanager
@@ -57,6 +58,9 @@ def make_plan(config: Record, host: Host) -> Plan:
 
 def model_threads(plan: Plan, host: Host) -> int:
     """On one machine a model takes every core, and nothing runs beside it: its time is measured."""
+    # A module has no earlier chance to notice this.
+    if plan.is_module and host.hides_execution():
+        _warn_once("with Snakemake's log above INFO, no lock is held and no run is recorded")
     return host.local_cores() or plan.resources.cores
 
 

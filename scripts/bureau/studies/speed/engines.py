@@ -21,8 +21,8 @@ from bureau.models.replies import reply_to
 from bureau.models.request import Card, Request
 from bureau.studies.speed.calls import Call, calls_for
 from bureau.studies.speed.server import serving
+from bureau.studies.speed.table import BENCH, BUREAU, LOOP, SERVER
 
-BUREAU, LOOP, SERVER, BENCH = "bureau", "llama-loop", "llama-server", "llama-bench"
 _LIMIT_TOKENS = 512
 
 

@@ -3,7 +3,8 @@
 from statistics import median
 
 from bureau.files.records import Record
-from bureau.studies.speed.engines import BENCH, BUREAU
+
+BUREAU, LOOP, SERVER, BENCH = "bureau", "llama-loop", "llama-server", "llama-bench"
 
 
 def _read_rate(run: Record) -> float:

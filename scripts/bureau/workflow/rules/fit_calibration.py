@@ -9,14 +9,11 @@ from bureau.files.records import read_gold, read_records, write_records
 from bureau.studies.costs import model_seconds
 
 
-def run(
-    tasks: list[Path], gold: Path, replies: Path, fitted: Path, step: Step | None = None
-) -> None:
-    """The receipts of earlier releases, which calibrated triage alone, have no `step`."""
+def run(tasks: list[Path], gold: Path, replies: Path, fitted: Path, step: Step) -> None:
     started = time.perf_counter()
     answered = read_records(replies)
     right = read_gold(gold)
-    if step and "filter" in step["methods"]:
+    if "filter" in step["methods"]:
         result = fit_filter(step, read_records(*tasks), right, answered)
     else:
         result = fit(read_records(*tasks), right, answered)

@@ -6,8 +6,9 @@ from bureau.files.errors import located
 from bureau.files.records import Record, read_record, read_records, write_records
 from bureau.models.card import weights_of
 from bureau.models.engines import Settings
-from bureau.studies.speed.engines import BENCH, BUREAU, LOOP, SERVER, Course
+from bureau.studies.speed.engines import Course
 from bureau.studies.speed.race import race
+from bureau.studies.speed.table import BENCH, BUREAU, LOOP, SERVER
 
 
 def run(requests: Path, card: Path, peers: Path, settings: Record, runs: Path) -> None:

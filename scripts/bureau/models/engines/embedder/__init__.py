@@ -11,7 +11,7 @@ REVISION = 1  # Raise this when a change to the encoder changes any vector.
 
 def int8_kernels(card: Card) -> CDLL | None:
     """If the model is to run in 8 bits, and this machine can do that."""
-    if card["source"]["embedder"].get("precision") != "int8":
+    if card["source"]["embedder"].get("precision") != "int8" or card.get("lacked_kernels"):
         return None
     from bureau.models.engines.embedder.int8 import kernels
 
@@ -27,8 +27,13 @@ class Embedder(Engine):
     def obtain(self, source: Record) -> Card:
         from bureau.models.engines.embedder.store import describe
 
-        int8_kernels({"source": source})  # Here, as a cluster's other nodes may have no compiler.
-        return describe(source["embedder"])
+        # They are compiled here, as a cluster's other nodes may have no compiler. Where they cannot
+        # be, the card says so: a job's vectors must not change when a compiler is installed.
+        is_int8 = source["embedder"].get("precision") == "int8"
+        lacked = (
+            {"lacked_kernels": True} if is_int8 and not int8_kernels({"source": source}) else {}
+        )
+        return describe(source["embedder"]) | lacked
 
     def identities(self, card: Card, settings: Settings) -> list[Record]:
         usage = [card.get("pooling", "mean"), card.get("prefix", "")]

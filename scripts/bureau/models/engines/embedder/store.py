@@ -13,7 +13,7 @@ from bureau.files.errors import BureauError
 from bureau.files.folders import repository_folder
 from bureau.files.parts import model_digest
 from bureau.files.records import Record, replacing
-from bureau.models.hub import NotOnHubError, download, fetch, is_whole
+from bureau.models.hub import NotOnHubError, download, fetch, is_reachable, is_whole
 from bureau.models.request import Card
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -72,7 +72,7 @@ def _settings(source: Record, name: str) -> Record:
             _fetch_settings(source, name)
         except BureauError as error:
             raise BureauError(f"{error}. Its `pooling` and `prefix` can be set instead") from None
-    elif path.read_bytes() == b"{}":
+    elif path.read_bytes() == b"{}" and is_reachable(source["repo"], source["revision"], name):
         # An earlier release stored this after any refusal, even a passing one.
         with suppress(BureauError, OSError):
             _fetch_settings(source, name)

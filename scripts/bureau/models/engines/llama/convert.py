@@ -16,7 +16,7 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.engines.llama import quantiser
 from bureau.models.engines.llama.architectures import REMEDY, architecture_of
-from bureau.models.engines.llama.tensors import tensors_in
+from bureau.models.engines.llama.tensors import Tensor, tensors_in
 from bureau.models.progress import ByteBar
 
 LLAMA3_SPLIT = (
@@ -91,7 +91,7 @@ def convert(folder: Path, weights: list[Path], target: Path, kind: str) -> None:
     ):
         for tensor in tensors:
             file.seek(tensor.offset)
-            file.write(quantiser.quantised(_read(originals[tensor.name], config), tensor))
+            file.write(_quantised(originals[tensor.name], tensor, config).data)
             bar.update(tensor.size)
 
 
@@ -183,17 +183,19 @@ def _originals_in(file: Path) -> list[_Original]:
         raise BureauError(f"{file}: damaged ({error}); delete it and run again") from None
 
 
-def _read(original: _Original, config: Record) -> NDArray[Any]:
+def _quantised(original: _Original, tensor: Tensor, config: Record) -> NDArray[np.uint8]:
     import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16, and is slow to import)
 
-    with safe_open(original.file, framework="numpy") as tensors:
-        tensor: NDArray[Any] = tensors.get_tensor(original.name)
     heads = config["num_attention_heads"]
-    if original.name.endswith("q_proj.weight"):
-        return _pair_rotary_rows(tensor, heads)
-    if original.name.endswith("k_proj.weight"):
-        return _pair_rotary_rows(tensor, config.get("num_key_value_heads") or heads)
-    return tensor
+    rotated = {"q_proj": heads, "k_proj": config.get("num_key_value_heads") or heads}
+    with safe_open(original.file, framework="numpy") as tensors:
+        if len(original.shape) == 1:
+            return quantiser.quantised(tensors.get_tensor(original.name)[None], 1, tensor)
+        # A few rows at a time are read much faster, as they need no fresh memory.
+        rows = tensors.get_slice(original.name)
+        if count := rotated.get(original.name.split(".")[-2]):
+            rows = _pair_rotary_rows(rows[:], count)
+        return quantiser.quantised(rows, original.shape[0], tensor)
 
 
 def _pair_rotary_rows(tensor: NDArray[Any], heads: int) -> NDArray[Any]:

@@ -27,8 +27,8 @@ def _function(name: str, result: Any, *arguments: Any) -> Any:
         return ctypes.CFUNCTYPE(result, *arguments)((f"ggml_{name}", libggml))
     except AttributeError:
         raise BureauError(
-            "workers need llama.cpp's RPC back end: use `make install`, or install again with "
-            "CMAKE_ARGS=-DGGML_RPC=ON (see docs/install.md)"
+            "workers need llama.cpp's RPC back end: use `make install`, or build it again as "
+            "docs/install.md says under 'Adding language models'"
         ) from None
 
 

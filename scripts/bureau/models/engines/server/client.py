@@ -16,7 +16,7 @@ from urllib3.util import Retry
 from bureau.files.errors import BureauError, warn
 from bureau.files.records import Record
 
-_PASSING_FAULTS = (408, 429, 502, 503, 504)  # With 500, the reply's text decides.
+_PASSING_FAULTS = (408, 429, 502, 503, 504)  # `post` itself tries again after 500.
 _LONGEST_WAIT = 60
 _PEEK_SECONDS = 10
 _TOO_LONG = re.compile(r"context.{0,20}(size|length|window)", re.IGNORECASE)
@@ -128,12 +128,11 @@ class Client:
     def post(self, url: str, body: Record) -> Record:
         response = self._send(url, body, 1)
         # llama-server's calls share one context, and all fail when it is full. One alone may fit.
-        if _is_full(response) and self.server.concurrency > 1:
-            response = self._send(url, body, self.server.concurrency)
-        for attempt in range(self.server.retries):
-            if response.status_code == 500 and not _is_full(response):
-                time.sleep(min(2**attempt, _LONGEST_WAIT) if attempt else 0)
-                response = self._send(url, body, self.server.concurrency)
+        for attempt in range(max(self.server.retries, _is_full(response))):
+            if response.status_code == 500:
+                time.sleep(min(2**attempt - 1, _LONGEST_WAIT))
+                places = self.server.concurrency if _is_full(response) else 1
+                response = self._send(url, body, places)
         if response.status_code != 200:
             raise self._refusal(response)
         with self.reading():

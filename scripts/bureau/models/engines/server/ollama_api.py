@@ -42,7 +42,7 @@ class OllamaApi:
 
     def _body(self, call: Call) -> Record:
         options: Record = {"num_predict": call.max_tokens, "temperature": call.temperature}
-        options |= {"seed": call.seed, "top_p": 1.0, **_NO_PENALTIES}
+        options |= {"seed": call.seed, "top_p": 1.0, "top_k": 0, "min_p": 0.0, **_NO_PENALTIES}
         if call.stop:
             options["stop"] = call.stop
         body = {"messages": call.messages, "options": options, "think": self._think}

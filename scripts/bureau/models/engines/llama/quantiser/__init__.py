@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import llama_cpp
 import numpy as np
@@ -19,6 +19,12 @@ from bureau.models.engines.llama.tensors import Tensor
 from bureau.models.machine import usable_cores
 
 _CHUNK_ROWS = 256
+
+
+class Rows(Protocol):
+    """A matrix, in memory or in a file."""
+
+    def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
 
 
 def lay_out(hollow: Path, target: Path, kind: str) -> None:
@@ -44,18 +50,17 @@ def _own_search() -> ctypes.CDLL | None:
     return None
 
 
-def quantised(weights: NDArray[Any], tensor: Tensor) -> bytes:
-    """Return the bytes that belong in the tensor's place."""
-    rows, search = np.atleast_2d(weights), _own_search()
-    result = np.empty((len(rows), tensor.size // len(rows)), np.uint8)
+def quantised(rows: Rows, count: int, tensor: Tensor) -> NDArray[np.uint8]:
+    """Return the bytes that belong in the tensor's place, for each of its `count` rows."""
+    result, search = np.empty((count, tensor.size // count), np.uint8), _own_search()
 
     def quantise(start: int) -> None:
-        chunk = rows[start : start + _CHUNK_ROWS].astype(np.float32, order="C")
+        chunk = rows[start : min(count, start + _CHUNK_ROWS)].astype(np.float32, order="C")
         places = ctypes.c_void_p(chunk.ctypes.data), ctypes.c_void_p(result[start].ctypes.data)
         if not (search and search.quantise(tensor.type, *places, ctypes.c_int64(chunk.size))):
             shape = map(ctypes.c_int64, (0, *chunk.shape))
             libggml.ggml_quantize_chunk(tensor.type, *places, *shape, None)
 
     with ThreadPoolExecutor(usable_cores()) as threads:
-        list(threads.map(quantise, range(0, len(rows), _CHUNK_ROWS)))
-    return result.tobytes()
+        list(threads.map(quantise, range(0, count, _CHUNK_ROWS)))
+    return result
