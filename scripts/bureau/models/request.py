@@ -90,6 +90,7 @@ class Card(TypedDict, total=False):
     chat: Record
     template_options: Record
     long_rope: bool
+    lacked_kernels: bool  # An embedder was to run in 8 bits, and could not when its card was made.
     pooling: str
     prefix: str
     pending: bool  # It was not fetched, as the run may compute nothing.

@@ -29,11 +29,10 @@ class Embedder(Engine):
 
         # They are compiled here, as a cluster's other nodes may have no compiler. Where they cannot
         # be, the card says so: a job's vectors must not change when a compiler is installed.
-        is_int8 = source["embedder"].get("precision") == "int8"
-        lacked = (
-            {"lacked_kernels": True} if is_int8 and not int8_kernels({"source": source}) else {}
-        )
-        return describe(source["embedder"]) | lacked
+        card, is_int8 = describe(source["embedder"]), source["embedder"].get("precision") == "int8"
+        if is_int8 and not int8_kernels({"source": source}):
+            card["lacked_kernels"] = True
+        return card
 
     def identities(self, card: Card, settings: Settings) -> list[Record]:
         usage = [card.get("pooling", "mean"), card.get("prefix", "")]
