@@ -15,9 +15,10 @@ def _interval() -> float:
 class ByteBar(tqdm):  # type: ignore[type-arg]
     """The progress of a download or a conversion."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, desc: str = "", **options: Any) -> None:
         options |= {"unit": "B", "unit_scale": True, "mininterval": _interval()}
-        super().__init__(**options)
+        # The hub's client describes a file by the end of its address.
+        super().__init__(desc=desc.rpartition("/")[2], **options)
 
 
 class Progress:
