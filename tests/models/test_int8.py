@@ -105,6 +105,7 @@ def test_8_bits_are_chosen_unasked_only_for_models_that_are_known_to_bear_it(
 ):
     monkeypatch.setattr(fetch_embedder, "make_card", lambda _, source: source["embedder"])
     brief = {"embedder": name, "is_large": is_large, "learned": "answers", "longest": 9}
+    brief["characters"] = 9
     write_records(tmp_path / "brief", [brief])
     settings = {"longer_than": 0, "needs_vectors": True, "cached_only": False}
     settings["embedders"] = {name: defaults["embedders"][name] | given}

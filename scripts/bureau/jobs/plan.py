@@ -46,6 +46,7 @@ class Plan(TypedDict, total=False):
     is_large: bool  # The texts are so many that the embedder's speed decides the job's.
     trust: Record  # How far a taught learner follows its model and its file.
     budget: int  # The tokens that a teacher reads, unless the job says otherwise.
+    characters: int  # Of all distinct texts.
     longest: int  # The characters of the longest text.
     spares_models: bool  # So many rows are labelled that no language model is tried.
     content: str  # The input's digest.
@@ -121,7 +122,8 @@ def make_plan(
             f"none, and then use `bureau label`. For a model, {extra.way_to_default_model()}"
         )
     texts = [example.task for example in training] if learned == "answers" else tasks[:500]
-    is_large = sum(len(text_of(task)) for task in tasks) > LARGE_CHARACTERS
+    characters = sum(len(text_of(task)) for task in tasks)
+    is_large = characters > LARGE_CHARACTERS
     embedder = "english" if is_english(map(text_of, texts)) else "multilingual"
     # With no labelled rows, the embedder's own knowledge of the names counts most.
     if embedder == "english" and learned == "taught" and kind.has_named_labels and not is_large:
@@ -148,6 +150,7 @@ def make_plan(
         "learned": learned,
         "embedder": job.embedder or embedder,
         "is_large": is_large,
+        "characters": characters,
         "longest": max((len(text_of(t)) for t in (*tasks, *(e.task for e in training))), default=0),
         "spares_models": spares_models,
         "in_rounds": in_rounds,

@@ -27,9 +27,16 @@ def install_command() -> str:
 def way_to_default_model() -> str:
     """Return what to do in a job that began without the extra."""
     naming = "add --model default, or set `models` in Python or a job file"
-    return naming if is_installed() else f"{naming}, after this: {install_command()}"
+    return (
+        naming
+        if is_installed()
+        else f"{naming}, after this command, which needs a C++ compiler: {install_command()}"
+    )
 
 
 def require(subject: str) -> None:
     if not is_installed():
-        raise BureauError(f"{subject} needs Bureau's extra `llm`. Run: {install_command()}")
+        raise BureauError(
+            f"{subject} needs Bureau's extra `llm`. docs/install.md has ways round its C++ "
+            f"compiler; with one, run: {install_command()}"
+        )

@@ -11,7 +11,12 @@ from typing import Any
 
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.datetime import from_excel
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from bureau.files.errors import BureauError, suggest
 from bureau.files.sheets.grid import (
@@ -102,9 +107,13 @@ def _read(
         if markup and (cause := markup.why_too_wide()):
             refusals.append(f"{source(title)}: {cause}")
             continue
-        values = book.get_sheet_by_name(title)
+        try:
+            values = book.get_sheet_by_name(title, load_merged_cells=True)
+            merged = values.merged_cell_ranges or []
+        except MergedCellsNotSupported:  # In .ods files.
+            values, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
         lines = _lines(values.to_python(skip_empty_area=False), markup)
-        pages.append(_Page(title, visible[title], lines, values.merged_cell_ranges or [], markup))
+        pages.append(_Page(title, visible[title], lines, merged, markup))
         pages = [max(pages, key=lambda page: page.fitness(wanted))]
         if all(pages[0].fitness(wanted)):
             break

@@ -67,7 +67,7 @@ class Audit:
         return cls(**known)
 
     def to_event(self) -> Record:
-        fields = {key: value for key in self.__annotations__ if (value := getattr(self, key))}
+        fields = {key: value for key in Audit.__annotations__ if (value := getattr(self, key))}
         claims = [[each.share, each.label] for each in self.claims]
         return {"event": "audit", "risk": self.risk} | fields | {"claims": claims}
 

@@ -1,5 +1,6 @@
 """Logistic regression on the features of each field's candidates."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,7 +23,9 @@ def _fit_field(texts: list[Sequence[Option]], targets: list[Array]) -> Record:
         features = (columns := DictVectorizer()).fit_transform(
             option.features for options in texts for option in options
         )
-        model = LogisticRegression(C=3, max_iter=300).fit(features, marks)
+        # scikit-learn 1.10 deprecates `C`, and earlier releases have nothing in its place.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            model = LogisticRegression(C=3, max_iter=300).fit(features, marks)
         weights = dict(zip(columns.feature_names_, model.coef_[0].tolist(), strict=True))
         intercept = model.intercept_[0]
     if not any(map(_is_single, texts)):

@@ -7,6 +7,8 @@ from bureau.files.records import Record, read_record, write_records
 from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.models.card import make_card
 
+_MINUTES_OF_CHARACTERS = 200_000
+
 
 def run(brief: Path, settings: Record, card: Path) -> None:
     job = read_record(brief)
@@ -20,8 +22,10 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     name, source = job["embedder"], settings["embedders"][job["embedder"]]
     if (job.get("is_large") or name == LARGE_EMBEDDER) and suits_int8(source):
         source = {"precision": "int8"} | source
-        if job.get("is_large") and compiling.suits_processor() and compiling.lacks_compiler():
-            warn("with a C compiler, these texts would be embedded several times as fast")
+        is_slow = compiling.suits_processor() and compiling.lacks_compiler()
+        if is_slow and job["characters"] > _MINUTES_OF_CHARACTERS:
+            other = ", or with --embedder english" if name == LARGE_EMBEDDER else ""
+            warn(f"these texts would be embedded several times as fast with a C compiler{other}")
     if settings["cached_only"] and not is_stored(source):
         return write_records(card, [{"name": name, "pending": True}])
     with located(f"embedder {name}"):

@@ -35,7 +35,9 @@ def answer(card: Card, work: Work, settings: Settings) -> Replies:
     texts = {key: [r.messages[-1]["content"], *r.options] for key, (r, _) in work.items()}
     sizes = (sum(map(len, its)) for its in texts.values())
     ends = dict(zip(texts, accumulate(sizes), strict=True))
-    for _, group in groupby(texts, lambda key: ends[key] // _CHARACTERS_A_BATCH):
+    # Each batch is saved and counted as it ends, which should not take minutes.
+    size = _CHARACTERS_A_BATCH // (10 if card.get("lacked_kernels") else 1)
+    for _, group in groupby(texts, lambda key: ends[key] // size):
         started, keys = time.perf_counter(), list(group)
         distinct = list(dict.fromkeys(text for key in keys for text in texts[key]))
         vectors = dict(zip(distinct, encoder.encode(distinct), strict=True))
