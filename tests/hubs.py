@@ -69,6 +69,7 @@ def as_the_hub(files, folder, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + path)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setenv("BUREAU_MODELS", str(folder / "models"))
         server.waits = []
         monkeypatch.setattr("time.sleep", server.waits.append)
