@@ -18,9 +18,10 @@ def _attention(kv_heads):
     return {"attn_q": square, "attn_k": shared, "attn_v": shared, "attn_output": square}
 
 
-def llama(writer, kv_heads=2):
+def llama(writer, kv_heads=2, inner=512):
     writer.add_head_count_kv(kv_heads)
-    return [_NORMS | _attention(kv_heads) | _FEED_FORWARD] * 2, {"output_norm": [WIDTH]}
+    shapes = {"ffn_gate": [inner, WIDTH], "ffn_up": [inner, WIDTH], "ffn_down": [WIDTH, inner]}
+    return [_NORMS | _attention(kv_heads) | shapes] * 2, {"output_norm": [WIDTH]}
 
 
 def phi3(writer):
@@ -124,7 +125,7 @@ def write_model(path, architecture, tensors_a_part=0, **shape):
     writer.add_block_count(len(layers))
     writer.add_context_length(4096)
     writer.add_embedding_length(WIDTH)
-    writer.add_feed_forward_length(512)
+    writer.add_feed_forward_length(shape.get("inner", 512))
     writer.add_head_count(0 if architecture is mamba2 else WIDTH // HEAD)
     writer.add_layer_norm_rms_eps(1e-5)
     _add_vocabulary(writer)

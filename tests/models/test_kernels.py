@@ -34,10 +34,12 @@ def logits_in_passes(path, sizes, own_kernels=True, threads=2):
 
 
 @pytest.mark.parametrize(
-    ("kind", "kv_heads"), [("Q4_K_M", 2), ("Q5_K_M", 1), ("Q6_K", 4), ("Q4_K_S", 8)]
+    ("kind", "kv_heads"), [("Q4_K_M", 2), ("Q5_K_M", 1), ("Q6_K", 4), ("Q4_K_S", 8), ("Q8_0", 2)]
 )
 def test_they_are_as_exact_as_llama_cpps_and_the_same_in_any_pass(tmp_path, kind, kv_heads):
-    full = write_model(tmp_path / "m.gguf", llama, kv_heads=kv_heads)
+    # A row of Q8_0 need not fill its last block of 256.
+    inner = 352 if kind == "Q8_0" else 512
+    full = write_model(tmp_path / "m.gguf", llama, kv_heads=kv_heads, inner=inner)
     path = quantise(full, kind)
     ours, stock = (logits_in_passes(path, [70], own) for own in (True, False))
     exact = logits_in_passes(full, [70], own_kernels=False)
@@ -49,7 +51,7 @@ def test_they_are_as_exact_as_llama_cpps_and_the_same_in_any_pass(tmp_path, kind
 
 
 @pytest.mark.skipif(compiling.flags() == compiling.FLAGS, reason="this processor has no VNNI")
-@pytest.mark.parametrize("kind", ["Q4_K_M", "Q5_K_M"])  # Both have tensors in Q6_K too.
+@pytest.mark.parametrize("kind", ["Q4_K_M", "Q5_K_M", "Q8_0"])  # Two have tensors in Q6_K too.
 def test_avx2_and_avx_512_give_the_same_bits(tmp_path, monkeypatch, kind):
     path = quantise(write_model(tmp_path / "m.gguf", llama), kind)
     wide, free = logits_in_passes(path, [70]), kernels.free_rows(4)
@@ -59,7 +61,7 @@ def test_avx2_and_avx_512_give_the_same_bits(tmp_path, monkeypatch, kind):
     assert np.array_equal(logits_in_passes(path, [70]), wide)
 
 
-def test_attention_alone_matches_to_the_rounding_of_a_query(tmp_path):
+def test_attention_and_the_gate_alone_match_to_the_rounding_of_a_query(tmp_path):
     path = write_model(tmp_path / "m.gguf", llama)
     ours, stock = (logits_in_passes(path, [70], own) for own in (True, False))
     assert 0 < np.abs(ours - stock).mean() < 0.01 * ours.std()

@@ -38,6 +38,6 @@ def identities(card: Card, settings: Settings) -> list[Record]:
         stock = [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]
     else:
         stock = [shared | {"engine": REVISION, "independent": False}]
-    # llama.cpp's kernels differ from ours in rounding alone, so their replies are given too.
-    own = [stock[0] | {"kernels": kernels.REVISION}] if has_own_kernels(settings) else []
-    return own + stock
+    # Earlier kernels and llama.cpp's differ from ours in rounding alone, so their replies count.
+    revisions = range(kernels.REVISION, 0, -1) if has_own_kernels(settings) else ()
+    return [stock[0] | {"kernels": revision} for revision in revisions] + stock

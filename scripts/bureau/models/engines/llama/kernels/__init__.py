@@ -15,12 +15,13 @@ from bureau.models import compiling
 from bureau.models.engines.llama import library
 
 # Raise this when a change to the kernels changes any result.
-REVISION = 1
+REVISION = 2
 
 _FOLDER = Path(__file__).parent
 _OPERATIONS = {
     "matrix_product": b"MUL_MAT",
     "flash_attention": b"FLASH_ATTN_EXT",
+    "gated_unit": b"GLU",
     "custom": b"CUSTOM",
 }
 

@@ -52,20 +52,6 @@ static void list_visible(const uint16_t *mask, const int32_t *listed, int64_t co
     }
 }
 
-// e to the power of values that are at most 0: a power of two, times a series for what is left.
-static inline __m256 exponential(__m256 power) {
-    power = _mm256_max_ps(_mm256_set1_ps(-80), power);
-    __m256i twos = _mm256_cvtps_epi32(_mm256_mul_ps(power, _mm256_set1_ps(1.44269504f)));
-    __m256 rest = _mm256_fnmadd_ps(_mm256_cvtepi32_ps(twos), _mm256_set1_ps(0.69314718f), power);
-    static const float terms[] = {1 / 120.f, 1 / 24.f, 1 / 6.f, 1 / 2.f, 1, 1};
-    __m256 series = _mm256_set1_ps(1 / 720.f);
-    UNROLLED for (int term = 0; term < 6; term++) {
-        series = _mm256_fmadd_ps(series, rest, _mm256_set1_ps(terms[term]));
-    }
-    return _mm256_castsi256_ps(
-        _mm256_add_epi32(_mm256_castps_si256(series), _mm256_slli_epi32(twos, 23)));
-}
-
 // Gives each cell its score under each head, with the heads side by side.
 SPECIALISED void score(int heads, const View *view, const float **queries, float scale, __m128 *scores) {
     for (int64_t at = 0; at < view->count; at++) {

@@ -1,10 +1,11 @@
-// The K-quant formats of GGUF, each of which packs 256 weights into a block.
+// The K-quant formats of GGUF, each of which packs 256 weights into a block. q8_0.h has Q8_0.
 //
 // A block is cut into parts of equal length: 8, or in Q6_K 16. A weight is
 // `scale * part_scale * code - offset * part_offset`. Q6_K has no offsets, and counts its codes
 // from Q6_K_ZERO.
 
-enum { BLOCK = 256, LANES = 8, Q6_K_ZERO = 32 };
+enum { BLOCK = 256, PART = 32, LANES = 8, Q6_K_ZERO = 32 };
+enum { Q8_0_PART_BYTES = 2 + PART };  // Its scale is a half.
 
 typedef union {
     __m256i vector;
@@ -17,9 +18,23 @@ typedef struct {
     Integers wide_scales[16];  // Each in 32 bits, for VNNI.
     Integers pairs[8];         // Two parts' offsets, or in Q6_K their scales, in 16 bits each.
     __m256 scale, offset;
+    __m256 reals[8];  // The scale of each part, which is all that Q8_0 has.
 } Scales;
 
-SPECIALISED int block_bytes(int type) { return type == Q4_K ? 144 : type == Q5_K ? 176 : 210; }
+SPECIALISED int block_bytes(int type) {
+    return type == Q4_K ? 144 : type == Q5_K ? 176 : type == Q6_K ? 210 : 8 * Q8_0_PART_BYTES;
+}
+
+// The half at `start` in each of eight blocks.
+SPECIALISED __m256 read_halves(const char **blocks, int start) {
+    __v8hi halves;
+    UNROLLED for (int row = 0; row < LANES; row++) {
+        int16_t half;
+        memcpy(&half, blocks[row] + start, sizeof half);
+        halves[row] = half;
+    }
+    return _mm256_cvtph_ps((__m128i)halves);
+}
 
 // The bits of `bytes` from `first` on, `count` of them, moved up by `place`.
 SPECIALISED __m256i bits(__m256i bytes, int first, int count, int place) {
@@ -98,13 +113,7 @@ SPECIALISED void read_q6_k(const char **blocks, Scales *scales) {
         scales->part_scales[part].vector = widen(words[part / 4], byte, byte, true);
         if (part % 2) scales->pairs[part / 2].vector = widen(words[part / 4], byte - 1, byte, true);
     }
-    __v8hi halves;
-    UNROLLED for (int row = 0; row < LANES; row++) {
-        int16_t half;
-        memcpy(&half, blocks[row] + 208, sizeof half);
-        halves[row] = half;
-    }
-    scales->scale = _mm256_cvtph_ps((__m128i)halves);
+    scales->scale = read_halves(blocks, 208);
     scales->offset = _mm256_setzero_ps();
 }
 

@@ -3,7 +3,7 @@
 #include "kernels.h"
 
 // ggml's numbers for these operations, which change from one release to the next.
-int matrix_product, flash_attention, custom;
+int matrix_product, flash_attention, gated_unit, custom;
 
 // The layout of `struct ggml_custom_op_params`.
 typedef struct {
@@ -26,12 +26,14 @@ bool substitute(Tensor *node, bool is_question, void *unused) {
     } else if (node->operation == flash_attention && can_attend(node)) {
         // Its first parameter, the scale of the scores, travels in the bits of the pointer.
         replace(node, attend, (void *)(uintptr_t)(uint32_t)node->parameters[0]);
+    } else if (node->operation == gated_unit && can_gate(node)) {
+        replace(node, gate, NULL);
     }
     // A graph may be computed again, with the kernels already in it.
     Custom parameters;
     memcpy(&parameters, node->parameters, sizeof parameters);
     if (node->operation == custom && (parameters.kernel == multiply || parameters.kernel == attend)) {
-        *pieces_taken(node) = 0;
+        *teamwork_of(node) = (Teamwork){0};
     }
     return false;
 }

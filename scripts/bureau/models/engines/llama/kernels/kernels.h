@@ -31,17 +31,24 @@ typedef struct Tensor {
 // Every thread calls a kernel once, and computes a part of `result`.
 typedef void Kernel(Tensor *result, int thread, int threads, void *unused);
 
-Kernel multiply, attend;
+Kernel multiply, attend, gate;
 bool can_multiply(const Tensor *node);
 bool can_attend(const Tensor *node);
+bool can_gate(const Tensor *node);
 
-// Threads take a node's work piece by piece, as cores differ in speed. The count of pieces taken
-// is kept in the last of its parameters, which a custom operation leaves unused.
-static inline int32_t *pieces_taken(Tensor *node) { return node->parameters + 15; }
+// What the threads share while they compute a node. They take its work piece by piece, as cores
+// differ in speed.
+typedef struct {
+    void *memory;  // That of the first thread to arrive.
+    int32_t arrived, inputs_taken, inputs_ready, pieces_taken;
+} Teamwork;
 
-static inline int64_t next_piece(Tensor *node) {
-    return __atomic_fetch_add(pieces_taken(node), 1, __ATOMIC_RELAXED);
-}
+// It is kept in those of the node's parameters that a custom operation leaves unused.
+static inline Teamwork *teamwork_of(Tensor *node) { return (void *)(node->parameters + 7); }
+
+static inline int32_t count_up(int32_t *counter) { return __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL); }
+
+static inline int64_t next_piece(Tensor *node) { return count_up(&teamwork_of(node)->pieces_taken); }
 
 // The calling thread's working memory, which lasts until its next call.
 void *scratch(size_t bytes);
@@ -58,4 +65,18 @@ static inline float largest_lane(__m256 values) {
     __m128 half = _mm_max_ps(_mm256_castps256_ps128(values), _mm256_extractf128_ps(values, 1));
     half = _mm_max_ps(half, _mm_movehl_ps(half, half));
     return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
+}
+
+// e to the power of values that are at most 0: a power of two, times a series for what is left.
+static inline __m256 exponential(__m256 power) {
+    power = _mm256_max_ps(_mm256_set1_ps(-80), power);
+    __m256i twos = _mm256_cvtps_epi32(_mm256_mul_ps(power, _mm256_set1_ps(1.44269504f)));
+    __m256 rest = _mm256_fnmadd_ps(_mm256_cvtepi32_ps(twos), _mm256_set1_ps(0.69314718f), power);
+    static const float terms[] = {1 / 120.f, 1 / 24.f, 1 / 6.f, 1 / 2.f, 1, 1};
+    __m256 series = _mm256_set1_ps(1 / 720.f);
+    UNROLLED for (int term = 0; term < 6; term++) {
+        series = _mm256_fmadd_ps(series, rest, _mm256_set1_ps(terms[term]));
+    }
+    return _mm256_castsi256_ps(
+        _mm256_add_epi32(_mm256_castps_si256(series), _mm256_slli_epi32(twos, 23)));
 }
