@@ -78,6 +78,7 @@ class Code(Kind):
     settings: ClassVar = {
         "ask": {"enum": ["write", "vote"]},
         "samples": {"type": "integer", "minimum": 1, "maximum": 64},
+        "shown_tests": {"type": "integer", "minimum": 1},
     }
     runs_code = True
 
@@ -105,7 +106,8 @@ class Code(Kind):
     def questions(self, case: Case) -> dict[str, Question]:
         best = case.best
         results = best["facts"].get("tests", []) if best else []
-        variables: Record = {key: case.task[key] for key in ("text", "function", "tests")}
+        variables: Record = {key: case.task[key] for key in ("text", "function")}
+        variables["tests"] = case.task["tests"][: case.method.get("shown_tests")]
         variables["code"] = (best and best["answer"]) or ""
         variables["counterexample"] = next((each for each in results if not each["passed"]), None)
         if case.method.get("ask") != "vote":

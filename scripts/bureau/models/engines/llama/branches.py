@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from bureau.models.engines.llama.pool import Pool, Row
 from bureau.models.engines.llama.sequence import Sequence
@@ -12,6 +13,12 @@ from bureau.models.engines.llama.sizing import SCORED_ROWS
 def common_prefix(first: list[int], second: list[int]) -> int:
     pairs = enumerate(zip(first, second, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def tree_size(sequences: Iterable[Sequence]) -> int:
+    """Return the tokens of all prompts, counting once those that several begin with."""
+    prompts = sorted(each.prompt for each in sequences)
+    return sum(map(len, prompts)) - sum(common_prefix(*pair) for pair in pairwise(prompts))
 
 
 @dataclass(eq=False)

@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from math import inf
 
 from bureau.models.engines.llama import kernels
-from bureau.models.engines.llama.branches import Branch, Lane, Pass, branches_of
+from bureau.models.engines.llama.branches import Branch, Lane, Pass, branches_of, tree_size
 from bureau.models.engines.llama.drafts import Lookup, share_out, with_forced
 from bureau.models.engines.llama.pool import Logits, Pool
 from bureau.models.engines.llama.sampling import Sampler, logprobs
@@ -20,6 +21,9 @@ _TILE_ROWS = 16  # A tiled pass with fewer rows costs as much.
 # rows and tokens, that costs more than a second pass.
 _MOST_MASKED = {False: 30_000, True: 300_000}
 _LONGEST_DRAFT = 24
+# A run that is stopped loses what it has read for unfinished replies. No new prompt is begun while
+# that is more than this share of all prompts, and more than this many tokens.
+_UNFINISHED_SHARE, _UNFINISHED_TOKENS = 0.2, 2048
 
 
 @dataclass
@@ -38,6 +42,10 @@ class Scheduler:
         self._pool = pool
         self._on_tokens = on_tokens
         self._is_tiled = pool.least_rows > 1
+        # Bureau's attention skips the tokens of other streams.
+        self._most_masked = inf if pool.has_own_kernels else _MOST_MASKED[self._is_tiled]
+        self._most_unfinished = 0.0
+        self._writers_waited = False
         self._lanes: list[Lane] = []
         self._writers: dict[Sequence, _Writer] = {}
         # Each running sequence, with the cells that it may still take.
@@ -47,6 +55,7 @@ class Scheduler:
         """Yield each sequence as it ends."""
         # The longest replies start first, so that their last tokens share passes with reading.
         ordered = sorted(sequences, key=lambda each: (-each.request.max_tokens, each.prompt))
+        self._most_unfinished = max(_UNFINISHED_TOKENS, _UNFINISHED_SHARE * tree_size(ordered))
         self._lanes = [Lane(self._pool, self._branches(ordered))]
         while self._lanes or self._writers:
             started = time.perf_counter()
@@ -73,6 +82,10 @@ class Scheduler:
         writing = sum(each.request.max_tokens > 0 for each in self._promised)
         if sequence.request.max_tokens and writing >= pool.shape.sequences:
             return False
+        is_new = shared < len(sequence.prompt) / 2  # Otherwise most of it has been read.
+        unfinished = sum(each.read_tokens for each in self._promised)
+        if self._writers and is_new and unfinished > self._most_unfinished:
+            return False
         room = pool.shape.most - PASS_TOKENS - sum(self._promised.values()) - need
         if pool.used > room and pool.held() > room:
             return False
@@ -82,10 +95,12 @@ class Scheduler:
     def _compose(self) -> Pass:
         writers = list(self._writers.values())
         batch = Pass(PASS_TOKENS - len(writers))
-        for lane in self._lanes:
+        for lane in [] if self._writers_waited else self._lanes:
             lane.fill(batch, self._admit)
         written = sum(self._own_tokens(each.branch.sequence) for each in writers)
-        if len(batch.rows) * written > _MOST_MASKED[self._is_tiled]:
+        # Where reading and writing are dear to mix, they take turns.
+        self._writers_waited = len(batch.rows) * written > self._most_masked
+        if self._writers_waited:
             return batch
         for writer, draft in zip(writers, self._drafts(writers, batch, written), strict=True):
             branch = writer.branch
@@ -100,7 +115,7 @@ class Scheduler:
     def _drafts(self, writers: list[_Writer], batch: Pass, written: int) -> list[list[int]]:
         """They fill a pass that has few rows. In a fuller one, a row costs as much as a token."""
         most = min(SCORED_ROWS - batch.scored - len(writers), batch.room - len(batch.rows))
-        if most <= 0 or len(writers) * written > _MOST_MASKED[self._is_tiled]:
+        if most <= 0 or len(writers) * written > self._most_masked:
             return [[] for _ in writers]
         guesses = [each.guesses() for each in writers]
         idle = self._is_tiled * _TILE_ROWS - len(batch.rows) - len(writers)
