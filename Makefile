@@ -15,11 +15,23 @@ PIP_INSTALL = CMAKE_ARGS="$(CMAKE_ARGS)" \
 PYTEST = OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
 .PHONY: all install install-llama install-others peers test test-all test-lowest test-newest
-.PHONY: lint test-cluster faults fuzz reference
+.PHONY: replay record lint test-cluster faults fuzz reference
 all: install
 	$(ACTIVATE) snakemake --cores 1 results/table3.csv results/report.html
 
 install: .venv/installed
+
+# Any install will do. Where there is none, this makes a base install, which needs no compiler.
+HAS_BUREAU = $(shell $(PYTHON) -c 'import bureau, snakemake' 2>/dev/null && echo yes)
+REPLAY_IN = $(if $(wildcard .venv/installed),.venv,$(if $(HAS_BUREAU),,.venv/base))
+replay:
+	$(if $(REPLAY_IN),$(if $(wildcard $(REPLAY_IN)/installed),,$(MAKE) $(REPLAY_IN)/installed))
+	$(if $(REPLAY_IN),$(REPLAY_IN)/bin/python,$(PYTHON)) -m snakemake --cores all \
+		results/recorded/table3.csv results/recorded/report.html --config recorded=true
+
+# Run this after a change that alters the README's Table 3, and commit the file that it writes.
+record: all
+	$(ACTIVATE) python -m benchmarks.record results
 
 # The tests of a tier on a server need llama-server, which is compiled once.
 peers: install
@@ -71,6 +83,11 @@ install-llama:
 install-others:
 	grep -v ^llama-cpp-python envs/requirements.txt >.venv/others.txt
 	$(ACTIVATE) pip install -r .venv/others.txt
+
+.venv/base/installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --editable .
+	touch $@
 
 .venv/reference/installed: envs/requirements-reference.txt
 	$(PYTHON) -m venv .venv/reference

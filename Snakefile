@@ -16,9 +16,10 @@ if not find_spec("bureau"):
 from bureau.files.shipped import code_digest
 from bureau.studies.sections.elements import WHOLE_BUREAU
 from bureau.workflow import as_module, launch, speed_plan, targets
+from bureau.workflow.frontier import CHOICE
 from bureau.workflow.host import Host
 from bureau.workflow.launch import STARTED, plain_errors
-from bureau.workflow.plan import MADE_SETS, STUDIES, as_argument
+from bureau.workflow.plan import EXPERIMENTS, MADE_SETS, as_argument
 from bureau.workflow.provenance import Provenance
 
 host = Host(workflow)
@@ -43,8 +44,8 @@ resource_scopes:
 
 
 wildcard_constraints:
-    split=f"test|dev|{MADE_SETS}",
-    experiment=f"policies|compare|job|job_trial|job_round[0-9]+|{STUDIES}",
+    split=f"test|dev|candidates|{MADE_SETS}",
+    experiment=f"job|job_trial|job_round[0-9]+|{EXPERIMENTS}",
     study=MADE_SETS,
     model="[^/]+",
     fit="[^/]+",
@@ -104,6 +105,7 @@ include: "rules/inputs.smk"
 include: "rules/cascade.smk"
 include: "rules/calibration.smk"
 include: "rules/tables.smk"
+include: "rules/frontier.smk"
 include: "rules/sections.smk"
 include: "rules/speed.smk"
 include: "rules/memory.smk"

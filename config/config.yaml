@@ -146,6 +146,63 @@ speed:
         --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 15
     long: [-np 1, -np 1 --no-repack]
 
+frontier:
+  baselines: [P1, P2, P3, P4, P5a, P5b]
+  most_steps: 3
+  # Each name goes to the cheapest point that is within this of the highest accuracy.
+  within: {fast: 0.05, best: 0.01}
+  # A list gives the settings to choose among, and `false` leaves a key out. One small model is often
+  # sure of a wrong label or value, so every candidate here accepts one only with a second opinion.
+  candidates:
+    triage:
+      - model: tier0
+        ask: words
+        prompt: triage_likeness
+        lower_case: true
+        mentions: 2
+        checks: {confirmed: true}
+      - &words
+        model: tier1
+        ask: words
+        prompt: triage_words
+        lower_case: true
+        below_merit: [false, 0.9, 0.7, 0.5]
+        checks: {confidence: [0.8, 0.5], confirmed: true}
+      - model: tier2
+        prompt: triage_letter
+        checks: {confidence: [0.8, 0.5], confirmed: true}
+      - {<<: *words, model: tier2}
+      - {<<: *words, model: tier3}
+    extract:
+      # The fields' names choose, and the model is asked only about text.
+      - {model: tier1, ask: spans, prompt: job_extract, cues: 0, checks: {seconded: 0.75}}
+      - model: tier2
+        prompt: extract_json
+        below_merit: [false, 0.5]
+        checks: {values_in_text: true, confirmed: true}
+      - &spans
+        model: tier2
+        ask: spans
+        prompt: job_extract
+        cues: 0.9
+        below_merit: [false, 0.5]
+        checks: {seconded: 0.75}
+      - {<<: *spans, model: tier3}
+    code:
+      - &function
+        model: tier1
+        prompt: code_brief
+        shown_tests: 2
+        max_tokens: 160
+        min_merit: [false, 0.25, 0.5]
+        checks: {visible_tests: true}
+      - {<<: *function, model: tier2}
+      - {<<: *function, model: tier3}
+      - {<<: *function, model: tier3, samples: [1, 2, 4], temperature: 0.8, seed: 1}
+      - {<<: *function, model: tier3, shown_tests: 100}
+    filter:
+      - {model: tier3, ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
+
 compare:
   policy: P2
   models: []
@@ -188,6 +245,7 @@ sandbox:
 
 cold: false
 cached_only: false
+recorded: false
 shards: auto
 
 cluster:

@@ -24,7 +24,7 @@ rule run_step:
     log:
         f"{RESULTS}/logs/run_step/{STEP}.log",
     wildcard_constraints:
-        experiment=f"policies|compare|{STUDIES}",
+        experiment=EXPERIMENTS,
     conda:
         ENVIRONMENT
     threads: every_core

@@ -197,6 +197,39 @@ properties:
             title: flags of llama-server that start with the slots, as in -np 8
             type: string
             pattern: "^-np [1-9][0-9]{0,2}( |$)"
+  frontier:
+    type: object
+    additionalProperties: false
+    properties:
+      baselines: {<<: *policies, minItems: 0}
+      most_steps: {type: integer, minimum: 1, maximum: 3}
+      within:
+        type: object
+        propertyNames: *name
+        additionalProperties: {type: number, minimum: 0, maximum: 1, title: a share from 0 to 1}
+      candidates:
+        type: object
+        additionalProperties:
+          type: array
+          maxItems: 20
+          items:
+            title: a mapping with `model`, `prompt` and `checks`
+            type: object
+            required: [model, prompt, checks]
+            properties:
+              model:
+                title: a tier or a model, or a list of them
+                anyOf: [*name, {type: array, minItems: 1, items: *name}]
+              samples:
+                title: a number of samples, or a list of different ones
+                anyOf: [{type: integer}, {type: array, minItems: 1, maxItems: 8, uniqueItems: true}]
+              min_merit: &choice
+                title: a setting, or a list of 1 to 10
+                anyOf:
+                  - {type: [number, boolean]}
+                  - {type: array, minItems: 1, maxItems: 10, items: {type: [number, boolean]}}
+              below_merit: *choice
+              checks: {type: object, maxProperties: 4, additionalProperties: *choice}
   compare:
     type: object
     additionalProperties: false
@@ -270,6 +303,7 @@ properties:
       memory_mib: {type: integer, minimum: 64, maximum: 1048576}
       allow_unisolated: {type: boolean}
   cold: {type: boolean}
+  recorded: {type: boolean}
   cached_only: {type: boolean}
   shards:
     title: auto, or a whole number from 1 to 256

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bureau.models.engines.llama.drafts import Lookup, share_out
+from bureau.models.engines.llama.forecast import Forecast
 from bureau.models.engines.llama.function_end import function_end
 from bureau.models.engines.llama.options import openings, option_logprobs
 from bureau.models.engines.llama.scheduler import Scheduler
@@ -132,3 +133,31 @@ def test_a_reply_ends_with_its_function_and_all_that_the_function_needs(kept, re
     text = (kept + rest).encode()
     ends = (function_end(text[:size], "f", size - 1) for size in range(1, len(text) + 1))
     assert next(filter(None, ends), len(text)) == len(kept)
+
+
+def long_documents():
+    """Nine texts with seven questions each, as in a job on invoices."""
+    chance, asked = np.random.default_rng(0), Request([], max_tokens=40)
+    texts = ["".join(chance.choice([*"abc"], 900)) for _ in range(9)]
+    prompts = [text + "".join(chance.choice([*"abc"], 30)) for text in texts for _ in range(7)]
+    return [Sequence(n, asked, prompt, VOCABULARY) for n, prompt in enumerate(prompts)]
+
+
+@pytest.mark.parametrize("has_own_kernels", [True, False])
+def test_a_run_that_is_stopped_half_way_has_ended_a_third_of_its_requests(has_own_kernels):
+    pool = ScriptedPool(Shape(99_999, 99_999, 32))
+    pool.has_own_kernels = has_own_kernels
+    ends = [pool.used for _ in Scheduler(pool, int).run(long_documents())]
+    assert sum(end <= pool.used / 2 for end in ends) >= len(ends) / 3
+
+
+def test_progress_follows_the_tokens_from_the_first_pass():
+    pool, sequences, shown = ScriptedPool(Shape(99_999, 99_999, 32)), long_documents(), {}
+    forecast = Forecast(sequences)
+
+    def on_pass(count):
+        shown[pool.used] = forecast.share_done()
+
+    for ended in Scheduler(pool, on_pass).run(sequences):
+        forecast.end(ended)
+    assert all(share == pytest.approx(used / pool.used, rel=0.25) for used, share in shown.items())

@@ -8,6 +8,7 @@ from bureau.cascade.types import Decision
 from bureau.files.records import Record
 
 SECTIONS = "sections"  # A key of a method, and the note of which sections it reads.
+CONDITIONS = ("min_merit", "below_merit")  # Keys of a method that look at the last attempt.
 
 
 def by_item(decisions: Iterable[Decision]) -> dict[tuple[str, str], list[Decision]]:

@@ -22,13 +22,20 @@ def _template(source: str) -> Template:
     return _ENVIRONMENT.from_string(source)
 
 
+def _variables(prompt: Record, key: str) -> set[str]:
+    try:
+        return meta.find_undeclared_variables(_ENVIRONMENT.parse(prompt.get(key, "")))
+    except TemplateSyntaxError as error:
+        raise BureauError(f"line {error.lineno} of '{key}': {error.message}") from None
+
+
+def variables_in(prompt: Record) -> set[str]:
+    return {name for key in _TEMPLATED for name in _variables(prompt, key)}
+
+
 def check_variables(prompt: Record, offered: tuple[str, ...]) -> None:
     for key in _TEMPLATED:
-        try:
-            used = meta.find_undeclared_variables(_ENVIRONMENT.parse(prompt.get(key, "")))
-        except TemplateSyntaxError as error:
-            raise BureauError(f"line {error.lineno} of '{key}': {error.message}") from None
-        for name in sorted(used - {*offered, "notes"}):
+        for name in sorted(_variables(prompt, key) - {*offered, "notes"}):
             raise BureauError(
                 f"'{key}' uses the unknown variable '{name}'; {suggest(name, offered)}"
             )

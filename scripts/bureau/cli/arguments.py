@@ -13,6 +13,7 @@ STUDY_TABLES = (
     "table2",
     "table3",
     "table4",
+    "frontier",
     "sections",
     "sections_sentences",
     "sections_sweep",

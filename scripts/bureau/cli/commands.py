@@ -77,10 +77,11 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         plan, inputs = check_job(config, overlays)
         assert plan.job
         cores = thread_count(plan.settings["engine"]["threads"])
-        models = [] if inputs.plan["spares_models"] else plan.job.models
+        steps = [] if inputs.plan["spares_models"] else plan.job.asking_steps()
         # An embedder before a language model takes next to none of the time.
-        models = [m for m in models if engine_of(plan.settings["models"][m]).can_write] or models
-        print(*estimate(plan.job.job, inputs, models, cores, plan.job.teaching(1)), sep="\n")
+        writers = {name for name, m in plan.settings["models"].items() if engine_of(m).can_write}
+        steps = [step for step in steps if writers.intersection(step["models"])] or steps
+        print(*estimate(plan.job.job, inputs, steps, cores, plan.job.teaching(1)), sep="\n")
         return 0
     summary, interrupted = run_job(config, overlays, limit, keep, profile_flags(given.profile))
     show(*summary["lines"], f"Report: {summary['report']}")

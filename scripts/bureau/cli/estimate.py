@@ -1,9 +1,9 @@
-"""How long a job may take, from the length of its texts. No model is fetched or loaded."""
+"""How long a job may take, from the requests that it would make. No model is fetched or loaded."""
 
 import re
 
-from bureau.cascade.kinds.weighing import MANY_LABELS
-from bureau.cascade.types import text_of
+from bureau.cascade.types import Step, text_of
+from bureau.cli.workload import tokens_of_step
 from bureau.files.records import Record
 from bureau.jobs.inputs import Inputs
 from bureau.jobs.language import LARGE_EMBEDDER
@@ -11,12 +11,11 @@ from bureau.jobs.learning.teaching import budget_of, tokens_of
 from bureau.jobs.spec import Job
 from bureau.models import compiling
 
-# For each core, on an Ice Lake Xeon.
-_TOKENS_A_SECOND = 80  # Read by a model of a billion parameters. Writing one takes thrice as long.
+# For each core, on a Zen 3 EPYC and an Ice Lake Xeon.
+_TOKENS_A_SECOND = 75  # Read by a model of a billion parameters.
 _EMBEDDED_CHARACTERS_A_SECOND = 6500
 _INT8_GAIN = 3  # Of a large file's embedder. The large embedder is about as fast as the usual one.
 _LARGE_EMBEDDER_COST = 7  # In 32 bits.
-_CHARACTERS_A_TOKEN = 3
 _STARTUP_SECONDS = 4
 _USUAL_BILLIONS = 1.7
 
@@ -57,25 +56,22 @@ def _embedding_rate(inputs: Inputs) -> float:
 
 
 def estimate(
-    job: Job, inputs: Inputs, models: list[str], cores: int, teaching: Record
+    job: Job, inputs: Inputs, steps: list[Step], cores: int, teaching: Record
 ) -> list[str]:
+    """`steps` are those that ask a language model."""
     characters = sum(len(text_of(task)) for task in inputs.tasks)
-    learned = inputs.plan["learned"]
-    parts = max(1, len(job.where), len(job.fields)) * (
-        5 if learned != "none" and job.answer_type.has_named_labels else 1
-    )
-    if job.multi:
-        parts = min(MANY_LABELS, len(inputs.plan["shared"]["options"]))
-    tokens = (
-        characters / _CHARACTERS_A_TOKEN + len(inputs.tasks) * parts * job.answer_type.extra_tokens
-    )
-    about = []
-    if learned == "taught" and models:
+    learned, about = inputs.plan["learned"], []
+    if learned == "taught" and steps:
         budget, whole = budget_of(job, inputs.plan), _all_tokens(inputs, teaching)
-        tokens = min(budget, whole) / len(models)
+        tokens = [min(budget, whole) / len(steps)] * len(steps)
         share = "every text" if whole <= budget else "some texts, to teach the learned tier"
-        about = [f"The language model would read {share}: {round(tokens):,} tokens."]
-    tiers = [tokens * _billions(model) / _TOKENS_A_SECOND / cores for model in models]
+        about = [f"The language model would read {share}: {round(tokens[0]):,} tokens."]
+    else:
+        tokens = [tokens_of_step(step, inputs.tasks, inputs.plan["shared"]) for step in steps]
+    tiers = [
+        count * sum(map(_billions, step["models"])) / _TOKENS_A_SECOND / cores
+        for step, count in zip(steps, tokens, strict=True)
+    ]
     least = _STARTUP_SECONDS + (learned != "none") * characters / _embedding_rate(inputs) / cores
     most = least + sum(tiers)
     least += 0 if learned == "answers" else sum(tiers if learned == "taught" else tiers[:1])

@@ -25,25 +25,37 @@ class Progress:
     """Requests done, tokens a second and time left."""
 
     def __init__(self, label: str, total: int) -> None:
-        self._tokens = 0
+        self._label, self._total = label, total
+        self._tokens = self._requests = 0
+        self._share_done: float | None = None
         self._started = time.perf_counter()
         self._bar = tqdm(
-            desc=label,
-            total=total,
-            bar_format="{desc} {n}/{total} requests{postfix}, {remaining} left |{bar}|",
+            desc=f"{label} 0/{total} requests",
+            total=1,
+            bar_format="{desc}{postfix}, {percentage:.0f}%, {remaining} left |{bar}|",
             mininterval=_interval(),
             miniters=0,
             smoothing=0,
         )
 
-    def add_tokens(self, count: int) -> None:
+    def add_tokens(self, count: int, share_done: float | None = None) -> None:
         self._tokens += count
+        self._share_done = share_done
         rate = self._tokens / (time.perf_counter() - self._started)
         self._bar.set_postfix_str(f"{rate:.0f} tokens/s", refresh=False)
-        self._bar.update(0)
+        self._show()
 
     def add_requests(self, count: int) -> None:
-        self._bar.update(count)
+        self._requests += count
+        self._bar.desc = f"{self._label} {self._requests}/{self._total} requests"
+        self._show()
+
+    def _show(self) -> None:
+        by_requests = self._requests / self._total
+        self._bar.n = (self._share_done or by_requests) if by_requests < 1 else 1
+        # tqdm draws only if the count has not fallen, and a forecast can.
+        self._bar.last_print_n = 0
+        self._bar.update(0)
 
     def close(self) -> None:
         self._bar.close()

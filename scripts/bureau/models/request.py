@@ -52,6 +52,7 @@ class Reply(TypedDict, total=False):
     prompt: str
     key: str  # In the cache.
     cached: bool
+    recorded: bool  # It is from the recorded run, and no model was asked.
     error: str  # In place of all that follows.
     pending: bool
     over_budget: bool
@@ -94,3 +95,4 @@ class Card(TypedDict, total=False):
     pooling: str
     prefix: str
     pending: bool  # It was not fetched, as the run may compute nothing.
+    recorded: Record  # In a replay: the provenance of the recorded run.

@@ -13,6 +13,7 @@ from bureau.jobs.names import SUMMARY
 TABLES = (
     "table3.csv",
     "table3_pairs.csv",
+    "frontier.csv",
     "table2.csv",
     "sections.csv",
     "sections_sentences.csv",

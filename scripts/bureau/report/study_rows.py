@@ -21,7 +21,8 @@ from bureau.report.story import (
 )
 
 # The folder of each study's policies, and its table.
-STUDIES = {"policies": "table3.csv", "compare": "compare.csv"} | {
+_ON_TEST_TASKS = {"policies": "table3.csv", "frontier": "frontier.csv", "compare": "compare.csv"}
+STUDIES = _ON_TEST_TASKS | {
     name: f"{name}.csv" for name in ("sections", "sections_sentences", "sections_sweep", "mbpp")
 }
 _MARKS = {"correct": "correct", "audited": "audited_correct"}
@@ -45,7 +46,7 @@ def is_outdated(stored: Stored, study: str) -> bool:
 def study_rows(stored: Stored, study: str) -> Iterator[Row]:
     if not stored.has(STUDIES[study]) or is_outdated(stored, study):
         return
-    split = "test" if study in ("policies", "compare") else study
+    split = "test" if study in _ON_TEST_TASKS else study
     gold = read_gold(stored.folder / f"tasks/{split}/gold.jsonl")
     for path in stored.sources(STUDIES[study], "concluded", f"{study}/*/answers.jsonl"):
         name = name_in(stored.folder, path)

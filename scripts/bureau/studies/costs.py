@@ -1,11 +1,39 @@
 """What a policy cost, from the figures stored with its replies: the same warm or cold."""
 
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from statistics import fmean
+from typing import Any
 
 from bureau.files.records import Record
+from bureau.models.tokens import WRITTEN_TOKEN, common_prefix, rough_tokens
 
 ESTIMATED_WATTS = 24  # The study's figure for its laptop.
+_LOADING = 100  # Loading a model takes about as long as reading this many tokens.
+
+
+def cost_shares(replies: Sequence[Mapping[str, Any]]) -> tuple[float, list[float]]:
+    """Return the cost of starting a step, and that of each of its replies.
+
+    The unit is a token read by a model of a billion parameters. A beginning that prompts share
+    counts once, as the engine reads it once. Nothing here depends on the machine or the cache.
+    """
+    start, shares = 0.0, [0.0] * len(replies)
+    for model in dict.fromkeys(reply["model"] for reply in replies):
+        prompts = sorted(
+            (rough_tokens(reply["prompt"]), number)
+            for number, reply in enumerate(replies)
+            if reply["model"] == model and reply.get("compute")
+        )
+        before = prompts[0][0][: common_prefix(prompts[0][0], prompts[-1][0])] if prompts else []
+        for place, (pieces, number) in enumerate(prompts):
+            read, written = (replies[number][f"{k}_tokens"] for k in ("prompt", "written"))
+            billions = replies[number]["compute"] / (read + written)
+            shared = read * common_prefix(before, pieces) / max(1, len(pieces))
+            shares[number] = billions * (read - shared + WRITTEN_TOKEN * written)
+            start += 0 if place else billions * (shared + _LOADING)
+            before = pieces
+    return start, shares
 
 
 def computed(runs: list[list[Record]]) -> list[list[Record]]:
@@ -42,6 +70,7 @@ def costs(runs: list[list[Record]], check_seconds: float, tiers: list[str]) -> R
     return {
         "seconds": round(seconds, 2),
         "tokens": sum(reply["prompt_tokens"] + reply["written_tokens"] for reply in replies),
+        "cost": round(sum(start + sum(its) for start, its in map(cost_shares, computed(runs)))),
         "processed_tokens": sum(
             reply["read_tokens"] + reply["written_tokens"] for reply in replies
         ),

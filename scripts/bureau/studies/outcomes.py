@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bureau.files.errors import warn
 from bureau.files.records import Record, read_record, read_records
+from bureau.models.recording import RECORDED
 from bureau.studies.statistics import paired
 
 COST_COLUMNS = ("seconds", "tokens", "processed_tokens", "load_seconds")
@@ -24,6 +25,10 @@ class Outcome:
 
     def cost(self) -> Record:
         return {key: self.costs[key] for key in COST_COLUMNS}
+
+    def mark(self) -> Record:
+        """Return a column that sets a replay's rows apart, wherever they are copied to."""
+        return {"replies": RECORDED} if self.costs["timing"] == RECORDED else {}
 
     def provenance(self) -> Record:
         return {key: self.costs[key] for key in ("hardware", "mixed_hardware", "timing", "models")}
@@ -50,7 +55,7 @@ def read_outcomes(
 
 def pair_row(first: str, second: str, outcomes: dict[str, Outcome]) -> Record:
     test = paired(outcomes[first].marks(), outcomes[second].marks())
-    return {"first": first, "second": second, **test}
+    return {"first": first, "second": second, **test, **outcomes[first].mark()}
 
 
 def pair_rows(outcomes: dict[str, Outcome]) -> list[Record]:

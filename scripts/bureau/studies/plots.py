@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bureau.files.records import Record, replacing
+from bureau.studies.frontier.points import BASELINE, ON_FRONTIER, ONE_MODEL
 
 _RATES = {"recall": "Recall", "yes_rate": "Rate of yes", "false_positive_rate": "False positives"}
 _COMPARED = ("whole", "blocks")
@@ -68,6 +69,24 @@ def plot_tradeoff(rows: list[Record], path: Path) -> None:
         panel.annotate(row["policy"], place, (5, 4), textcoords="offset points")
     panel.set(xlabel=f"Seconds ({rows[0]['timing']})", xlim=(0, None), ylim=(0, 1))
     panel.set_ylabel(f"Audited accuracy on {rows[0]['total']} tasks")
+    panel.grid(alpha=0.3)
+    _save(figure, path)
+
+
+def plot_frontier(rows: list[Record], path: Path) -> None:
+    """Plot audited accuracy against cost, with a line through the search's points."""
+    figure = Figure((7.5, 4.5), layout="constrained")
+    panel, table = figure.subplots(), pd.DataFrame(rows).sort_values("cost")
+    for role, style in ((ON_FRONTIER, "o-"), (ONE_MODEL, "s"), (BASELINE, "^")):
+        its = table[table.role == role]
+        panel.plot(its.cost, its.audited_accuracy, style, label=role)
+    for number, row in enumerate(sorted(rows, key=lambda row: row["cost"])):
+        # Neighbours take turns above and below, so that their names do not overlap.
+        place, offset = (row["cost"], row["audited_accuracy"]), (4, 6 if number % 2 else -12)
+        panel.annotate(row["policy"], place, offset, textcoords="offset points", fontsize=8)
+    panel.set_xlabel("Cost, in tokens times billions of parameters")
+    panel.set(xlim=(0, 1.15 * table.cost.max() or 1), ylim=(0, 1.05))
+    panel.set_ylabel(f"Audited accuracy on {rows[0]['total']} test tasks")
     panel.grid(alpha=0.3)
     _save(figure, path)
 

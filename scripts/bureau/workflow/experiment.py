@@ -42,6 +42,11 @@ class Experiment:
         }
         return files | {"tasks": self.task_files(), "gold": [self.gold()]}
 
+    def trial_files(self) -> dict[str, object]:
+        """Return what a search among these policies reads."""
+        replies = [f for policy in self.policies for f in self.step_files(policy, "replies.jsonl")]
+        return {"tasks": self.task_files(), "gold": self.gold(), "replies": replies}
+
     def step_files(self, policy: str, name: str) -> list[str]:
         return [
             f"{self._folder(policy)}/{step['name']}/{shard}/{name}"

@@ -152,6 +152,10 @@ class JobPlan:
         rounds = [self.trial, *self.later_rounds][: before and before - 1]
         return [name for each in rounds for name in each.decision_files()]
 
+    def asking_steps(self) -> list[Step]:
+        """Return the steps that follow the learned tier."""
+        return self.main.policies[self.job.command]
+
     def learner(self) -> Step:
         return self.main.step(LEARNED, LEARNED_STEP)
 

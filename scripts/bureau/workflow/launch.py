@@ -14,9 +14,11 @@ from pathlib import Path
 from bureau.files.errors import BureauError, printable, stop_now, warn
 from bureau.files.modes import denied_by, restrict
 from bureau.files.processes import python, python_path
-from bureau.files.records import Record, digest, file_stamp
+from bureau.files.records import Record, digest, file_stamp, read_records
 from bureau.files.shipped import ROOT
 from bureau.models.machine import kernel_switches
+from bureau.models.recording import RECORDED, read_recording
+from bureau.studies.policies.differences import compare, exchanges
 from bureau.workflow import orphans
 from bureau.workflow.host import Host
 from bureau.workflow.job_file import relocated
@@ -58,6 +60,8 @@ def make_plan(config: Record, host: Host) -> Plan:
 
 def model_threads(plan: Plan, host: Host) -> int:
     """On one machine a model takes every core, and nothing runs beside it: its time is measured."""
+    if plan.settings[RECORDED]:
+        return 1
     # A module has no earlier chance to notice this.
     if plan.is_module and host.hides_execution():
         _warn_once("with Snakemake's log above INFO, no lock is held and no run is recorded")
@@ -107,6 +111,7 @@ def conclude(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) ->
     jobs = host.jobs().of(plan)
     if succeeded:
         _show_summary(plan)
+        _compare_with_recording(plan, jobs.outputs())
     else:
         _repeat_errors(jobs.logs())
     provenance.end("finished" if succeeded else "failed", jobs.outputs())
@@ -139,6 +144,21 @@ def _repeat_errors(logs: list[Path]) -> None:
 def _show_summary(plan: Plan) -> None:
     if plan.job and plan.job.summary().exists():
         print(printable("\n".join(plan.job.read_summary()["lines"])), file=sys.stderr)
+
+
+def _compare_with_recording(plan: Plan, outputs: list[str]) -> None:
+    """This follows the run, so that no table depends on the recorded replies."""
+    results = Path(plan.results)
+    if plan.job or plan.settings[RECORDED] or results / "table3.csv" not in map(Path, outputs):
+        return
+    study = plan.experiment("policies")
+    cards = read_records(*map(Path, plan.cards(*study.steps())))
+    files = [
+        Path(f) for policy in study.policies for f in study.step_files(policy, "replies.jsonl")
+    ]
+    table = results / "table3_differences.csv"
+    for line in compare(read_recording(), cards, exchanges(files), table):
+        print(printable(line), file=sys.stderr)
 
 
 def build_stamp() -> str:

@@ -1,6 +1,7 @@
 """The whole run, worked out from the config before any job starts: its steps and their files."""
 
 import json
+from functools import cached_property
 from pathlib import Path
 
 from bureau.cascade.history import SECTIONS
@@ -16,10 +17,12 @@ from bureau.files.shipped import ROOT
 from bureau.jobs.names import EMBEDDER_CARD, LEARNER
 from bureau.models import extra
 from bureau.models.engines import engine_of
+from bureau.models.recording import RECORDED
 from bureau.studies.sections import mbpp
 from bureau.workflow import calibrations, comparison
 from bureau.workflow.calibrations import DEVELOPMENT, FITTING, Fit, calibrates
 from bureau.workflow.experiment import Experiment
+from bureau.workflow.frontier import CANDIDATES, CHOICE, POINTS, Frontier, development_files
 from bureau.workflow.job_plan import JobPlan
 from bureau.workflow.policies import load_policy
 from bureau.workflow.resources import Resources, shard_count
@@ -27,6 +30,7 @@ from bureau.workflow.settings import locate, workers_of
 from bureau.workflow.variants import STUDY_POLICIES
 
 STUDIES = "|".join(STUDY_POLICIES)
+EXPERIMENTS = f"policies|compare|{CANDIDATES}|{POINTS}|{STUDIES}"
 MADE_SETS = "|".join([STUDIES, *(name + FITTING for name in calibrations.FITTED_STUDIES)])
 
 
@@ -48,7 +52,9 @@ class Plan:
         count = shard_count(settings["shards"], 0 if is_whole else size, on_cluster)
         self.shards = [f"shard-{number}" for number in range(count)]
         self.resources = Resources(settings, size, count)
-        self.sandbox = as_argument(settings["sandbox"])
+        # Most of a replay's time would go on testing the same functions for each policy.
+        verdicts = {"verdicts": f"{self.results}/verdicts"} if settings[RECORDED] else {}
+        self.sandbox = as_argument(settings["sandbox"] | verdicts)
         self._fits: dict[str, Fit] = {}
         self._models: dict[str, Record] = {}
         self._experiments: dict[str, Experiment] = {}
@@ -81,11 +87,19 @@ class Plan:
                 raise BureauError("a job file builds its job alone; leave it out for the studies")
             if name == "compare":
                 split, policies = "test", comparison.variants(self.settings, self._kinds)
+            elif name == CANDIDATES:
+                split, policies = name, self.frontier.trials()
+            elif name == POINTS:
+                split, policies = "test", self.frontier.policies(Path(self.results, CHOICE))
             else:
                 split, policies = name, STUDY_POLICIES[name](self.settings)
             self._add_experiment(Experiment(self.results, name, split, self.shards, policies))
         self._wanted.add(name)
         return self._experiments[name]
+
+    @cached_property
+    def frontier(self) -> Frontier:
+        return Frontier(self.settings, self.sources["test"], self._source_files(CANDIDATES))
 
     def scored(self, name: str) -> Experiment:
         """An experiment whose policies are set against each other."""
@@ -109,7 +123,7 @@ class Plan:
 
     def require_extra(self) -> None:
         """Stop if a model that this run may ask cannot run in this install."""
-        for step in self._wanted_steps():
+        for step in [] if self.settings[RECORDED] else self._wanted_steps():
             for name in [] if learner_method(step) else step["models"]:
                 if engine_of(self.settings["models"][name]).needs_extra:
                     extra.require(f"the model {name}")
@@ -144,12 +158,18 @@ class Plan:
         step["fits"] = [*step.get("fits", []), *fits]
         self._fits |= fits
 
-    def task_set(self, split: str) -> str:
-        return str(self.sources.get(split, f"{self.results}/tasks/{split}.jsonl"))
+    def _source_files(self, split: str) -> list[Path]:
+        """Return the files of a task set, or none if a rule makes it."""
+        if split == CANDIDATES:
+            return development_files(self.sources[DEVELOPMENT])
+        return [self.sources[split]] if split in self.sources else []
+
+    def task_set(self, split: str) -> list[str]:
+        return list(map(str, self._source_files(split))) or [f"{self.results}/tasks/{split}.jsonl"]
 
     def source_digest(self, split: str) -> str:
         """Snakemake goes by dates, and would miss a file replaced by an older one."""
-        return file_digest(self.sources[split]) if split in self.sources else ""
+        return " ".join(map(file_digest, self._source_files(split)))
 
     def input_digests(self) -> dict[str, str]:
         if self.job:
@@ -182,7 +202,8 @@ class Plan:
             entry = self.settings["models"][name]
             with located(f"model {name}"):
                 self._models[name] = engine_of(entry).source(name, entry, self.settings)
-        return as_argument({"name": name, "source": self._models[name]})
+        replayed = {RECORDED: True} if self.settings[RECORDED] else {}
+        return as_argument({"name": name, "source": self._models[name], **replayed})
 
     def fetching(self, name: str) -> str:
         """A run that may compute nothing must not start a download either."""
@@ -232,6 +253,6 @@ class Plan:
 
     def costing(self, experiment: Experiment) -> str:
         used = [tier for step in experiment.steps() for tier in step["tiers"]]
-        listed = self.settings["tiers"] if experiment.name == "policies" else []
+        listed = self.settings["tiers"] if experiment.name in ("policies", POINTS) else []
         tiers = list(dict.fromkeys([*listed, *used]))
         return as_argument({"tiers": tiers, "cold": self.settings["cold"]})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bureau.cascade import learning
 from bureau.cascade.checks import all_checks
+from bureau.cascade.history import CONDITIONS
 from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.by_letter import BY_LETTER
 from bureau.cascade.prompts import check_variables
@@ -23,7 +24,6 @@ LEARNER_POLICY = "job_learner"
 _PROMPT_OVERRIDES = ("max_tokens", "temperature", "seed")
 _SUFFIX = re.compile(r"\.ya?ml", re.IGNORECASE)
 _STEP_KEYS = ("name", "model", "repeat")
-_CONDITIONS = ("min_merit", "below_merit")
 # Names for members of the config's ensemble.
 ROLES: dict[str, Callable[[list[str]], list[str]]] = {
     "ensemble": lambda models: models,
@@ -37,38 +37,51 @@ def load_policy(
     name: str, settings: Record, kinds: set[str], edit: Callable[[Record], Record] = dict
 ) -> list[Step]:
     """The policy's steps, with only the methods for these kinds. `edit` makes a variant of it."""
+    path, policy = _read_policy(name, settings)
+    with located(str(path)):
+        return resolve_policy(edit(policy), settings, kinds, name == LEARNER_POLICY)
+
+
+def _read_policy(name: str, settings: Record) -> tuple[Path, Record]:
     path = _find(name, "policies", settings["policy_folder"])
     content = read_yaml(path)
     with located(str(path)):
-        policy = edit(validate(content, schema("policy")))
-        steps: list[Step] = []
-        for number, step in enumerate(policy["steps"], 1):
-            with located(f"step {number} ({step['name']})"):
-                for turn in range(step.get("repeat", 1)):
-                    steps.append(_resolve_step(len(steps) + 1, step, turn, settings, kinds))
-        learns = ["learner" in method for step in steps for method in step["methods"].values()]
-        if name == LEARNER_POLICY and (len(steps) > 1 or not all(learns)):
-            raise BureauError("must be one step, with a learner for each kind")
-        if name != LEARNER_POLICY and any(learns):
-            raise BureauError(f"a learner needs a job's labels; put it in {LEARNER_POLICY}.yaml")
-        for kind in sorted(kinds):
-            methods = [step["methods"][kind] for step in steps if kind in step["methods"]]
-            first = next((method for method in methods if "note" not in method), None)
-            if not first:
-                raise BureauError(f"no step answers tasks of the kind '{kind}'")
-            for key in filter(first.get, _CONDITIONS):
-                raise BureauError(f"the first step for '{kind}' cannot have {key}")
+        return path, validate(content, schema("policy"))
+
+
+def resolve_policy(
+    policy: Record, settings: Record, kinds: set[str], is_learner: bool = False
+) -> list[Step]:
+    steps: list[Step] = []
+    for number, step in enumerate(policy["steps"], 1):
+        with located(f"step {number} ({step['name']})"):
+            for turn in range(step.get("repeat", 1)):
+                steps.append(resolve_step(len(steps) + 1, step, turn, settings, kinds))
+    learns = ["learner" in method for step in steps for method in step["methods"].values()]
+    if is_learner and (len(steps) > 1 or not all(learns)):
+        raise BureauError("must be one step, with a learner for each kind")
+    if not is_learner and any(learns):
+        raise BureauError(f"a learner needs a job's labels; put it in {LEARNER_POLICY}.yaml")
+    for kind in sorted(kinds):
+        methods = [step["methods"][kind] for step in steps if kind in step["methods"]]
+        first = next((method for method in methods if "note" not in method), None)
+        if not first:
+            raise BureauError(f"no step answers tasks of the kind '{kind}'")
+        for key in filter(first.get, CONDITIONS):
+            raise BureauError(f"the first step for '{kind}' cannot have {key}")
     budget = {"budget": policy["budget"]} if "budget" in policy else {}
     for step in steps:
         step["methods"] = {k: m | budget for k, m in step["methods"].items() if k in kinds}
     return [step for step in steps if step["methods"]]
 
 
+def kinds_of(name: str, settings: Record) -> set[str]:
+    steps = _read_policy(name, settings)[1]["steps"]
+    return {key for step in steps for key in step if key not in _STEP_KEYS}
+
+
 def uses_ensemble(name: str, settings: Record) -> bool:
-    path = _find(name, "policies", settings["policy_folder"])
-    content = read_yaml(path)
-    with located(str(path)):
-        steps = validate(content, schema("policy"))["steps"]
+    steps = _read_policy(name, settings)[1]["steps"]
     return any(role in _listed(step["model"]) for step in steps for role in ROLES)
 
 
@@ -115,7 +128,7 @@ def _models(names: list[str], settings: Record) -> dict[str, str]:
     }
 
 
-def _resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: set[str]) -> Step:
+def resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: set[str]) -> Step:
     learns = any(isinstance(method, dict) and "learner" in method for method in step.values())
     if learns and step["model"] != LEARNED:
         raise BureauError(f"a step with a learner has the model '{LEARNED}'")

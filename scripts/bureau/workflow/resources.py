@@ -28,7 +28,7 @@ class Resources:
 
     def __init__(self, settings: Record, source_bytes: int, shards: int) -> None:
         self._cluster, self._engine = settings["cluster"], settings["engine"]
-        self._table2 = settings["table2"]
+        self._table2, self._is_replay = settings["table2"], settings["recorded"]
         self._file_mb = min(_MOST_ROWS_MB, _MB_FOR_EACH_MB * source_bytes / 1e6)
         self._shard_mb = self._file_mb / shards
         budget = self._engine["memory_mib"]
@@ -62,6 +62,8 @@ class Resources:
         return self._machine(_PYTHON_MB + self._shard_mb)
 
     def model(self) -> Record:
+        if self._is_replay:
+            return self.light()
         return self._machine(self._model_mb + self._shard_mb)
 
     def timed(self) -> Record:

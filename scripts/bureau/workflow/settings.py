@@ -13,6 +13,7 @@ from bureau.files.shipped import CONFIG, ROOT
 from bureau.files.text import read_yaml
 from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.models.engines import all_engines, engine_of
+from bureau.models.recording import RECORDED
 from bureau.studies.sections.names import TEAMS
 from bureau.workflow.policies import ROLES
 
@@ -36,8 +37,12 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
             raise SchemaError(["table2", "processes"], "must not be more than the layers")
         if settings["cached_only"] and not settings["job"]:
             raise SchemaError(["cached_only"], "goes with a job alone")
+        if settings[RECORDED] and settings["job"]:
+            raise SchemaError([RECORDED], "goes with Table 3 alone")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None
+    if settings[RECORDED]:  # So that it can never take the place of a real run.
+        settings["results"] = Path(settings["results"], RECORDED).as_posix()
     return settings
 
 

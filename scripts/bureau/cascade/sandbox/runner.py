@@ -21,7 +21,7 @@ from typing import IO
 
 from bureau.cascade.sandbox.examiner import compared_sides
 from bureau.files.errors import BureauError
-from bureau.files.records import Record
+from bureau.files.records import Record, digest, read_record, write_records
 
 FILE_BYTES = 1 << 20
 SCRATCH_BYTES = 16 << 20
@@ -44,32 +44,40 @@ class Sandbox:
     cpu_seconds: int
     memory_mib: int
     allow_unisolated: bool
+    verdicts: str = ""  # A folder in which a test's verdict is kept, so that it is run only once.
 
     def require_isolation(self) -> None:
-        result = self.run_tests("def f(): return 1", "f", ["assert f() == 1"])[0]
+        result = self._result("def f(): return 1", "f", "assert f() == 1")
         if not result["passed"]:
             raise BureauError(f"the sandbox cannot run Python here: {result['actual']}")
 
     def run_tests(self, code: str, function: str, tests: list[str]) -> list[Record]:
         """For each test: whether it passed, its input, the expected output and the actual one."""
-        results = []
-        for test in tests:
-            verdict = self._run(code, function, test, isolated=True)
-            if "unavailable" in verdict:
-                if not self.allow_unisolated:
-                    raise BureauError(
-                        f"generated code cannot be isolated here ({verdict['unavailable']}). Use "
-                        "Linux 5.13 or later with Landlock, or set sandbox.allow_unisolated to "
-                        "let the code run with your own rights"
-                    )
-                verdict = self._run(code, function, test, isolated=False)
-            # An address differs from run to run, and would change the repair's prompt.
-            actual = re.sub(r" at 0x[0-9a-f]+", "", verdict["actual"])
-            actual = actual.encode(errors="backslashreplace").decode()
-            results.append(
-                {"passed": verdict["passed"], **_describe(test, function), "actual": actual}
-            )
-        return results
+        return [self._remembered(code, function, test) for test in tests]
+
+    def _remembered(self, code: str, function: str, test: str) -> Record:
+        if not self.verdicts:
+            return self._result(code, function, test)
+        path = Path(self.verdicts, f"{digest([vars(self), code, function, test])}.json")
+        if not path.exists():
+            write_records(path, [self._result(code, function, test)])
+        result: Record = read_record(path)
+        return result
+
+    def _result(self, code: str, function: str, test: str) -> Record:
+        verdict = self._run(code, function, test, isolated=True)
+        if "unavailable" in verdict:
+            if not self.allow_unisolated:
+                raise BureauError(
+                    f"generated code cannot be isolated here ({verdict['unavailable']}). Use "
+                    "Linux 5.13 or later with Landlock, or set sandbox.allow_unisolated to "
+                    "let the code run with your own rights"
+                )
+            verdict = self._run(code, function, test, isolated=False)
+        # An address differs from run to run, and would change the repair's prompt.
+        actual = re.sub(r" at 0x[0-9a-f]+", "", verdict["actual"])
+        actual = actual.encode(errors="backslashreplace").decode()
+        return {"passed": verdict["passed"], **_describe(test, function), "actual": actual}
 
     def _run(self, code: str, function: str, test: str, isolated: bool) -> Record:
         with ExitStack() as stack:

@@ -32,7 +32,6 @@ class AnswerType:
     has_named_labels: ClassVar[bool] = False  # The user names its options, in words that count.
     can_be_taught: ClassVar[bool] = False  # With few labels, a model's labels train its learner.
     example_characters: ClassVar[int] = 0  # The longest row that a prompt shows as an example.
-    extra_tokens: ClassVar[int]  # Read besides the text, for each label, condition or field.
 
     @property
     def takes_labels(self) -> bool:

@@ -25,7 +25,7 @@ class Classify(AnswerType):
         *LABELLED_KEYS,
     )
     has_options = has_named_labels = can_be_taught = True
-    example_characters, extra_tokens = 300, 20
+    example_characters = 300
 
     def faults(self) -> dict[str, bool]:
         job, count = self.job, len(self.job.labels)

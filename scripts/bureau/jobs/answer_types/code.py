@@ -49,7 +49,7 @@ def _called(test: str) -> str:
 
 
 class Code(AnswerType):
-    kind, policy, keys, extra_tokens = "code", "job_code", ("tests",), 1000
+    kind, policy, keys = "code", "job_code", ("tests",)
 
     def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
         tests = sheet.column(self.job.tests or "tests")

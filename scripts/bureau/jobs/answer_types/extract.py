@@ -74,7 +74,7 @@ def cell_of(field: Record, value: str | None) -> object:
 class Extract(AnswerType):
     kind, policy, ask = "extract", "job_extract", "spans"
     keys = ("fields", "question", "locale", *LABELLED_KEYS)
-    example_characters, extra_tokens = 1000, 60
+    example_characters = 1000
 
     def faults(self) -> dict[str, bool]:
         count = len(self.job.fields)

@@ -12,7 +12,7 @@ from bureau.jobs.rows import tidy
 class Filter(Classify):
     kind, policy, ask = "filter", "job_filter", "conditions"
     keys = ("where", "embedder", "budget", "recall", *LABELLED_KEYS)
-    has_named_labels, example_characters, extra_tokens = False, 0, 30
+    has_named_labels, example_characters = False, 0
 
     def faults(self) -> dict[str, bool]:
         return {"filter needs a --where": not self.job.where}

@@ -4,18 +4,23 @@ Every job imports these modules, so each imports its libraries only when it need
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Protocol
 
 from bureau.files.plugins import discover
 from bureau.files.records import Record
 from bureau.models.request import Card, Prompt, Reply, Request
+from bureau.models.tokens import MARKUP_TOKENS
 
 Work = dict[str, tuple[Request, Prompt]]  # By the key in the cache.
 Replies = Iterator[dict[str, Reply]]  # Likewise. Each batch is saved as it comes.
-OnTokens = Callable[[int], None]
-_MARKUP_TOKENS = 8  # What a chat template is taken to add to a message.
+
+
+class OnTokens(Protocol):
+    def __call__(self, count: int, share_done: float | None = None, /) -> None:
+        """Take the tokens just computed. Without `share_done`, progress goes by the requests."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Engine(ABC):
     def prompt_tokens(self, card: Card, requests: list[Request]) -> list[int]:
         """For a budget. With no tokenizer at hand, each byte counts as a token."""
         chats = ([r.prefill, *r.options, *(m["content"] for m in r.messages)] for r in requests)
-        return [sum(len(text.encode()) + _MARKUP_TOKENS for text in chat) for chat in chats]
+        return [sum(len(text.encode()) + MARKUP_TOKENS for text in chat) for chat in chats]
 
     @abstractmethod
     def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:

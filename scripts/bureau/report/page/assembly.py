@@ -11,6 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from bureau.files.records import Record, digest, read_records
 from bureau.jobs.labels.importers.columns import CORRECTIONS_FORMAT
 from bureau.jobs.names import EMBEDDER_CARD, SUMMARY
+from bureau.models.recording import RECORDED
 from bureau.report.job_rows import JobRows
 from bureau.report.page.job_outcome import job_section
 from bureau.report.page.packing import Packed, pack
@@ -22,6 +23,10 @@ from bureau.report.study_rows import STUDIES, study_rows
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("elements.js", "story.js", "fields.js", "review.js")
+_REPLAYED = (
+    "No model was run for this page. The replies and their seconds were recorded at {started} "
+    "on {hardware[processor]}. The checks and the scoring were run again here."
+)
 
 
 def _asset(name: str) -> str:
@@ -74,8 +79,7 @@ def _review(job: JobRows, settings: Record, listed: list[Row]) -> Record | None:
     }
 
 
-def _provenance(stored: Stored) -> Table:
-    """The models behind the tables, and the last run. Each run's own record has the rest."""
+def _cards(stored: Stored) -> list[Record]:
     cards = [
         stored.folder / name
         for receipt in stored.behind(stored.outcomes())
@@ -83,7 +87,18 @@ def _provenance(stored: Stored) -> Table:
         for name in filter(stored.has, receipt.outputs)
     ]
     cards += [stored.folder / name for name in filter(stored.has, [EMBEDDER_CARD])]
-    facts = {f"SHA-256 of {c['name']}": c.get("sha256") for c in read_records(*cards)}
+    return read_records(*cards)
+
+
+def _recorded(stored: Stored) -> Record:
+    """Return the provenance of the recorded run, if this is a replay of it."""
+    return next((card[RECORDED] for card in _cards(stored) if RECORDED in card), {})
+
+
+def _provenance(stored: Stored) -> Table:
+    """The models behind the tables, and the last run. Each run's own record has the rest."""
+    facts = {f"SHA-256 of {c['name']}": c.get("sha256") for c in _cards(stored)}
+    facts |= {f"The recorded run's {key}": each for key, each in _recorded(stored).items()}
     for run in stored.runs()[-1:]:
         facts |= {f"SHA-256 of {Path(name).name}": each for name, each in run["inputs"].items()}
         facts |= {key.title(): run[key] for key in ("started", "versions", "hardware", "code")}
@@ -101,6 +116,10 @@ def render(stored: Stored) -> str:
         rows = [row for study in STUDIES for row in study_rows(stored, study)]
         title, review = "The studies", None
         sections, packed = list(study_sections(stored, rows)), pack(rows)
+        if recorded := _recorded(stored):
+            title = "The studies, from recorded replies"
+            for section in sections:
+                section.notes.insert(0, _REPLAYED.format(**recorded))
     return page(title, sections, packed, review, _provenance(stored))
 
 

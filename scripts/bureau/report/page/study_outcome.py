@@ -121,6 +121,24 @@ def _table4(study: _Study, published: Any) -> list[dict[str, Cell]]:
     ]
 
 
+def _frontier(study: _Study, _: Any) -> None:
+    rows = [
+        study.columns(line, "policy role cost")
+        | {"Audited": study.cell(line, "audited_correct", "total")}
+        | {"Cross-validated": Cell(percent(float(x)) if (x := line["cv_accuracy"]) else "")}
+        | study.columns(line, "accepted accepted_correct left_out")
+        for line in study.lines
+    ]
+    study.section.notes.append(
+        "The points were chosen on the development tasks, and then run on the test tasks. A model "
+        "that a point leaves out did not pay for itself there. Each point is a policy file in "
+        "frontier_policies."
+    )
+    study.section.tables.append(Table("Audited accuracy and cost", rows))
+    study.add_picture("frontier.png", "The frontier, beside the baselines and each model alone.")
+    study.add_files("frontier_candidates")
+
+
 def _table2(study: _Study, published: Any) -> None:
     theirs = {(each["condition"], each["delay_ms"]): each for each in published["table2"]}
     rows, bars = [], []
@@ -199,6 +217,7 @@ def _plain(columns: str, *files: str, note: str = "") -> Callable[[_Study, Any],
 
 _SECTIONS = {
     "table3": ("The cascade", _table3),
+    "frontier": ("The frontier", _frontier),
     "table2": ("Memory", _table2),
     "sections": ("Sections", _sections),
     "sections_sentences": ("Sections, on sentences", _sections),

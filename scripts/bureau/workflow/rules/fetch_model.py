@@ -5,6 +5,7 @@ from pathlib import Path
 from bureau.files.errors import located
 from bureau.files.records import Record, write_records
 from bureau.models.card import make_card
+from bureau.models.recording import RECORDED, read_recording
 
 
 def run(model: Record, card: Path) -> None:
@@ -12,4 +13,5 @@ def run(model: Record, card: Path) -> None:
         write_records(card, [model])
         return
     with located(f"model {model['name']}"):
-        write_records(card, [make_card(model["name"], model["source"])])
+        make = read_recording().card if model.get(RECORDED) else make_card
+        write_records(card, [make(model["name"], model["source"])])

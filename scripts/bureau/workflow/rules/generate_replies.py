@@ -10,6 +10,7 @@ from bureau.files.folders import cache_folder
 from bureau.files.records import Record, read_records, write_records
 from bureau.models.budget import OVER_BUDGET, affordable, compute_of
 from bureau.models.engines import Settings
+from bureau.models.recording import RECORDED, read_recording
 from bureau.models.replies import reply_to
 from bureau.models.request import PENDING, Card, Reply, Request
 
@@ -46,6 +47,9 @@ def _within_budget(
 def answer(asked: list[Request], card: Card, workers: list[str], settings: Record) -> list[Reply]:
     if card.get("pending"):
         return [PENDING] * len(asked)
+    if RECORDED in card:
+        recording = read_recording()
+        return [recording.reply_to(card["name"], request) for request in asked]
     cache = TemporaryDirectory() if settings["cold"] else nullcontext(cache_folder())
     with located(f"model {card['name']}"), cache as root:
         engine = Settings(**settings["engine"], workers=workers)

@@ -18,7 +18,8 @@ def write_shards(shards: list[Path], tasks: list[Task]) -> None:
         write_records(shard, (t for t, its in zip(tasks, numbers, strict=True) if its == number))
 
 
-def run(source: Path, shards: list[Path], gold: Path) -> None:
-    found = read_tasks(source)
-    write_shards(shards, [task | {"position": index} for index, task in enumerate(found.tasks)])
-    write_records(gold, ({"id": key, "gold": value} for key, value in found.gold.items()))
+def run(source: list[Path], shards: list[Path], gold: Path) -> None:
+    sets = list(map(read_tasks, source))
+    tasks = [task for each in sets for task in each.tasks]
+    write_shards(shards, [task | {"position": index} for index, task in enumerate(tasks)])
+    write_records(gold, ({"id": k, "gold": v} for each in sets for k, v in each.gold.items()))

@@ -17,10 +17,12 @@ def run(
 ) -> None:
     rows3, rows4, answer_rows = [], [], []
     for policy, outcome in read_outcomes(concluded, scores, costs).items():
-        rows3.append(table3_row(policy, outcome.answers, outcome.costs))
-        rows4.append(table4_row(policy, outcome.answers) | {"models": outcome.costs["models"]})
-        answer_rows += [answer_row(policy, answer) for answer in outcome.answers]
+        mark, models = outcome.mark(), {"models": outcome.costs["models"]}
+        rows3.append(table3_row(policy, outcome.answers, outcome.costs) | mark)
+        rows4.append(table4_row(policy, outcome.answers) | models | mark)
+        answer_rows += [answer_row(policy, answer) | mark for answer in outcome.answers]
     write_table(table3, rows3)
     write_table(table4, rows4)
     write_table(answers, answer_rows)
-    show_table(table3, rows3, "policy correct audited_correct total accepted seconds")
+    shown = " ".join(["policy correct audited_correct total accepted seconds", *mark])
+    show_table(table3, rows3, shown)

@@ -26,6 +26,7 @@ REPLAYED = {
     *("score_policy", "cost_policy", "contrast_policies"),
     *("fit_learner", "tune_job", "deliver_job"),
     *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
+    "tabulate_frontier",
     *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
 }
 _NO_RECEIPT = "has no receipt; build it again, which takes the replies from the cache"
@@ -81,7 +82,8 @@ def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[
             arguments, places = _stand_ins(stored, receipt, Path(scratch))
             if "sandbox" in arguments:
                 arguments["sandbox"] = arguments["sandbox"] | {
-                    "allow_unisolated": may_run_unisolated
+                    "allow_unisolated": may_run_unisolated,
+                    "verdicts": "",
                 }
             _stage(receipt.rule)(**arguments)
         except Exception as error:  # A file that was edited can hold anything.

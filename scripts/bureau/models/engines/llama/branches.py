@@ -8,11 +8,7 @@ from itertools import pairwise
 from bureau.models.engines.llama.pool import Pool, Row
 from bureau.models.engines.llama.sequence import Sequence
 from bureau.models.engines.llama.sizing import SCORED_ROWS
-
-
-def common_prefix(first: list[int], second: list[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+from bureau.models.tokens import common_prefix
 
 
 def tree_size(sequences: Iterable[Sequence]) -> int:

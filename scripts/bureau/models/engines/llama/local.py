@@ -1,10 +1,9 @@
 """The llama.cpp engine: load a model, size its batches, and answer."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from bureau.files.errors import BureauError
@@ -12,7 +11,7 @@ from bureau.files.processes import peak_mib
 from bureau.models import machine
 from bureau.models.engines import OnTokens, Settings, Work
 from bureau.models.engines.llama import invariance, library, recurrent, rpc, sizing
-from bureau.models.engines.llama.branches import common_prefix
+from bureau.models.engines.llama.forecast import Forecast
 from bureau.models.engines.llama.identity import has_own_kernels, layers_on_gpu
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.pool import Pool, footprint_of
@@ -56,11 +55,17 @@ def answer(
                 sequences.append(sequence)
 
         run: Reply = {"hardware": hardware, "threads": threads}
+        forecast = Forecast(sequences)
+
+        def on_pass(count: int) -> None:
+            on_tokens(count, forecast.share_done())
+
         for group, most_tokens in _by_rotation(sequences, model.short_context()):
             bounded = replace(footprint, most_tokens=most_tokens)
-            with _runner(model, group, bounded, budget, settings, on_tokens) as (ended, count):
+            with _runner(model, group, bounded, budget, settings, on_pass) as (ended, count):
                 run.setdefault("load_seconds", round(time.perf_counter() - started, 4))
                 for sequence in ended:
+                    forecast.end(sequence)
                     usage: Reply = {"peak_mib": round(peak_mib()), "watts": meter.watts()}
                     yield sequence.key, sequence.reply() | run | usage | {"sequences": count}
 
@@ -88,7 +93,7 @@ def _runner(
     footprint: sizing.Footprint,
     budget: int,
     settings: Settings,
-    on_tokens: OnTokens,
+    on_tokens: Callable[[int], None],
 ) -> Iterator[tuple[Iterator[Sequence], int]]:
     """Gives the sequences as they end, and how many of them write at once."""
     threads = machine.thread_count(settings.threads)
@@ -102,20 +107,13 @@ def _runner(
     least_rows = _least_rows(model, threads) if settings.independent else 1
     writers = sum(each.request.max_tokens > 0 for each in sequences)
     writers = min(writers, settings.sequences if least_rows else 1)
-    shape = sizing.choose_shape(longest, _likely_tokens(sequences), writers, footprint, budget)
+    shape = sizing.choose_shape(longest, Forecast(sequences).total(), writers, footprint, budget)
     with closing(Pool(model, shape, threads, settings.independent)) as pool:
         pool.least_rows = least_rows or 1
         # Where no padding makes the passes agree, only a request alone has the same ones.
         groups = [sequences] if least_rows else [[each] for each in sequences]
         ended = (each for group in groups for each in Scheduler(pool, on_tokens).run(group))
         yield ended, shape.sequences
-
-
-def _likely_tokens(sequences: list[Sequence]) -> int:
-    """The tree of their prompts, and a quarter of what they may write."""
-    prompts = sorted(each.prompt for each in sequences)
-    shared = sum(common_prefix(*pair) for pair in pairwise(prompts))
-    return sum(map(len, prompts)) - shared + sum(each.request.max_tokens for each in sequences) // 4
 
 
 def _least_rows(model: Model, threads: int) -> int | None:

@@ -15,12 +15,12 @@ import llama_cpp
 import numpy as np
 
 from bureau.models.engines.llama import context, library
-from bureau.models.engines.llama.branches import common_prefix
 from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.pool import Logits
 from bureau.models.engines.llama.sampling import Sampler, logprobs
 from bureau.models.engines.llama.sequence import Sequence
 from bureau.models.engines.llama.sizing import POOL_STEP, Footprint
+from bureau.models.tokens import common_prefix
 
 _PASS_TOKENS = 32
 # The live state, and those saved for all prompts, for the next one, and for a prompt's options.

@@ -53,8 +53,7 @@ class Scheduler:
 
     def run(self, sequences: Iterable[Sequence]) -> Iterator[Sequence]:
         """Yield each sequence as it ends."""
-        # The longest replies start first, so that their last tokens share passes with reading.
-        ordered = sorted(sequences, key=lambda each: (-each.request.max_tokens, each.prompt))
+        ordered = sorted(sequences, key=Sequence.rank)
         self._most_unfinished = max(_UNFINISHED_TOKENS, _UNFINISHED_SHARE * tree_size(ordered))
         self._lanes = [Lane(self._pool, self._branches(ordered))]
         while self._lanes or self._writers:

@@ -36,6 +36,10 @@ class Sequence:
             self.scoring_tokens += len(closure) + _REREAD_TOKENS
         self.needed_tokens = len(self.prompt) + request.max_tokens + self.scoring_tokens
 
+    def rank(self) -> tuple[int, list[int]]:
+        """The longest replies start first, so that their last tokens share passes with reading."""
+        return -self.request.max_tokens, self.prompt
+
     def tokens_left(self) -> int:
         return self.request.max_tokens - len(self.written)
 

@@ -1,0 +1,48 @@
+"""The tokens that a step would compute, from the requests that it makes for a sample of rows."""
+
+import zlib
+
+from bureau.cascade import relevance
+from bureau.cascade.kinds.weighing import MANY_LABELS
+from bureau.cascade.step import ask
+from bureau.cascade.types import Decision, Step, Task
+from bureau.models.request import Reply, Request
+from bureau.models.tokens import MARKUP_TOKENS, WRITTEN_TOKEN, common_prefix, rough_tokens
+
+_SAMPLE = 24
+_QUOTED_TOKENS = 12  # A value that a grammar holds to the text.
+_WRITTEN_SHARE = 0.4  # Of `max_tokens`, in any other reply.
+_SCORED_TOKENS = 8  # The options of a request are read only until they differ.
+
+
+def _section_notes(step: Step, tasks: list[Task]) -> list[Decision]:
+    """No embedder is loaded, so a long text's sections are chosen at random."""
+    replies = {
+        (r.id, r.part): Reply(logprobs={o: zlib.crc32(f"{r.part}{o}".encode()) for o in r.options})
+        for r in relevance.ask(step, tasks, [])
+    }
+    return list(relevance.notes(step, tasks, [], replies))  # type: ignore[arg-type]
+
+
+def _prompt(request: Request) -> list[str]:
+    texts = [*(message["content"] for message in request.messages), request.prefill]
+    return [piece for text in texts for piece in [*[""] * MARKUP_TOKENS, *rough_tokens(text)]]
+
+
+def _reply_tokens(request: Request) -> float:
+    written = _QUOTED_TOKENS if request.grammar else _WRITTEN_SHARE * request.max_tokens
+    return WRITTEN_TOKEN * written + min(_SCORED_TOKENS, len(request.options))
+
+
+def tokens_of_step(step: Step, tasks: list[Task], shared: Task) -> float:
+    """A beginning that prompts share is read once."""
+    sample = [shared | task for task in tasks[:: max(1, len(tasks) // _SAMPLE)]]
+    requests = list(map(Request.from_record, ask(step, sample, _section_notes(step, sample))))
+    if not (prompts := sorted(map(_prompt, requests))):
+        return 0
+    opening = common_prefix(prompts[0], prompts[-1])
+    own = sum(map(len, prompts)) - sum(map(common_prefix, prompts, prompts[1:])) - opening
+    own_and_replies = own + sum(map(_reply_tokens, requests))
+    if shared.get("multi"):  # Only the likeliest labels are asked about.
+        own_and_replies *= min(1, MANY_LABELS / len(shared["options"]))
+    return opening + own_and_replies * len(tasks) / len(sample)

@@ -1,0 +1,99 @@
+"""Choosing cascades by cross-validation, for each price that one may put on computing."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bureau.studies.frontier.cascades import Cascade, Outcomes
+
+FOLDS = 5
+_REPEATS = 20
+# Beside a right answer, which is worth 1. An accepted one spares a review, or hides a mistake.
+_ACCEPTED_RIGHT, _ACCEPTED_WRONG = 0.1, -0.5
+# In right answers, for asking the dearest single step about one task.
+_PRICES = np.geomspace(0.02, 20, 25)
+
+
+@dataclass(frozen=True)
+class Point:
+    cascades: dict[str, Cascade]  # By the kind of task.
+    accuracy: float  # On the development tasks that each fold held out.
+    cost: float  # For each development task.
+
+
+def _held_out(count: int) -> NDArray[np.float64]:
+    """Return a column for each fold of each repeat, with 1 for the tasks that it holds out."""
+    random = np.random.default_rng(0)
+    folds = [random.permutation(count) % FOLDS for _ in range(_REPEATS)]
+    return np.array([each == fold for each in folds for fold in range(FOLDS)], float).T
+
+
+def choose(outcomes: Outcomes, price: float, rows: list[int] | None = None) -> tuple[int, float]:
+    """Return the best of these cascades at a price, and its cross-validated right answers.
+
+    A longer cascade always fits the tasks better, so the held-out tasks decide on the length.
+    """
+    allowed = np.arange(len(outcomes.cascades)) if rows is None else np.array(rows)
+    right, held_out = outcomes.right[allowed], _held_out(outcomes.right.shape[1])
+    bonus = outcomes.accepted[allowed] * np.where(right, _ACCEPTED_RIGHT, _ACCEPTED_WRONG)
+    value = right + bonus - price * outcomes.cost[allowed]
+    # Rounded, so that the order of a sum breaks no tie.
+    on_training = (value @ (1 - held_out)).round(9)
+    lengths = np.array([len(outcomes.cascades[row]) for row in allowed])
+    trials = []
+    for count in np.searchsorted(lengths, np.unique(lengths), side="right"):
+        chosen = on_training[:count].argmax(axis=0)
+        validated = round(float((value[chosen] * held_out.T).sum()), 9)
+        trials.append((validated, -count, float((right[chosen] * held_out.T).sum()) / _REPEATS))
+    _, minus_count, right_answers = max(trials)
+    return int(allowed[value[:-minus_count].sum(axis=1).round(9).argmax()]), right_answers
+
+
+def _point(by_kind: dict[str, Outcomes], rows: tuple[int, ...], right_answers: float) -> Point:
+    chosen = list(zip(by_kind.items(), rows, strict=True))
+    costs = np.concatenate([outcomes.cost[row] for (_, outcomes), row in chosen])
+    cascades = {kind: outcomes.cascades[row] for (kind, outcomes), row in chosen}
+    return Point(cascades, round(right_answers / len(costs), 4), round(float(costs.mean()), 2))
+
+
+def _single_steps(outcomes: Outcomes) -> list[int]:
+    return [row for row, cascade in enumerate(outcomes.cascades) if len(cascade) == 1]
+
+
+def frontier(by_kind: dict[str, Outcomes]) -> list[Point]:
+    """Return the points that no cheaper one matches in accuracy, the cheapest first.
+
+    All kinds get the same price, so no point could gain by moving work from one kind to another.
+    """
+    dearest = max(each.cost[_single_steps(each)].mean(axis=1).max() for each in by_kind.values())
+    estimates = defaultdict(list)
+    for price in _PRICES / (dearest or 1):
+        rows, right = zip(*(choose(each, price) for each in by_kind.values()), strict=True)
+        estimates[rows].append(sum(right))
+    points = [_point(by_kind, rows, fmean(right)) for rows, right in estimates.items()]
+    kept: list[Point] = []
+    for point in sorted(points, key=lambda each: (each.cost, -each.accuracy)):
+        if not kept or point.accuracy > kept[-1].accuracy:
+            kept.append(point)
+    return kept
+
+
+def cheapest_within(points: list[Point], loss: float) -> Point:
+    return next(each for each in points if each.accuracy >= points[-1].accuracy - loss - 1e-9)
+
+
+def alone(by_kind: dict[str, Outcomes], model: str) -> Point | None:
+    """Return a model's best single step for each kind, or None if it lacks one for some kind."""
+    chosen = []
+    for outcomes in by_kind.values():
+        steps = {
+            row: outcomes.cascades[row][0].candidate["step"] for row in _single_steps(outcomes)
+        }
+        if not (own := [row for row, step in steps.items() if step["models"] == [model]]):
+            return None
+        chosen.append(choose(outcomes, 0, own))
+    rows, right = zip(*chosen, strict=True)
+    return _point(by_kind, rows, sum(right))
