@@ -30,8 +30,10 @@ replay:
 		results/recorded/table3.csv results/recorded/report.html --config recorded=true
 
 # Run this after a change that alters the README's Table 3, and commit the file that it writes.
-record: all
-	$(ACTIVATE) python -m benchmarks.record results
+record: install
+	rm -rf results/record
+	$(ACTIVATE) BUREAU_CACHE=results/record/cache snakemake --cores 1 --config results=results/record
+	$(ACTIVATE) python -m benchmarks.record results/record
 
 # The tests of a tier on a server need llama-server, which is compiled once.
 peers: install

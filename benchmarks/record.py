@@ -1,10 +1,10 @@
-"""Replace the recorded run with the one in a folder: `python -m benchmarks.record results`."""
+"""Replace the recorded run with the one in a folder: `make record` runs this."""
 
 import sys
 from pathlib import Path
 
 from bureau.files.records import read_records
-from bureau.models.recording import RECORDED, SHIPPED, write_recording
+from bureau.models.recording import SHIPPED, write_recording
 from bureau.report.stored import Stored
 from bureau.studies.policies.differences import exchanges
 
@@ -17,13 +17,16 @@ def record(folder: Path, path: Path) -> None:
         return [folder / name for each in behind if each.rule == rule for name in each.outputs]
 
     cards = read_records(*written_by("fetch_model"))
-    if not cards or any(RECORDED in card for card in cards):
-        sys.exit(f"{folder}: has no table3.csv from real models")
-    run = stored.runs()[-1]
+    found = list(exchanges(written_by("generate_replies")))
+    computed = {reply["key"] for _, reply in found if not reply["cached"]}
+    # A reply from the cache may be an earlier engine's, or another machine's.
+    if len(stored.runs()) != 1 or computed != {reply["key"] for _, reply in found} or not found:
+        sys.exit(f"{folder}: needs a table3.csv from one run that began with an empty cache")
+    [run] = stored.runs()
     provenance = {key: run[key] for key in ("started", "code", "versions", "hardware")}
     provenance["inputs"] = {Path(name).name: each for name, each in run["inputs"].items()}
     provenance["engine"] = run["config"]["engine"]
-    write_recording(path, provenance, cards, exchanges(written_by("generate_replies")))
+    write_recording(path, provenance, cards, found)
 
 
 if __name__ == "__main__":

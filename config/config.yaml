@@ -113,6 +113,7 @@ mbpp:
 speed:
   models: [smollm2-135m, granite3.3-2b]
   workloads: [score, blocks, extract, write, repair, long]
+  engines: [llama-server, llama-loop, llama-bench]
   requests: 32
   rounds: 3
   peers: null
@@ -153,6 +154,7 @@ frontier:
   within: {fast: 0.05, best: 0.01}
   # A list gives the settings to choose among, and `false` leaves a key out. One small model is often
   # sure of a wrong label or value, so every candidate here accepts one only with a second opinion.
+  # They ask by `words`, `spans` and `conditions`, as a job on a user's file must.
   candidates:
     triage:
       - model: tier0
@@ -168,18 +170,11 @@ frontier:
         lower_case: true
         below_merit: [false, 0.9, 0.7, 0.5]
         checks: {confidence: [0.8, 0.5], confirmed: true}
-      - model: tier2
-        prompt: triage_letter
-        checks: {confidence: [0.8, 0.5], confirmed: true}
       - {<<: *words, model: tier2}
       - {<<: *words, model: tier3}
     extract:
       # The fields' names choose, and the model is asked only about text.
       - {model: tier1, ask: spans, prompt: job_extract, cues: 0, checks: {seconded: 0.75}}
-      - model: tier2
-        prompt: extract_json
-        below_merit: [false, 0.5]
-        checks: {values_in_text: true, confirmed: true}
       - &spans
         model: tier2
         ask: spans

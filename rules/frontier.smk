@@ -1,6 +1,9 @@
 # Needs each candidate's replies on the development tasks. Makes policies, and then their table.
 
 keep_local("tabulate_frontier")
+after_choice = lambda files: lambda w: (
+    checkpoints.choose_policies.get() and experiment("frontier").outcome_files()[files]
+)
 
 
 # Which policies the test tasks are run with is known only after this.
@@ -23,7 +26,8 @@ checkpoint choose_policies:
         code=CODE,
     shell:
         as_job(
-            "choose_policies {log:q} --tasks {input.tasks:q} --gold {input.gold:q}"
+            "choose_policies,write_policies {log:q} --tasks {input.tasks:q}"
+            " --gold {input.gold:q}"
             " --replies {input.replies:q} --search {params.search:q} --sandbox {params.sandbox:q}"
             " --points {output.points:q} --candidates {output.candidates:q}"
             " --policies {output.policies:q}"
@@ -32,10 +36,8 @@ checkpoint choose_policies:
 
 rule tabulate_frontier:
     input:
-        unpack(
-            lambda w: {"points": checkpoints.choose_policies.get().output.points}
-            | experiment("frontier").outcome_files()
-        ),
+        **{files: after_choice(files) for files in ("concluded", "scores", "costs")},
+        points=f"{RESULTS}/{CHOICE}",
     output:
         table=report(f"{RESULTS}/frontier.csv", category="Cascade"),
         plot=report(f"{RESULTS}/frontier.png", category="Cascade"),

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -12,6 +13,7 @@ from bureau.files.shipped import ROOT
 from bureau.files.text import read_yaml
 from bureau.models.engines.embedder.store import obtain_embedder
 from bureau.workflow.verify.replay import REPLAYED
+from documented import assert_docs_agree_with
 from servers import Mock
 from tickets import Desk, labelled, load, save, tickets
 
@@ -147,3 +149,20 @@ def test_a_study_names_the_install_command_before_it_fetches_anything(desk):
     errors = process.communicate()[1]
     assert process.returncode and INSTALL in errors.splitlines()[-1]
     assert not (desk.path / "results").exists()
+
+
+@pytest.mark.versions
+def test_the_replay_gives_the_figures_in_the_docs_and_is_marked_as_recorded(desk, monkeypatch):
+    monkeypatch.setenv("BUREAU_MODELS", str(desk.path / "no models"))
+    (desk.path / "replay.yaml").write_text("recorded: true")
+    process = desk.start("reproduce", "table3", "--config", "replay.yaml")
+    errors = process.communicate()[1]
+    assert not process.returncode, errors
+    results = desk.path / "results/recorded"
+    assert_docs_agree_with(pd.read_csv(results / "table3.csv").set_index("policy"))
+    for table in ("table3", "table4", "answers"):
+        assert {*pd.read_csv(results / f"{table}.csv").replies} == {"recorded"}
+    assert "from recorded replies" in (results / "report.html").read_text()
+    assert ", recorded)" in desk.run("explain", "t1", "--policy", "P2")
+    assert [path.name for path in results.parent.iterdir()] == ["recorded"]
+    assert not (desk.path / "no models").exists()

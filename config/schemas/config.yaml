@@ -183,6 +183,10 @@ properties:
         minItems: 1
         uniqueItems: true
         items: &workload {enum: [score, blocks, extract, write, repair, long]}
+      engines:
+        type: array
+        uniqueItems: true
+        items: {enum: [llama-server, llama-loop, llama-bench]}
       requests: {type: integer, minimum: 1, maximum: 1000}
       rounds: {type: integer, minimum: 1, maximum: 100}
       peers: *folder

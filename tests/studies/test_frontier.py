@@ -11,6 +11,7 @@ from bureau.cascade.scoring import conclude
 from bureau.cascade.step import ask, judge
 from bureau.files.errors import BureauError
 from bureau.files.records import read_records
+from bureau.report.stored import Stored
 from bureau.studies.costs import cost_shares
 from bureau.studies.frontier.candidates import settings_of
 from bureau.studies.frontier.cascades import Outcomes, try_all
@@ -19,6 +20,7 @@ from bureau.studies.frontier.selection import choose
 from bureau.workflow.plan import Plan
 from bureau.workflow.policies import resolve_policy
 from bureau.workflow.settings import load_settings
+from bureau.workflow.verify.replay import verify_files
 from folders import Folder
 from samples import CODE, EXTRACT, FILTER, TRIAGE, function, write_tasks
 
@@ -131,8 +133,21 @@ def test_further_samples_are_charged_only_where_the_first_is_rejected(tmp_path, 
     )
     rows = {tuple(o.candidate["name"] for o in c): n for n, c in enumerate(outcomes.cascades)}
     assert not any({"code-2x1", "code-2x2"} <= {*names} for names in rows)
+    assert all(names[0] != "code-2x2" for names in rows)
     row = rows["code-1", "code-2x2"]
     assert outcomes.right[row].all() and outcomes.cost[row][0] < outcomes.cost[row][1] - 400
+
+
+def test_a_check_that_asks_twice_costs_twice(tmp_path, sandbox):
+    checks = {"confidence": 0.5, "same_in_reverse": [False, True]}
+    entry = {"model": SMALL, "prompt": "triage_letter", "checks": checks}
+
+    def say(model, request):
+        return {"logprobs": {"A": -9, "B": 0, "C": -9}}
+
+    outcomes = searched(plan_with(tmp_path, {"triage": [entry]}), copies(TRIAGE, 5), say, sandbox)
+    once, twice = outcomes.cost
+    assert outcomes.accepted.all() and (once < twice).all()
 
 
 def test_a_shared_beginning_costs_once_and_time_costs_nothing():
@@ -175,7 +190,9 @@ def test_too_few_development_tasks_are_refused_or_left_unsearched(tmp_path, caps
 @pytest.mark.slow
 def test_the_frontier_of_a_users_tasks_gives_policies_that_run(tmp_path):
     folder = Folder(tmp_path, ("frontier", "report.html")).write(TRIAGE, EXTRACT, CODE)
-    development = write_tasks(tmp_path / "dev.jsonl", *copies(TRIAGE, 6), *copies(CODE, 5))
+    development = write_tasks(
+        tmp_path / "dev.jsonl", *(x for task in (TRIAGE, EXTRACT, CODE) for x in copies(task, 5))
+    )
     small = yaml.safe_dump([WRITE | {"model": "tier3", "max_tokens": 24}], default_flow_style=True)
     config = f"frontier={{baselines: [P1], candidates: {{code: {small}}}}}"
     folder.run(config)
@@ -183,6 +200,7 @@ def test_the_frontier_of_a_users_tasks_gives_policies_that_run(tmp_path):
     assert {"fast", "best", "only-smollm2-135m", "P1"} <= {*table.index}
     assert {*table.total} == {3} and table.cost.min() > 0 and table.pareto.any()
     assert "The frontier" in (folder.results / "report.html").read_text()
+    assert not verify_files(Stored(folder.results), False).faults
     chosen = read_records(folder.results / "frontier_points.jsonl")
     assert "Nothing to be done" in folder.run(config)
 

@@ -12,7 +12,8 @@ from bureau.models.tokens import MARKUP_TOKENS, WRITTEN_TOKEN, common_prefix, ro
 _SAMPLE = 24
 _QUOTED_TOKENS = 12  # A value that a grammar holds to the text.
 _WRITTEN_SHARE = 0.4  # Of `max_tokens`, in any other reply.
-_SCORED_TOKENS = 8  # The options of a request are read only until they differ.
+# For each option, which is read only until it differs. The learned tier shortlists many labels.
+_SCORED_TOKENS = 2
 
 
 def _section_notes(step: Step, tasks: list[Task]) -> list[Decision]:
@@ -31,7 +32,7 @@ def _prompt(request: Request) -> list[str]:
 
 def _reply_tokens(request: Request) -> float:
     written = _QUOTED_TOKENS if request.grammar else _WRITTEN_SHARE * request.max_tokens
-    return WRITTEN_TOKEN * written + min(_SCORED_TOKENS, len(request.options))
+    return WRITTEN_TOKEN * written + _SCORED_TOKENS * min(MANY_LABELS, len(request.options))
 
 
 def tokens_of_step(step: Step, tasks: list[Task], shared: Task) -> float:

@@ -25,6 +25,8 @@ def make_card(name: str, source: Record) -> Card:
 
 def weights_of(card: Card) -> Path:
     """The file that the card was made from, fetched again if it has been deleted or damaged."""
+    if "recorded" in card:
+        raise BureauError("a replay has no weights; leave out `recorded` for anything but Table 3")
     with suppress(FileNotFoundError):
         if model_stamp(path := Path(card["path"])) == card["stamp"]:
             return path

@@ -8,6 +8,7 @@ from bureau.files.errors import BureauError
 from bureau.files.receipts import RUNS, Receipt, read_receipts
 from bureau.files.records import Record, read_record
 from bureau.jobs.names import SUMMARY
+from bureau.models.recording import RECORDED
 
 # One for each rule that makes tables.
 TABLES = (
@@ -33,7 +34,8 @@ def results_folders(named: str | None) -> list[Path]:
     """From a results folder, a job's work folder or its output; or else all that are here."""
     if named is None:
         here = [Path("results"), *sorted(Path().glob("*.bureau/results"))]
-        if found := list(filter(_has_results, here)):
+        replay = [Path("results", RECORDED)]
+        if found := list(filter(_has_results, here)) or list(filter(_has_results, replay)):
             return found
         raise BureauError("no finished results are here; name their folder, or a job's output")
     path = Path(named).expanduser()

@@ -54,6 +54,8 @@ class Row:
 
     def title(self) -> str:
         policy = self.facets.get("policy")
+        if self.facets.get("study") == "frontier":  # Its `fast` and `best` may not be Table 3's.
+            policy = f"the frontier's {policy}"
         return f"{self.names[0]} under {policy}" if policy else f"Row {self.names[0]}"
 
 
@@ -149,7 +151,8 @@ def shares_block(label: str, shares: dict[str, float]) -> Block:
 
 
 def _reply(reply: Reply) -> Iterator[Block]:
-    about = f"{reply['model']} ({reply['part']})"
+    mark = ", recorded" if reply.get("recorded") else ""
+    about = f"{reply['model']} ({reply['part']}{mark})"
     if "prompt" in reply:
         yield ["prompt", f"Prompt to {about}", reply["prompt"]]
     if "error" in reply:

@@ -13,7 +13,7 @@ from bureau.files.shipped import ROOT
 from bureau.studies.frontier.candidates import (
     Candidate,
     alternatives,
-    can_go_first,
+    first_settings,
     settings_of,
     with_setting,
 )
@@ -67,8 +67,8 @@ def _candidates_of(kind: str, settings: Record) -> list[Candidate]:
     choices = [setting for each in found for setting in settings_of(each["method"])]
     if len(choices) > MOST_SETTINGS:
         raise BureauError(f"has {len(choices)} settings in all; the limit is {MOST_SETTINGS}")
-    if found and not any(map(can_go_first, settings_of(found[-1]["method"]))):
-        raise BureauError("the last candidate must be able to go first, with no limit on merit")
+    if found and not any(map(first_settings, found)):
+        raise BureauError("some candidate must be able to go first: one sample, whatever the merit")
     return found
 
 
@@ -93,16 +93,24 @@ class Frontier:
         if not self._searched:
             raise BureauError(f"{lack} of each kind in {test}; set dev_tasks to a file with more")
         for kind in sorted(self._kinds - self._searched):
-            warn(f"{lack} of the kind '{kind}', so every policy takes that kind's last candidate")
+            warn(f"{lack} of the kind '{kind}', so that kind is not searched")
         if development == _OUR_DEVELOPMENT and test.resolve().parent != ROOT / "data":
             warn("the search uses Bureau's own development tasks; set dev_tasks to use yours")
         self._warn_of_overlap(scored)
+        self._warn_of_servers()
         self._baselines = self._load_baselines()
 
     def _warn_of_overlap(self, development: list[Task]) -> None:
         known = set(map(text_of, development))
         if count := sum(text_of(task) in known for task in self._test):
             warn(f"{count} test tasks are development tasks too, which flatters the frontier")
+
+    def _warn_of_servers(self) -> None:
+        for name in sorted(
+            {model for [step] in self.trials().values() for model in step["models"]}
+        ):
+            if "url" in (entry := self._settings["models"][name]) and "billions" not in entry:
+                warn(f"{name} is costed as a model of one billion parameters; set its `billions`")
 
     def _load_baselines(self) -> dict[str, list[Step]]:
         loaded = {}
@@ -127,13 +135,16 @@ class Frontier:
             return step | {"methods": methods}
 
         chosen = {key: self._settings["frontier"][key] for key in ("most_steps", "within")}
-        return chosen | {"candidates": [c | {"step": unworded(c["step"])} for c in self.candidates]}
+        candidates = [each | {"step": unworded(each["step"])} for each in self.candidates]
+        return chosen | {"candidates": candidates, "tried": list(self.trials())}
 
     def policies(self, choice: Path) -> dict[str, list[Step]]:
         """Return the points that the search chose, and the baselines."""
         chosen = {
             point["policy"]: resolve_policy(point["content"], self._settings, self._kinds)
             for point in read_records(choice)
+            # A model alone has no step for a kind that was not searched.
+            if self._kinds <= {key for step in point["content"]["steps"] for key in step}
         }
         # A baseline may be the `fast` or `best` that these would replace.
         return chosen | {

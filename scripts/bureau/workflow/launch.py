@@ -4,6 +4,7 @@ import fcntl
 import importlib.util
 import os
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -22,7 +23,7 @@ from bureau.studies.policies.differences import compare, exchanges
 from bureau.workflow import orphans
 from bureau.workflow.host import Host
 from bureau.workflow.job_file import relocated
-from bureau.workflow.plan import Plan
+from bureau.workflow.plan import VERDICTS, Plan
 from bureau.workflow.provenance import Provenance
 from bureau.workflow.settings import load_settings
 from bureau.workflow.work_folder import prepare
@@ -103,6 +104,8 @@ def claim(plan: Plan, host: Host) -> None:
     _hold(Path(plan.results), setting if plan.is_module else "use --config results=DIR")
     if plan.job:
         prepare(plan.job.job)
+    if plan.settings[RECORDED]:  # Each replay runs the tests itself.
+        shutil.rmtree(Path(plan.results, VERDICTS), ignore_errors=True)
     plan.check_machine()
     orphans.cancel(host.cluster_ids(host.jobs().of(plan)), host.starting_folder())
 
@@ -111,10 +114,13 @@ def conclude(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) ->
     jobs = host.jobs().of(plan)
     if succeeded:
         _show_summary(plan)
-        _compare_with_recording(plan, jobs.outputs())
     else:
         _repeat_errors(jobs.logs())
     provenance.end("finished" if succeeded else "failed", jobs.outputs())
+    is_fresh = succeeded and not plan.job and not plan.settings[RECORDED]
+    if is_fresh and Path(plan.results, "table3.csv") in map(Path, jobs.outputs()):
+        with suppress(FileNotFoundError):  # The user may have deleted the steps behind a table.
+            _compare_with_recording(plan)
 
 
 def start(plan: Plan, provenance: Provenance, host: Host) -> None:
@@ -146,17 +152,14 @@ def _show_summary(plan: Plan) -> None:
         print(printable("\n".join(plan.job.read_summary()["lines"])), file=sys.stderr)
 
 
-def _compare_with_recording(plan: Plan, outputs: list[str]) -> None:
+def _compare_with_recording(plan: Plan) -> None:
     """This follows the run, so that no table depends on the recorded replies."""
-    results = Path(plan.results)
-    if plan.job or plan.settings[RECORDED] or results / "table3.csv" not in map(Path, outputs):
-        return
     study = plan.experiment("policies")
     cards = read_records(*map(Path, plan.cards(*study.steps())))
     files = [
         Path(f) for policy in study.policies for f in study.step_files(policy, "replies.jsonl")
     ]
-    table = results / "table3_differences.csv"
+    table = Path(plan.results, "table3_differences.csv")
     for line in compare(read_recording(), cards, exchanges(files), table):
         print(printable(line), file=sys.stderr)
 

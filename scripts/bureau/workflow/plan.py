@@ -30,6 +30,8 @@ from bureau.workflow.settings import locate, workers_of
 from bureau.workflow.variants import STUDY_POLICIES
 
 STUDIES = "|".join(STUDY_POLICIES)
+# In a replay, most of whose time would go on testing the same functions for each policy.
+VERDICTS = "verdicts"
 EXPERIMENTS = f"policies|compare|{CANDIDATES}|{POINTS}|{STUDIES}"
 MADE_SETS = "|".join([STUDIES, *(name + FITTING for name in calibrations.FITTED_STUDIES)])
 
@@ -52,8 +54,7 @@ class Plan:
         count = shard_count(settings["shards"], 0 if is_whole else size, on_cluster)
         self.shards = [f"shard-{number}" for number in range(count)]
         self.resources = Resources(settings, size, count)
-        # Most of a replay's time would go on testing the same functions for each policy.
-        verdicts = {"verdicts": f"{self.results}/verdicts"} if settings[RECORDED] else {}
+        verdicts = {"verdicts": f"{self.results}/{VERDICTS}"} if settings[RECORDED] else {}
         self.sandbox = as_argument(settings["sandbox"] | verdicts)
         self._fits: dict[str, Fit] = {}
         self._models: dict[str, Record] = {}

@@ -35,4 +35,4 @@ def timing(settings: Record, model: str, name: str) -> str:
     _require_layers(settings, "speed.models", model)
     speed = settings["speed"]
     chosen = {"workload": name, "rounds": speed["rounds"], "server": speed["server"][name]}
-    return json.dumps(chosen | {"engine": settings["engine"]})
+    return json.dumps(chosen | {"engines": speed["engines"], "engine": settings["engine"]})

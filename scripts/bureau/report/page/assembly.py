@@ -24,7 +24,7 @@ from bureau.report.study_rows import STUDIES, study_rows
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("elements.js", "story.js", "fields.js", "review.js")
 _REPLAYED = (
-    "No model was run for this page. The replies and their seconds were recorded at {started} "
+    "No model was run for these tables. The replies and their seconds were recorded at {started} "
     "on {hardware[processor]}. The checks and the scoring were run again here."
 )
 
@@ -118,8 +118,8 @@ def render(stored: Stored) -> str:
         sections, packed = list(study_sections(stored, rows)), pack(rows)
         if recorded := _recorded(stored):
             title = "The studies, from recorded replies"
-            for section in sections:
-                section.notes.insert(0, _REPLAYED.format(**recorded))
+            for table3 in sections[:1]:
+                table3.notes.insert(0, _REPLAYED.format(**recorded))
     return page(title, sections, packed, review, _provenance(stored))
 
 

@@ -46,5 +46,11 @@ def with_setting(method: Record, setting: Record) -> Record:
     return {k: v for k, v in method.items() if k not in (*CONDITIONS, "checks")} | setting
 
 
-def can_go_first(setting: Record) -> bool:
-    return setting.keys().isdisjoint(CONDITIONS)
+def can_go_first(method: Record) -> bool:
+    """Further samples of a function are drawn only where a first one was rejected."""
+    return method.keys().isdisjoint(CONDITIONS) and method.get("samples", 1) == 1
+
+
+def first_settings(candidate: Candidate) -> list[Record]:
+    method = candidate["method"]
+    return [each for each in settings_of(method) if can_go_first(with_setting(method, each))]

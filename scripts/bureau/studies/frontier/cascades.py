@@ -19,6 +19,8 @@ from bureau.models.request import Reply
 from bureau.studies.costs import cost_shares
 from bureau.studies.frontier.candidates import Candidate, can_go_first, settings_of, with_setting
 
+_SEEN_LATER = ("step", "item", "outcome", "answer", "compute")
+
 
 @dataclass(frozen=True, eq=False)
 class Option:
@@ -63,7 +65,7 @@ class _Histories:
         new = judge(option.step(), [self._task], earlier, replies, Context(self._sandbox))
         decisions = earlier + attempts(new)
         # Later steps do not see which threshold an attempt failed.
-        seen = repr([(d["step"], d["item"], d["outcome"], d["answer"]) for d in decisions])
+        seen = repr([[d.get(key) for key in _SEEN_LATER] + [*d["facts"]] for d in decisions])
         if seen not in self._numbers:
             self._numbers[seen] = len(self._decisions)
             self._decisions.append(decisions)
@@ -84,7 +86,7 @@ def _longer(cascade: Cascade, options: list[Option]) -> Iterator[Cascade]:
     # Two numbers of samples begin with the same function, which would confirm itself.
     used = {option.candidate["entry"] for option in cascade}
     for option in options:
-        if option.candidate["entry"] not in used and (cascade or can_go_first(option.setting)):
+        if option.candidate["entry"] not in used and (cascade or can_go_first(option.method())):
             yield (*cascade, option)
 
 

@@ -50,7 +50,7 @@ def named_points(
     steps = [each[0].candidate["step"] for its in by_kind.values() for each in its.cascades]
     for model in dict.fromkeys(model for step in steps for model in step["models"]):
         if its_point := alone(by_kind, model):
-            records.append(_record(f"only-{model}", ONE_MODEL, its_point, unsearched))
+            records.append(_record(f"only-{model}", ONE_MODEL, its_point, {}))
     return records
 
 

@@ -16,6 +16,7 @@ def run(requests: Path, card: Path, peers: Path, settings: Record, runs: Path) -
     tried = {BUREAU: [""], SERVER: settings["server"], LOOP: [""]}
     if settings["workload"] == "score":
         tried[BENCH] = ["-fa on --repack 0", "-fa on --repack 1"]
+    tried = {name: its for name, its in tried.items() if name in (BUREAU, *settings["engines"])}
     with located(f"model {model['name']}"):
         model["path"] = str(weights_of(model))
         course = Course(read_records(requests), model, Settings(**settings["engine"]), folder)

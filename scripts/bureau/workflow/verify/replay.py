@@ -26,7 +26,7 @@ REPLAYED = {
     *("score_policy", "cost_policy", "contrast_policies"),
     *("fit_learner", "tune_job", "deliver_job"),
     *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
-    "tabulate_frontier",
+    *("choose_policies", "tabulate_frontier"),
     *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
 }
 _NO_RECEIPT = "has no receipt; build it again, which takes the replies from the cache"

@@ -14,6 +14,7 @@ from bureau.files.receipts import Receipt
 from bureau.files.records import Record, read_record, read_records
 from bureau.jobs.names import EMBEDDER_CARD
 from bureau.models.card import make_card
+from bureau.models.recording import RECORDED
 from bureau.models.request import Request
 from bureau.models.vectors import as_matrix
 from bureau.report.stored import Stored
@@ -76,6 +77,8 @@ def _ask(stored: Stored, group: list[_Drawn]) -> list[Record]:
     else:
         name = EMBEDDER_CARD if "vector" in group[0].reply else f"models/{model}.json"
         card = read_record(stored.folder / name)
+        if RECORDED in card:  # The recorded replies would only be compared with themselves.
+            card = make_card(card["name"], card["source"])
         asked = list(map(Request.from_record, _requests(stored, group, "requests")))
     return list(map(dict, generate_replies.answer(asked, card, [], settings)))
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from bureau.files.errors import BureauError
@@ -56,9 +57,11 @@ def answer(
 
         run: Reply = {"hardware": hardware, "threads": threads}
         forecast = Forecast(sequences)
+        # Once a second, as it goes through every request, and a pass can be shorter than that.
+        share_at = lru_cache(1)(lambda _: forecast.share_done())
 
         def on_pass(count: int) -> None:
-            on_tokens(count, forecast.share_done())
+            on_tokens(count, share_at(int(time.perf_counter())))
 
         for group, most_tokens in _by_rotation(sequences, model.short_context()):
             bounded = replace(footprint, most_tokens=most_tokens)
