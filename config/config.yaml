@@ -193,8 +193,15 @@ frontier:
         checks: {visible_tests: true}
       - {<<: *function, model: tier2}
       - {<<: *function, model: tier3}
-      - {<<: *function, model: tier3, samples: [1, 2, 4], temperature: 0.8, seed: 1}
+      - {<<: *function, model: tier3, shown_tests: 1, max_tokens: 80}
       - {<<: *function, model: tier3, shown_tests: 100}
+      # Of many samples, one may pass the tests by luck.
+      - <<: *function
+        model: tier3
+        samples: [2, 4]
+        temperature: 0.8
+        seed: 1
+        checks: {visible_tests: true, second_opinion: true}
     filter:
       - {model: tier3, ask: conditions, prompt: job_filter, checks: {confidence: 0.8}}
 

@@ -15,7 +15,7 @@ checkpoint choose_policies:
         candidates=f"{RESULTS}/frontier_candidates.csv",
         policies=directory(f"{RESULTS}/frontier_policies"),
     log:
-        f"{RESULTS}/logs/choose_policies.log",
+        f"{RESULTS}/logs/frontier_policies.log",
     conda:
         ENVIRONMENT
     resources:

@@ -14,7 +14,7 @@ from bureau.files.records import read_records
 from bureau.report.stored import Stored
 from bureau.studies.costs import cost_shares
 from bureau.studies.frontier.candidates import settings_of
-from bureau.studies.frontier.cascades import Outcomes, try_all
+from bureau.studies.frontier.cascades import Option, Outcomes, try_all
 from bureau.studies.frontier.points import as_policy, candidate_rows, named_points, unpaid
 from bureau.studies.frontier.selection import choose
 from bureau.workflow.plan import Plan
@@ -115,7 +115,8 @@ def test_a_longer_cascade_that_is_ahead_by_luck_is_not_chosen():
     right = np.random.default_rng(0).random((400, 40)) < 0.6
     right[0] = np.arange(40) < 27
     assert right.sum(axis=1).argmax() > 0
-    cascades = [("one",)] + [("one", "two")] * 399
+    one, two = (Option({"name": name}, {}) for name in ("one", "two"))
+    cascades = [(one,)] + [(one, two)] * 399
     outcomes = Outcomes(cascades, right, np.zeros_like(right), np.zeros(right.shape))
     assert choose(outcomes, 0) == (0, 27)
 

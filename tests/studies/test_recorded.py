@@ -61,4 +61,4 @@ def test_the_shipped_recording_has_its_provenance_and_no_path():
     shipped = read_recording()
     assert {"started", "hardware", "versions", "inputs"} <= shipped.provenance.keys()
     assert all(len(card["sha256"]) == 64 for card in shipped.cards.values())
-    assert not re.search(r'"/(home|root|tmp|work)/', lzma.open(SHIPPED, "rt").read())
+    assert not re.search(r'"/(home|root|tmp|work)/', lzma.decompress(SHIPPED.read_bytes()).decode())

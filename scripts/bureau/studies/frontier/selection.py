@@ -25,31 +25,50 @@ class Point:
 
 
 def _held_out(count: int) -> NDArray[np.float64]:
-    """Return a column for each fold of each repeat, with 1 for the tasks that it holds out."""
+    """Return a row for each fold of each repeat, with 1 for the tasks that it holds out."""
     random = np.random.default_rng(0)
     folds = [random.permutation(count) % FOLDS for _ in range(_REPEATS)]
-    return np.array([each == fold for each in folds for fold in range(FOLDS)], float).T
+    return np.array([each == fold for each in folds for fold in range(FOLDS)], float)
 
 
-def choose(outcomes: Outcomes, price: float, rows: list[int] | None = None) -> tuple[int, float]:
-    """Return the best of these cascades at a price, and its cross-validated right answers.
+def _extensions(cascades: list[Cascade]) -> dict[tuple[str, ...], list[int]]:
+    """Return, for each run of candidates, the cascades that have one more step at some place."""
+    found = defaultdict(list)
+    for row, cascade in enumerate(cascades):
+        for place in range(len(cascade)):
+            found[_names(cascade[:place] + cascade[place + 1 :])].append(row)
+    return found
 
-    A longer cascade always fits the tasks better, so the held-out tasks decide on the length.
+
+def _names(cascade: Cascade) -> tuple[str, ...]:
+    return tuple(option.candidate["name"] for option in cascade)
+
+
+def choose(outcomes: Outcomes, price: float, firsts: list[int] | None = None) -> tuple[int, float]:
+    """Return the best cascade at a price, and its cross-validated number of right answers.
+
+    This is forward selection: it takes the best single step, and then adds one at a time, with
+    all thresholds set anew. Each step fits the tasks better, so held-out tasks say when to stop.
+    With `firsts`, it chooses among those single steps alone.
     """
-    allowed = np.arange(len(outcomes.cascades)) if rows is None else np.array(rows)
-    right, held_out = outcomes.right[allowed], _held_out(outcomes.right.shape[1])
-    bonus = outcomes.accepted[allowed] * np.where(right, _ACCEPTED_RIGHT, _ACCEPTED_WRONG)
-    value = right + bonus - price * outcomes.cost[allowed]
-    # Rounded, so that the order of a sum breaks no tie.
-    on_training = (value @ (1 - held_out)).round(9)
-    lengths = np.array([len(outcomes.cascades[row]) for row in allowed])
-    trials = []
-    for count in np.searchsorted(lengths, np.unique(lengths), side="right"):
-        chosen = on_training[:count].argmax(axis=0)
-        validated = round(float((value[chosen] * held_out.T).sum()), 9)
-        trials.append((validated, -count, float((right[chosen] * held_out.T).sum()) / _REPEATS))
-    _, minus_count, right_answers = max(trials)
-    return int(allowed[value[:-minus_count].sum(axis=1).round(9).argmax()]), right_answers
+    right, held_out = outcomes.right, _held_out(outcomes.right.shape[1])
+    bonus = outcomes.accepted * np.where(right, _ACCEPTED_RIGHT, _ACCEPTED_WRONG)
+    value = right + bonus - price * outcomes.cost
+    extensions = {(): firsts} if firsts else _extensions(outcomes.cascades)
+
+    def path(training: NDArray[np.float64]) -> list[int]:
+        rows: list[int] = []
+        for _ in outcomes.cascades[-1]:  # The longest.
+            names = _names(outcomes.cascades[rows[-1]]) if rows else ()
+            choices = rows[-1:] + extensions.get(names, [])
+            # Rounded, so that the order of a sum breaks no tie.
+            rows.append(choices[(value[choices] @ training).round(9).argmax()])
+        return rows
+
+    paths = np.array([path(1 - fold) for fold in held_out]).T
+    length = (value[paths] * held_out).sum(axis=(1, 2)).round(9).argmax()
+    right_answers = float((right[paths[length]] * held_out).sum()) / _REPEATS
+    return path(np.ones(right.shape[1]))[length], right_answers
 
 
 def _point(by_kind: dict[str, Outcomes], rows: tuple[int, ...], right_answers: float) -> Point:
