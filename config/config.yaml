@@ -151,7 +151,7 @@ frontier:
   baselines: [P1, P2, P3, P4, P5a, P5b]
   most_steps: 3
   # Each name goes to the cheapest point that is within this of the highest accuracy.
-  within: {fast: 0.05, best: 0.01}
+  within: {fast: 0.05, best: 0.005}
   # A list gives the settings to choose among, and `false` leaves a key out. One small model is often
   # sure of a wrong label or value, so every candidate here accepts one only with a second opinion.
   # They ask by `words`, `spans` and `conditions`, as a job on a user's file must.
@@ -190,7 +190,7 @@ frontier:
         shown_tests: 2
         max_tokens: 160
         min_merit: [false, 0.25, 0.5]
-        checks: {visible_tests: true}
+        checks: {visible_tests: true, second_opinion: [false, true]}
       - {<<: *function, model: tier2}
       - {<<: *function, model: tier3}
       - {<<: *function, model: tier3, shown_tests: 1, max_tokens: 80}

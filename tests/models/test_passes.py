@@ -143,11 +143,20 @@ def long_documents():
     return [Sequence(n, asked, prompt, VOCABULARY) for n, prompt in enumerate(prompts)]
 
 
-@pytest.mark.parametrize("has_own_kernels", [True, False])
-def test_a_run_that_is_stopped_half_way_has_ended_a_third_of_its_requests(has_own_kernels):
+def long_instruction():
+    chance, asked = np.random.default_rng(0), Request([], max_tokens=40)
+    prompts = ["ab" * 200 + "".join(chance.choice([*"abc"], 350)) for _ in range(30)]
+    return [Sequence(n, asked, prompt, VOCABULARY) for n, prompt in enumerate(prompts)]
+
+
+@pytest.mark.parametrize(
+    ("work", "has_own_kernels"),
+    [(long_documents, True), (long_documents, False), (long_instruction, True)],
+)
+def test_a_run_that_is_stopped_half_way_has_ended_a_third_of_its_requests(work, has_own_kernels):
     pool = ScriptedPool(Shape(99_999, 99_999, 32))
     pool.has_own_kernels = has_own_kernels
-    ends = [pool.used for _ in Scheduler(pool, int).run(long_documents())]
+    ends = [pool.used for _ in Scheduler(pool, int).run(work())]
     assert sum(end <= pool.used / 2 for end in ends) >= len(ends) / 3
 
 

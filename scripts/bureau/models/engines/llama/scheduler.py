@@ -23,7 +23,8 @@ _MOST_MASKED = {False: 30_000, True: 300_000}
 _LONGEST_DRAFT = 24
 # A run that is stopped loses what it has read for unfinished replies. No new prompt is begun while
 # that is more than this share of all prompts, and more than this many tokens.
-_UNFINISHED_SHARE, _UNFINISHED_TOKENS = 0.2, 2048
+_UNFINISHED_SHARE, _UNFINISHED_TOKENS = 0.15, 1536
+_QUESTION_TOKENS = 64  # A prompt that adds no more than this to a text that was read never waits.
 
 
 @dataclass
@@ -81,7 +82,7 @@ class Scheduler:
         writing = sum(each.request.max_tokens > 0 for each in self._promised)
         if sequence.request.max_tokens and writing >= pool.shape.sequences:
             return False
-        is_new = shared < len(sequence.prompt) / 2  # Otherwise most of it has been read.
+        is_new = len(sequence.prompt) - shared > _QUESTION_TOKENS
         unfinished = sum(each.read_tokens for each in self._promised)
         if self._writers and is_new and unfinished > self._most_unfinished:
             return False
