@@ -190,7 +190,7 @@ frontier:
         shown_tests: 2
         max_tokens: 160
         min_merit: [false, 0.25, 0.5]
-        checks: {visible_tests: true, second_opinion: [false, true]}
+        checks: {visible_tests: true}
       - {<<: *function, model: tier2}
       - {<<: *function, model: tier3}
       - {<<: *function, model: tier3, shown_tests: 1, max_tokens: 80}

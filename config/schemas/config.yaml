@@ -219,6 +219,7 @@ properties:
           items:
             title: a mapping with `model`, `prompt` and `checks`
             type: object
+            untyped: true
             required: [model, prompt, checks]
             properties:
               model:

@@ -1,5 +1,6 @@
 """The config: the defaults, what the user laid over them, and whether it makes sense."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from bureau.studies.sections.names import TEAMS
 from bureau.workflow.policies import ROLES
 
 EVERY_MODEL = "all"
+_SCALAR = re.compile(r"[Tt]rue|[Ff]alse|[0-9]+(\.[0-9]+)?")
 
 
 def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
@@ -121,6 +123,8 @@ def _typed(value: Any, rule: Any) -> Any:
     """`--config` hands nested values over as text, and a folder named 2026 as a number."""
     if not isinstance(rule, dict):
         return value
+    if rule.get("untyped"):
+        return _with_scalars(value)
     wanted = rule.get("type")
     if isinstance(value, dict):
         known, other = rule.get("properties", {}), rule.get("additionalProperties")
@@ -134,6 +138,16 @@ def _typed(value: Any, rule: Any) -> Any:
         with suppress(yaml.YAMLError, ValueError):
             return yaml.safe_load(value)
     return value
+
+
+def _with_scalars(value: Any) -> Any:
+    """Read numbers and booleans in a part of the config whose keys the schema does not list."""
+    if isinstance(value, dict):
+        return {key: _with_scalars(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_scalars, value))
+    is_scalar = isinstance(value, str) and _SCALAR.fullmatch(value)
+    return yaml.safe_load(value) if is_scalar else value
 
 
 def _origin(keys: list[str], overlays: list[Path]) -> str:

@@ -7,6 +7,7 @@ from bureau.studies.frontier.cascades import Cascade, Outcomes
 from bureau.studies.frontier.selection import Point, alone, cheapest_within, frontier
 
 ON_FRONTIER, ONE_MODEL, BASELINE = "frontier", "one model", "baseline"
+_SPACES = 6
 
 
 def as_policy(cascades: dict[str, Cascade]) -> Record:
@@ -42,11 +43,14 @@ def named_points(
 ) -> list[Record]:
     """Return the frontier from its cheapest point up, and then each model alone."""
     points, records = frontier(by_kind), []
+    # Each point is run on the test tasks, so of many only some, evenly spaced, are kept.
+    span = points[-1].accuracy - points[0].accuracy
+    spaced = [cheapest_within(points, span * step / _SPACES) for step in range(_SPACES + 1)]
     for number, point in enumerate(points, 1):
         names = [name for name, loss in within.items() if cheapest_within(points, loss) is point]
-        records += [
-            _record(n, ON_FRONTIER, point, unsearched) for n in names or [f"point-{number}"]
-        ]
+        if not names and (point in spaced or len(points) <= len(spaced)):
+            names = [f"point-{number}"]
+        records += [_record(name, ON_FRONTIER, point, unsearched) for name in names]
     steps = [each[0].candidate["step"] for its in by_kind.values() for each in its.cascades]
     for model in dict.fromkeys(model for step in steps for model in step["models"]):
         if its_point := alone(by_kind, model):

@@ -1,7 +1,9 @@
 """Choosing cascades by cross-validation, for each price that one may put on computing."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from statistics import fmean
 
 import numpy as np
@@ -11,8 +13,8 @@ from bureau.studies.frontier.cascades import Cascade, Outcomes
 
 FOLDS = 5
 _REPEATS = 20
-# Beside a right answer, which is worth 1. An accepted one spares a review, or hides a mistake.
-_ACCEPTED_RIGHT, _ACCEPTED_WRONG = 0.1, -0.5
+# A right answer is worth 1. These settle near ties: accepting spares a review, or hides a mistake.
+_ACCEPTED_RIGHT, _ACCEPTED_WRONG = 0.05, -0.1
 # In right answers, for asking the dearest single step about one task.
 _PRICES = np.geomspace(0.02, 20, 25)
 
@@ -71,29 +73,33 @@ def choose(outcomes: Outcomes, price: float, firsts: list[int] | None = None) ->
     return path(np.ones(right.shape[1]))[length], right_answers
 
 
-def _point(by_kind: dict[str, Outcomes], rows: tuple[int, ...], right_answers: float) -> Point:
+def _point(by_kind: dict[str, Outcomes], choices: Sequence[tuple[int, float]]) -> Point:
+    rows, right_answers = zip(*choices, strict=True)
     chosen = list(zip(by_kind.items(), rows, strict=True))
     costs = np.concatenate([outcomes.cost[row] for (_, outcomes), row in chosen])
     cascades = {kind: outcomes.cascades[row] for (kind, outcomes), row in chosen}
-    return Point(cascades, round(right_answers / len(costs), 4), round(float(costs.mean()), 2))
+    return Point(cascades, round(sum(right_answers) / len(costs), 4), round(float(costs.mean()), 2))
 
 
 def _single_steps(outcomes: Outcomes) -> list[int]:
     return [row for row, cascade in enumerate(outcomes.cascades) if len(cascade) == 1]
 
 
-def frontier(by_kind: dict[str, Outcomes]) -> list[Point]:
-    """Return the points that no cheaper one matches in accuracy, the cheapest first.
-
-    All kinds get the same price, so no point could gain by moving work from one kind to another.
-    """
-    dearest = max(each.cost[_single_steps(each)].mean(axis=1).max() for each in by_kind.values())
+def _choices(outcomes: Outcomes) -> dict[int, float]:
+    """Return the cascades that some price chooses, with their cross-validated right answers."""
+    dearest = outcomes.cost[_single_steps(outcomes)].mean(axis=1).max()
     estimates = defaultdict(list)
     for price in _PRICES / (dearest or 1):
-        rows, right = zip(*(choose(each, price) for each in by_kind.values()), strict=True)
-        estimates[rows].append(sum(right))
-    points = [_point(by_kind, rows, fmean(right)) for rows, right in estimates.items()]
+        row, right_answers = choose(outcomes, price)
+        estimates[row].append(right_answers)
+    return {row: fmean(its) for row, its in estimates.items()}
+
+
+def frontier(by_kind: dict[str, Outcomes]) -> list[Point]:
+    """Return the combinations of the kinds' choices that no cheaper one matches, cheapest first."""
+    combinations = product(*(_choices(each).items() for each in by_kind.values()))
     kept: list[Point] = []
+    points = [_point(by_kind, each) for each in combinations]
     for point in sorted(points, key=lambda each: (each.cost, -each.accuracy)):
         if not kept or point.accuracy > kept[-1].accuracy:
             kept.append(point)
@@ -114,5 +120,4 @@ def alone(by_kind: dict[str, Outcomes], model: str) -> Point | None:
         if not (own := [row for row, step in steps.items() if step["models"] == [model]]):
             return None
         chosen.append(choose(outcomes, 0, own))
-    rows, right = zip(*chosen, strict=True)
-    return _point(by_kind, rows, sum(right))
+    return _point(by_kind, chosen)
