@@ -17,6 +17,7 @@ from bureau.workflow.settings import load_settings
 from folders import Folder
 from samples import PUBLISHED, TASKS
 
+POLICIES = Path(__file__).with_name("policies")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
@@ -88,7 +89,7 @@ def follow(defaults, sandbox):
         script, decisions, requests = list(script), [], []
         context = Context(sandbox, PUBLISHED if task["kind"] == "triage" else None)
         reply = script.pop() if callable(script[0]) else lambda *_: script.pop(0)
-        settings = defaults | {"ensemble": ensemble}
+        settings = defaults | {"ensemble": ensemble, "policy_folder": str(POLICIES)}
         for step in load_policy(policy, settings, {task["kind"]}, lambda p: edit(p) | keys):
             asked = ask(step, [task], decisions)
             blank = {"text": "", "finish": "end", "logprobs": {}}

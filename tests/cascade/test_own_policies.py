@@ -9,7 +9,8 @@ from bureau.cascade.kinds.new_inputs import FAILED, MOST_CALLS, behaviour, new_c
 from bureau.cascade.values.cues import cue_logits
 from bureau.cascade.values.spans import spans_in
 from bureau.jobs.names import LEARNED, LEARNED_STEP
-from samples import CODE, EXTRACT, FILTER, TRIAGE
+from bureau.workflow.policies import load_policy
+from samples import CODE, EXTRACT, TRIAGE
 
 DOUBLE = CODE | {"tests": ["assert dobro(2) == 4", "assert dobro(0) == 0"]}
 RIGHT, ALSO_RIGHT, SQUARE = (f"def dobro(n):\n    return {x}" for x in ("2 * n", "n + n", "n * n"))
@@ -38,7 +39,9 @@ def test_a_name_that_stands_by_a_value_chooses_it_for_review_if_no_model_is_aske
 )
 def test_a_field_that_may_be_absent_goes_to_the_model(follow, text, field, kind):
     task = EXTRACT | {"text": text, "fields": {field: kind}}
-    answer, _, requests = follow("best", task, lambda *_: {"text": "N/A", "written_logprob": 0})
+    answer, _, requests = follow(
+        "two_opinions", task, lambda *_: {"text": "N/A", "written_logprob": 0}
+    )
     assert (answer["answer"], len(requests)) == ({field: None}, 2)
 
 
@@ -51,7 +54,7 @@ def test_a_model_that_finds_nothing_where_the_text_names_the_field_is_not_believ
 def test_a_value_that_code_put_in_for_a_model_confirms_no_other(follow):
     task = EXTRACT | {"text": "Fee $40.00, fee $45.00", "fields": {"fee": "money"}}
     replies = ({"text": text, "written_logprob": 0} for text in ("N/A", "40.00"))
-    answer, *_ = follow("best", task, *replies)
+    answer, *_ = follow("two_opinions", task, *replies)
     assert (answer["answer"], answer["status"]) == ({"fee": 40.0}, "review")
 
 
@@ -67,7 +70,9 @@ def test_a_value_needs_its_name_or_another_model_however_sure_the_first_is(
     follow, field, said, status
 ):
     task = EXTRACT | {"text": "Goods $40.00. Freight $12.00.", "fields": {field: "money"}}
-    answer, *_ = follow("best", task, *({"text": each, "written_logprob": 0} for each in said))
+    answer, *_ = follow(
+        "two_opinions", task, *({"text": each, "written_logprob": 0} for each in said)
+    )
     assert answer["status"] == status
 
 
@@ -83,7 +88,7 @@ def test_a_value_needs_its_name_or_another_model_however_sure_the_first_is(
 def test_a_name_confirms_only_what_it_points_to_and_alone_asks_for(follow, text, field, keys):
     task = EXTRACT | {"text": text, "fields": {field: "money"}} | keys
     replies = ({"text": each, "written_logprob": 0} for each in ("40.00", "N/A"))
-    assert follow("best", task, *replies)[0]["status"] == "review"
+    assert follow("two_opinions", task, *replies)[0]["status"] == "review"
 
 
 @given(st.text("0123456789.,/ R$\netotalfrç", max_size=60), st.text(max_size=12))
@@ -105,39 +110,59 @@ def test_an_amount_may_be_given_in_thousands_or_millions():
 def test_one_named_option_gains_and_several_lose(follow, text, expected):
     task = TRIAGE | {"text": text, "options": ["CARTÃO", "PIX", "BOLETO"]}
     scores = {"cartão": -1, "pix": -1.2, "boleto": -1.1}
-    assert follow("fast", task, {"logprobs": scores})[0]["answer"] == expected
+    assert follow("two_opinions", task, lambda *_: {"logprobs": scores})[1][0]["answer"] == expected
 
 
-def test_fast_accepts_no_label_from_one_small_model_however_sure(follow):
-    task = TRIAGE | {"options": ["a", "b"]}
-    answer, *_ = follow("fast", task, {"logprobs": {"a": 0, "b": -20}})
-    assert (answer["answer"], answer["status"]) == ("a", "review")
+@pytest.mark.parametrize("policy", ["fast", "best"])
+def test_our_policies_accept_no_label_or_value_from_one_model_however_sure(follow, policy):
+    labels, values = iter("abc"), iter(["12.00", "40.00"])
+    task = TRIAGE | {"options": ["a", "b", "c"]}
+    scores = dict.fromkeys("abc", -20)
+    answer, *_ = follow(policy, task, lambda *_: {"logprobs": scores | {next(labels): 0}})
+    assert answer["status"] == "review"
+    task = EXTRACT | {"text": "Goods $40.00. Freight $12.00.", "fields": {"extra": "money"}}
+    answer, *_ = follow(policy, task, lambda *_: {"text": next(values), "written_logprob": 0})
+    assert answer["status"] == "review"
 
 
-def test_fast_accepts_no_match_from_one_small_model_however_sure(follow):
-    task = FILTER | {"records": {"R1": "A text."}}
-    answer, *_ = follow("fast", task, lambda *_: {"logprobs": {"Yes": 0, "No": -20}})
-    assert (answer["answer"], answer["status"]) == (["R1"], "review")
+@pytest.mark.parametrize("policy", ["fast", "best"])
+def test_our_policies_can_answer_a_users_file(defaults, policy):
+    for kind, ask in {"triage": "words", "extract": "spans", "filter": "conditions"}.items():
+        steps = load_policy(policy, defaults, {kind})
+        assert {step["methods"][kind]["ask"] for step in steps} == {ask}
+
+
+def test_a_function_must_pass_the_tests_that_it_was_not_shown(follow):
+    def showing_one(policy):
+        [step] = policy["steps"]
+        return {"steps": [step | {"code": step["code"] | {"shown_tests": 1}}]}
+
+    answer, _, [request] = follow("P2", CODE, {"text": SQUARE}, edit=showing_one)
+    assert [test in str(request) for test in CODE["tests"]] == [True, False, False, False]
+    assert answer["status"] == "review"
 
 
 @pytest.mark.parametrize(
     ("chosen", "status", "asked"),
     [("aa", "accepted", 2), ("aba", "accepted", 3), ("abb", "accepted", 3), ("abc", "review", 3)],
 )
-def test_best_accepts_a_label_only_from_two_models_and_asks_tier_3_last(
+def test_a_label_is_accepted_from_two_models_and_the_third_is_asked_last(
     follow, chosen, status, asked
 ):
     task = TRIAGE | {"options": ["a", "b", "c"]}
     replies = [{"logprobs": dict.fromkeys("abc", -9) | {each: 0}} for each in chosen]
-    answer, _, requests = follow("best", task, *replies)
+    answer, _, requests = follow("two_opinions", task, *replies)
     assert (answer["answer"], answer["status"], len(requests)) == (chosen[-1], status, asked)
 
 
 def test_a_value_that_could_not_be_read_does_not_confirm_an_absent_one(follow):
     task = EXTRACT | {"text": "Amount: $40.00", "fields": {"discount_amount": "money"}}
     absent, invented = ({"text": text, "written_logprob": 0} for text in ("N/A", "99.00"))
-    assert follow("best", task, invented, absent)[0]["status"] == "review"
-    assert follow("best", task, absent | {"written_logprob": -1}, absent)[0]["status"] == "accepted"
+    assert follow("two_opinions", task, invented, absent)[0]["status"] == "review"
+    assert (
+        follow("two_opinions", task, absent | {"written_logprob": -1}, absent)[0]["status"]
+        == "accepted"
+    )
 
 
 def test_the_learned_tier_confirms_nothing():
@@ -151,13 +176,15 @@ def test_a_model_cannot_confirm_itself(follow):
         return {"steps": [step | {"model": "tier2"} for step in policy["steps"]]}
 
     task = TRIAGE | {"options": ["a", "b"]}
-    answer, *_ = follow("best", task, lambda *_: {"logprobs": {"a": 0, "b": -9}}, edit=all_on_one)
+    answer, *_ = follow(
+        "two_opinions", task, lambda *_: {"logprobs": {"a": 0, "b": -9}}, edit=all_on_one
+    )
     assert answer["status"] == "review"
 
 
 def test_the_function_that_others_agree_with_wins_over_one_that_only_passes(follow):
     written = [{"text": code} for code in (SQUARE, RIGHT, ALSO_RIGHT)]
-    answer, decisions, requests = follow("best", DOUBLE, *written)
+    answer, decisions, requests = follow("two_opinions", DOUBLE, *written)
     assert [each["outcome"] for each in decisions] == ["accepted"]
     assert answer["answer"] == RIGHT and len({each.get("seed") for each in requests}) == 3
 
@@ -170,7 +197,7 @@ def test_a_later_sample_settles_two_that_pass_and_disagree(follow):
 
 
 def test_a_function_with_no_second_opinion_is_kept_for_review(follow):
-    answer, *_ = follow("best", DOUBLE, {"text": RIGHT}, *[{"text": "broken"}] * 2)
+    answer, *_ = follow("two_opinions", DOUBLE, {"text": RIGHT}, *[{"text": "broken"}] * 2)
     assert (answer["answer"], answer["status"]) == (RIGHT, "review")
 
 

@@ -86,7 +86,7 @@ def test_a_table_that_mixes_machines_says_so_and_no_gold_scores_nothing(tmp_path
     for policy, threads in (("P1", 2), ("P2", 8)):
         write_records(tmp_path / policy / "answers", [answer])
         write_records(tmp_path / policy / "scores", [])
-        total = costs([[reply("a", 1, threads=threads)]], 0, []) | {"models": "m"}
+        total = costs([[reply("a", 1, threads=threads)]], 0, []) | {"models": "m", "timing": "cold"}
         write_records(tmp_path / policy / "costs", [total])
     inputs = [sorted(tmp_path.glob(f"*/{name}")) for name in ("answers", "scores", "costs")]
     tabulate_policies.run(*inputs, tmp_path / "3.csv", tmp_path / "4.csv", tmp_path / "a.csv")

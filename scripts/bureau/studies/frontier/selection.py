@@ -56,7 +56,7 @@ def choose(outcomes: Outcomes, price: float, firsts: list[int] | None = None) ->
     right, held_out = outcomes.right, _held_out(outcomes.right.shape[1])
     bonus = outcomes.accepted * np.where(right, _ACCEPTED_RIGHT, _ACCEPTED_WRONG)
     value = right + bonus - price * outcomes.cost
-    extensions = {(): firsts} if firsts else _extensions(outcomes.cascades)
+    extensions = {_names(()): firsts} if firsts else _extensions(outcomes.cascades)
 
     def path(training: NDArray[np.float64]) -> list[int]:
         rows: list[int] = []
