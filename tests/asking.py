@@ -18,7 +18,9 @@ def request(text, **settings):
 def compute(card, requests, **settings):
     template = ChatTemplate(card["chat"], {})
     work = {str(n): (each, template.render(each)) for n, each in enumerate(requests)}
-    replies = dict(local.answer(Path(card["path"]), work, replace(SETTINGS, **settings), int))
+    replies = dict(
+        local.answer(Path(card["path"]), work, replace(SETTINGS, **settings), lambda *_: None)
+    )
     return [replies[key] for key in work]
 
 
