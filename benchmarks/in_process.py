@@ -1,5 +1,6 @@
 """A job and its user in one process, as hundreds of runs of the workflow would take days."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -13,12 +14,14 @@ from bureau.files.records import Record
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.certification.decide import Outcome, settle
 from bureau.jobs.certification.opening import run_audits
+from bureau.jobs.certification.sequential import Claim
 from bureau.jobs.inputs import load_inputs
-from bureau.jobs.labels.importers.batches import annotation
+from bureau.jobs.labels.importers.batches import annotation, options_of
 from bureau.jobs.labels.store import Label, Store
+from bureau.jobs.learning.batches import default_size, hand_out
 from bureau.jobs.learning.loop import Turn
-from bureau.jobs.learning.results import Results, results_of
-from bureau.jobs.learning.rounds import default_size, hand_out, next_batch
+from bureau.jobs.learning.results import Results, predictions_of, results_of
+from bureau.jobs.learning.rounds import next_batch
 from bureau.jobs.learning.tuning import tune
 from bureau.jobs.rows import text_column
 from bureau.jobs.spec import Job
@@ -33,9 +36,10 @@ from bureau.workflow.settings import load_settings
 class Learning:
     """A job with `--model none`, from its labels to its answers."""
 
-    def __init__(self) -> None:
+    def __init__(self, embedder: str = "english") -> None:
         self._settings = settings = load_settings({}, [])
-        self._card = make_card("english", {"embedder": settings["embedders"]["english"]})
+        source = {"precision": "int8"} | settings["embedders"][embedder]
+        self._card = make_card(embedder, {"embedder": source})
         [self._step] = load_policy(LEARNER_POLICY, settings, {"triage"})
         self._replies: dict[str, Reply] = {}
 
@@ -59,13 +63,16 @@ class Learning:
         learner, attempts = turn.fit(step, own)
         assert learner
         context = Context(Sandbox(**self._settings["sandbox"]), None, attempts)
-        plan = tune(job, turn.plan, turn.gold, judge(step, training, [], own, context), {})
+        plan = tune(
+            job, turn.plan, turn.gold, fitted := judge(step, training, [], own, context), {}
+        )
         predicted = learning.predict(learner, learning.learner_method(step), tasks, others)
         decisions = judge(step, tasks, [], others, replace(context, predictions=predicted))
         texts = text_column(sheet, job.texts)
         results = results_of(job, plan, inputs.rows, texts, inputs.gold, [decisions])
         vectors = {each["id"]: each["vector"] for each in (*own, *others)}
-        run_audits(results := replace(results, vectors=lambda _: vectors), store)
+        left_out = predictions_of(job, plan, fitted) if plan["learned"] == "answers" else {}
+        run_audits(results := replace(results, vectors=lambda _: vectors, left_out=left_out), store)
         return results
 
 
@@ -95,9 +102,12 @@ class User:
         return self.look()
 
     def look(self) -> Outcome:
-        outcome = settle(self.results, self.store)
+        self.outcome = outcome = settle(self.results, self.store)
         pairs = self.accepted(outcome)
-        is_kept = sum(a == t for a, t in pairs) >= self.job.target * len(pairs) - 1e-9
+        wrong, given = sum(a != t for a, t in pairs), len(self.results.given(self.store))
+        is_kept = wrong <= Claim(self.job.target, overall=self.job.overall).allowed(
+            len(pairs), given
+        )
         recalls = self.recalls(outcome)
         is_kept &= all(recalls[label] >= share - 1e-9 for label, share in self.job.recall.items())
         self.was_misled |= not is_kept
@@ -120,20 +130,26 @@ class User:
         labels = (Label(each, "", self.truth[each], "correction", "report") for each in ids)
         self.store.add(*(each.to_event() for each in labels))
 
-    def label_in_rounds(self) -> Outcome:
-        while True:
-            batch = next_batch(self.results, self.store, default_size(self.store))
-            if not batch.ids and not batch.needs_refit:
-                return self.look()
-            handed = self.store.batches.get(hand_out(batch, self.store), {})
-            for each in batch.ids:
-                is_skipped = self.skips(self.results.texts[self.results.first_rows[each]])
-                label = None if is_skipped else self.truth[each]
-                self.store.add(
-                    annotation(self.results, self.store, each, label, "batch", handed).to_event()
-                )
-            # An audit goes by its frozen predictions, so a refit would only cost time.
-            if batch.audit or not batch.in_rounds:
-                self.look()
-            else:
-                self.run()
+    def label_a_batch(self, most: int = 1000) -> bool:
+        """Label the next batch, of at most so many rows. Return False if nothing was left to do."""
+        results, store = self.results, self.store
+        batch = next_batch(results, store, min(most, default_size(store)))
+        handed = store.batches.get(hand_out(batch, store, options_of(results, store)), {})
+        for each in batch.ids:
+            is_skipped = self.skips(results.texts[results.first_rows[each]])
+            label = None if is_skipped else self.truth[each]
+            store.add(annotation(results, store, each, label, "batch", handed).to_event())
+        # An audit goes by its frozen predictions, so a refit would only cost time.
+        if (batch.ids and not batch.audit) or batch.needs_refit:
+            self.run()
+        else:
+            self.look()
+        return bool(batch.ids) or batch.needs_refit
+
+    def label_in_rounds(self, until: float = math.inf) -> Outcome:
+        """Label until nothing is left to ask, or until there are so many labels."""
+        while (left := until - len(self.store.labels())) > 0 and self.label_a_batch(
+            int(min(left, 1000))
+        ):
+            pass
+        return self.look()

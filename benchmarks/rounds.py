@@ -13,10 +13,14 @@ from bureau.jobs.spec import Job
 from bureau.studies.statistics import share
 
 
-def job_for(rows: list[Record], target: float, recall: str) -> Job:
+def job_for(
+    rows: list[Record], target: float, recall: str, overall: float = 0, seed: int = 0
+) -> Job:
+    """The question seeds the order of the random rows, and no model is asked it."""
     labels = dict.fromkeys(sorted({row["label"] for row in rows}), "")
     job = Job("classify", "rows.csv", "answers.csv", labels=labels, embedder="english")
     label, _, wanted = recall.rpartition("=")
+    job = replace(job, overall=overall, question=f"seed {seed}")
     return replace(job, target=target, recall={label: float(wanted)} if recall else {})
 
 
@@ -29,7 +33,7 @@ def rows_of(file: Path, text: str, seed: int) -> list[Record]:
 def _scored(user: User) -> Record:
     outcome, store = user.label_in_rounds(), user.store
     accepted, truth = user.accepted(outcome), [user.truth[x["id"] or ""] for x in outcome.verdicts]
-    counts = [c for c in count_labels(user.results, store, outcome, []) if c["ci_low"] is not None]
+    counts = [c for c in count_labels(user.results, store, outcome)[0] if c["ci_low"] is not None]
     return {
         "rows": len(outcome.verdicts),
         "labelled": len(store.labels()),

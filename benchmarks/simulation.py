@@ -8,6 +8,7 @@ import numpy as np
 from bureau.files.records import Record
 from bureau.jobs.certification.audit import RISK
 from bureau.jobs.certification.guarantee import Numbers, certify, thresholds
+from bureau.jobs.certification.sequential import Claim
 
 TARGET = 0.95
 # A row's true chance of being wrong, given the chance that its confidence claims.
@@ -31,8 +32,8 @@ def simulate(world: str, rows: int, sampled: int, copies: int, runs: int) -> Rec
         text = np.arange(rows) if copies == 1 else (chance.random(rows) ** 3 * rows / copies)
         confidences, is_wrong = 1 - claimed[text.astype(int)], is_wrong[text.astype(int)]
         is_sampled = chance.permutation(rows) < sampled
-        order = thresholds(confidences, sampled / rows, TARGET, RISK)
-        tests = certify(confidences, is_sampled, is_wrong, order, TARGET, RISK)
+        order = thresholds(confidences, sampled / rows, Claim(TARGET), RISK)
+        tests = certify(confidences, is_sampled, is_wrong, order, Claim(TARGET), RISK)
         for passed in [each for each in tests if each.bound is not None][-1:]:
             taken = (confidences >= passed.threshold) & ~is_sampled
             failures += bool(is_wrong[taken].sum() > (1 - TARGET) * taken.sum() + 1e-9)

@@ -9,8 +9,9 @@ from bureau.jobs.certification.opening import run_audits
 from bureau.jobs.inputs import load_inputs
 from bureau.jobs.labels.importers.batches import batch_sheet, import_batch, options_of
 from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.batches import hand_out, rows_to_share, with_shared
 from bureau.jobs.learning.results import Prediction, Results
-from bureau.jobs.learning.rounds import hand_out, next_batch, review_audits
+from bureau.jobs.learning.rounds import next_batch, review_audits
 from bureau.jobs.output.promise import advice, promise_record
 from bureau.jobs.output.summary import summarise
 from bureau.jobs.rows import text_column
@@ -42,6 +43,16 @@ def made_rows(count, wrong=0.0, labelled=0, kind="old", seed=0):
     return rows
 
 
+def graded_rows(count, seed=0):
+    """Rows of a hard file, each of which is wrong as often as its confidence says."""
+    chance, rows = random.Random(seed), made_rows(count, seed=seed)
+    for row in rows:
+        row["confidence"] = round(1 - 0.55 * chance.random() ** 2, 4)
+        if chance.random() > row["confidence"]:
+            row["said"] = "ab".replace(row["truth"], "")
+    return rows
+
+
 class Workspace:
     def __init__(self, path, rows, **keys):
         self.path, self.rows = path, rows
@@ -57,7 +68,8 @@ class Workspace:
     def run(self, pending=(), **changes):
         """Run the job with these settings changed for good. The rows in `pending` get no answer."""
         self.keys |= changes
-        self.store = store = Store.open(job := self._job())
+        self.store = store = Store.open(self._job())
+        job = store.job
         self.inputs = inputs = load_inputs(store, False)
         self.ids, asked = [row["id"] for row in inputs.rows], {task["id"] for task in inputs.tasks}
         said = {
@@ -95,12 +107,16 @@ class Workspace:
     def truths(self, rows):
         return {number: self.rows[number]["truth"] for number in rows}
 
-    def export(self, size=50):
+    def export(self, size=50, annotator="", shared=0):
         """Return the next batch's lines, as a person would find them in the file."""
-        while (batch := next_batch(self.results, self.store, size)).needs_refit:
+        while (batch := next_batch(self.results, self.store, size, annotator)).needs_refit:
             self.run()
-        self.batch, name = batch, hand_out(batch, self.store)
+        batch = with_shared(batch, rows_to_share(self.results, self.store, annotator, shared))
         options = options_of(self.results, self.store)
+        self.batch, name = (
+            batch,
+            hand_out(batch, self.store, options, annotator, f"{annotator}.csv"),
+        )
         sheet = batch_sheet(self.results, self.inputs.sheet, batch.ids, options, name)
         write_sheet(sheet, self.path / "exported.csv")
         return load(self.path / "exported.csv")

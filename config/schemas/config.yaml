@@ -90,6 +90,7 @@ properties:
       examples: *texts
       corrections: *texts
       target: &share {type: number, minimum: 0.5, maximum: 0.9999, title: "a share from 0.5 to 0.9999"}
+      overall: *share
       recall:
         title: a mapping of labels to shares; put yes and no in quotes
         type: object

@@ -170,7 +170,7 @@ def _with_predictions(job: Job, audit: Record, events: list[Record], ran: Job) -
     }
     found = job.answer_type.label_counts(trained)
     for claims in map(claims_of, (job, ran)):
-        if digest([answers, list(map(vars, claims))]) == audit["answers"]:
+        if digest([answers, [each.to_record() for each in claims]]) == audit["answers"]:
             outcomes = [x for x in events if x["event"] == "outcome" and x["audit"] == audit["id"]]
             upgraded = {
                 key: value for key, value in audit.items() if key not in ("answers", "before")

@@ -65,6 +65,43 @@ def test_rounds_in_a_workbook_end_in_a_promise(tmp_path, capsys):
     assert (work / "ledger.jsonl").read_bytes() == before
 
 
+def test_two_people_label_a_job_whose_labels_change(tmp_path):
+    desk, work = started(tmp_path, "classify", *LABELS, "--target", 0.99)
+    first, second, third = TOPICS
+
+    def said(*words):
+        return desk.run("label", "out.csv", *words)
+
+    def export(name, *flags):
+        said("--export", f"{name}.csv", *flags)
+        return load(tmp_path / f"{name}.csv")
+
+    ana = export("ana", "--annotator", "Ana", "-n", 60, "--overall", 0.9)
+    rui = export("rui", "--annotator", "Rui", "-n", 40, "--overlap", "25%")
+    assert len({x["id"] for x in ana} & {x["id"] for x in rui}) == 10
+    ana, rui = ([row | {"label": TRUTH[row["text"]]} for row in each] for each in (ana, rui))
+    slip = next(x for x in ana if x["label"] == second and x["id"] not in {y["id"] for y in rui})
+    slip["label"] = third
+    assert "1 rows; `bureau label out.csv --recheck`" in said(
+        "--import", save(tmp_path / "ana.csv", ana)
+    )
+    assert main(["label", str(work), "--rename", f"{first}=money", "--rename", "x=y"]) == 1
+    assert "Renamed" in said("--rename", f"{first}=money")
+    assert "10 of 10 shared rows" in said("--import", save(tmp_path / "rui.csv", rui))
+    [row] = export("again", "--recheck")
+    assert (row["id"], row["label"]) == (slip["id"], third)
+    said("--import", save(tmp_path / "again.csv", [row | {"label": second}]))
+    answered = load(tmp_path / "out.csv")
+    assert [row["status"] for row in answered].count("given") == 90
+    assert [row["answer"] for row in answered] == [
+        x.replace(first, "money") for x in TRUTH.values()
+    ]
+    job = (work / "job.yaml").read_text()
+    assert "money" in job and "overall: 0.9" in job and "target" not in job
+    desk.run("classify", "in.csv", *LABELS, "--overall", 0.9, "--model", "none", "-o", "out.csv")
+    assert load(tmp_path / "out.csv") == answered and "all agree" in desk.run("verify", "out.csv")
+
+
 @contextmanager
 def labelling(desk, browser, *flags):
     with desk.start("label", "out.csv", *flags) as server, browser.new_context() as context:
@@ -193,6 +230,8 @@ def test_fields_are_labelled_in_a_spreadsheet(tmp_path):
     [
         (["label", "none.csv"], "no job has written this"),
         (["label", "none.csv", "-n", "5"], "-n goes with --export"),
+        (["label", "none.csv", "--overlap", "0.2"], "goes with --export and --annotator"),
+        (["label", "none.csv", "--annotator", " "], "needs a name"),
         (["filter", "in.csv", "--where", "x", "--recall", "0.9", "--dry-run"], "as yes=0.95"),
         (["filter", "in.csv", "--where", "x", "--recall", "maybe=0.9", "--dry-run"], "yes or no"),
     ],

@@ -269,15 +269,14 @@ def test_the_large_embedder_serves_english_with_no_labels_unless_the_file_is_lar
     intake, monkeypatch
 ):
     def embedder(rows=ROWS, **keys):
-        brief = intake(rows, labels=["billing", "outage", "delivery"], **keys).plan
-        return brief["embedder"], brief["is_large"]
+        return intake(rows, labels=["billing", "outage", "delivery"], **keys).plan["embedder"]
 
-    assert embedder() == ("english-large", False)
-    assert embedder(embedder="english") == ("english", False)
-    assert embedder(labelled(ROWS, 100), gold="label") == ("english", False)
-    assert embedder([{"text": "A fatura veio errada"}]) == ("multilingual", False)
+    assert embedder() == "english-large"
+    assert embedder(embedder="english") == embedder(target=0.9) == "english"
+    assert embedder(labelled(ROWS, 100), gold="label") == "english"
+    assert embedder([{"text": "A fatura veio errada"}]) == "multilingual"
     monkeypatch.setattr("bureau.jobs.plan.LARGE_CHARACTERS", 1000)
-    assert embedder() == ("english", True)
+    assert embedder() == "english"
 
 
 @pytest.mark.parametrize(

@@ -91,20 +91,19 @@ def test_each_processor_gets_kernels_that_it_can_run_from_a_shared_folder(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("name", "is_large", "given", "precision"),
+    ("name", "given", "precision"),
     [
-        ("english", False, {}, None),
-        ("english", True, {}, "int8"),
-        ("english", True, {"precision": "float32"}, "float32"),
-        ("english-large", False, {}, "int8"),
-        ("english-large", True, {"repo": "me/mine"}, None),
+        ("english", {}, "int8"),
+        ("english", {"precision": "float32"}, "float32"),
+        ("english-large", {}, "int8"),
+        ("english-large", {"repo": "me/mine"}, None),
     ],
 )
 def test_8_bits_are_chosen_unasked_only_for_models_that_are_known_to_bear_it(
-    defaults, tmp_path, monkeypatch, name, is_large, given, precision
+    defaults, tmp_path, monkeypatch, name, given, precision
 ):
     monkeypatch.setattr(fetch_embedder, "make_card", lambda _, source: source["embedder"])
-    brief = {"embedder": name, "is_large": is_large, "learned": "answers", "longest": 9}
+    brief = {"embedder": name, "learned": "answers", "longest": 9}
     brief["characters"] = 9
     write_records(tmp_path / "brief", [brief])
     settings = {"longer_than": 0, "needs_vectors": True, "cached_only": False}

@@ -52,7 +52,8 @@ def needs_vectors(method: Record) -> bool:
 
 
 def questions(case: Case) -> dict[str, Question]:
-    vector = {"vector": Question({"text": text_of(case.task)}, embed=True)}
+    text = text_of(case.task)[: case.task.get("embedded_characters")]
+    vector = {"vector": Question({"text": text}, embed=True)}
     return vector if needs_vectors(case.method) else {}
 
 

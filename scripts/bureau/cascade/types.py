@@ -30,6 +30,7 @@ class Task(TypedDict, total=False):
     conventions: list[str]  # How the file writes numbers and dates.
     typed: bool  # A program wrote the text's numbers.
     conditions: list[str]
+    embedded_characters: int  # The learned tier's embedder reads no more of the text.
     few_labels: bool  # Too few rows are labelled to show what a filter misses.
     negates: bool  # A condition has a negation, and no labels show how the tiers read it.
     records: dict[str, str]

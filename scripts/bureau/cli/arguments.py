@@ -22,6 +22,7 @@ STUDY_TABLES = (
     "compare",
     "hosts",
 )
+ACCURACIES = ("target", "overall")
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _RESULTS = "a results folder, or a job's output or work folder (default: those that are here)"
@@ -79,6 +80,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "saved from a job's report, or an output that you have edited",
     },
     "--target": {"metavar": "SHARE", "help": "the accuracy to promise, as in 0.95"},
+    "--overall": {
+        "metavar": "SHARE",
+        "help": "the accuracy to promise for the finished file, with your labels counted as right",
+    },
     "--recall": {
         "metavar": "LABEL=SHARE",
         "action": "append",
@@ -114,7 +119,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
 _READING = "--text --sheet --encoding"
-_LABELLED = "--gold --examples --corrections --target"
+_LABELLED = "--gold --examples --corrections --target --overall"
 _CHOOSING = "--recall --embedder --budget"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
@@ -176,13 +181,19 @@ def share(text: str, flag: str = "--target") -> float:
 
 def claims(flags: Mapping[str, Any]) -> dict[str, Any]:
     """A job's keys for what is to be promised."""
-    keys: dict[str, Any] = {"target": share(flags["target"])} if flags.get("target") else {}
+    keys: dict[str, Any] = {k: share(flags[k], f"--{k}") for k in ACCURACIES if flags.get(k)}
     for written in flags.get("recall") or []:
         label, _, wanted = written.rpartition("=")
         if not label.strip():
             raise BureauError(f"--recall is {written!r}; write it as yes=0.95")
         keys.setdefault("recall", {})[label.strip()] = share(wanted, "--recall")
     return keys
+
+
+def without_replaced(section: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a job's keys without the accuracies that the `given` ones replace."""
+    replaced = ACCURACIES if given.keys() & {*ACCURACIES} else ()
+    return {key: value for key, value in section.items() if key not in replaced}
 
 
 def _with_examples(*commands: str) -> dict[str, Any]:
@@ -225,18 +236,44 @@ def parser() -> argparse.ArgumentParser:
     run = command(
         "run",
         "run a job file",
-        "--input --encoding --like-input --gold --corrections --target --recall --budget "
+        "--input --encoding --like-input --gold --corrections --target --overall --recall --budget "
         + _RUNNING,
     )
     run.add_argument("file", metavar="JOB.yaml")
     output(run, False)
 
-    label = command("label", "label a job's rows in rounds, up to a promise", "--target --recall")
+    label = command(
+        "label", "label a job's rows in rounds, up to a promise", "--target --overall --recall"
+    )
     label.add_argument("output", metavar="OUTPUT", help="the job's output, or its work folder")
     way = label.add_mutually_exclusive_group()
     way.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
     way.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
-    way.add_argument("--forget", metavar="FILE", help="take back the labels of a file or a column")
+    way.add_argument(
+        "--forget",
+        metavar="FILE",
+        help="take back the labels of a file or a column, or a batch that is out",
+    )
+    way.add_argument(
+        "--rename",
+        metavar="OLD=NEW",
+        action="append",
+        help="rename a label, or merge it into another",
+    )
+    way.add_argument("--drop", metavar="NAME", action="append", help="remove a label")
+    label.add_argument(
+        "--annotator", metavar="NAME", help="who is labelling, where several share the work"
+    )
+    label.add_argument(
+        "--overlap",
+        metavar="SHARE",
+        help="the share of an exported batch that another annotator labels too (default: 0.1)",
+    )
+    label.add_argument(
+        "--recheck",
+        action="store_true",
+        help="ask about the labels that the classifier most strongly disputes",
+    )
     label.add_argument("-n", type=int, help="the most rows to export (default: 30, rising to 100)")
     label.add_argument("--port", type=int, default=0, help="on loopback (default: any free one)")
 

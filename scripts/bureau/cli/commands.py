@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau.cli.arguments import ListField, claims, seconds
+from bureau.cli.arguments import ListField, claims, seconds, without_replaced
 from bureau.cli.estimate import estimate
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
@@ -108,6 +108,7 @@ def run(given: Namespace) -> int:
     changes, overlays = compose(_job_keys(vars(given), len(job.fields)), given.config or [])
     # A file that names no models leaves them to the job's first run.
     section = {k: each for k, each in job.to_record().items() if k != "models" or k in section}
+    section = without_replaced(section, claims(vars(given)))
     if given.input or given.gold:
         section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
     with TemporaryDirectory() as scratch:
@@ -156,7 +157,8 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
         bool(job.strictest) and any(x.in_rounds for x in store.labels())
     )
     failed_test = outcomes[-1] not in ("passed", "partly") if outcomes else is_unproven
-    added = {"labels": store.label_set} if job.labels else {}
+    added: Record = {"labels": store.label_set} if job.labels else {}
+    added |= {"recall": store.job.recall} if job.recall else {}
     return keys | added | {"examples": [str(path)], "failed_test": failed_test}
 
 

@@ -14,8 +14,8 @@ from bureau.models import compiling
 # For each core, on a Zen 3 EPYC and an Ice Lake Xeon.
 _TOKENS_A_SECOND = 75  # Read by a model of a billion parameters.
 _EMBEDDED_CHARACTERS_A_SECOND = 6500
-_INT8_GAIN = 3  # Of a large file's embedder. The large embedder is about as fast as the usual one.
-_LARGE_EMBEDDER_COST = 7  # In 32 bits.
+_INT8_GAIN = 3
+_LARGE_EMBEDDER_COST = 6
 _STARTUP_SECONDS = 4
 _USUAL_BILLIONS = 1.7
 
@@ -49,17 +49,17 @@ def rounds_needed(job: Job, inputs: Inputs, teaching: Record) -> int:
 
 
 def _embedding_rate(inputs: Inputs) -> float:
-    if compiling.suits_processor() and not compiling.lacks_compiler():
-        return _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if inputs.plan["is_large"] else 1)
-    is_large_embedder = inputs.plan["embedder"] == LARGE_EMBEDDER
-    return _EMBEDDED_CHARACTERS_A_SECOND / (_LARGE_EMBEDDER_COST if is_large_embedder else 1)
+    has_int8 = compiling.suits_processor() and not compiling.lacks_compiler()
+    cost = _LARGE_EMBEDDER_COST if inputs.plan["embedder"] == LARGE_EMBEDDER else 1
+    return _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if has_int8 else 1) / cost
 
 
 def estimate(
     job: Job, inputs: Inputs, steps: list[Step], cores: int, teaching: Record
 ) -> list[str]:
     """`steps` are those that ask a language model."""
-    characters = sum(len(text_of(task)) for task in inputs.tasks)
+    limit = inputs.plan["shared"].get("embedded_characters")
+    characters = sum(len(text_of(task)[:limit]) for task in inputs.tasks)
     learned, about = inputs.plan["learned"], []
     if learned == "taught" and steps:
         budget, whole = budget_of(job, inputs.plan), _all_tokens(inputs, teaching)

@@ -34,6 +34,7 @@ class Labelled(Running, total=False):
     examples: pd.DataFrame
     corrections: str | Path
     target: float
+    overall: float
     recall: Mapping[str, float]
     budget: int
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from bureau.cascade.negation import is_known_language
@@ -13,12 +13,15 @@ from bureau.files.sheets.formats import require_writable
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification import split
+from bureau.jobs.certification.audit import random_order
 from bureau.jobs.labels.importers.columns import GoldRows
 from bureau.jobs.labels.importers.files import Importer
 from bureau.jobs.labels.importers.sample import SEED
 from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import joined_warnings, speller, typo_warnings
 from bureau.jobs.language import has_negation, is_english
+from bureau.jobs.learning.batches import SHARED
+from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.selection import TRIAL_ROWS
 from bureau.jobs.learning.teaching import TRUST, pool_size, usual_budget
 from bureau.jobs.parsed import read_input
@@ -200,8 +203,10 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
         plan["shared"]["negates"] = True
         warnings += [] if held_out else negations
     trained, earlier = {each.task["id"] for each in training}, dict[str, Record | None]()
+    order = random_order(Counter(filter(None, ids)), job.question_key) if in_rounds else []
+    chosen = trained - {*takewhile(lambda each: each in trained or each in store.settled, order)}
     for label in store.history:
-        if label.id in trained and label.drawn not in ("", "random"):
+        if label.id in chosen and label.drawn not in ("", "random", SHARED, RECHECK):
             earlier.setdefault(label.id, label.predicted)
     plan |= {
         "trust": TRUST,

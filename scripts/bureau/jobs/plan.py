@@ -17,6 +17,7 @@ from bureau.models import extra
 LEAST_TO_LEARN = 30  # Fewer labelled texts cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With so many, the default model's trial costs minutes for no gain.
 LARGE_CHARACTERS = 2_000_000
+_EMBEDDED_CHARACTERS = 1000  # docs/models.md has the measurements.
 LearnerUse = Literal["none", "shortlists", "taught", "answers"]
 # A training row with a gold label; a test row; a training row with another label; a row of a
 # sample that was left blank; a row that joined the file after the gold labels were drawn.
@@ -43,7 +44,6 @@ class Plan(TypedDict, total=False):
     shared: Task
     learned: LearnerUse
     embedder: str
-    is_large: bool  # The texts are so many that the embedder's speed decides the job's.
     trust: Record  # How far a taught learner follows its model and its file.
     budget: int  # The tokens that a teacher reads, unless the job says otherwise.
     characters: int  # Of all distinct texts.
@@ -123,10 +123,11 @@ def make_plan(
         )
     texts = [example.task for example in training] if learned == "answers" else tasks[:500]
     characters = sum(len(text_of(task)) for task in tasks)
-    is_large = characters > LARGE_CHARACTERS
     embedder = "english" if is_english(map(text_of, texts)) else "multilingual"
-    # With no labelled rows, the embedder's own knowledge of the names counts most.
-    if embedder == "english" and learned == "taught" and kind.has_named_labels and not is_large:
+    # With no labelled rows, the embedder's own knowledge of the names counts most. A job with a
+    # target is about to be labelled, and would then embed every text again.
+    goes_by_names = learned == "taught" and kind.has_named_labels and not job.strictest
+    if embedder == "english" and goes_by_names and characters <= LARGE_CHARACTERS:
         embedder = LARGE_EMBEDDER
     shared: Task = {
         "question": job.question,
@@ -139,6 +140,10 @@ def make_plan(
     }
     if job.where and count < LEAST_TO_LEARN:
         shared["few_labels"] = True
+    # A condition, or one of several labels, may show anywhere. With labelled rows, the n-grams of
+    # the whole text make up for the rest.
+    if kind.has_named_labels and not job.multi and (learned == "answers" or job.strictest):
+        shared["embedded_characters"] = _EMBEDDED_CHARACTERS
     if job.lists:
         shared["lists"] = job.lists
     if job.multi:
@@ -149,7 +154,6 @@ def make_plan(
         "steps": {},
         "learned": learned,
         "embedder": job.embedder or embedder,
-        "is_large": is_large,
         "characters": characters,
         "longest": max((len(text_of(t)) for t in (*tasks, *(e.task for e in training))), default=0),
         "spares_models": spares_models,

@@ -43,6 +43,7 @@ class Job:
     examples: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
     target: float = 0
+    overall: float = 0  # The accuracy of the accepted and the labelled rows together.
     recall: dict[str, float] = field(default_factory=dict)  # By label.
     failed_test: bool = False  # The examples are those of a job that did not show its target.
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
@@ -83,7 +84,7 @@ class Job:
     @property
     def strictest(self) -> float:
         """The highest share that is to be promised; 0 if none is."""
-        return max([self.target, *self.recall.values()])
+        return max([self.target, self.overall, *self.recall.values()])
 
     def sources(self) -> list[Path]:
         return list(map(Path, source_names(vars(self))))

@@ -10,6 +10,7 @@ from bureau.files.receipts import Receipt, is_intact, receipt_of
 from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import content_digest
 from bureau.jobs.labels.ledger import ledger_digest
+from bureau.jobs.labels.store import Store
 from bureau.jobs.names import (
     FIT,
     IN_MODULE,
@@ -38,7 +39,8 @@ def job_of(settings: Record) -> Job:
     if job.embedder and job.embedder not in settings["embedders"]:
         known = settings["embedders"]
         raise BureauError(f"'{job.embedder}' is no embedder; {suggest(job.embedder, known)}")
-    return with_default_models(job, settings)
+    # The settings may still use the names that `bureau label` has since changed.
+    return with_default_models(Store.read(job).job, settings)
 
 
 def models_of(job: Job, settings: Record) -> list[str]:

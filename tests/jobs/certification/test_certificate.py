@@ -259,7 +259,7 @@ def test_a_job_that_is_applied_to_another_file_promises_nothing(tmp_path, failed
 def test_counts_are_corrected_by_the_sample_and_a_missed_label_is_named(tmp_path):
     rows = [row | {"said": "a"} for row in made_rows(1000, labelled=600)]
     space = Workspace(tmp_path, rows, gold="label").run()
-    a, b = count_labels(space.results, space.store, space.outcome, [])
+    a, b = count_labels(space.results, space.store, space.outcome)[0]
     true = sum(row["truth"] == "b" for row in rows)
     assert (
         b["answered"] < b["ci_low"] < true < b["ci_high"] < b["ci_low"] + 100 and a["recall"] == 1
@@ -314,7 +314,7 @@ def test_a_promise_that_covers_no_row_any_more_has_lapsed(tmp_path):
 def test_a_column_that_is_no_sample_gives_no_corrected_counts(tmp_path):
     rows = made_rows(500, labelled=300) + made_rows(500, wrong=1, kind="new")
     space = Workspace(tmp_path, rows, gold="label").run()
-    counts = count_labels(space.results, space.store, space.outcome, [])
+    counts = count_labels(space.results, space.store, space.outcome)[0]
     assert [each["estimate"] for each in counts] == [None, None]
 
 

@@ -9,16 +9,21 @@ from hypothesis import strategies as st
 from benchmarks.simulation import WORLDS, simulate
 from bureau.jobs.certification import guarantee
 from bureau.jobs.certification.sample_bias import predictions_differ, texts_differ
+from bureau.jobs.certification.sequential import Claim
 from bureau.jobs.certification.split import held_out_count, labels_needed, least_sample
 from workspace import made_rows
 
 
 def test_the_p_value_is_the_chance_of_missing_every_error():
     # One error too many among 20 unlabelled rows is 2, and all 2 must be among those 20 of 100.
-    assert guarantee.p_value(100, 80, 0, 0.95) == pytest.approx(
+    assert guarantee.p_value(100, 80, 0, Claim(0.95)) == pytest.approx(
         math.comb(20, 2) / math.comb(100, 2)
     )
-    assert guarantee.p_value(10**7, 59, 0, 0.95) <= 0.05 < guarantee.p_value(10**7, 58, 0, 0.95)
+    assert (
+        guarantee.p_value(10**7, 59, 0, Claim(0.95))
+        <= 0.05
+        < guarantee.p_value(10**7, 58, 0, Claim(0.95))
+    )
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -35,15 +40,15 @@ def test_the_simulation_sees_a_test_that_is_too_lax(monkeypatch):
 
 def test_a_small_file_with_no_errors_is_tested_where_it_can_pass():
     confidences, is_sampled = np.linspace(1, 0.99, 130), np.arange(130) % 13 < 7
-    order = guarantee.thresholds(confidences, 70 / 130, 0.95)
-    tests = guarantee.certify(confidences, is_sampled, np.zeros(130, bool), order, 0.95)
+    order = guarantee.thresholds(confidences, 70 / 130, Claim(0.95))
+    tests = guarantee.certify(confidences, is_sampled, np.zeros(130, bool), order, Claim(0.95))
     assert tests[-1].rows == 130 and tests[-1].bound <= 3
 
 
 def test_the_first_failure_ends_the_tests():
     confidences = np.repeat([0.9, 0.8, 0.7], [1000, 100, 20_000])
     is_sampled, is_wrong = np.arange(len(confidences)) % 5 == 0, confidences == 0.8
-    tests = guarantee.certify(confidences, is_sampled, is_wrong, [0.9, 0.8, 0.7], 0.95)
+    tests = guarantee.certify(confidences, is_sampled, is_wrong, [0.9, 0.8, 0.7], Claim(0.95))
     assert [each.bound is not None for each in tests] == [True, False]
 
 
@@ -60,7 +65,9 @@ def test_a_threshold_that_passes_with_no_reserve_is_the_last():
     is_sampled, is_wrong = np.arange(len(confidences)) % 5 == 0, np.zeros(len(confidences), bool)
     for errors in range(10):
         is_wrong[5 * errors] = True
-        first, *later = guarantee.certify(confidences, is_sampled, is_wrong, [0.9, 0.8], 0.95)
+        first, *later = guarantee.certify(
+            confidences, is_sampled, is_wrong, [0.9, 0.8], Claim(0.95)
+        )
         assert bool(later) == (first.bound is not None and first.bound - first.errors <= 39)
 
 

@@ -260,8 +260,10 @@ def test_typos_are_queried():
     assert "'cobranca' (1) beside 'cobrança' (40); 'entrega' (1)" in warning
     assert "tier" not in warning
     job, options = Job("classify", "", ""), ["cobrança", "top_up_failed"]
-    typed = [read_typed(job, [x], options, []) for x in ("COBRANCA", "top up failed", "other")]
+    typed = [
+        read_typed(Store(job), [x], options, []) for x in ("COBRANCA", "top up failed", "other")
+    ]
     assert typed == options == ["cobrança", "top_up_failed", "other"]
     with pytest.raises(BureauError, match="a typo for 'other'"):
-        read_typed(job, ["othre r"], options, [])
-    assert read_typed(job, ["+others"], options, []) == "others"
+        read_typed(Store(job), ["othre r"], options, [])
+    assert read_typed(Store(job), ["+others"], options, []) == "others"

@@ -5,17 +5,34 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bureau.cli.arguments import claims
+from bureau.cli.arguments import claims, share
 from bureau.cli.labelling.session import Session, work_folder
 from bureau.files.errors import BureauError, show
 from bureau.files.modes import denied_by, masking
 from bureau.files.records import file_digest
 from bureau.files.sheets.formats import read_sheet, require_writable, write_sheet
+from bureau.jobs.labels import editing
 from bureau.jobs.labels.importers.batches import NEW, SKIP, batch_sheet, import_batch, options_of
+from bureau.jobs.labels.importers.files import release
 from bureau.jobs.labels.importers.sample import TASK
-from bureau.jobs.learning.rounds import AUDIT, CONFLICT, Batch, default_size, hand_out
+from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.batches import (
+    AUDIT,
+    CONFLICT,
+    OVERLAP,
+    Batch,
+    default_size,
+    rows_to_share,
+    with_shared,
+)
+from bureau.jobs.learning.recheck import RECHECK
 
-_PURPOSES = {AUDIT: "drawn at random for the audit", CONFLICT: "whose labels conflict"}
+_PURPOSES = {
+    AUDIT: "drawn at random for the audit",
+    CONFLICT: "whose labels conflict",
+    RECHECK: "to check again, with their labels filled in,",
+}
+_MOST_OVERLAP, _MOST_NAME_CHARACTERS = 0.9, 100
 
 
 def _require_no_loss(session: Session, path: Path) -> None:
@@ -25,28 +42,57 @@ def _require_no_loss(session: Session, path: Path) -> None:
         raise BureauError(f"{path}: exists, and may hold your labels; import it, or name another")
 
 
-def _settled(session: Session, size: int | None) -> Batch:
-    if session.is_behind():
-        session.refresh()
-    while (batch := session.next_batch(size or default_size(session.store))).needs_refit:
+def _settled(session: Session, size: int) -> Batch:
+    while (batch := session.next_batch(size)).needs_refit:
         session.refresh()
     return batch
 
 
-def _export(session: Session, path: Path, size: int | None) -> None:
+def _next_batch(session: Session, size: int | None, overlap: float) -> Batch:
+    if session.is_behind():
+        session.refresh()
+    size = size or default_size(session.store)
+    count = min(round(overlap * size), size - 1)
+    shared = rows_to_share(session.results, session.store, session.annotator, count)
+    batch = _settled(session, size - len(shared))
+    if not batch.ids or batch.drawn in (CONFLICT, RECHECK):
+        return batch
+    return with_shared(batch, shared[: round(len(batch.ids) * overlap / (1 - overlap))])
+
+
+def _waiting(session: Session) -> list[str]:
+    return [
+        f"{len(batch['ids']):,} rows are out with {annotator or 'an unnamed annotator'}. Import "
+        f"{Path(batch['file']).name}, or give it to --forget if it will not come back."
+        for annotator, batch in session.store.batches_out(session.annotator).items()
+    ]
+
+
+def _export(session: Session, path: Path, size: int | None, overlap: float) -> None:
     job = session.results.job
     nothing = batch_sheet(session.results, session.sheet, [], [])
     require_writable(nothing, path, [*job.sources(), Path(job.output)])
     _require_no_loss(session, path)
-    batch = _settled(session, size)
-    options, name = options_of(session.results, session.store), hand_out(batch, session.store)
-    sheet = batch_sheet(session.results, session.sheet, batch.ids, options, name)
+    batch, results, store = _next_batch(session, size, overlap), session.results, session.store
+    own, given = store.batches_out().get(session.annotator, {}), results.given(store)
+    earlier = {i: given[results.first_rows[i]] for i in batch.ids if batch.drawn == RECHECK}
+    name, options = session.hand_out(batch, path), options_of(results, store)
+    sheet = batch_sheet(results, session.sheet, batch.ids, options, name, earlier)
     notes = sheet.shorten_cells() if path.suffix.lower() == ".xlsx" else []
     notes += write_sheet(sheet, path)
-    session.store.add({"event": "file", "sha256": file_digest(path)})
+    store.add({"event": "file", "sha256": file_digest(path)})
     if not batch.ids:
-        show(f"Nothing is left to ask, so {path} has a header alone.")
+        waiting = _waiting(session)
+        show(
+            f"Nothing is left to ask{' for now' * bool(waiting)}, so {path} has a header alone.",
+            *waiting,
+        )
         return
+    if own and Path(own["file"]).name != path.name and {*own["ids"]} & {*batch.ids}:
+        notes.append(
+            f"It takes the place of {Path(own['file']).name}, which was not imported. To share the "
+            "work between people, give each their own --annotator."
+        )
     columns = ", ".join(repr(sheet.columns[index]) for index in sheet.choices)
     purpose = _PURPOSES.get(batch.drawn, "to label")
     hints = [
@@ -57,18 +103,22 @@ def _export(session: Session, path: Path, size: int | None) -> None:
         hints.append(f"{NEW}NAME adds a label.")
     if job.multi:
         hints.append("Join a row's labels with ';', and write - for none.")
-    wrote = f"Wrote {len(batch.ids):,} rows {purpose} to {path}. {session.outlook(batch)}"
-    show(wrote, " ".join(hints), *notes)
+    wrote = f"Wrote {len(batch.ids):,} rows {purpose} to {path}."
+    show(wrote, *session.outlook(batch), " ".join(hints), *notes)
 
 
 def _import(session: Session, path: Path) -> None:
-    show(*import_batch(session.results, session.store, session.sheet, read_sheet(path, TASK)))
+    batch = read_sheet(path, TASK)
+    show(*import_batch(session.results, session.store, session.sheet, batch, session.annotator))
     session.store.add({"event": "file", "sha256": file_digest(path)})
     session.review_audit()
     show(*session.refresh())
 
 
 def _forget(session: Session, name: str) -> None:
+    if rows := release(session.store, name):
+        show(f"The {rows:,} rows of {name} can be handed out again.")
+        return
     if not (count := session.forget(name)):
         sources = sorted({Path(each.source).name for each in session.store.labels() if each.source})
         raise BureauError(
@@ -77,19 +127,51 @@ def _forget(session: Session, name: str) -> None:
     show(f"Took back {count:,} labels of {name}.", *session.refresh())
 
 
+def _edit_labels(session: Session, renamed: list[str], dropped: list[str]) -> None:
+    if session.is_behind():
+        session.refresh()
+    # Every edit is tried on a copy first, so that a faulty one leaves the labels as they were.
+    for store in Store(session.store.job, session.store.events), session.store:
+        notes = [editing.rename(session.results, store, each) for each in renamed]
+        notes += [editing.drop(session.results, store, each) for each in dropped]
+    show(*notes, *session.refresh_labels())
+
+
+def _annotator(given: Namespace) -> str:
+    name = " ".join((given.annotator or "").split())
+    if given.annotator is not None and not 0 < len(name) <= _MOST_NAME_CHARACTERS:
+        raise BureauError(f"--annotator needs a name of 1 to {_MOST_NAME_CHARACTERS} characters")
+    return name
+
+
+def _overlap(given: Namespace) -> float:
+    if given.overlap is None:
+        return OVERLAP
+    if not given.export or not given.annotator:
+        raise BureauError("--overlap goes with --export and --annotator")
+    if not 0 <= (overlap := share(given.overlap, "--overlap")) <= _MOST_OVERLAP:
+        raise BureauError(f"--overlap must be from 0 to {_MOST_OVERLAP}")
+    return overlap
+
+
 def label(given: Namespace) -> int:
     if given.n is not None and (given.n < 1 or not given.export):
         raise BureauError("-n goes with --export, and must be at least 1")
+    if given.recheck and (given.batch or given.forget or given.rename or given.drop):
+        raise BureauError("--recheck goes with --export, or with the browser")
+    annotator, overlap = _annotator(given), _overlap(given)
     work = work_folder(given.output)
     try:
         with masking(denied_by(work.stat().st_mode)), FileLock(work / ".label.lock", timeout=0):
-            session = Session(work, claims(vars(given)))
+            session = Session(work, claims(vars(given)), annotator, given.recheck)
             if given.export:
-                _export(session, Path(given.export).expanduser(), given.n)
+                _export(session, Path(given.export).expanduser(), given.n, overlap)
             elif given.batch:
                 _import(session, Path(given.batch).expanduser())
             elif given.forget:
                 _forget(session, given.forget)
+            elif given.rename or given.drop:
+                _edit_labels(session, given.rename or [], given.drop or [])
             else:
                 from bureau.cli.labelling.server import serve  # Late: it loads the report's code.
 

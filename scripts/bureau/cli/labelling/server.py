@@ -17,7 +17,7 @@ from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.decide import settle
 from bureau.jobs.labels.importers.batches import annotation, latest_batch, options_of, read_typed
-from bureau.jobs.learning.rounds import hand_out
+from bureau.jobs.learning.batches import AUDIT
 from bureau.report.page.labelling import render_labelling
 
 HOST = "127.0.0.1"
@@ -38,12 +38,13 @@ class LabellingServer(ThreadingHTTPServer):
         self.address = f"http://{HOST}:{self.server_port}{self.path}"
         self.wants_run, self.is_running = Event(), False
         self.changes = 0  # Since the last run began.
-        self.fault, self._was_promised = "", False
+        self.fault, self._was_promised, self._is_auditing = "", False, False
 
     def page(self) -> str:
         session = self.session
         batch = session.next_batch(_BATCH_ROWS)
-        hand_out(batch, session.store)
+        session.hand_out(batch)
+        self._is_auditing = batch.drawn == AUDIT
         is_promised = settle(session.results, session.store).certificate is not None
         self._was_promised |= is_promised
         is_behind = batch.needs_refit or ((is_promised or not batch.ids) and self.changes > 0)
@@ -63,7 +64,13 @@ class LabellingServer(ThreadingHTTPServer):
         ):
             raise BureauError("this row has a label; undo that, or give it another")
         new = annotation(
-            results, store, identifier, label, "browser", latest_batch(store, identifier)
+            results,
+            store,
+            identifier,
+            label,
+            "browser",
+            latest_batch(store, identifier),
+            self.session.annotator,
         )
         copy = sum(each.id == identifier for each in store.history)
         replaces = [] if label is None else [each.key for each in standing]
@@ -81,12 +88,11 @@ class LabellingServer(ThreadingHTTPServer):
         else:
             cell, conventions = change["label"], results.plan["shared"]["conventions"]
             self._record(
-                identifier, read_typed(results.job, [cell], options_of(results, store), conventions)
+                identifier, read_typed(store, [cell], options_of(results, store), conventions)
             )
         self.changes, self.fault = self.changes + 1, ""
-        is_auditing = any(not audit.outcome for audit in store.audits.values())
         # Once there is a promise, any label may change it, and the files must say so at once.
-        if self._was_promised or (self.changes >= _BATCH_ROWS and not is_auditing):
+        if self._was_promised or (self.changes >= _BATCH_ROWS and not self._is_auditing):
             self.wants_run.set()
 
 

@@ -4,23 +4,30 @@ from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 
+from bureau.cli.arguments import without_replaced
 from bureau.cli.job_file import read_overlay
 from bureau.files.errors import BureauError, located
 from bureau.files.receipts import is_intact, receipt_of
 from bureau.files.records import Record, read_record, stream_records
 from bureau.files.sheets.formats import content_digest
 from bureau.files.shipped import code_digest
+from bureau.jobs.certification.decide import settle
+from bureau.jobs.labels.importers.batches import options_of
 from bureau.jobs.labels.importers.files import forget, source_name, sources_named
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.rounds import Batch, next_batch, review_audits
+from bureau.jobs.learning.batches import Batch, hand_out
+from bureau.jobs.learning.recheck import RECHECK, disputed
+from bureau.jobs.learning.rounds import next_batch, review_audits
 from bureau.jobs.names import EVENTS, JOB, RESULTS, SUMMARY
+from bureau.jobs.output.outlook import forecast_lines, screening_lines
 from bureau.jobs.spec import WORK_SUFFIX, make_job
 from bureau.workflow.job_file import NAME, relocated
 from bureau.workflow.rules.audit_job import load_results
 from bureau.workflow.settings import load_settings
 
 # `bureau run` takes these for one run, and leaves the job file as it is.
-_OF_THE_LAST_RUN = ("gold", "sample", "target", "recall", "corrections")
+_OF_THE_LAST_RUN = ("gold", "sample", "target", "overall", "recall", "corrections")
+_CHANGES = ("label", "withdraw", "relabel")  # The events after which the output is out of date.
 
 
 def work_folder(name: str) -> Path:
@@ -35,8 +42,10 @@ def work_folder(name: str) -> Path:
 
 
 class Session:
-    def __init__(self, work: Path, claims: Record) -> None:
-        self.work, self.lock = work, RLock()
+    def __init__(
+        self, work: Path, claims: Record, annotator: str = "", rechecks: bool = False
+    ) -> None:
+        self.work, self.lock, self._rechecks = work, RLock(), rechecks
         self._config = relocated(read_overlay(work / NAME), work / NAME)
         if not (section := load_settings(self._config, [work / NAME])["job"]):
             raise BureauError(f"{work / NAME}: has no `job`")
@@ -47,11 +56,15 @@ class Session:
         is_edited = (work / NAME).stat().st_mtime > self._finished()
         # In a folder that was moved, the last run's files may be the original's.
         is_moved = ran["job"].get("work") != written["work"]
-        keys = ("target", "recall") if is_moved else _OF_THE_LAST_RUN
+        keys = ("target", "overall", "recall") if is_moved else _OF_THE_LAST_RUN
         last = {} if is_edited else {k: ran["job"].get(k) for k in keys}
-        section = {k: v for k, v in (written | last | claims).items() if v and k != "limit"}
+        section = {
+            k: v
+            for k, v in (without_replaced(written | last, claims) | claims).items()
+            if v and k != "limit"
+        }
         self._config["job"] = section
-        self._job = make_job(load_settings(self._config, [], "the job")["job"])
+        self._job = Store.read(make_job(load_settings(self._config, [], "the job")["job"])).job
         self._keeps_file = section == written
         if Path(self._job.work).resolve() != work.resolve():
             raise BureauError(f"{work / NAME}: its `work` is {self._job.work}; fix its paths")
@@ -63,6 +76,9 @@ class Session:
             self._load()
         else:
             self.refresh()
+        # One person may write their name in two ways.
+        names = {x.annotator for x in self.store.history} | self.store.batches_out().keys()
+        self.annotator = next((x for x in names if x.casefold() == annotator.casefold()), annotator)
 
     def is_behind(self) -> bool:
         """Return whether the output lacks some label, or is not as the last run wrote it."""
@@ -70,10 +86,8 @@ class Session:
         receipt = receipt_of(folder, "deliver_job")
         if not receipt or not is_intact(folder, receipt):
             return True
-        delivered = sum(
-            x["event"] in ("label", "withdraw") for x in stream_records(folder / EVENTS)
-        )
-        return delivered != sum(x["event"] in ("label", "withdraw") for x in self.store.events)
+        delivered = sum(x["event"] in _CHANGES for x in stream_records(folder / EVENTS))
+        return delivered != sum(x["event"] in _CHANGES for x in self.store.events)
 
     def _finished(self) -> float:
         summary = self.work / RESULTS / SUMMARY
@@ -90,10 +104,14 @@ class Session:
         receipt = receipt_of(folder, "deliver_job")
         assert receipt
         rows, given, tuning = (folder / receipt.names(x)[0] for x in ("rows", "given", "tuning"))
-        decisions = [folder / name for name in receipt.names("decisions")]
+        decisions, fitted = (
+            [folder / x for x in receipt.names(k)] for k in ("decisions", "fitted")
+        )
         job = make_job(receipt.arguments["settings"]["job"])
-        results, sheet = load_results(job, rows, given, tuning, decisions)
-        vectors = results.vectors(results.first_rows)  # Every batch needs them.
+        results, sheet = load_results(job, rows, given, tuning, decisions, fitted)
+        kind = job.answer_type
+        names = [kind.task(x)["id"] for x in kind.names(results.plan["shared"]["options"]).values()]
+        vectors = results.vectors({*results.first_rows, *names})  # Every batch needs them.
         with self.lock:
             self.results, self.sheet = replace(results, vectors=lambda _: vectors), sheet
             self.store = Store.open(job)
@@ -111,7 +129,23 @@ class Session:
         return [*summary["lines"], f"Report: {summary['report']}"]
 
     def next_batch(self, size: int) -> Batch:
-        return next_batch(self.results, self.store, size)
+        if not self._rechecks:
+            return next_batch(self.results, self.store, size, self.annotator)
+        out = self.store.rows_out(self.annotator)
+        ids = [each for each in disputed(self.results, self.store) if each not in out]
+        return Batch(ids[:size], RECHECK, len(ids), in_rounds=False)
+
+    def hand_out(self, batch: Batch, file: Path | None = None) -> str:
+        options, name = (
+            options_of(self.results, self.store),
+            source_name(self.store, file) if file else "",
+        )
+        return hand_out(batch, self.store, options, self.annotator, name)
+
+    def refresh_labels(self) -> list[str]:
+        """Run the job after an edit to its label set, which the job file then has too."""
+        self._keeps_file = False
+        return self.refresh()
 
     def review_audit(self) -> None:
         """Close an audit that has failed, so that the summary can say so."""
@@ -132,7 +166,7 @@ class Session:
         make_job(section)  # A job that would be left with no labels at all is refused first.
         return forget(self.store, name)
 
-    def outlook(self, batch: Batch) -> str:
-        if batch.left is None:
-            return "It is too early to tell how many are left."
-        return f"About {batch.left:,} are probably left, with these."
+    def outlook(self, batch: Batch) -> list[str]:
+        results, store = self.results, self.store
+        expected = forecast_lines(results, store, settle(results, store), batch)
+        return [*screening_lines(results, store), *expected]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bureau.jobs.spec import Job
 
 Gold = str | Record  # A label, or each field's value as text.
-LABELLED_KEYS = ("gold", "sample", "examples", "corrections", "target", "failed_test")
+LABELLED_KEYS = ("gold", "sample", "examples", "corrections", "target", "overall", "failed_test")
 VERDICT_COLUMNS = ("status", "confidence", "model")
 
 

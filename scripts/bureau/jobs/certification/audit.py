@@ -2,13 +2,18 @@
 
 A sequential audit draws its rows one by one, in `bureau label`. The test rows of --gold are an
 audit whose draws were made beforehand.
+
+A sequential audit has stages, which are nested sets of its most confident rows. They share one
+random order, so the draws for a narrow stage count again for every wider one.
 """
 
 import hashlib
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from bureau.files.records import Record
@@ -17,6 +22,8 @@ from bureau.jobs.certification.sequential import Claim, Sequential
 
 RISK = 0.05  # The chance that a promise is false.
 SEQUENTIAL_SHARE, HELD_OUT_SHARE = 0.6, 0.8  # An audit takes so much of the risk that is left.
+# With several stages, this share of an audit's risk is for bounds that hold in all stages at once.
+_SIMULTANEOUS_SHARE = 0.1
 _LEAST_RISK = 1e-9
 MARKS = 50  # So many rows are enough to recognise an audit's file.
 # An audit passed partly if it covers only its more confident rows, and is dropped if it had no
@@ -34,6 +41,13 @@ class Frozen(NamedTuple):
     evidence: Record
 
 
+def random_order(counts: Mapping[str, int], seed: str) -> list[str]:
+    """Shuffle the rows, given how many have each text. The order of the file plays no part."""
+    rows = [(identifier, copy) for identifier, count in counts.items() for copy in range(count)]
+    rows.sort(key=lambda row: hashlib.sha256(f"{seed} {row[0]} {row[1]}".encode()).digest())
+    return [identifier for identifier, _ in rows]
+
+
 @dataclass(frozen=True)
 class Audit:
     id: str
@@ -48,14 +62,23 @@ class Audit:
     options: list[str] = field(default_factory=list)  # The labels that a prediction could have.
     columns: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)  # Hashes of some rows, read from `columns`.
+    thresholds: list[float] = field(default_factory=list)  # In the order of their tests.
+    # For each claim, the `found` of Claim.budget. A sequential audit's accuracy counts every row
+    # that it did not freeze, as those will all be labelled in the end.
+    found: list[int] = field(default_factory=list)
+    # The texts, with their labels, that were errors until two labels were merged. They stay errors,
+    # since people merge the labels that they have seen confused.
+    merged_errors: list[tuple[str, str]] = field(default_factory=list)
     # A sequential audit fixes these before its first draw.
     seed: str = ""
-    found: list[int] = field(default_factory=list)  # For each claim, the rows with its label.
-    shares_wrong: list[float] = field(default_factory=list)
+    shares_wrong: list[float] = field(default_factory=list)  # Expected, for each claim.
+    mixture: str = "wide"
     reserve: int = 0  # The promise must hold after so many accepted rows have been confirmed.
+    # The rows that an earlier audit covered, in its order. They are in every stage and are drawn in
+    # that order, so the new draws also carry on the earlier audit, whose promise would else lapse.
+    inherited: list[str] = field(default_factory=list)
     # An audit of --gold has these.
     draws: list[tuple[str, int]] = field(default_factory=list)  # Each text, and its label's copy.
-    thresholds: list[float] = field(default_factory=list)  # In the order of their tests.
     labelled: int = 0  # The job's training and test rows. None count in a run that was stopped.
 
     @classmethod
@@ -68,7 +91,8 @@ class Audit:
 
     def to_event(self) -> Record:
         fields = {key: value for key in Audit.__annotations__ if (value := getattr(self, key))}
-        claims = [[each.share, each.label] for each in self.claims]
+        fields.pop("merged_errors", None)  # The store works these out from its other events.
+        claims = [list(each.to_record().values()) for each in self.claims]
         return {"event": "audit", "risk": self.risk} | fields | {"claims": claims}
 
     @cached_property
@@ -77,27 +101,89 @@ class Audit:
 
     @cached_property
     def order(self) -> list[str]:
-        """Return a sequential audit's draws. They depend on a hash, and not on the rows' order."""
-        rows = [(i, copy) for i, each in self.rows.items() for copy in range(each.rows)]
-        rows.sort(
-            key=lambda row: hashlib.sha256(f"{self.seed} {row[0]} {row[1]}".encode()).digest()
-        )
-        return [each for each, _ in rows]
-
-    def drawn(self, answered: Collection[str], labelled: Collection[str]) -> list[str]:
-        """Return the draws up to the last answered one, and any after it that are labelled."""
-        first = {each: place for place, each in reversed(list(enumerate(self.order)))}
-        end = max((first[each] + 1 for each in answered if each in first), default=0)
-        while end < len(self.order) and self.order[end] in labelled:
-            end += 1
-        return self.order[:end]
+        """Return the order in which a sequential audit draws its rows."""
+        fresh = random_order({i: each.rows for i, each in self.rows.items()}, self.seed)
+        inherited, in_turn = {*self.inherited}, iter(self.inherited)
+        return [next(in_turn) if each in inherited else each for each in fresh]
 
     @cached_property
-    def tests(self) -> dict[str | None, Sequential]:
-        """Return a sequential audit's test for each claim, by the claim's label."""
-        fixed = zip(self.claims, self.found, self.shares_wrong, strict=True)
-        risk = self.risk / len(self.claims)
-        return {c.label: Sequential(c, self.size, found, risk, wrong) for c, found, wrong in fixed}
+    def places(self) -> dict[str, int]:
+        """Return the place of each text's first row in the order."""
+        return {each: place for place, each in reversed(list(enumerate(self.order)))}
+
+    @cached_property
+    def stage_of(self) -> dict[str, int]:
+        """Return the narrowest stage that holds each text. The last stage holds them all."""
+        rising = [-each for each in self.thresholds[:-1]]
+        stages = {i: bisect_left(rising, -each.confidence) for i, each in self.rows.items()}
+        return stages | dict.fromkeys(self.inherited, 0)
+
+    @property
+    def stages(self) -> range:
+        return range(max(1, len(self.thresholds)))
+
+    def totals(self, values: Mapping[str, float]) -> list[float]:
+        """Return each stage's sum of these values, which are by text."""
+        sums = [0.0 for _ in self.stages]
+        for identifier, value in values.items():
+            sums[self.stage_of[identifier]] += value
+        return list(accumulate(sums))
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return list(map(int, self.totals({i: each.rows for i, each in self.rows.items()})))
+
+    def order_of(self, stage: int) -> Iterator[str]:
+        return (each for each in self.order if self.stage_of[each] <= stage)
+
+    def drawn(
+        self, stage: int, answered: Collection[str], labelled: Collection[str], out: Collection[str]
+    ) -> list[str]:
+        """Return a stage's draws up to the last answered one, and any after it that are labelled.
+
+        They end before a row that is `out` in somebody's batch. An answer from a narrower stage
+        does not show that the rows before it were asked for.
+        """
+        known = (i for i in answered if i in self.rows and self.stage_of[i] >= stage)
+        end, found = max(map(self.places.__getitem__, known), default=-1), []
+        for each in self.order_of(stage):
+            if each not in labelled and (self.places[each] > end or each in out):
+                break
+            found.append(each)
+        return found
+
+    @cached_property
+    def tests(self) -> list[dict[str | None, Sequential]]:
+        """Return a sequential audit's tests: for each stage, by the claim's label."""
+        doubts = self.totals({i: x.rows * (1 - x.confidence) for i, x in self.rows.items()})
+        risk = (self.risk - self.simultaneous_risk * len(self.stages)) / len(self.claims)
+        tests = []
+        for size, doubt in zip(self.sizes, doubts, strict=True):
+            ease = doubt / max(1, size) / (doubts[-1] / self.size) if doubts[-1] else 1
+            fixed = zip(self.claims, self.found, self.shares_wrong, strict=True)
+            tests.append(
+                {
+                    claim.label: Sequential(
+                        claim, size, found + self.size - size, risk, ease * wrong, self.mixture
+                    )
+                    for claim, found, wrong in fixed
+                }
+            )
+        return tests
+
+    @property
+    def simultaneous_risk(self) -> float:
+        """Return the risk of each stage's test that needs no earlier stage to have passed."""
+        count = len(self.stages)
+        return _SIMULTANEOUS_SHARE * self.risk / count if count > 1 else 0
+
+    @property
+    def is_partial(self) -> bool:
+        """Return whether this is a sequential audit that may cover only the more confident rows."""
+        return self.kind == "sequential" and bool(self.thresholds)
+
+    def makes(self, claims: list[Claim]) -> bool:
+        return {*self.claims} == {*claims}
 
     def covered(self, unlabelled: Iterable[str], drawn: Counter[str]) -> Counter[str]:
         """Return how many rows of each text are frozen, still unlabelled, and not drawn."""

@@ -5,117 +5,28 @@ ones, and a known error out of the bound, so nothing is assumed about which rows
 """
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
-from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification import guarantee
 from bureau.jobs.certification.audit import RISK, Audit
+from bureau.jobs.certification.evidence import (
+    Assessment,
+    Certificate,
+    Draw,
+    Evidence,
+    Failure,
+    Finding,
+)
 from bureau.jobs.certification.sequential import Claim, claims_of
+from bureau.jobs.certification.stages import assess_stages
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
-# The draws do not show a claim; more errors are known than the bound allows; too many of the
-# covered rows were labelled or deleted; the file has gained a kind of text that was not sampled.
-Failure = Literal["", "not shown", "refuted", "lapsed", "new kinds"]
-Draw = tuple[str, Gold | None]  # A drawn text, and its label if it has one.
 
-
-@dataclass(frozen=True)
-class Finding:
-    """What an audit's draws say about one claim."""
-
-    claim: Claim
-    drawn: int
-    errors: int
-    shown: float = 0  # The share that holds with the audit's confidence.
-
-
-@dataclass(frozen=True)
-class Certificate:
-    audit: Audit
-    covered: Counter[str]  # How many rows of each text the promise covers.
-    threshold: float = 0  # The least confidence among them.
-
-
-@dataclass(frozen=True)
-class Assessment:
-    audit: Audit
-    draws: list[Draw]
-    findings: list[Finding] = field(default_factory=list)
-    failure: Failure = ""
-    certificate: Certificate | None = None
-
-
-class _Assessor:
-    def __init__(self, results: Results, store: Store, audit: Audit) -> None:
-        self.results, self.store, self.audit = results, store, audit
-        self.kind, self.claims = results.job.answer_type, claims_of(results.job)
-        self.labels: dict[str, list[Gold]] = {}
-        given = results.given(store)
-        for number in sorted(given):
-            self.labels.setdefault(results.rows[number]["id"] or "", []).append(given[number])
-        self.found = self.kind.label_counts(given.values())
-        # A row that was deleted from the file keeps the label that it had.
-        self.former = {(x.id, x.copy): x.label for x in store.history if x.origin == "gold"}
-
-    def label_of(self, identifier: str, copy: int = 0) -> Gold | None:
-        if identifier in self.store.settled:
-            return self.store.settled.labels.get(identifier)
-        if identifier not in self.results.first_rows:
-            return self.former.get((identifier, copy))
-        labels = self.labels.get(identifier, [])
-        return labels[copy] if copy < len(labels) else None
-
-    def is_error(self, claim: Claim, identifier: str, label: Gold | None) -> bool:
-        """People skip the hard rows, so a drawn row with no label counts against the promise."""
-        answer = self.audit.rows[identifier].answer
-        if claim.label is None:
-            return label is None or not self.kind.is_right(answer, label)
-        has_it = label is None or claim.label in self.kind.labels_in(label)
-        return has_it and claim.label not in self.kind.labels_in(answer)
-
-    def known_errors(self, claim: Claim, covered: Counter[str]) -> Counter[str]:
-        """Return the errors among the frozen rows that are labelled, and so no longer covered."""
-        return Counter(
-            {
-                identifier: self.audit.rows[identifier].rows - covered[identifier]
-                for identifier in {*self.labels, *self.store.settled.labels}
-                & self.audit.rows.keys()
-                for labels in [
-                    self.labels.get(identifier) or [self.store.settled.labels[identifier]]
-                ]
-                if all(self.is_error(claim, identifier, each) for each in labels)
-            }
-        )
-
-    def sequential(self) -> Assessment:
-        audit, store = self.audit, self.store
-        answered = {each.id for each in store.labels() if each.audit == audit.id}
-        ids = audit.drawn(answered, {*self.labels, *store.settled.labels})
-        draws = [(each, self.label_of(each)) for each in ids]
-        drawn = Counter({each: audit.rows[each].rows for each in ids})
-        covered = audit.covered(self.results.unlabelled(store), drawn)
-        # Rows that have left the covered ones without being drawn have used up some reserve.
-        rows = max(0, min(covered.total(), audit.size - drawn.total() - audit.reserve))
-        findings, failures = [], list[Failure]()
-        for claim in self.claims:
-            errors = [self.is_error(claim, *each) for each in draws]
-            bound = audit.tests[claim.label].upper_bound(errors)
-            most = min(bound - self.known_errors(claim, covered).total(), covered.total())
-            found = self.found[claim.label or ""]
-            whole = covered.total() if claim.label is None else found + most
-            findings.append(Finding(claim, len(ids), sum(errors), 1 - most / max(1, whole)))
-            if most < 0:
-                failures.insert(0, "refuted")
-            elif most > claim.allowed(rows, found):
-                was_shown = audit.outcome == "passed" and claim in audit.claims
-                failures.append("lapsed" if was_shown else "not shown")
-        if failures:
-            return Assessment(audit, draws, findings, failures[0])
-        return Assessment(audit, draws, findings, "", Certificate(audit, covered))
+class _HeldOut(Evidence):
+    """The assessment of an audit whose draws are the test rows of --gold."""
 
     def _recall(self, claim: Claim, draws: list[Draw]) -> tuple[float, Finding]:
         """Return the least confidence at which few enough rows of the claim's label are missed."""
@@ -136,23 +47,25 @@ class _Assessor:
             np.array([copy < drawn[i] for i, copy in rows], bool),
             np.array([copy < wrong[i] for i, copy in rows], bool),
             self.audit.thresholds,
-            claim.share,
+            claim,
             self.audit.risk / len(self.audit.claims),
+            self.audit.found[0] if self.audit.found else 0,
         )
 
     def _at_least(self, threshold: float, counts: Counter[str]) -> Counter[str]:
         rows = self.audit.rows
         return Counter({i: n for i, n in counts.items() if rows[i].confidence >= threshold})
 
-    def held_out(self) -> Assessment:
-        audit, target = self.audit, self.results.job.target
+    def assessment(self) -> Assessment:
+        audit = self.audit
+        wanted = next((claim for claim in self.claims if claim.label is None), None)
         draws = [(identifier, self.label_of(identifier, copy)) for identifier, copy in audit.draws]
         drawn = Counter(identifier for identifier, _ in draws)
         covered = audit.covered(self.results.unlabelled(self.store), drawn)
         recalls = [self._recall(claim, draws) for claim in audit.claims if claim.label is not None]
         least, findings = max((each for each, _ in recalls), default=0), [f for _, f in recalls]
         failure: Failure = "" if np.isfinite(least) else "not shown"
-        if target and not failure:
+        if wanted and not failure:
             own = next(claim for claim in audit.claims if claim.label is None)
             wrong = Counter(i for i, g in draws if i in audit.rows and self.is_error(own, i, g))
             known = self.known_errors(own, covered) | wrong
@@ -166,13 +79,13 @@ class _Assessor:
                 if most < 0:
                     failure = "refuted"
                     break
-                if most <= Claim(target).allowed(rows, 0):
+                if most <= wanted.allowed(rows, self.found[None]):
                     failure, chosen = "", test
-                elif failure and target <= own.share:
+                elif failure and wanted.share <= own.share and wanted.overall <= own.overall:
                     failure = "lapsed"
             least = max(least, chosen.threshold)
             shown = guarantee.lower_bound(chosen.sampled - chosen.errors, chosen.sampled, RISK)
-            findings.insert(0, Finding(Claim(target), chosen.sampled, chosen.errors, shown))
+            findings.insert(0, Finding(wanted, chosen.sampled, chosen.errors, shown))
         failure = failure or self._later_failure(least, covered)
         certificate = None if failure else Certificate(audit, self._at_least(least, covered), least)
         return Assessment(audit, draws, findings, failure, certificate)
@@ -185,7 +98,7 @@ class _Assessor:
             if rows.keys() - self.results.first_rows.keys() - dict(self.audit.draws).keys():
                 return "lapsed"
             has_it = (i for i in covered if claim.label in self.kind.labels_in(rows[i].answer))
-            found = self.found[claim.label or ""] + sum(map(covered.__getitem__, has_it))
+            found = self.found[claim.label] + sum(map(covered.__getitem__, has_it))
             missed = self._at_least(threshold, self.known_errors(claim, covered)).total()
             if missed > claim.allowed(0, found):
                 return "refuted"
@@ -209,6 +122,7 @@ def applies(audit: Audit, results: Results, store: Store) -> bool:
     return (
         audit.question == job.question_key
         and not is_relabelled
+        and store.renaming.dropped.isdisjoint(audit.options)
         and not (is_sequential and audit.outcome == "dropped")
         and not audit.rows.keys().isdisjoint(results.first_rows)
         and all(
@@ -220,10 +134,12 @@ def applies(audit: Audit, results: Results, store: Store) -> bool:
 
 
 def assess(results: Results, store: Store, audit: Audit) -> Assessment:
-    assessor = _Assessor(results, store, audit)
-    found = assessor.sequential() if audit.kind == "sequential" else assessor.held_out()
-    # A promise about no row is true, but it must not stand in the way of one for the other rows.
-    if found.certificate and not found.certificate.covered and results.eligible(store):
+    if audit.kind == "sequential":
+        found = assess_stages(Evidence(results, store, audit))
+    else:
+        found = _HeldOut(results, store, audit).assessment()
+    # A promise about no row is true, but says nothing.
+    if found.certificate and not found.certificate.covered:
         return replace(found, failure="lapsed", certificate=None)
     return found
 
@@ -250,11 +166,11 @@ def record_outcomes(store: Store, found: list[Assessment], claims: list[Claim]) 
     """Note which audits have passed and which have failed, as that decides the risk left."""
     for each in found:
         audit, outcome = each.audit, each.audit.outcome
-        is_tested = audit.kind != "sequential" and audit.claims == claims
+        is_tested = audit.kind != "sequential" and audit.makes(claims)
         if each.failure == "refuted" or (each.failure == "not shown" and is_tested):
             outcome = outcome if outcome == "dropped" else "failed"
-        elif each.certificate and audit.claims == claims:
+        elif each.certificate and audit.makes(claims):
             is_whole = all(x.confidence >= each.certificate.threshold for x in audit.rows.values())
-            outcome = "passed" if is_whole else "partly"
+            outcome = "passed" if is_whole or (outcome == "passed" and each.stages) else "partly"
         if outcome != audit.outcome:
             store.add({"event": "outcome", "audit": audit.id, "outcome": outcome})

@@ -10,7 +10,8 @@ import numpy as np
 from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification import guarantee
-from bureau.jobs.certification.certificate import Assessment, Certificate, assessments, leading
+from bureau.jobs.certification.certificate import assessments, leading
+from bureau.jobs.certification.evidence import Assessment, Certificate
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Prediction, Results
 
@@ -107,8 +108,9 @@ def _basis(
         return "no target", LIKELY if plan["scale"] else None
     is_sequential = assessment is not None and assessment.audit.kind == "sequential"
     if assessment and (certificate := assessment.certificate):
-        is_measured = plan["scale"] and not job.recall
-        least = max(LIKELY, job.target, certificate.threshold) if is_measured else math.inf
+        # Rows that an audit of part of the file leaves out are those that it could not trust.
+        is_measured = plan["scale"] and not job.recall and not certificate.audit.is_partial
+        least = max(LIKELY, job.strictest, certificate.threshold) if is_measured else math.inf
         return "audited" if is_sequential else "certified", least
     if is_sequential or (plan["in_rounds"] and plan["is_whole"]):
         return "not audited", math.inf
@@ -120,7 +122,7 @@ def _basis(
         return "failed before", math.inf
     if is_applied and plan["scale"] and not job.recall:
         confidences = [results.predictions[each].confidence for each in results.eligible(store)]
-        return "estimate", guarantee.estimated_threshold(np.array(confidences), job.target)
+        return "estimate", guarantee.estimated_threshold(np.array(confidences), job.strictest)
     return "too few labels", math.inf
 
 
@@ -136,6 +138,7 @@ def settle(results: Results, store: Store, unreadable: dict[int, str] | None = N
     is_sequential = assessment and assessment.audit.kind == "sequential"
     doubts = {i: _BLANK for i, _ in assessment.draws} if assessment and is_sequential else {}
     doubts |= dict.fromkeys(store.settled.skipped, _SKIPPED)
+    doubts |= {i: f"its label {name!r} was dropped" for i, name in store.orphans().items()}
     doubts |= dict.fromkeys(store.settled.conflicts, _CONFLICT)
     verdicts = []
     for number, row in enumerate(results.rows):

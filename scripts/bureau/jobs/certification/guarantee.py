@@ -35,13 +35,14 @@ def _chance(rows: int, sampled: int, errors: int, total: int) -> float:
     return float(hypergeom.cdf(errors, rows, total, sampled)) if total <= rows else 0.0
 
 
-def p_value(rows: int, sampled: int, errors: int, target: float) -> float:
-    """Return the chance of so few errors in the sample, if the other rows had one too many."""
-    if not sampled or errors > (1 - target) * sampled + 1e-9:
+def p_value(rows: int, sampled: int, errors: int, claim: Claim, found: int = 0) -> float:
+    """Return the chance of so few errors in the sample, if the other rows had one too many.
+
+    Here and below, `found` counts all labelled rows, which an overall accuracy takes as right.
+    """
+    if not sampled or errors > claim.budget(rows, found) / rows * sampled + 1e-9:
         return 1.0
-    return _chance(
-        rows, sampled, errors, errors + int(Claim(target).allowed(rows - sampled, 0)) + 1
-    )
+    return _chance(rows, sampled, errors, errors + int(claim.allowed(rows - sampled, found)) + 1)
 
 
 def _upper_bound(rows: int, sampled: int, errors: int, risk: float) -> int:
@@ -50,17 +51,17 @@ def _upper_bound(rows: int, sampled: int, errors: int, risk: float) -> int:
 
 
 def _chance_of_passing(
-    rows: Numbers, sampled: Numbers, rates: Numbers, target: float, risk: float
+    rows: Numbers, sampled: Numbers, rates: Numbers, claim: Claim, risk: float, found: int
 ) -> Numbers:
     """Roughly, with a binomial for the test's distribution: it only chooses where to start."""
-    errors = np.arange(int((1 - target) * sampled.max()) + 1)[:, None]
-    too_many = errors + ((1 - target) * (rows - sampled) + 1e-9).astype(int) + 1
+    errors = np.arange(int((claim.budget(rows, found) / rows * sampled).max()) + 1)[:, None]
+    too_many = errors + claim.allowed(rows - sampled, found).astype(int) + 1
     allowed = (bdtr(errors, too_many, sampled / rows) <= risk).sum(0) - 1
     return np.where(allowed < 0, 0, bdtr(np.clip(allowed, 0, sampled), sampled, rates))
 
 
 def thresholds(
-    confidences: Numbers, share_sampled: float, target: float, risk: float = RISK
+    confidences: Numbers, share_sampled: float, claim: Claim, risk: float = RISK, found: int = 0
 ) -> list[float]:
     """Return the order of the tests, from the confidences alone.
 
@@ -74,12 +75,14 @@ def thresholds(
     levels = np.unique(falling[ends - 1])[::-1]
     rows = np.searchsorted(-falling, -levels, side="right")
     # Even the surest rows have some errors, if only in their labels.
-    rates = np.minimum((1 - target) / 4 + np.cumsum(1 - falling)[rows - 1] / rows, 0.999)
+    rates = np.minimum(
+        (1 - max(claim.share, claim.overall)) / 4 + np.cumsum(1 - falling)[rows - 1] / rows, 0.999
+    )
     expected = rows * share_sampled
     spread = np.sqrt(expected * (1 - share_sampled) * (1 - rows / len(falling)))
     chance = sum(
         _chance_of_passing(
-            rows, np.clip(np.round(sampled), 0, rows).astype(int), rates, target, risk
+            rows, np.clip(np.round(sampled), 0, rows).astype(int), rates, claim, risk, found
         )
         for sampled in (expected - spread, expected, expected + spread)
     )
@@ -92,8 +95,9 @@ def certify(
     is_sampled: Numbers,
     is_wrong: Numbers,
     order: list[float],
-    target: float,
+    claim: Claim,
     risk: float = RISK,
+    found: int = 0,
 ) -> list[Test]:
     """Return the tests that were made, in order. The bounds of all that passed hold together.
 
@@ -105,11 +109,11 @@ def certify(
         above = confidences >= threshold
         counts = [int(x.sum()) for x in (above, above & is_sampled, above & is_sampled & is_wrong)]
         rows, sampled, errors = counts
-        if p_value(rows, sampled, errors, target) > risk:
+        if p_value(rows, sampled, errors, claim, found) > risk:
             tests.append(Test(threshold, rows, sampled, errors, None))
             break
         rest = rows - sampled
-        bound = errors + int(Claim(target).allowed(rest - reserve_of(rest), 0))
+        bound = errors + int(claim.allowed(rest - reserve_of(rest), found))
         is_last = threshold == order[-1] or _chance(rows, sampled, errors, bound + 1) > risk
         if is_last:
             bound = _upper_bound(rows, sampled, errors, risk)

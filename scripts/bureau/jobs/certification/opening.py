@@ -16,9 +16,10 @@ from bureau.jobs.certification.audit import (
     Frozen,
     risk_left,
 )
-from bureau.jobs.certification.certificate import Assessment, assess, assessments, record_outcomes
+from bureau.jobs.certification.certificate import assess, assessments, record_outcomes
+from bureau.jobs.certification.evidence import Assessment
 from bureau.jobs.certification.sample_bias import predictions_differ
-from bureau.jobs.certification.sequential import claims_of, reserve_of
+from bureau.jobs.certification.sequential import Claim, claims_of, mixture_for, reserve_of
 from bureau.jobs.certification.split import draws_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
@@ -55,17 +56,34 @@ def _audit(results: Results, store: Store, ids: list[str], key: str) -> Audit:
     )
 
 
-def open_sequential(results: Results, store: Store, shares_wrong: list[float]) -> None:
-    ids = results.eligible(store)
+def open_sequential(
+    results: Results,
+    store: Store,
+    ids: list[str],
+    thresholds: list[float],
+    shares_wrong: list[float],
+    inherited: list[str],
+) -> None:
+    """Freeze these rows. `inherited` are the texts that an earlier audit covers, in its order."""
+    ids = sorted(ids)
     audit = _audit(results, store, ids, digest([ids, list(store.audits)]))
-    found = results.job.answer_type.label_counts(results.given(store).values())
+    found = results.found(store)
+    found[None] += len(results.unlabelled(store)) - audit.size
+    left, in_order = Counter(ids), []
+    for each in inherited:
+        left[each] -= 1
+        in_order += [each] * (left[each] >= 0)
     audit = replace(
         audit,
         risk=SEQUENTIAL_SHARE * audit.risk,
         seed=audit.key[:16],
-        found=[found[claim.label or ""] for claim in audit.claims],
+        found=[found[claim.label] for claim in audit.claims],
+        thresholds=thresholds,
         shares_wrong=shares_wrong,
+        mixture=mixture_for(audit.claims),
         reserve=reserve_of(audit.size),
+        # A text that has gained rows since has no place for them in that order.
+        inherited=[each for each in in_order if left[each] <= 0],
     )
     store.add(audit.to_event())
 
@@ -108,7 +126,10 @@ def _held_out_audit(results: Results, store: Store, found: list[Assessment]) -> 
     )
     named = draws_of(ids, results.gold, {*held_out} - results.gold.keys())
     present = sorted(named[number] for number in held_out)
-    draws, claims = [*present, *((each, 0) for each in deleted)], list(map(vars, claims_of(job)))
+    draws, claims = (
+        [*present, *((each, 0) for each in deleted)],
+        [each.to_record() for each in claims_of(job)],
+    )
     # The test rows' labels are left out, as a change to those recomputes the audit that exists.
     answers = [results.prediction(identifier).answer for identifier, _ in present]
     settings = [job.question_key, sorted(job.labels), claims, results.is_stopped]
@@ -117,14 +138,17 @@ def _held_out_audit(results: Results, store: Store, found: list[Assessment]) -> 
     audit = replace(audit, rows=audit.rows | deleted)
     # A small sample needs nearly all of the risk to show anything, even with no error.
     rows, share, left = len(held_out + others), job.strictest, audit.risk
+    own = next((claim for claim in audit.claims if claim.label is None), None)
+    labelled = results.found(store)[None]
     needed = (
-        1.001 * p for p in (share ** len(draws), guarantee.p_value(rows, len(draws), 0, share))
+        1.001 * p
+        for p in (share ** len(draws), guarantee.p_value(rows, len(draws), 0, Claim(share)))
     )
     risk = max([HELD_OUT_SHARE * left, *(each for each in needed if each <= _MOST_SHARE * left)])
     risk = next((each.risk for each in store.audits.values() if each.key == key), round(risk, 12))
     confidences = np.array([x.confidence for x in audit.rows.values() for _ in range(x.rows)])
-    order = guarantee.thresholds(
-        confidences, len(draws) / rows, job.target or share, risk / len(claims)
+    order = own and guarantee.thresholds(
+        confidences, len(draws) / rows, own, risk / len(claims), labelled
     )
     return replace(
         audit,
@@ -132,18 +156,19 @@ def _held_out_audit(results: Results, store: Store, found: list[Assessment]) -> 
         risk=risk,
         draws=draws,
         marks=_marks(results, (identifier for identifier, _ in present)),
-        thresholds=order if job.target else [],
+        thresholds=order or [],
+        found=[labelled] if job.overall else [],
         labelled=0 if results.is_stopped else len(store.labels("gold") + store.labels("example")),
     )
 
 
-def _could_pass(audit: Audit, target: float) -> bool:
+def _could_pass(audit: Audit) -> bool:
     """Return whether the first test would pass if no test row were wrong."""
-    if not target or not audit.thresholds:
-        return bool(audit.rows) and not target
+    if not audit.thresholds:
+        return bool(audit.rows) and all(each.label is not None for each in audit.claims)
     above = {i: x.rows for i, x in audit.rows.items() if x.confidence >= audit.thresholds[0]}
     sampled = sum(identifier in above for identifier, _ in audit.draws)
-    p_value = guarantee.p_value(sum(above.values()), sampled, 0, target)
+    p_value = guarantee.p_value(sum(above.values()), sampled, 0, audit.claims[0], *audit.found)
     return p_value <= audit.risk / len(audit.claims)
 
 
@@ -151,7 +176,7 @@ def _is_much_the_same(earlier: Audit, audit: Audit) -> bool:
     """Return whether a new test could gain too little over an earlier one to be worth its risk."""
     has_more_rows = len(audit.rows.keys() - earlier.rows.keys()) > _GROWTH * len(earlier.rows)
     has_more_labels = audit.labelled > (1 + _GROWTH) * earlier.labelled
-    return earlier.claims == audit.claims and not has_more_rows and not has_more_labels
+    return earlier.makes(audit.claims) and not has_more_rows and not has_more_labels
 
 
 def run_audits(results: Results, store: Store) -> bool:
@@ -170,7 +195,7 @@ def run_audits(results: Results, store: Store) -> bool:
         return False
     if audit.kind == "column" and (not results.plan["is_random"] or _is_unlike(results, held_out)):
         return True
-    if not _could_pass(audit, results.job.target):
+    if not _could_pass(audit):
         audit = replace(audit, outcome="dropped")
     store.add(audit.to_event())
     record_outcomes(store, [assess(results, store, audit)], claims)

@@ -7,32 +7,54 @@ ever reaches 1 / risk with a chance of at most the risk. docs/labelling.md has t
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
+from bureau.files.records import Record
 from bureau.jobs.spec import Job
 
-# The mixture's error counts: most near the count expected, and some in case that is far off.
-_OF_EXPECTED, _OF_ALLOWED = np.linspace(0.3, 1.7, 15), np.linspace(0, 0.7, 5)
-_MOST_OF_ALLOWED = 0.85
+# A mixture has most of its error counts near the one expected, up to a share of those allowed, and
+# some in case that is far off. A narrow one passes sooner, unless the truth is close to the claim.
+_MIXTURES = {
+    "wide": (np.linspace(0.3, 1.7, 15), 0.85, np.linspace(0, 0.7, 5)),
+    "narrow": (np.linspace(0.6, 1.3, 15), 0.65, np.linspace(0.3, 0.6, 5)),
+}
 _FORECAST_POINTS = 120
 _RESERVE = 20
 
 
 @dataclass(frozen=True)
 class Claim:
-    """That `share` of the accepted rows are right, or of the rows with `label` are not missed."""
+    """What is promised: an accuracy or, with a `label`, the recall of that label.
+
+    An accuracy has a `share` for the accepted rows, an `overall` share for those and the labelled
+    rows together, or both. A share of 0 promises nothing.
+    """
 
     share: float
     label: str | None = None
+    overall: float = 0
+
+    def budget(self, rows: Any, found: Any) -> Any:
+        """Return how many errors the claim allows among so many accepted rows.
+
+        `found` counts the labelled rows: all of them for an accuracy, and those with the label for
+        a recall.
+        """
+        if self.label is not None:
+            return (1 - self.share) * found / self.share
+        return np.minimum((1 - self.share) * rows, (1 - self.overall) * (rows + found))
 
     def allowed(self, rows: Any, found: Any) -> Any:
-        """The most errors in `rows` accepted ones, beside `found` labelled with the label."""
-        base = rows if self.label is None else found / self.share
-        return np.floor((1 - self.share) * base + 1e-9)
+        return np.floor(self.budget(rows, found) + 1e-9)
+
+    def to_record(self) -> Record:
+        overall = {"overall": self.overall} if self.overall else {}
+        return {"share": self.share, "label": self.label} | overall
 
 
 def reserve_of(rows: int) -> int:
@@ -43,9 +65,16 @@ def reserve_of(rows: int) -> int:
     return min(_RESERVE, rows // 10)
 
 
+def mixture_for(claims: list[Claim]) -> str:
+    """Return a new audit's mixture. The rows that a recall misses are too few to foresee well."""
+    return "wide" if any(each.label is not None for each in claims) else "narrow"
+
+
 def claims_of(job: Job) -> list[Claim]:
     recalls = [Claim(share, label) for label, share in sorted(job.recall.items())]
-    return [Claim(job.target)] * bool(job.target) + recalls
+    if not job.target and not job.overall:
+        return recalls
+    return [Claim(job.target, overall=job.overall), *recalls]
 
 
 def _log_likelihood(rows: int, errors: Any, wrong: Any, right: Any) -> Any:
@@ -68,12 +97,14 @@ class Sequential:
     found: float
     risk: float
     expected: float  # The share of errors. A bad guess costs draws, and no validity.
+    mixture: str = "wide"
 
     def rules_out(self, errors: Any, wrong: Any, drawn: Any) -> Any:
         """Whether `wrong` of `drawn` show that the rows hold fewer than `errors`."""
         allowed = min(self.rows, self.claim.allowed(self.rows, self.found))
-        near = np.minimum(_OF_EXPECTED * self.expected * self.rows, _MOST_OF_ALLOWED * allowed)
-        counts = np.r_[near, _OF_ALLOWED * allowed].round()[:, None]
+        of_expected, most, of_allowed = _MIXTURES[self.mixture]
+        near = np.minimum(of_expected * self.expected * self.rows, most * allowed)
+        counts = np.r_[near, of_allowed * allowed].round()[:, None]
         each = _log_likelihood(self.rows, counts, wrong, drawn - wrong)
         mixed = np.logaddexp.reduce(each, axis=0) - math.log(len(counts))
         null = _log_likelihood(self.rows, errors, wrong, drawn - wrong)
@@ -81,11 +112,15 @@ class Sequential:
         is_above = errors * drawn >= wrong * (self.rows + 1)
         return is_above & (null + math.log(1 / self.risk) <= mixed)
 
-    def upper_bound(self, errors: list[bool]) -> int:
+    def shows_fewer(self, count: float, errors: Sequence[bool]) -> bool:
+        """Return whether the rows hold fewer errors than `count`, given which draws were errors."""
+        if count > self.rows:
+            return True
+        return bool(self.rules_out(count, np.cumsum(errors), np.arange(1, len(errors) + 1)).any())
+
+    def upper_bound(self, errors: Sequence[bool]) -> int:
         """Return the most errors that all of the rows can hold, given whether each draw was one."""
-        wrong, drawn = np.cumsum(errors), np.arange(1, len(errors) + 1)
-        counts = range(1, self.rows + 1)
-        return bisect_left(counts, True, key=lambda n: bool(self.rules_out(n, wrong, drawn).any()))
+        return bisect_left(range(1, self.rows + 1), True, key=lambda n: self.shows_fewer(n, errors))
 
     def draws_left(
         self, share_wrong: float, wrong: int = 0, drawn: int = 0, claim: Claim | None = None
@@ -94,8 +129,8 @@ class Sequential:
         if drawn >= self.rows:
             return 0
         more = np.unique(np.geomspace(1, self.rows - drawn, _FORECAST_POINTS).round())
-        seen = wrong + share_wrong * more
+        seen, claim = wrong + share_wrong * more, claim or self.claim
         rest = np.maximum(0, self.rows - drawn - more - reserve_of(self.rows))
-        allowed = (claim or self.claim).allowed(rest, self.found + seen)
-        passes = self.rules_out(seen + allowed + 1, seen, drawn + more)
+        found = self.found + (drawn + more if claim.label is None else seen)
+        passes = self.rules_out(seen + claim.allowed(rest, found) + 1, seen, drawn + more)
         return int(more[passes.argmax()] if passes.any() else more[-1])

@@ -13,7 +13,7 @@ from bureau.files.records import Record, digest
 from bureau.migrations import upgraded_ledger
 
 FORMAT = 2
-_EVENTS = ("label", "withdraw", "file", "batch", "population", "audit", "outcome")
+_EVENTS = ("label", "withdraw", "file", "batch", "population", "audit", "outcome", "relabel")
 
 
 def _whole(content: bytes) -> bytes:

@@ -18,6 +18,7 @@ from bureau.files.records import Record, digest
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.audit import Audit
 from bureau.jobs.labels.ledger import append_events, read_events
+from bureau.jobs.labels.renaming import Renaming
 from bureau.jobs.names import LEDGER
 from bureau.jobs.spec import Job
 
@@ -38,6 +39,7 @@ class Label:
     copy: int = 0  # Numbers the labels that the source has for the same text.
     replaces: list[str] = field(default_factory=list)  # The keys of labels that the person saw.
     columns: list[str] = field(default_factory=list)  # The columns that the text was read from.
+    annotator: str = ""
     drawn: str = ""  # How `bureau label` chose the row.
     audit: str = ""  # The audit that drew the row.
     predicted: Record | None = None  # The prediction before the row was labelled.
@@ -88,6 +90,7 @@ class Store:
     ) -> None:
         """With no `path`, nothing is saved. `by_run` marks the events that a run adds itself."""
         self.job, self._path, self._by_run, self._question = job, path, by_run, job.question_key
+        self._named_job = job  # It may use labels' former names, which `job` does not.
         self.events: list[Record] = []
         self.history: list[Label] = []  # Every label, also those that no longer stand.
         self.audits: dict[str, Audit] = {}
@@ -98,6 +101,11 @@ class Store:
             lambda: defaultdict(dict)
         )
         self._added: dict[str, str] = {}
+        self.renaming = Renaming()
+        # For each label, how much of the history there was before it could be chosen.
+        self.options_since: dict[str, int] = {}
+        self._history_at_last_batch = 0
+        self._out: dict[str, str] = {}  # The name of each annotator's batch that is out.
         for event in events:
             self._apply(event)
 
@@ -129,9 +137,7 @@ class Store:
             (slots := self._slots[event["question"]][label.id]).pop(label.slot, None)
             slots[label.slot] = label
             if is_ours:
-                self.history.append(label)
-            if is_ours and not label.is_from_file:
-                self._added |= dict.fromkeys(self.job.answer_type.labels_in(label.label), "")
+                self._note_label(label)
         elif kind == "withdraw":
             self._slots[event["question"]][event["id"]].pop(tuple(event["slot"]), None)
         elif kind == "audit":
@@ -140,11 +146,81 @@ class Store:
             audit = self.audits[event["audit"]]
             self.audits[audit.id] = replace(audit, outcome=event["outcome"])
         elif kind == "batch" and is_ours:
-            self.batches[event["batch"]] = event
+            self._note_batch(event)
+        elif kind == "relabel" and is_ours:
+            self._relabel(event["old"], event["new"], event.get("is_merge", False))
         elif kind == "file":
             self.files.append(event)
         elif kind == "population":
             self.population = event
+
+    def _note_label(self, label: Label) -> None:
+        self.history.append(label)
+        if label.is_from_file:
+            return
+        names = self.job.answer_type.labels_in(label.label)
+        self._added |= dict.fromkeys(names, "")
+        for name in names if self.options_since else []:
+            self.options_since.setdefault(name, self._history_at_last_batch)
+        for annotator, name in list(self._out.items()) if label.origin == "batch" else []:
+            if label.batch == name or (not label.batch and label.id in self.batches[name]["ids"]):
+                del self._out[annotator]
+
+    def _note_batch(self, event: Record) -> None:
+        self.batches[event["batch"]], self._history_at_last_batch = event, len(self.history)
+        since = len(self.history) if self.options_since else 0
+        self.options_since = dict.fromkeys(event.get("options", []), since) | self.options_since
+        self._out.pop(event.get("annotator", ""), None)
+        if event.get("file"):
+            self._out[event["annotator"]] = event["batch"]
+
+    def _relabel(self, old: str, new: str | None, is_merge: bool) -> None:
+        """Rewrite all that is held in memory. The ledger keeps each label as it was given."""
+        kind, edit = self.job.answer_type, Renaming().then(old, new)
+        if new is not None:
+            labels = [(each.id, each.label) for each in self.labels() if each.label is not None]
+            for audit in [x for x in self.audits.values() if x.question == self._question]:
+                self.audits[audit.id] = edit.audit(kind, audit, labels, is_merge)
+            self._added |= {new: ""} if old in self.renaming.dropped else {}
+
+        def renamed(label: Label) -> Label:
+            predicted = dict(label.predicted or {})
+            if predicted.get("answer"):
+                predicted["answer"] = edit.answer(kind, predicted["answer"])
+            name, named = label.label and edit.answer(kind, label.label), edit.labels(label.named)
+            return replace(label, label=name, named=named, predicted=predicted or None)
+
+        keys = {each.key: renamed(each).key for each in self.history}
+
+        def relinked(label: Label) -> Label:
+            return replace(renamed(label), replaces=[keys.get(x, x) for x in label.replaces])
+
+        self.history = list(map(relinked, self.history))
+        for slots in self._slots[self._question].values():
+            slots |= {slot: relinked(label) for slot, label in slots.items()}
+        for name, batch in self.batches.items():
+            seen = {
+                i: [keys.get(x, x) for x in its] for i, its in batch.get("conflicts", {}).items()
+            }
+            self.batches[name] = batch | {"conflicts": seen}
+        self._added = dict.fromkeys(edit.labels(self._added), "")
+        earliest_last = sorted(self.options_since.items(), key=lambda each: -each[1])
+        self.options_since = {x: since for k, since in earliest_last for x in edit.labels([k])}
+        self.renaming = self.renaming.then(old, new)
+        self.job = self.renaming.job(self._named_job)
+
+    def batches_out(self, except_for: str | None = None) -> dict[str, Record]:
+        """Return the batches that were exported and not yet imported, by their annotators."""
+        return {who: self.batches[name] for who, name in self._out.items() if who != except_for}
+
+    def rows_out(self, except_for: str | None = None) -> set[str]:
+        return {each for batch in self.batches_out(except_for).values() for each in batch["ids"]}
+
+    def orphans(self) -> dict[str, str]:
+        """Return the texts that have no label since theirs was dropped, with that label."""
+        kind, labels = self.job.answer_type, self.labels() if self.renaming.dropped else []
+        lost = (each for each in labels if self.renaming.is_lost(kind, each.label))
+        return {each.id: str(each.label) for each in lost if not self.standing(each.id)}
 
     @property
     def label_set(self) -> dict[str, str]:
@@ -165,11 +241,12 @@ class Store:
 
     def standing(self, identifier: str, with_examples: bool = False) -> list[Label]:
         """Return a text's labels that have been neither taken back nor replaced."""
-        found: list[Label] = []
+        found, kind = list[Label](), self.job.answer_type
         for label in self._slots[self._question].get(identifier, {}).values():
-            if (with_examples or label.origin != "example") and self._is_usable(label):
+            is_lost = self.renaming.is_lost(kind, label.label)
+            if (with_examples or label.origin != "example") and (is_lost or self._is_usable(label)):
                 found = [x for x in found if not label.replaces or x.key not in label.replaces]
-                found.append(label)
+                found += [] if is_lost else [label]
         return found
 
     def texts(self) -> list[str]:
@@ -206,6 +283,7 @@ class Store:
             for identifier, slots in texts.items()
             for each in slots.values()
             if not self.standing(identifier)
+            if not self.renaming.is_lost(self.job.answer_type, each.label)
         )
 
     def require_same_question(self) -> None:
@@ -219,7 +297,8 @@ class Store:
                     cause = f"the label {dropped[0]!r}" if dropped else "another question"
                     raise BureauError(
                         f"{Path(self.job.work, LEDGER)}: holds your labels for {cause}; put that "
-                        "back, or name another output"
+                        f"back{', and use `bureau label --rename` or `--drop`' if dropped else ''}"
+                        ", or name another output"
                     )
 
     def training_key(self) -> str:
@@ -228,4 +307,6 @@ class Store:
 
     def risk_records(self) -> list[Record]:
         """Return the audits without their predictions, so that another store knows their risk."""
-        return [replace(each, rows={}, draws=[]).to_event() for each in self.audits.values()]
+        return [
+            replace(x, rows={}, draws=[], inherited=[]).to_event() for x in self.audits.values()
+        ]

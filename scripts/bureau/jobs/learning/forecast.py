@@ -1,25 +1,30 @@
-"""Which rows are best labelled first, and how many labels a promise will probably still take."""
+"""Which rows are best labelled first, and what an audit of the others would cost and cover."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from bureau.jobs.certification.sequential import Claim, Sequential, claims_of
+from bureau.jobs.certification.audit import SEQUENTIAL_SHARE, risk_left
+from bureau.jobs.certification.sequential import Claim, Sequential, claims_of, mixture_for
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 from bureau.models.learners import Array
 
-_STOPS = 40  # Numbers of doubtful rows for which the audit's cost is worked out.
+_SIZES = 20  # The audit's cost is worked out for about twice as many sets of rows.
+# Confidences miss the errors of which the learner is sure, such as mistakes in the labels. So each
+# row's chance is raised by a constant, and by a share of the mean chance.
+_FLOOR, _FLOOR_SHARE = 0.004, 0.04
+RECALL_BIAS = 1.3  # Screening asks for the likeliest rows, which say little about the others.
+_BIAS_A_FAILURE = 1.3  # A failed audit's rows calibrate the next fit, so a little more will do.
+_LEAST_CHANCE = 0.01  # However confident a prediction is, a frequent text is worth a look.
+# The odds of an error fall as (1 + _ROWS_A_LABEL * labels / labelled rows) ** _LEARNING.
+_ROWS_A_LABEL, _LEARNING = 30, 1.0
 
 
-@dataclass(frozen=True)
-class Forecast:
-    doubtful: int  # Texts to label before the audit.
-    audit: int
-    shares_wrong: list[float]  # For each claim, in the rows that an audit now would draw from.
-
-
-def _chance_of(results: Results, identifier: str, label: str) -> float:
+def chance_of(results: Results, identifier: str, label: str) -> float:
     """Return the chance that a row has the label. Other labels share what the confidence leaves."""
     prediction = results.prediction(identifier)
     if results.job.multi:
@@ -36,39 +41,122 @@ def _worth(results: Results, ids: list[str], claim: Claim) -> Array:
     """Return the chance of a wrong answer; for a recall, the chance that the row has the label."""
     if claim.label is None:
         return np.array([1 - (results.prediction(each).confidence or 0) for each in ids], float)
-    return np.array([_chance_of(results, each, claim.label) for each in ids], float)
+    return np.array([chance_of(results, each, claim.label) for each in ids], float)
 
 
-def ranked(results: Results, ids: list[str]) -> list[str]:
-    """Return the rows with the most useful first. Several claims take turns."""
+def ranked(results: Results, ids: list[str], copies: Counter[str] | None = None) -> list[str]:
+    """Return the texts with the most useful first. Several claims take turns.
+
+    With `copies`, a text weighs as much as all the rows that have it.
+    """
     claims = claims_of(results.job) or [Claim(1)]
-    ranks = [(-_worth(results, ids, c)).argsort(kind="stable").argsort() for c in claims]
+    weights = np.array([copies[each] if copies else 1 for each in ids])
+    worths = (weights * (_worth(results, ids, claim) + _LEAST_CHANCE) for claim in claims)
+    ranks = [(-each).argsort(kind="stable").argsort() for each in worths]
     return [ids[index] for index in np.min(ranks, axis=0).argsort(kind="stable")]
 
 
-def forecast(results: Results, store: Store, risk: float, bias: list[float]) -> Forecast:
-    """Return the cheapest split of the work. It counts what labels remove, and not what they teach.
+def usual_bias(store: Store) -> float:
+    """Return how many times the confidences probably understate the errors."""
+    return float(_BIAS_A_FAILURE ** sum(x.outcome == "failed" for x in store.audits.values()))
 
-    `bias` is, for each claim, how many times the confidences understate its errors.
-    """
-    ids, claims = ranked(results, results.eligible(store)), claims_of(results.job)
-    stops = np.unique(np.r_[0, np.geomspace(1, max(1, len(ids)), _STOPS)].round().astype(int))
-    found = results.job.answer_type.label_counts(results.given(store).values())
-    audits, shares, labels_in = list[list[int]](), [], results.job.answer_type.labels_in
-    for claim, factor in zip(claims, bias, strict=True):
-        worth = _worth(results, ids, claim)
-        answers = (labels_in(results.prediction(each).answer) for each in ids)
-        is_safe = np.array([claim.label in each for each in answers], bool)
-        errors = np.where(is_safe, 0, np.minimum(1, factor * worth))
-        shares.append(float(errors.mean()) if ids else 0.0)
-        audits.append([])
-        for n in stops:
-            have, share = (
-                found[claim.label or ""] + worth[:n].sum(),
-                errors[n:].sum() / max(1, len(ids) - n),
-            )
-            test = Sequential(claim, len(ids) - n, have, risk / len(claims), share)
-            audits[-1].append(test.draws_left(share))
-    texts = [len({*ids[:n]}) for n in stops]
-    best = int((np.max(audits, axis=0) + texts).argmin())
-    return Forecast(texts[best], int(np.max(audits, axis=0)[best]), shares)
+
+@dataclass(frozen=True)
+class Option:
+    """An audit of the best `size` rows."""
+
+    size: int
+    draws: int
+    others: int  # The texts that it leaves to be labelled.
+    shares_wrong: list[float]  # For each claim.
+
+    @property
+    def accepted(self) -> int:
+        return self.size - self.draws
+
+    @property
+    def labels(self) -> int:
+        """Return how many labels it takes until no row is left for review."""
+        return self.others + self.draws
+
+
+class Forecast:
+    """The options for a new audit of some unlabelled rows, going by their confidences."""
+
+    def __init__(
+        self, results: Results, store: Store, ids: list[str], kept: Collection[str] = ()
+    ) -> None:
+        """The `kept` rows are covered already, and so belong to any new audit."""
+        self._results, self._store, self._found = results, store, results.found(store)
+        most_confident_first = ranked(results, ids)[::-1]
+        self.rows = sorted(most_confident_first, key=lambda each: each not in kept)
+        self._least = sum(each in kept for each in ids)
+        self._unlabelled = len(results.unlabelled(store))
+        left = risk_left(store.audits.values(), results.plan["unrelated_audits"])
+        self._risk, self._bias = SEQUENTIAL_SHARE * left, usual_bias(store)
+        self._worths: dict[str | None, tuple[Array, Array]] = {}
+
+    @cached_property
+    def _texts_after(self) -> Array:
+        is_last = np.zeros(len(self.rows) + 1, int)
+        is_last[list({each: place for place, each in enumerate(self.rows)}.values())] = 1
+        return np.cumsum(is_last[::-1])[::-1]
+
+    def _chances(self, claim: Claim) -> tuple[Array, Array]:
+        """Return each row's worth, and its chance of being an error under the claim."""
+        if claim.label not in self._worths:
+            results, worth = self._results, _worth(self._results, self.rows, claim)
+            labels_in = results.job.answer_type.labels_in
+            is_safe = [claim.label in labels_in(results.prediction(x).answer) for x in self.rows]
+            if claim.label is None and self.rows:
+                worth = worth + (1 - worth) * (_FLOOR + _FLOOR_SHARE * worth.mean())
+            chances = worth if claim.label is None else np.minimum(1, RECALL_BIAS * worth)
+            self._worths[claim.label] = worth, np.where(is_safe, 0, chances)
+        return self._worths[claim.label]
+
+    def learning(self, more: int) -> float:
+        """Return the factor on the odds of an error that so many more labelled rows may bring."""
+        labelled = max(1, len({each.id for each in self._store.labels()}))
+        scale = _ROWS_A_LABEL * max(2, len(self._results.plan["shared"]["options"]))
+        return float(((1 + scale / (labelled + more)) / (1 + scale / labelled)) ** _LEARNING)
+
+    def options(
+        self,
+        claims: list[Claim] | None = None,
+        bias: list[float] | None = None,
+        pessimism: float = 1,
+        is_for_now: bool = False,
+        learns: bool = False,
+    ) -> list[Option]:
+        """Return the options, from the narrowest to that of all rows.
+
+        `bias` replaces the usual one for each claim. An option `is_for_now` if its promise must
+        hold before the other rows are labelled. With `learns`, those rows improve the classifier.
+        """
+        claims, total = claims or claims_of(self._results.job), len(self.rows)
+        span = total - self._least
+        left_out = np.r_[np.linspace(0, span, _SIZES), np.geomspace(1, max(1, span), _SIZES)]
+        options = []
+        for size in sorted({max(self._least, total - round(each)) for each in left_out}):
+            others, draws, shares = int(self._texts_after[size]), [], []
+            gain = self.learning(others) if learns else 1
+            for claim, factor in zip(claims, bias or [self._bias] * len(claims), strict=True):
+                worth, chances = self._chances(claim)
+                odds = factor * pessimism * gain * chances[:size]
+                errors = odds / np.maximum(1e-9, odds + 1 - chances[:size])
+                later = self._unlabelled - size if claim.label is None else worth[size:].sum()
+                found = self._found[claim.label] + (0 if is_for_now else later)
+                shares.append(float(errors.mean()) if size else 0.0)
+                test = Sequential(
+                    claim, size, found, self._risk / len(claims), shares[-1], mixture_for(claims)
+                )
+                draws.append(test.draws_left(shares[-1]))
+            # A text that is drawn is labelled in all its rows.
+            texts = int(self._texts_after[0]) - others
+            options.append(Option(size, max(draws) if max(draws) < texts else size, others, shares))
+        return options
+
+
+def cheapest(options: list[Option]) -> Option:
+    """Return the option that finishes with the fewest labels, and of those the widest."""
+    return min(reversed(options), key=lambda each: each.labels)

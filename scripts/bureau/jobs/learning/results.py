@@ -1,9 +1,10 @@
 """A run's prediction for each text, together with the rows and labels that it was made from."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from bureau.cascade.history import best_of, is_pending, learned_in
 from bureau.cascade.types import CAVEAT, Decision
 from bureau.files.records import Record, read_records
 from bureau.jobs.answer_types import Gold
+from bureau.jobs.certification.audit import random_order
 from bureau.jobs.certification.sample_bias import texts_differ
 from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import speller
@@ -94,6 +96,8 @@ class Results:
     predictions: dict[str, Prediction]  # By the text's id.
     # Gives the embeddings of some texts by their ids. A large file has too many to hold.
     vectors: Callable[[Collection[str]], Mapping[str, str]] = lambda _: {}
+    # For each training text, the prediction of a fit that leaves it out.
+    left_out: dict[str, Prediction] = field(default_factory=dict)
 
     def prediction(self, identifier: str | None) -> Prediction:
         return self.predictions.get(identifier or "", NO_PREDICTION)
@@ -102,6 +106,17 @@ class Results:
     def first_rows(self) -> dict[str, int]:
         """Return the index of each text's first row."""
         return {row["id"]: n for n, row in reversed(list(enumerate(self.rows))) if row["id"]}
+
+    @cached_property
+    def random_order(self) -> list[str]:
+        """Return the rows' texts in an order that is random, and the same in every run."""
+        counts = Counter(row["id"] for row in self.rows if row["id"])
+        return random_order(counts, self.job.question_key)
+
+    def random_sample(self, store: Store) -> list[str]:
+        """Return the start of the random order, as far as its rows are labelled or skipped."""
+        unlabelled = {*self.unlabelled(store)}
+        return list(takewhile(lambda each: each not in unlabelled, self.random_order))
 
     @cached_property
     def is_stopped(self) -> bool:
@@ -118,6 +133,13 @@ class Results:
             if row["id"] in settled.labels:
                 found[number] = settled.labels[row["id"]]
         return {number: spelt(gold) for number, gold in found.items()}
+
+    def found(self, store: Store) -> Counter[str | None]:
+        """Return how many labelled rows have each label. The key None counts them all."""
+        given = self.given(store)
+        found = Counter[str | None]({None: len(given)})
+        found.update(self.job.answer_type.label_counts(given.values()).elements())
+        return found
 
     def unlabelled(self, store: Store) -> list[str]:
         """Return the id of each row that nobody has labelled or skipped."""

@@ -1,182 +1,264 @@
-"""Labelling by a person: uncertain rows train the classifier, and then random ones audit it."""
+"""Labelling by a person: uncertain rows train the classifier, and random ones audit it.
 
-import secrets
-from dataclasses import dataclass, field
+The most confident rows are audited as soon as that is cheap. Further draws, or a later audit of a
+better fit, then widen the promise for as long as that costs fewer labels than it saves.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from bureau.files.records import Record
-from bureau.jobs.certification.audit import SEQUENTIAL_SHARE, Audit, risk_left
-from bureau.jobs.certification.certificate import Assessment, assessments, record_outcomes
-from bureau.jobs.certification.decide import Outcome, settle
+from bureau.jobs.certification.audit import Audit
+from bureau.jobs.certification.certificate import assessments, leading, record_outcomes
+from bureau.jobs.certification.decide import settle
+from bureau.jobs.certification.evidence import Assessment, Stage
 from bureau.jobs.certification.opening import open_sequential
 from bureau.jobs.certification.sequential import claims_of
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.forecast import Forecast, forecast, ranked
+from bureau.jobs.learning.batches import AUDIT, CONFLICT, Batch
+from bureau.jobs.learning.forecast import Forecast, Option, cheapest, ranked, usual_bias
+from bureau.jobs.learning.recheck import RECHECK, affected
 from bureau.jobs.learning.results import Results
 from bureau.jobs.learning.selection import select
+from bureau.jobs.learning.timing import early_audit, last_audit, stages_of
+from bureau.jobs.learning.widening import Prospect, Widening
 
-AUDIT, CONFLICT = "audit", "conflict"  # Ways of drawing a batch.
-_ONE_IN, _REACH = 8, 0.6  # One row in so many is spread over this share of the ranking.
-# By the number of labels. Confidences miss the errors of which the learner is sure, as uncertain
-# rows do not show those. Early ones are calibrated on much weaker fits, which makes up for most.
-_USUAL_BIAS = ((150, 1000), (1.1, 1.4))
+_ONE_IN, _REACH = 12, 0.6  # One row in so many is spread over this share of the ranking.
+_FIRST_SAMPLE = 90  # Half of a batch is random until so many rows are, for the first forecast.
 _CAUTION = 1.3  # An audit is given up only for a way that looks so much cheaper.
+_QUICK_GAIN = 0.3  # A promise is widened at once while each draw gains so many rows.
 _LEAST_BATCH = 10
-_LEAST_TO_JUDGE = 30  # Draws, before an audit is given up.
-_PRIOR_ERRORS = 2  # The weight of the confidences' own forecast against an audit's findings.
+# The draws before an audit is given up: if their errors exceed the claim's share, and otherwise.
+_LEAST_TO_JUDGE = (30, 130)
 _MOST_DELETED = 0.02  # A deleted row cannot be labelled, so its draw counts as an error.
 
 
-@dataclass(frozen=True)
-class Batch:
-    """The rows to label next. With none, and no need of a refit, the job is finished."""
+@dataclass
+class _Round:
+    results: Results
+    store: Store
+    size: int
+    annotator: str = ""
 
-    ids: list[str] = field(default_factory=list)
-    drawn: str = ""  # random, doubt, audit, review or conflict.
-    left: int | None = 0  # The rows probably still to label, with these. None if that is unknown.
-    needs_refit: bool = False
-    audit: str = ""
-    in_rounds: bool = True  # No promise is in force.
+    @cached_property
+    def _assessments(self) -> list[Assessment]:
+        found = assessments(self.results, self.store)
+        record_outcomes(self.store, found, claims_of(self.results.job))
+        return found
 
+    @cached_property
+    def _out(self) -> set[str]:
+        return self.store.rows_out(self.annotator)
 
-def default_size(store: Store) -> int:
-    """Return a batch's size. A job with few labels gains most from being fitted again."""
-    return min(100, max(30, len(store.settled.labels) // 50 * 10))
+    @cached_property
+    def _copies(self) -> Counter[str]:
+        return Counter(self.results.unlabelled(self.store))
 
+    @cached_property
+    def _has_promise(self) -> bool:
+        return any(each.certificate for each in self._assessments)
 
-def _risk_left(results: Results, store: Store) -> float:
-    return risk_left(store.audits.values(), results.plan["unrelated_audits"])
+    @cached_property
+    def _secured(self) -> tuple[Audit, Stage] | None:
+        found = [(x.audit, stage) for x in self._assessments if (stage := x.secured)]
+        return max(found, key=lambda each: each[1].rows, default=None)
 
+    @cached_property
+    def _kept(self) -> list[str]:
+        """Return the secured rows, in their audit's order. Labelling them would undo its work."""
+        rows = self._secured[0].order_of(self._secured[1].number) if self._secured else []
+        return [each for each in rows if each in self._copies]
 
-def _error_bias(results: Results, store: Store) -> list[float]:
-    """A failed audit's rows calibrate the next fit, so it calls for only a little more caution."""
-    failures = sum(each.outcome == "failed" for each in store.audits.values())
-    usual = float(np.interp(sum(not x.audit for x in store.labels()), *_USUAL_BIAS))
-    return [usual * _CAUTION**failures] * len(claims_of(results.job))
+    def _batch(self, ids: list[str], drawn: str, left: int | None, audit: str = "") -> Batch:
+        free = islice((each for each in dict.fromkeys(ids) if each not in self._out), self.size)
+        return Batch(list(free), drawn, left, audit=audit, in_rounds=not self._has_promise)
 
+    def _random_rows(self) -> list[str]:
+        """Return the next rows of the file's random sample. A frequent text comes early in it."""
+        rows = dict.fromkeys(self.results.random_order)
+        return [each for each in rows if each in self._copies and each not in self._out]
 
-def _forecast(results: Results, store: Store, bias: list[float] | None = None) -> Forecast:
-    risk = SEQUENTIAL_SHARE * _risk_left(results, store)
-    return forecast(results, store, risk, bias or _error_bias(results, store))
+    def _uncertain(self, ids: list[str], wanted: int, left: int) -> Batch:
+        """Return the most useful of these texts. A few others show how fast the errors thin out."""
+        results, size = self.results, min(self.size, wanted)
+        order = ranked(results, sorted({*ids} - self._out), self._copies)
+        order.sort(key=lambda each: results.prediction(each).is_eligible)
+        is_small = len(results.random_sample(self.store)) < _FIRST_SAMPLE
+        if not self._kept and not self._has_promise and (is_small or not results.job.strictest):
+            further = self._random_rows()[
+                : size // (2 if is_small and not results.job.recall else _ONE_IN)
+            ]
+        else:
+            steps = np.linspace(0, 1, size // _ONE_IN + 2)[1:-1] ** 2 * _REACH * len(order)
+            further = list(dict.fromkeys(order[n] for n in steps.astype(int))) if order else []
+        places = {each: n for n, each in enumerate(order) if each not in further}
+        vectors = None if results.job.recall else results.vectors(places)
+        chosen = [*select(places, size - len(further), places, vectors=vectors), *further]
+        return self._batch(chosen, "review" if self._has_promise else "doubt", left)
 
+    def _for_review(self) -> Batch:
+        results, job = self.results, self.results.job
+        wanted = ("review", "likely") if job.strictest else ("review",)
+        found = {x["id"] for x in settle(results, self.store).verdicts if x["status"] in wanted}
+        ids = [each for each in self._copies if each in found]
+        return replace(self._uncertain(ids, len(ids), len(ids)), drawn="review")
 
-def _uncertain(results: Results, ids: list[str], size: int, spread_over: list[str]) -> list[str]:
-    """Return the first rows. A few from further down show how fast the errors thin out."""
-    steps = np.linspace(0, 1, size // _ONE_IN + 2)[1:-1] if spread_over else np.array([])
-    further = {spread_over[n]: None for n in (steps**2 * _REACH * len(spread_over)).astype(int)}
-    places = {each: n for n, each in reversed(list(enumerate(ids))) if each not in further}
-    vectors = None if results.job.recall else results.vectors(places)
-    return [*select(places, size - len(further), places, vectors=vectors), *further]
+    @cached_property
+    def _widening(self) -> Widening | None:
+        """Return the latest sequential audit that is open to more draws."""
+        for found in self._assessments:
+            audit = self.store.audits[found.audit.id]
+            if audit.kind != "sequential" or audit.outcome in ("failed", "dropped"):
+                continue
+            deleted = len(audit.rows.keys() - self.results.first_rows.keys())
+            if found.secured or deleted <= _MOST_DELETED * len(audit.rows):
+                widening = Widening(self.results, self.store, found)
+                if found.secured or not self._is_hopeless(widening):
+                    return widening
+            elif audit.outcome:
+                continue
+            is_begun = any(each.audit == audit.id for each in self.store.history)
+            outcome = "failed" if is_begun else "dropped"
+            self.store.add({"event": "outcome", "audit": audit.id, "outcome": outcome})
+        return None
 
+    def _is_hopeless(self, widening: Widening) -> bool:
+        """Return whether more training and a new audit of the same rows would be much cheaper."""
+        found = widening.assessment
+        rows = [each for each in found.audit.order if each in self._copies]
+        is_answered = self._copies.keys().isdisjoint(identifier for identifier, _ in found.draws)
+        tests = found.audit.tests[found.stage]
+        is_near = all(
+            x.errors * test.rows <= x.drawn * x.claim.budget(test.rows, test.found)
+            for x in found.findings
+            for test in [tests[x.claim.label]]
+        )
+        if rows and (len(found.draws) < _LEAST_TO_JUDGE[is_near] or not is_answered):
+            return False
+        best = widening.best
+        bias = [max(1, each) * usual_bias(self.store) for each in best.surprise]
+        again = cheapest(Forecast(self.results, self.store, rows).options(bias=bias))
+        return (
+            best.accepted <= len(self._kept) or _CAUTION * again.labels < len(rows) - best.accepted
+        )
 
-def _for_review(results: Results, store: Store, outcome: Outcome, size: int) -> Batch:
-    wanted = ("review", "likely") if results.job.strictest else ("review",)
-    ids = {each["id"] for each in outcome.verdicts if each["status"] in wanted}
-    unlabelled = sorted({*results.unlabelled(store)})
-    chosen = ranked(results, [each for each in unlabelled if each in ids])
-    spread_over = [] if outcome.certificate else chosen + ranked(results, unlabelled)
-    batch = _uncertain(results, chosen, min(size, len(chosen)), spread_over)
-    return Batch(batch, "review", len(chosen), in_rounds=not outcome.certificate)
+    def _draws(self, widening: Widening, prospects: list[Prospect], goal: Prospect) -> Batch:
+        """Return draws towards the goal. Narrow stages come first, so that they are shown early."""
+        on_the_way = (x for x in prospects if x.stage < goal.stage and len(x.draws) >= self.size)
+        step = next(on_the_way, goal)
+        rows = widening.open_rows(step.stage)[: max(len(goal.draws), _LEAST_BATCH)]
+        left = len(self._copies) - widening.best.accepted
+        return self._batch(rows, AUDIT, max(left, len(goal.draws)), widening.assessment.audit.id)
 
-
-def _close(store: Store, audit: Audit) -> None:
-    is_begun = any(each.audit == audit.id for each in store.history)
-    store.add(
-        {"event": "outcome", "audit": audit.id, "outcome": "failed" if is_begun else "dropped"}
-    )
-
-
-def _auditing(results: Results, store: Store, assessment: Assessment, size: int) -> Batch | None:
-    """Return an audit's next draws, or None if more training and a new audit would be cheaper."""
-    audit, drawn, left, bias = assessment.audit, len(assessment.draws), 1, []
-    for finding, factor in zip(assessment.findings, _error_bias(results, store), strict=True):
-        test, wrong = audit.tests[finding.claim.label], finding.errors
-        surprise = (wrong + _PRIOR_ERRORS) / (test.expected * drawn + _PRIOR_ERRORS)
-        # Where the confidences foresaw next to no errors, no factor on them explains those seen.
-        now = max(test.expected * surprise, (wrong - 1) / max(drawn, 1))
-        left = max(left, test.draws_left(now, wrong, drawn, finding.claim))
-        bias.append(factor * now / max(test.expected, 1e-4))
-    unlabelled = {*results.unlabelled(store)}
-    open_ids = [each for each in dict.fromkeys(audit.order) if each in unlabelled]
-    is_answered = unlabelled.isdisjoint(identifier for identifier, _ in assessment.draws)
-    if not open_ids or (drawn >= _LEAST_TO_JUDGE and is_answered):
-        again = _forecast(results, store, bias)
-        if _CAUTION * (again.doubtful + again.audit) < left or left >= len(open_ids):
-            _close(store, audit)
+    def _urgent_draws(self) -> Batch | None:
+        """Return the draws of an audit that has secured nothing yet, or that gain much at once."""
+        if not (widening := self._widening):
             return None
-    ids = open_ids[: min(size, max(left, _LEAST_BATCH))]
-    return Batch(ids, AUDIT, min(left, len(open_ids)), audit=audit.id)
+        # With an overall accuracy, the narrow stages hold only once the other rows are labelled.
+        is_for_now = not self.results.job.overall or len(widening.assessment.stages) == 1
+        prospects = widening.prospects(is_for_now)
+        best = leading(self._assessments)
+        covered = best.certificate.covered.total() if best and best.certificate else 0
+        covered = covered if is_for_now else len(self._kept)
+        goal = max(prospects, key=lambda x: x.accepted - _QUICK_GAIN * len(x.draws))
+        if goal.draws and goal.accepted - covered >= _QUICK_GAIN * len(goal.draws):
+            return self._draws(widening, prospects, goal)
+        if not widening.assessment.secured and widening.best.draws:
+            return self._draws(widening, widening.prospects(), widening.best)
+        return None
 
+    def _open(self, forecast: Forecast, option: Option, thresholds: list[float]) -> Batch:
+        rows = [each for each in forecast.rows[: option.size] if each not in self._out]
+        if self.results.plan["training_key"] != self.store.training_key():
+            return Batch(left=option.labels, needs_refit=True)
+        if self._secured:
+            # Where a narrow stage was drawn further, what is left of the order is not yet random.
+            audit = self._secured[0]
+            answered = (audit.places[x.id] for x in self.store.labels() if x.audit == audit.id)
+            end = max(answered, default=0)
+            if gap := [each for each in self._kept if audit.places[each] < end]:
+                return self._batch(gap, AUDIT, option.labels, audit.id)
+        open_sequential(self.results, self.store, rows, thresholds, option.shares_wrong, self._kept)
+        return _Round(self.results, self.store, self.size, self.annotator).next_batch()
 
-def _training(results: Results, store: Store, outcome: Outcome, size: int) -> Batch:
-    ids = sorted({*results.unlabelled(store)})
-    is_fresh = results.plan["training_key"] == store.training_key()
-    if not ids:
-        return Batch(needs_refit=not is_fresh)
-    if not results.plan["scale"] or results.plan["learned"] != "answers":
-        return Batch(select(ids, size), "random", None)
-    if not claims_of(results.job):
-        batch = _for_review(results, store, outcome, size)
+    def _towards_a_promise(self) -> Batch:
+        """Return the next step of the cheaper way: with a new audit, or with the last one."""
+        results, widening, kept = self.results, self._widening, {*self._kept}
+        forecast = Forecast(results, self.store, results.eligible(self.store), kept)
+        new, others = last_audit(results, forecast), [i for i in self._copies if i not in kept]
+        if not kept and not widening and (early := early_audit(results, self.store, forecast)):
+            return self._open(forecast, *early)
+        accepted = max(len(self._kept), widening.best.accepted if widening else 0)
+        margin = (_CAUTION - 1) * new.draws + _LEAST_BATCH if kept else 0
+        if new.accepted > accepted + margin:
+            chosen = {*forecast.rows[: new.size]}
+            outside = [each for each in others if each not in chosen]
+            if len(outside) > _LEAST_BATCH or not all(
+                results.prediction(i).is_eligible for i in outside
+            ):
+                return self._uncertain(
+                    others, max(len(outside), _LEAST_BATCH), len(outside) + new.draws
+                )
+            return self._open(forecast, *stages_of(results, forecast))
+        if widening and widening.best.accepted > len(self._kept) + _QUICK_GAIN * len(
+            widening.best.draws
+        ):
+            chosen = {*widening.open_rows(widening.best.stage)}
+            left = len(others := [each for each in others if each not in chosen])
+            if not others:
+                return self._draws(widening, widening.prospects(), widening.best)
+            return self._uncertain(others, left, left + len(widening.best.draws))
+        return self._uncertain(others, len(others), len(others))
+
+    def _after_a_test_of_gold(self) -> Batch | None:
+        """Return the rows for review, unless rows that joined the file later are worth an audit."""
+        best = leading(self._assessments)
+        if not best or not best.certificate or best.audit.kind == "sequential":
+            return None
+        eligible = self.results.eligible(self.store)
+        if added := {*eligible} - best.audit.rows.keys():
+            cost = cheapest(Forecast(self.results, self.store, eligible).options())
+            if cost.labels < len(added):
+                return None
+        return self._for_review()
+
+    def _to_settle(self) -> Batch | None:
+        """Return the rows whose labels conflict, were dropped, or may belong to a new label."""
+        results, store = self.results, self.store
+        # A conflict that the person has skipped since is not asked about again.
+        conflicts = [i for i in store.settled.conflicts if store.standing(i)[-1].label]
+        for drawn, ids in ((CONFLICT, conflicts), ("review", list(store.orphans()))):
+            if ids := [i for i in ids if i in results.first_rows and i not in self._out]:
+                return replace(self._batch(ids, drawn, len(ids)), in_rounds=False)
+        ids = [each for each in affected(results, store) if each not in self._out]
+        return replace(self._batch(ids, RECHECK, len(ids)), in_rounds=False) if ids else None
+
+    def next_batch(self) -> Batch:
+        results = self.results
+        is_fresh = results.plan["training_key"] == self.store.training_key()
+        if batch := self._to_settle() or self._after_a_test_of_gold() or self._urgent_draws():
+            return batch
+        if not self._copies:
+            return Batch(needs_refit=not is_fresh)
+        if not self._kept and (not results.plan["scale"] or results.plan["learned"] != "answers"):
+            return self._batch(self._random_rows(), "random", None)
+        if claims_of(results.job):
+            return self._towards_a_promise()
+        batch = self._for_review()
         return batch if batch.ids or is_fresh else Batch(needs_refit=True)
-    doubted = [each for each in ids if not results.prediction(each).is_eligible]
-    cost = _forecast(results, store)
-    left = min(len(ids), len(doubted) + cost.doubtful + cost.audit)
-    if doubted or cost.doubtful > _LEAST_BATCH or left == len(ids):
-        wanted = left if left == len(ids) else len(doubted) + cost.doubtful
-        order = [*doubted, *ranked(results, ids)]
-        return Batch(
-            _uncertain(results, order, min(size, max(wanted, _LEAST_BATCH)), order), "doubt", left
-        )
-    if not is_fresh:
-        return Batch(left=left, needs_refit=True)
-    open_sequential(results, store, cost.shares_wrong)
-    return next_batch(results, store, size)
+
+    def review_audits(self) -> None:
+        _ = self._widening
 
 
-def review_audits(results: Results, store: Store, size: int = 1) -> Batch | None:
-    """Record each audit's outcome, and return the next draws of one that is worth going on with."""
-    record_outcomes(store, found := assessments(results, store), claims_of(results.job))
-    if not found or found[0].certificate:
-        return None
-    audit = store.audits[found[0].audit.id]
-    if audit.kind != "sequential" or audit.outcome not in ("", "passed"):
-        return None
-    if len(audit.rows.keys() - results.first_rows.keys()) <= _MOST_DELETED * len(audit.rows):
-        return _auditing(results, store, found[0], size)
-    if not audit.outcome:
-        _close(store, audit)
-    return None
+def review_audits(results: Results, store: Store) -> None:
+    """Record each audit's outcome, and close one that is not worth going on with."""
+    _Round(results, store, 1).review_audits()
 
 
-def next_batch(results: Results, store: Store, size: int) -> Batch:
+def next_batch(results: Results, store: Store, size: int, annotator: str = "") -> Batch:
     """Return the rows to label next. Audits are opened and closed in the store as they are due."""
-    outcome, conflicts = settle(results, store), store.settled.conflicts
-    # A conflict that the person has skipped since is not asked about again.
-    if undecided := [
-        i for i in conflicts if i in results.first_rows and store.standing(i)[-1].label
-    ]:
-        return Batch(undecided[:size], CONFLICT, len(undecided), in_rounds=False)
-    if certificate := outcome.certificate:
-        record_outcomes(
-            store, [outcome.assessment] if outcome.assessment else [], claims_of(results.job)
-        )
-        added = {*results.eligible(store)} - certificate.audit.rows.keys()
-        # Rows that joined the file later get a new audit, unless it is cheaper to label them all.
-        if not added or len(added) <= (cost := _forecast(results, store)).doubtful + cost.audit:
-            return _for_review(results, store, outcome, size)
-    return review_audits(results, store, size) or _training(results, store, outcome, size)
-
-
-def hand_out(batch: Batch, store: Store) -> str:
-    """Record that the batch was handed out, and return the name by which the store knows it."""
-    conflicts = {
-        i: [x.key for x in store.settled.conflicts[i]] for i in batch.ids if batch.drawn == CONFLICT
-    }
-    event: Record = {"event": "batch", "ids": batch.ids, "drawn": batch.drawn, "audit": batch.audit}
-    event |= {"in_rounds": batch.in_rounds, "conflicts": conflicts}
-    name, last = next(reversed(store.batches.items()), ("", {}))
-    if batch.ids and any(last.get(key) != value for key, value in event.items()):
-        # The letter keeps a spreadsheet from taking the name for a number.
-        store.add(event | {"batch": (name := f"b{secrets.token_hex(5)}")})
-    return name
+    return _Round(results, store, size, annotator).next_batch()

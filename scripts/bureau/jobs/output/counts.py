@@ -1,10 +1,12 @@
 """How many rows have each label, corrected for the errors that a random sample shows."""
 
-from math import hypot
+from dataclasses import dataclass, field
+from math import hypot, inf
 
 from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.decide import Outcome
+from bureau.jobs.certification.evidence import Assessment
 from bureau.jobs.certification.guarantee import lower_bound
 from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import some
@@ -16,31 +18,76 @@ _MOST_SHOWN = 8
 _TAIL = 0.025
 _LEAST_LABELLED, _LEAST_EXPECTED = 3, 8
 _LEAST_SHARE = 0.25  # Of the rows that a label should have, going by the labelled ones.
+_LEAST_RANDOM, _RANDOM_A_LABEL = 50, 5  # With fewer random rows, a correction is mostly noise.
+_MOST_TAKEN = 0.2  # Once more of an audit's rows were chosen for labelling, the rest are easier.
+_MOST_UNREACHED = 0.05
 
 
-def _sample(
-    results: Results, store: Store, outcome: Outcome, left_out: Pairs
-) -> tuple[Pairs, dict[str, Gold | None]]:
-    """Return random rows that were not trained on, and the answers of those that they stand for."""
-    plan, assessment, is_right = results.plan, outcome.assessment, results.job.answer_type.is_right
-    if assessment and assessment.audit.kind == "sequential":
-        frozen, draws = assessment.audit.rows, dict(assessment.draws)
-        pairs = [(frozen[identifier].answer, label) for identifier, label in draws.items()]
-        return pairs, {i: each.answer for i, each in frozen.items() if i not in draws}
+@dataclass(frozen=True)
+class _Sample:
+    """Random rows, each with an answer that was not trained on it, and the rest of the file."""
+
+    pairs: Pairs = field(default_factory=list)
+    reached: list[Gold | None] = field(default_factory=list)  # The answers that they stand for.
+    known: list[Gold | None] = field(default_factory=list)  # The labels that need no estimate.
+    unreached: list[Gold | None] = field(default_factory=list)  # The answers of all other rows.
+
+
+def _of_unlabelled(outcome: Outcome, pairs: Pairs, answers: dict[str, Gold | None]) -> _Sample:
+    rest = [each for each in outcome.verdicts if each["status"] != "given" and each["id"]]
+    return _Sample(
+        pairs,
+        [answers[each["id"]] for each in rest if each["id"] in answers],
+        [each["answer"] for each in outcome.verdicts if each["status"] == "given"],
+        [each["answer"] for each in rest if each["id"] not in answers],
+    )
+
+
+def _audited(outcome: Outcome, assessment: Assessment) -> _Sample:
+    audit, draws = assessment.audit, dict(assessment.draws)
+    rows = {i: x.answer for i, x in audit.rows.items() if audit.stage_of[i] <= assessment.stage}
+    pairs = [(rows.pop(identifier), label) for identifier, label in draws.items()]
+    sample = _of_unlabelled(outcome, pairs, rows)
+    is_whole = len(sample.reached) >= (1 - _MOST_TAKEN) * len(rows)
+    return sample if is_whole else _of_unlabelled(outcome, [], {})
+
+
+def _of_gold(results: Results, store: Store, outcome: Outcome) -> _Sample:
+    job, plan, nothing = results.job, results.plan, _of_unlabelled(outcome, [], {})
     # Corrections take the uncertain rows away, so that the rest are no longer like the sample.
     if store.settled.labels.keys() & results.first_rows.keys() or not plan["is_whole"]:
-        return [], {}
-    is_unproven = results.job.gold and not outcome.certificate
+        return nothing
+    is_unproven = job.gold and not outcome.certificate
     if not plan["is_random"] or (
         is_unproven and results.is_unlike_gold(results.with_role("", "added"))
     ):
-        return [], {}
+        return nothing
     given, ids = results.given(store), [row["id"] or "" for row in results.rows]
     pairs = [
         (results.prediction(ids[n]).answer, given.get(n)) for n in results.with_role("certifies")
     ]
-    pairs = [(a, a if gold and is_right(a, gold) else gold) for a, gold in pairs or left_out]
-    return pairs, {ids[n]: results.prediction(ids[n]).answer for n in results.with_role("")}
+    if not pairs and (job.gold or job.sample) and not plan["in_rounds"]:
+        left_out = [n for n in results.with_role("fits") if ids[n] in results.left_out]
+        pairs = [(results.left_out[ids[n]].answer, results.gold[n]) for n in left_out]
+    pairs = [(a, a if g and job.answer_type.is_right(a, g) else g) for a, g in pairs]
+    answers = {ids[n]: results.prediction(ids[n]).answer for n in results.with_role("")}
+    return _of_unlabelled(outcome, pairs, answers)
+
+
+def _of_rounds(results: Results, store: Store) -> _Sample | None:
+    """Return the random rows of `bureau label`. They stand for all others, labelled or not."""
+    drawn = results.random_sample(store) if results.plan["in_rounds"] else []
+    least = max(_LEAST_RANDOM, _RANDOM_A_LABEL * len(results.plan["shared"]["options"]))
+    if len(drawn) < least or not results.left_out or not results.plan["is_whole"]:
+        return None
+
+    def answer(identifier: str) -> Gold | None:
+        return (results.left_out.get(identifier) or results.prediction(identifier)).answer
+
+    labels = {results.rows[number]["id"]: gold for number, gold in results.given(store).items()}
+    others = [*results.random_order[len(drawn) :], *(i for i in drawn if i not in labels)]
+    pairs = [(answer(each), labels.get(each)) for each in drawn]
+    return _Sample(pairs, list(map(answer, others)), [labels[i] for i in drawn if i in labels])
 
 
 def _scaled(marks: list[bool | None], rows: int, guess: float) -> tuple[float, ...]:
@@ -51,38 +98,66 @@ def _scaled(marks: list[bool | None], rows: int, guess: float) -> tuple[float, .
     return rows * share, rows * (share - low), rows * (high - share)
 
 
-def count_labels(results: Results, store: Store, outcome: Outcome, left_out: Pairs) -> list[Record]:
-    """`left_out` are random training rows, each predicted without its label, if there are such."""
-    if not (kind := results.job.answer_type).has_options:
-        return []
-    pairs, answers = _sample(results, store, outcome, left_out)
-    rest = [each for each in outcome.verdicts if each["status"] != "given" and each["id"]]
-    reached = [answers[each["id"]] for each in rest if each["id"] in answers]
+def _counts(results: Results, outcome: Outcome, sample: _Sample) -> list[Record]:
+    kind, pairs = results.job.answer_type, sample.pairs
+    rest = [x["answer"] for x in outcome.verdicts if x["status"] != "given" and x["id"]]
     given = kind.label_counts(x["answer"] for x in outcome.verdicts if x["status"] == "given")
-    unknown = kind.label_counts(each["answer"] for each in rest if each["id"] not in answers)
-    sampled, answered = kind.label_counts(reached), kind.label_counts(x["answer"] for x in rest)
+    tallies = (rest, sample.reached, sample.known, sample.unreached)
+    answered, sampled, known, unknown = map(kind.label_counts, tallies)
     held = [(kind.labels_in(a), None if g is None else kind.labels_in(g)) for a, g in pairs]
     accuracy = sum(answer == gold for answer, gold in pairs) / max(1, len(pairs))
     counts = []
     for label in dict.fromkeys([*results.plan["shared"]["options"], *given]):
-        count = dict.fromkeys(COLUMNS) | {
-            "label": label,
-            "answered": given[label] + answered[label],
-        }
+        count: Record = dict.fromkeys(COLUMNS)
+        count |= {"label": label, "answered": given[label] + answered[label]}
         if pairs or not rest:
             marks = [(label in a, None if g is None else label in g) for a, g in held]
             found = _scaled([g for a, g in marks if a], sampled[label], accuracy)
-            missed = _scaled([g for a, g in marks if not a], len(reached) - sampled[label], 0)
-            known = given[label] + found[0] + missed[0]
+            missed = _scaled(
+                [g for a, g in marks if not a], len(sample.reached) - sampled[label], 0
+            )
+            middle = known[label] + found[0] + missed[0]
             below, above = map(hypot, found[1:], missed[1:])
             # Nothing shows what the rows outside the sample's reach hold.
-            count["estimate"], count["ci_low"] = round(known + unknown[label]), int(known - below)
-            count["ci_high"] = int(known + above + len(rest) - len(reached) + 0.999)
+            figures = {
+                "estimate": round(middle + unknown[label]),
+                "ci_low": int(middle - below),
+                "ci_high": int(middle + above + len(sample.unreached) + 0.999),
+            }
+            for key, figure in figures.items():
+                count[key] = min(max(figure, given[label]), given[label] + len(rest))
             if any(a for a, _ in marks) and found[0] + missed[0]:
                 count["precision"] = round(found[0] / max(1, sampled[label]), 3)
                 count["recall"] = round(found[0] / (found[0] + missed[0]), 3)
         counts.append(count)
     return sorted(counts, key=lambda count: -count["answered"])
+
+
+def _width(counts: list[Record]) -> float:
+    return sum(inf if x["estimate"] is None else x["ci_high"] - x["ci_low"] for x in counts)
+
+
+def count_labels(results: Results, store: Store, outcome: Outcome) -> tuple[list[Record], int]:
+    """Return each label's counts, and how many rows no random sample stands for."""
+    if not results.job.answer_type.has_options:
+        return [], 0
+    if outcome.assessment and outcome.assessment.audit.kind == "sequential":
+        first = _audited(outcome, outcome.assessment)
+    else:
+        first = _of_gold(results, store, outcome)
+    first = first if first.pairs else _of_unlabelled(outcome, [], {})
+    samples = filter(None, (first, _of_rounds(results, store)))
+    found = [(_counts(results, outcome, each), len(each.unreached)) for each in samples]
+    return min(found, key=lambda each: _width(each[0]))
+
+
+def undercount_lines(results: Results, store: Store, unreached: int) -> list[str]:
+    if unreached <= _MOST_UNREACHED * len(results.rows) or not results.given(store):
+        return []
+    return [
+        f"No random sample corrects the counts of {unreached:,} rows, so rare labels are probably "
+        "undercounted: a classifier favours the common ones."
+    ]
 
 
 def count_lines(counts: list[Record]) -> list[str]:

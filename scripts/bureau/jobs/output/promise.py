@@ -6,12 +6,13 @@ from pathlib import Path
 
 from bureau.files.records import Record
 from bureau.jobs.certification.audit import RISK
-from bureau.jobs.certification.certificate import Assessment, Finding
 from bureau.jobs.certification.decide import STATUSES, Outcome
+from bureau.jobs.certification.evidence import Assessment, Finding
 from bureau.jobs.certification.sequential import Claim, claims_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 from bureau.jobs.learning.rounds import next_batch
+from bureau.jobs.output.outlook import forecast_lines, screening_lines
 
 _DRAW = "`bureau sample` draws rows to label, for --gold."
 _RANDOM = "the labelled rows are a random sample of the file"
@@ -28,7 +29,12 @@ def _percent(share: float) -> str:
 
 def _claimed(claim: Claim) -> str:
     if claim.label is None:
-        return f"at least {100 * claim.share:g}% of the accepted rows are right"
+        shares = {"accepted rows": claim.share, "accepted and given rows together": claim.overall}
+        return " and ".join(
+            f"at least {100 * share:g}% of the {rows} are right"
+            for rows, share in shares.items()
+            if share
+        )
     missed = f"{round(100 - 100 * claim.share, 4):g}%"
     return f"at most {missed} of the rows that truly have {claim.label!r} are accepted without it"
 
@@ -61,7 +67,10 @@ def _promised(results: Results, outcome: Outcome, assessment: Assessment) -> lis
             f"The promise covers rows with a confidence of {outcome.certificate.threshold} or more."
         )
     open_rows = (x for x in outcome.verdicts if x["eligible"] and x["status"] != "accepted")
-    if later := sum(each["id"] not in frozen for each in open_rows):
+    others = sum(each["status"] == "review" for each in outcome.verdicts)
+    if assessment.audit.is_partial and others:
+        lines.append(f"It covers the most confident rows, and not the {others:,} left for review.")
+    elif later := sum(each["id"] not in frozen for each in open_rows):
         lines.append(
             f"It does not cover {later:,} rows that were not in the audit, as those added since."
         )
@@ -72,6 +81,8 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
     """Return why nothing is promised."""
     job, plan, assessment, basis = results.job, results.plan, outcome.assessment, outcome.basis
     target = f"{100 * job.strictest:g}%"
+    if plan["is_whole"] and all(x["status"] == "given" for x in outcome.verdicts if x["id"]):
+        return "every row is labelled, so no promise is needed."
     if not job.strictest:
         return "no --target was set." if store.labels() else f"no rows are labelled yet. {_DRAW}"
     if not plan["is_whole"]:
@@ -86,12 +97,17 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
             "the labelled rows differ from the others in their texts or their predictions, so they "
             f"are no random sample of the file. {_DRAW}"
         )
+    if assessment and (secured := assessment.secured):
+        return (
+            f"the audit allows {secured.rows:,} rows to be accepted at {target} overall, once the "
+            "other rows are labelled."
+        )
     if assessment and assessment.failure in _FAILURES:
         return f"the promise is withdrawn, as {_FAILURES[assessment.failure]}."
     if results.is_stopped and basis == "not shown":
         return "too few of the test rows are finished."
     if assessment and assessment.audit.kind != "sequential":
-        is_ours = assessment.audit.claims == claims_of(job)
+        is_ours = assessment.audit.makes(claims_of(job))
         test = "the test failed: the labelled rows do" if is_ours else "an earlier test does"
         return f"{test} not show {target} ({_evidence(assessment)})."
     if assessment and assessment.draws:
@@ -125,11 +141,13 @@ def promise_lines(
 
 
 def advice(results: Results, store: Store, outcome: Outcome) -> list[str]:
-    """Return what the labels do show, and how many more a promise would take."""
+    """Return what the labels do show, and what more of them would bring."""
     job, plan, assessment, lines = results.job, results.plan, outcome.assessment, []
-    if results.is_stopped or not plan["is_whole"] or outcome.certificate:
+    if results.is_stopped or not plan["is_whole"]:
         return []
     if not job.answer_type.takes_labels or not (job.strictest or plan["in_rounds"]):
+        return []
+    if outcome.certificate and outcome.certificate.audit.kind != "sequential":
         return []
     if job.target and assessment and outcome.basis == assessment.failure == "not shown":
         shown = assessment.findings[0].shown
@@ -138,13 +156,11 @@ def advice(results: Results, store: Store, outcome: Outcome) -> list[str]:
         if assessment.audit.outcome == "failed":
             lines[-1] += " Another try with --gold or a lower --target gets a stricter test."
     # On a copy of the store, as if the person began now.
-    left = next_batch(results, Store(job, store.events), 1).left
-    command = f"`bureau label {shlex.quote(Path(job.output).name)}`"
-    if left is None:
-        lines.append(f"{command} asks you for the labels that are needed.")
-    elif left:
-        goal = "reach a promise" if job.strictest else "leave no row for review"
-        lines.append(f"{command} would {goal} in about {left:,} more labels.")
+    batch = next_batch(results, Store(job, store.events), 1)
+    lines += screening_lines(results, store) + forecast_lines(results, store, outcome, batch)
+    command = f"bureau label {shlex.quote(Path(job.output).name)}"
+    if batch.left != 0:
+        lines.append(f"`{command}` asks you for the next labels.")
     return lines
 
 
@@ -154,6 +170,7 @@ def promise_record(results: Results, store: Store, outcome: Outcome) -> Record:
     return {
         "promised": outcome.certificate is not None,
         "target": job.target or None,
+        "overall": job.overall or None,
         "recall": job.recall,
         "confidence": 1 - RISK,
         **{status: statuses[status] for status in STATUSES},

@@ -1,12 +1,16 @@
 """What a job did, and what it promises, in a few lines."""
 
+import shlex
 from collections import Counter
+from pathlib import Path
 
 from bureau.files.records import Record
 from bureau.jobs.certification.decide import STATUSES, Outcome
+from bureau.jobs.labels.agreement import agreement_lines
 from bureau.jobs.labels.store import Label, Store
 from bureau.jobs.labels.warnings import some
 from bureau.jobs.learning import teaching
+from bureau.jobs.learning.recheck import disputed
 from bureau.jobs.learning.results import Results
 from bureau.jobs.names import LEARNED
 from bureau.jobs.output.promise import promise_lines
@@ -30,7 +34,8 @@ def _tiers(plan: Plan, models: dict[str, str]) -> list[str]:
 
 
 def _told(label: Label) -> str:
-    return f"{label.label!r} ({label.source.rpartition('/')[2] or 'the browser'})"
+    source = label.annotator or label.source.rpartition("/")[2] or "the browser"
+    return f"{label.label!r} ({source})"
 
 
 def _label_lines(results: Results, store: Store) -> list[str]:
@@ -54,7 +59,15 @@ def _label_lines(results: Results, store: Store) -> list[str]:
             f"Warning: {len(listed):,} rows have labels that conflict, and stay for review until "
             f"you decide in `bureau label` or correct them: {some(listed, _MOST_CONFLICTS)}."
         )
-    return lines
+    if changes := store.renaming.lines():
+        lines.append(f"Changes to the labels: {some(changes)}.")
+    if doubted := len(disputed(results, store)):
+        command = f"bureau label {shlex.quote(Path(results.job.output).name)} --recheck"
+        lines.append(
+            f"The classifier strongly disputes the labels of {doubted:,} rows; "
+            f"`{command}` shows them."
+        )
+    return lines + agreement_lines(store)
 
 
 def summarise(
@@ -89,7 +102,7 @@ def summarise(
     return {
         **{status: statuses[status] for status in STATUSES},
         **{f"{status}_by": dict(counts) for status, counts in tiers.items()},
-        "promised": job.target if job.target and certificate else None,
+        "promised": (job.target or job.overall or None) if certificate else None,
         "has_few_labels": plan["learned"] != "answers" and not plan["in_rounds"],
         "lines": lines + promise_lines(results, store, outcome, is_withheld),
         "acceptance": {

@@ -44,6 +44,7 @@ def _next_command(settings: Record) -> str:
     flags = {
         "--gold": settings.get("sample") or ",".join(settings.get("gold", [])),
         "--target": settings.get("target"),
+        "--overall": settings.get("overall"),
     }
     words = [str(word) for flag in flags.items() if flag[1] for word in flag]
     words += [w for k, v in settings.get("recall", {}).items() for w in ("--recall", f"{k}={v}")]

@@ -8,8 +8,10 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.decide import Outcome, Verdict, settle
 from bureau.jobs.labels.importers.batches import options_of
 from bureau.jobs.labels.store import Store
+from bureau.jobs.learning.batches import AUDIT, CONFLICT, Batch
+from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
-from bureau.jobs.learning.rounds import AUDIT, CONFLICT, Batch
+from bureau.jobs.output.outlook import forecast_lines, screening_lines
 from bureau.jobs.output.promise import promise_lines
 from bureau.report.page.assembly import page
 from bureau.report.page.packing import pack
@@ -22,6 +24,7 @@ _PURPOSES = {
     AUDIT: "These rows are drawn at random to audit the job, so its answers are hidden. "
     "One that you skip counts against the promise.",
     CONFLICT: "These rows have labels that conflict. The label that you give decides.",
+    RECHECK: "These rows are labelled, and worth a second look. Give the same label, or another.",
     "review": "These rows are left for review.",
 }
 
@@ -34,7 +37,10 @@ def _story(results: Results, store: Store, text: str, verdict: Verdict) -> list[
     blocks += [["line", "Condition", condition] for condition in job.where]
     for each in store.settled.conflicts.get(verdict["id"] or "", []):
         blocks.append(
-            value_block(f"Label from {Path(each.source).name or 'the browser'}", each.label)
+            value_block(
+                f"Label from {each.annotator or Path(each.source).name or 'the browser'}",
+                each.label,
+            )
         )
     if verdict["confidence"] is not None and (shares := results.prediction(verdict["id"]).shares):
         blocks.append(shares_block("The likeliest labels", shares))
@@ -49,12 +55,13 @@ def _section(
     if batch.ids:
         section.headlines["in this batch"] = Cell(f"{len(batch.ids):,}", link(batch="next"))
         section.headlines["probably left"] = Cell(f"{batch.left:,}" if batch.left else "?")
-        section.notes = [_PURPOSES[batch.drawn]]
+        section.notes = [_PURPOSES[batch.drawn], *forecast_lines(results, store, outcome, batch)]
     elif is_waiting:
         section.verdict = "The job is running on your labels. This page goes on by itself."
     else:
         section.verdict, *section.notes = promise_lines(results, store, outcome)
         section.notes.append("Nothing is left to ask, and the output is written. Ctrl-C stops.")
+    section.notes += screening_lines(results, store)
     return section
 
 
@@ -96,7 +103,7 @@ def render_labelling(
         "fields": job.field_types,
         "lists": job.lists,
         "open": {n: [row.task, row.answer] for n, row in enumerate(packed.rows) if row.task},
-        "labels": list(_own_labels(store).items()),
+        "labels": [each for each in _own_labels(store).items() if each[0] not in batch.ids],
     }
     section = _section(results, store, outcome, batch, is_waiting)
     if fault:

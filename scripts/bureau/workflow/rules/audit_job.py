@@ -1,6 +1,6 @@
 """Test a job's held-out rows, and copy the label store as it then is, for the output to rest on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,8 @@ from bureau.files.sheets.formats import content_digest
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.certification.opening import run_audits
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.results import Results, read_shards, results_of
-from bureau.jobs.names import LEARNED_STEP
+from bureau.jobs.learning.results import Results, predictions_of, read_shards, results_of
+from bureau.jobs.names import LEARNED, LEARNED_STEP
 from bureau.jobs.parsed import PARSED, handed_over, read_input
 from bureau.jobs.rows import text_column
 from bureau.jobs.spec import Job
@@ -24,14 +24,24 @@ def _vectors(replies: list[Path], ids: Collection[str]) -> dict[str, str]:
 
 
 def load_results(
-    job: Job, rows: Path, given: Path, tuning: Path, decisions: list[Path]
+    job: Job,
+    rows: Path,
+    given: Path,
+    tuning: Path,
+    decisions: list[Path],
+    fitted: Sequence[Path] = (),
 ) -> tuple[Results, Sheet]:
+    """`fitted` has the learner's decisions on its training rows, each left out of the fit."""
     plan = read_record(tuning)
     sheet = handed_over(rows.with_name(PARSED), job, plan["content"]) or read_input(job)
     if content_digest(Path(job.input)) != plan["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     texts, shards = text_column(sheet, job.texts), read_shards(decisions)
     results = results_of(job, plan, read_records(rows), texts, read_records(given), shards)
+    # They stand for the job's answers only if no language model gave any.
+    used = {each.model for each in results.predictions.values()}
+    if plan["learned"] == "answers" and used <= {LEARNED}:
+        results = replace(results, left_out=predictions_of(job, plan, read_records(*fitted)))
     # `bureau verify` gives links to these files, and the embeddings lie beside the real ones.
     beside = [tuning, *(path for path in decisions if path.parts[-3] == LEARNED_STEP)]
     replies = [path.resolve().with_name("replies.jsonl") for path in beside]

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from bureau.cascade.types import LEARNED
 from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, copy_whole, read_records, write_records
 from bureau.files.sheets.formats import content_digest, write_answered
@@ -10,9 +9,14 @@ from bureau.files.sheets.sheet import Sheet
 from bureau.files.tables import write_table
 from bureau.jobs.certification.decide import Verdict, settle
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.results import Results
 from bureau.jobs.names import IN_MODULE, copy_name
-from bureau.jobs.output.counts import COLUMNS, Pairs, count_labels, count_lines, missed_labels
+from bureau.jobs.output.counts import (
+    COLUMNS,
+    count_labels,
+    count_lines,
+    missed_labels,
+    undercount_lines,
+)
 from bureau.jobs.output.promise import advice, promise_record
 from bureau.jobs.output.summary import summarise
 from bureau.jobs.output.written import keep_if_edited, read_written
@@ -40,17 +44,6 @@ def _write(job: Job, sheet: Sheet, added: int, verdicts: list[Verdict]) -> list[
     return [first, *notes]
 
 
-def _left_out(results: Results, fitted: list[Path]) -> Pairs:
-    """Return the training rows of a random sample, if the learner gave all answers."""
-    job, used = results.job, {each.model for each in results.predictions.values()}
-    is_learned = results.plan["learned"] == "answers" and used <= {LEARNED}
-    if not (job.gold or job.sample) or not is_learned or results.plan["in_rounds"]:
-        return []
-    answers = {each["id"]: job.answer_type.answer(each) for each in read_records(*fitted)}
-    rows = [(number, results.rows[number]["id"]) for number in results.with_role("fits")]
-    return [(answers[each], results.gold[number]) for number, each in rows if each in answers]
-
-
 def run(
     settings: Record,
     rows: Path,
@@ -65,14 +58,16 @@ def run(
 ) -> UsersFiles:
     """`events` is the copy of the store, and `tables` are the counts and the promise."""
     job = Job(**settings["job"])
-    results, sheet = load_results(job, rows, given, tuning, decisions)
+    results, sheet = load_results(job, rows, given, tuning, decisions, fitted)
     store = Store(job, read_records(events))
     outcome = settle(results, store, unreadable_rows(sheet, job.texts))
     is_withheld = any(each["event"] == "withheld" for each in store.events[-1:])
     found = summarise(results, store, outcome, settings["steps"], is_withheld)
-    found["counts"] = counts = count_labels(results, store, outcome, _left_out(results, fitted))
+    counts, unreached = count_labels(results, store, outcome)
+    found["counts"] = counts
     found["lines"] += missed_labels(results, outcome) + advice(results, store, outcome)
-    found["lines"] += count_lines(counts) + header_notes(sheet, job.texts)
+    found["lines"] += count_lines(counts) + undercount_lines(results, store, unreached)
+    found["lines"] += header_notes(sheet, job.texts)
     del sheet.rows[len(outcome.verdicts) :]
     cells = map(list, zip(*map(job.answer_type.cells, outcome.verdicts), strict=True))
     columns = list(map(sheet.add_column, job.answer_type.columns(), cells))

@@ -20,7 +20,7 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     from bureau.models.engines.embedder.store import is_stored, suits_int8
 
     name, source = job["embedder"], settings["embedders"][job["embedder"]]
-    if (job.get("is_large") or name == LARGE_EMBEDDER) and suits_int8(source):
+    if suits_int8(source):
         source = {"precision": "int8"} | source
         is_slow = compiling.suits_processor() and compiling.lacks_compiler()
         if is_slow and job["characters"] > _MINUTES_OF_CHARACTERS:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from bureau.jobs.labels.importers.files import source_name
 from bureau.jobs.labels.importers.sample import LABEL, TASK
 from bureau.jobs.labels.store import Label, Origin, Store
 from bureau.jobs.labels.warnings import letters_of, looks_joined, near_label, some
+from bureau.jobs.learning.batches import SHARED
 from bureau.jobs.learning.results import Results
 from bureau.jobs.rows import DEFAULT_TEXT, text_keys
 from bureau.jobs.spec import Job
@@ -25,14 +27,26 @@ BATCH = "bureau_batch"  # The column by which a job knows its own batches.
 def options_of(results: Results, store: Store) -> list[str]:
     """Return the job's options, with the labels that were added since its last run."""
     later = results.job.answer_type.label_counts(results.given(store).values())
-    return list(dict.fromkeys([*results.plan["shared"]["options"], *sorted(later)]))
+    return store.renaming.labels([*results.plan["shared"]["options"], *sorted(later)])
 
 
-def read_typed(job: Job, cells: list[object], options: list[str], conventions: list[str]) -> Gold:
+def read_typed(
+    store: Store, cells: list[object], options: list[str], conventions: list[str]
+) -> Gold:
     """Return a typed label. A new one joins `options`, but needs a + if it is near a known one."""
-    if not (kind := job.answer_type).has_named_labels:
+    if not (kind := store.job.answer_type).has_named_labels:
         return kind.read_label(cells, conventions)
-    return kind.holding([_option_meant(job, text, options) for text in kind.typed_labels(cells[0])])
+    names, renaming = [], store.renaming
+    for text in kind.typed_labels(cells[0]):
+        # A batch may have been exported before the label set was edited.
+        former = known_label(text.removeprefix(NEW), [*renaming.names, *renaming.dropped])
+        if not former or known_label(text, options):
+            names.append(_option_meant(store.job, text, options))
+        elif text.startswith(NEW):
+            raise BureauError(f"{former!r} was renamed or dropped; choose another name")
+        else:
+            names.append(former)
+    return renaming.answer(kind, kind.holding(names))
 
 
 def _option_meant(job: Job, text: str, options: list[str]) -> str:
@@ -69,9 +83,17 @@ def _blank_columns(job: Job, sheet: Sheet) -> list[str]:
 
 
 def batch_sheet(
-    results: Results, sheet: Sheet, ids: list[str], options: list[str], name_of_batch: str = ""
+    results: Results,
+    sheet: Sheet,
+    ids: list[str],
+    options: list[str],
+    name_of_batch: str = "",
+    earlier: Mapping[str, Gold] | None = None,
 ) -> Sheet:
-    """Return the rows to label. The job's answers are left out, as they could sway an audit."""
+    """Return the rows to label. The job's answers are left out, as they could sway an audit.
+
+    Rows that are to be checked again come with their `earlier` labels filled in.
+    """
     rows = [results.first_rows[each] for each in ids]
     batch = replace(sheet, columns=list(sheet.columns), rows=[list(sheet.rows[n]) for n in rows])
     batch.places, batch.choices = [sheet.places[n] for n in rows], {}
@@ -80,8 +102,9 @@ def batch_sheet(
         if not batch.matching(name):
             batch.add_column(name, [None] * len(ids))
         batch.choices[column := batch.matching(name)[0]] = options if name == label else []
-        for row in batch.rows:  # A copy of the row's text may have a label there.
-            row[column] = None
+        # A copy of the row's text may have a label there.
+        for row, identifier in zip(batch.rows, ids, strict=True):
+            row[column] = (earlier or {}).get(identifier) if name == label else None
     batch.add_column(TASK, list(ids))
     batch.add_column(BATCH, [name_of_batch] * len(ids))
     return batch
@@ -125,7 +148,7 @@ def _texts(results: Results, sheet: Sheet, batch: Sheet) -> list[tuple[str, str]
 
 
 def _read_labels(
-    results: Results, sheet: Sheet, batch: Sheet, texts: list[str], options: list[str]
+    results: Results, store: Store, sheet: Sheet, batch: Sheet, texts: list[str], options: list[str]
 ) -> dict[int, Gold | None]:
     """Return each filled row's label, or None if it was skipped."""
     job, kind = results.job, results.job.answer_type
@@ -145,7 +168,7 @@ def _read_labels(
                     cells = [None] * len(job.fields)
                 elif not is_blank(cell):
                     cells = [cell]
-                found[row] = read_typed(job, cells, options, marks)
+                found[row] = read_typed(store, cells, options, marks)
     if not found:
         wanted = ", ".join(map(repr, fields or [label]))
         raise BureauError(f"{batch.source}: no row has a label in {wanted}; {SKIP} skips a row")
@@ -159,11 +182,16 @@ def annotation(
     label: Gold | None,
     origin: Origin,
     batch: Record,
+    annotator: str = "",
 ) -> Label:
     """Return a person's label for a row, which `batch` handed out unless that is empty."""
+    annotator = annotator or batch.get("annotator", "")
+    if is_shared := identifier in batch.get("shared", []):
+        batch = {"drawn": SHARED, "in_rounds": batch["in_rounds"]}
     drawn, prediction = batch.get("drawn", "chosen"), results.prediction(identifier)
     # A person picks out the rows that look wrong, so the predictions for those measure nothing.
-    is_measured = batch and prediction.score is not None and results.plan["learned"] == "answers"
+    has_score = prediction.score is not None and results.plan["learned"] == "answers"
+    is_measured = batch and has_score and not is_shared
     number = results.first_rows.get(identifier)
     return Label(
         identifier,
@@ -172,6 +200,7 @@ def annotation(
         origin,
         replaces=batch.get("conflicts", {}).get(identifier, []) if label is not None else [],
         columns=results.job.texts,
+        annotator=annotator,
         drawn=drawn,
         audit=batch.get("audit", ""),
         predicted={"answer": prediction.answer, "merit": prediction.score} if is_measured else None,
@@ -184,7 +213,9 @@ def latest_batch(store: Store, identifier: str) -> Record:
     return next((x for x in reversed(store.batches.values()) if identifier in x["ids"]), {})
 
 
-def import_batch(results: Results, store: Store, sheet: Sheet, batch: Sheet) -> list[str]:
+def import_batch(
+    results: Results, store: Store, sheet: Sheet, batch: Sheet, annotator: str = ""
+) -> list[str]:
     """Add a batch's labels to the store, and return what to tell the user about them."""
     names, source = _cells(batch, BATCH), source_name(store, batch.source)
     for row, name in enumerate(names):
@@ -194,7 +225,7 @@ def import_batch(results: Results, store: Store, sheet: Sheet, batch: Sheet) -> 
             )
     options, rows = options_of(results, store), _texts(results, sheet, batch)
     known, ids = len(options), [identifier for identifier, _ in rows]
-    filled = _read_labels(results, sheet, batch, [text for _, text in rows], options)
+    filled = _read_labels(results, store, sheet, batch, [text for _, text in rows], options)
     # Rows before the last filled one were passed over. Those after it were never looked at.
     order = store.batches.get(names[0], latest_batch(store, ids[0]))
     handed = order.get("ids", []) if {*ids} <= {*order.get("ids", [])} else []
@@ -202,13 +233,15 @@ def import_batch(results: Results, store: Store, sheet: Sheet, batch: Sheet) -> 
     blank = {*ids[: max(filled)], *({*handed[:last]} - {*ids})} - {ids[row] for row in filled}
     entries = [(*rows[row], label, names[row]) for row, label in filled.items()]
     entries += [(i, "", None, names[0]) for i in sorted(blank) if not store.standing(i)]
-    given_before = {(each.id, each.batch, str(each.label)) for each in store.history if each.source}
+    given_before = {(x.id, x.batch, str(x.label), x.annotator) for x in store.history if x.source}
+    # Two people may have filled copies of one batch. Without a name, a copy is the same work.
+    given_before |= {(i, name, label, "") for i, name, label, _ in given_before}
     current = {(each.id, each.slot): each for each in store.labels("batch")}
     labels, copies, changed, stale = list[Label](), Counter[str](), list[str](), list[str]()
     taken = Counter[bool]()  # By whether the row was skipped.
     for identifier, text, label, name in entries:
         its_batch = store.batches.get(name) or latest_batch(store, identifier)
-        new = annotation(results, store, identifier, label, "batch", its_batch)
+        new = annotation(results, store, identifier, label, "batch", its_batch, annotator)
         new = replace(
             new, text=new.text or text, source=source, batch=name, copy=copies[identifier]
         )
@@ -217,7 +250,12 @@ def import_batch(results: Results, store: Store, sheet: Sheet, batch: Sheet) -> 
         own, row = current.get((identifier, new.slot)), results.first_rows.get(identifier, -1) + 1
         if label is None and standing and (own or identifier not in store.settled.conflicts):
             stale.append(f"row {row} keeps {standing[-1]!r}, and is not skipped")
-        elif (identifier, name, str(label)) not in given_before or not store.standing(identifier):
+        elif (
+            identifier,
+            name,
+            str(label),
+            "" if own else annotator,
+        ) not in given_before or not store.standing(identifier):
             labels.append(replace(new, replaces=[*new.replaces, *(own.replaces if own else [])]))
             taken[label is None] += 1
             if own and own.label is not None:

@@ -54,6 +54,18 @@ def forget(store: Store, name: str) -> int:
     return len(labels)
 
 
+def release(store: Store, name: str) -> int:
+    """Let others label the rows of a batch that will not come back, and return their number."""
+    rows = 0
+    for annotator, batch in store.batches_out().items():
+        if name == Path(batch["file"]).name or batch["file"] == source_name(store, name):
+            rows += len(batch["ids"])
+            # An annotator's later batch takes the place of the earlier one.
+            empty = {"event": "batch", "batch": f"{batch['batch']} released", "ids": []}
+            store.add(empty | {"annotator": annotator})
+    return rows
+
+
 def examples_of(store: Store) -> list[Record]:
     """Return every text with its label, as a file of examples has them for another job."""
     found = []
@@ -79,7 +91,8 @@ class Importer:
         conventions: list[str],
     ) -> None:
         self._store, self._sheet, self._ids, self._conventions = store, sheet, ids, conventions
-        self._job, self._row_texts = replace(store.job, labels=store.label_set), texts
+        labels = store.renaming.readable(store.label_set)
+        self._job, self._row_texts = replace(store.job, labels=labels), texts
         self._texts = {i: text for i, text in zip(ids, texts, strict=True) if i}
         self.notes: list[str] = []
 
@@ -110,15 +123,17 @@ class Importer:
             self.notes.append(f"Warning: {unused:,} corrections {cause}.")
         return gold
 
+    def _renamed(self, label: Gold) -> Gold:
+        return self._store.renaming.answer(self._job.answer_type, label)
+
     def _labels(
         self, origin: Origin, source: str, found: Iterable[tuple[str, str, Gold]]
     ) -> list[Label]:
         copies, labels = Counter[str](), []
         for identifier, text, label in found:
             copy, columns = copies[identifier], self._job.texts
-            labels.append(
-                Label(identifier, text, label, origin, source, copy=copy, columns=columns)
-            )
+            name = self._renamed(label)
+            labels.append(Label(identifier, text, name, origin, source, copy=copy, columns=columns))
             copies[identifier] += 1
         return labels
 
@@ -191,7 +206,13 @@ class Importer:
             *(e for x in kept for e in (replace(x, origin="correction").to_event(), x.withdrawal()))
         )
         self._replace(self._store.labels("gold"), new, Path(job.sample).name or "The gold column")
-        return gold
+        labels, is_lost = (
+            {n: self._renamed(x) for n, x in gold.labels.items()},
+            self._store.renaming.is_lost,
+        )
+        lost = [row for row, label in labels.items() if is_lost(job.answer_type, label)]
+        labels = {row: labels[row] for row in sorted(labels.keys() - {*lost})}
+        return replace(gold, labels=labels, skipped=[*gold.skipped, *lost])
 
     def _stored_gold(self) -> GoldRows:
         """Return the gold labels of earlier runs. Nothing shows that they are still a sample."""
@@ -238,7 +259,10 @@ class Importer:
             "correction", source, ((i, self._texts.get(i, ""), x) for i, x, _ in found)
         )
         for label, (identifier, _, seen) in zip(new, found, strict=True):
-            changed = [x for x in store.standing(identifier) if seen and store.agree(x.label, seen)]
+            shown = seen and self._renamed(seen)
+            changed = [
+                x for x in store.standing(identifier) if shown and store.agree(x.label, shown)
+            ]
             label.replaces.extend(x.key for x in (*changed, *conflicts.get(identifier, [])))
         self._replace(old, new, path.name)
         store.add({"event": "file", "source": source, "key": key})
