@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from bureau.cascade import learning
-from bureau.cascade.kinds.base import Context
 from bureau.cascade.sandbox.runner import Sandbox
-from bureau.cascade.step import ask, judge, tuned
-from bureau.cascade.types import LEARNED, Task
+from bureau.cascade.step import ask
+from bureau.cascade.types import Task
 from bureau.files.folders import cache_folder
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import Sheet
@@ -19,16 +17,14 @@ from bureau.jobs.inputs import load_inputs
 from bureau.jobs.labels.importers.batches import annotation, options_of
 from bureau.jobs.labels.store import Label, Store
 from bureau.jobs.learning.batches import default_size, hand_out
-from bureau.jobs.learning.loop import Turn
-from bureau.jobs.learning.results import Results, predictions_of, results_of
+from bureau.jobs.learning.refit import refit
+from bureau.jobs.learning.results import Results
 from bureau.jobs.learning.rounds import next_batch
-from bureau.jobs.learning.tuning import tune
-from bureau.jobs.rows import text_column
 from bureau.jobs.spec import Job
 from bureau.models.card import make_card
 from bureau.models.engines import Settings
 from bureau.models.replies import reply_to
-from bureau.models.request import Reply, Request
+from bureau.models.request import Request
 from bureau.workflow.policies import LEARNER_POLICY, load_policy
 from bureau.workflow.settings import load_settings
 
@@ -41,38 +37,21 @@ class Learning:
         source = {"precision": "int8"} | settings["embedders"][embedder]
         self._card = make_card(embedder, {"embedder": source})
         [self._step] = load_policy(LEARNER_POLICY, settings, {"triage"})
-        self._replies: dict[str, Reply] = {}
+        self._vectors: dict[str, str] = {}
 
-    def _vectors(self, tasks: list[Task]) -> list[Reply]:
-        new = [task for task in tasks if task["id"] not in self._replies]
-        if asked := list(map(Request.from_record, ask(self._step, new, []))):
-            found = reply_to(
-                asked, self._card, Settings(**self._settings["engine"]), cache_folder()
-            )
-            for request, reply in zip(asked, found, strict=True):
-                self._replies[request.id] = reply | {"id": request.id, "part": request.part}
-                self._replies[request.id]["model"] = LEARNED
-        return [self._replies[task["id"]] for task in tasks]
+    def _embed(self, tasks: list[Task]) -> dict[str, str]:
+        new = {task["id"]: task for task in tasks if task["id"] not in self._vectors}
+        if asked := list(map(Request.from_record, ask(self._step, list(new.values()), []))):
+            engine = Settings(**self._settings["engine"])
+            found = reply_to(asked, self._card, engine, cache_folder())
+            self._vectors |= {r.id: reply["vector"] for r, reply in zip(asked, found, strict=True)}
+        return self._vectors
 
     def run(self, store: Store, sheet: Sheet) -> Results:
-        job, inputs = store.job, load_inputs(store, False, sheet)
-        turn = Turn(job, inputs.plan, inputs.training_tasks, inputs.training_gold, {})
-        step, training = tuned(self._step, turn.tasks, [turn.plan])
-        tasks = tuned(step, inputs.tasks, [turn.plan])[1]
-        own, others = self._vectors(training), self._vectors(tasks)
-        learner, attempts = turn.fit(step, own)
-        assert learner
-        context = Context(Sandbox(**self._settings["sandbox"]), None, attempts)
-        plan = tune(
-            job, turn.plan, turn.gold, fitted := judge(step, training, [], own, context), {}
-        )
-        predicted = learning.predict(learner, learning.learner_method(step), tasks, others)
-        decisions = judge(step, tasks, [], others, replace(context, predictions=predicted))
-        texts = text_column(sheet, job.texts)
-        results = results_of(job, plan, inputs.rows, texts, inputs.gold, [decisions])
-        vectors = {each["id"]: each["vector"] for each in (*own, *others)}
-        left_out = predictions_of(job, plan, fitted) if plan["learned"] == "answers" else {}
-        run_audits(results := replace(results, vectors=lambda _: vectors, left_out=left_out), store)
+        inputs, sandbox = load_inputs(store, False, sheet), Sandbox(**self._settings["sandbox"])
+        results = refit(store.job, inputs, self._step, sandbox, self._embed)
+        assert results
+        run_audits(results, store)
         return results
 
 
@@ -84,10 +63,12 @@ class User:
     job: Job
     rows: list[Record]
     skips: Callable[[str], bool] = lambda _: False
+    batch_rows: int = 0  # 0 is the default size.
 
     def __post_init__(self) -> None:
         self.store = Store(self.job)
         self.was_misled = self.was_promised = False
+        self.widenings = self._accepted = 0
         self.run()
 
     def run(self) -> Outcome:
@@ -95,23 +76,28 @@ class User:
         cells: list[list[object]] = [[row["text"], row.get("gold", "")] for row in self.rows]
         # Equal texts get one label, so a data set's other label for a copy is no error.
         ids = [self.job.answer_type.task(row["text"])["id"] for row in self.rows]
-        self.truth = {i: row["label"] for i, row in zip(ids[::-1], self.rows[::-1], strict=True)}
         self.store = Store(self.job, self.store.events)
+        labels = (self.store.renaming.name(row["label"]) for row in reversed(self.rows))
+        self.truth = dict(zip(reversed(ids), labels, strict=True))
         sheet = Sheet(self.job.input, ["text", "gold"], cells, [""] * len(cells))
         self.results = self.learner.run(self.store, sheet)
         return self.look()
 
     def look(self) -> Outcome:
-        self.outcome = outcome = settle(self.results, self.store)
+        outcome = settle(self.results, self.store)
         pairs = self.accepted(outcome)
         wrong, given = sum(a != t for a, t in pairs), len(self.results.given(self.store))
         is_kept = wrong <= Claim(self.job.target, overall=self.job.overall).allowed(
             len(pairs), given
         )
         recalls = self.recalls(outcome)
-        is_kept &= all(recalls[label] >= share - 1e-9 for label, share in self.job.recall.items())
+        is_kept &= all(
+            recalls[label] >= share - 1e-9 for label, share in self.store.job.recall.items()
+        )
         self.was_misled |= not is_kept
         self.was_promised |= bool(pairs)
+        self.widenings += 0 < self._accepted < len(pairs)
+        self._accepted = len(pairs)
         return outcome
 
     def accepted(self, outcome: Outcome) -> list[tuple[object, str]]:
@@ -123,7 +109,7 @@ class User:
         truth, pairs = [self.truth[x["id"] or ""] for x in outcome.verdicts], self.accepted(outcome)
         return {
             label: 1 - sum(t == label != a for a, t in pairs) / max(1, truth.count(label))
-            for label in self.job.recall
+            for label in self.store.job.recall
         }
 
     def correct(self, ids: list[str]) -> None:
@@ -133,7 +119,7 @@ class User:
     def label_a_batch(self, most: int = 1000) -> bool:
         """Label the next batch, of at most so many rows. Return False if nothing was left to do."""
         results, store = self.results, self.store
-        batch = next_batch(results, store, min(most, default_size(store)))
+        batch = next_batch(results, store, min(most, self.batch_rows or default_size(store)))
         handed = store.batches.get(hand_out(batch, store, options_of(results, store)), {})
         for each in batch.ids:
             is_skipped = self.skips(results.texts[results.first_rows[each]])

@@ -1,5 +1,6 @@
 """How often a promise is false, for a user who does what people do to a job and its file."""
 
+import math
 import random
 import sys
 from collections import Counter
@@ -9,9 +10,11 @@ from pathlib import Path
 from benchmarks.in_process import Learning, User
 from benchmarks.rounds import job_for, rows_of
 from bureau.files.records import Record
+from bureau.jobs.labels.editing import rename
 from bureau.studies.statistics import wilson
 
-_TARGETS = (0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98)
+_BATCH_ROWS = 120  # Fewer fits than usual, which the promise does not depend on.
+_TARGETS = (0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98)
 _ACTIONS_A_RUN = 4
 
 
@@ -59,12 +62,28 @@ class _Actions:
 
     def change_the_claim(self) -> None:
         job, wanted = self._user.job, self._chance.choice(_TARGETS)
-        target, recall = wanted if job.target else 0, dict.fromkeys(job.recall, wanted)
-        self._user.job = replace(job, target=target, recall=recall)
+        target, overall = (wanted if each else 0 for each in (job.target, job.overall))
+        recall = dict.fromkeys(job.recall, wanted)
+        self._user.job = replace(job, target=target, overall=overall, recall=recall)
+
+    def merge_labels(self) -> None:
+        """Merge the two labels that the person has most often seen confused."""
+        user, audits = self._user, self._user.store.audits.values()
+        seen = Counter(
+            (str(audit.rows[x.id].answer), str(x.label))
+            for audit in audits
+            for x in user.store.labels()
+            if x.label and x.id in audit.rows and audit.rows[x.id].answer != x.label
+        )
+        if seen and len(user.results.plan["shared"]["options"]) > 2:
+            rename(user.results, user.store, "=".join(seen.most_common(1)[0][0]))
 
     def label_more(self) -> None:
+        """In rounds, the person stops early two times in three."""
         if not self._user.job.gold:
-            self._user.label_in_rounds()
+            more = self._chance.uniform(0.1, 0.5) * len(self._user.rows)
+            until = len(self._user.store.labels()) + more
+            self._user.label_in_rounds(self._chance.choice([math.ceil(until)] * 2 + [math.inf]))
             return
         blank = [row for row in self._user.rows if not row.get("gold")]
         for row in self._chance.sample(blank, len(blank) // 6):
@@ -83,14 +102,17 @@ def _one_run(
         job_for(drawn, 0 if recall else wanted, recall and f"{recall}={wanted}"),
         drawn[:count],
     )
-    if seed % 2:
+    if job.target and not seed % 3:
+        job = replace(job, target=0, overall=wanted)
+    if seed % 4 == 1:
         job = replace(job, gold=["gold"])
         for row in rows[: round(chance.uniform(0.3, 0.6) * count)]:
             row["gold"] = row["label"]
-    user = User(learner, job, rows, lambda text: not seed % 8 and not len(text) % 10)
+    user = User(learner, job, rows, lambda text: not seed % 8 and not len(text) % 10, _BATCH_ROWS)
     actions = _Actions(user, drawn[count:], chance)
     names = [name for name in vars(_Actions) if not name.startswith("_")]
-    for name in ["label_more", *chance.choices(names, k=_ACTIONS_A_RUN)]:
+    start = ["label_more"] * (1 if job.gold else 2)
+    for name in [*start, *chance.choices([*names, "merge_labels"], k=_ACTIONS_A_RUN)]:
         getattr(actions, name)()
         user.run()
     return user
@@ -101,7 +123,8 @@ def promises(
 ) -> Record:
     """How many runs ever show a false promise, on small random parts of a file.
 
-    Half of the runs start from a gold column, and half label in rounds. Then come random actions.
+    A quarter of the runs start from a gold column, and the others label in rounds. Then come random
+    actions.
     """
     everything, learner, counts = rows_of(file, text, 0), Learning(), Counter[str]()
     for seed in range(runs):
@@ -110,6 +133,9 @@ def promises(
         counts["with_a_failed_audit"] += any(
             x.outcome == "failed" for x in user.store.audits.values()
         )
+        counts["widened"] += user.widenings > 0
+        counts["merged"] += bool(user.store.renaming.names)
+        counts["stopped_early"] += any(x["status"] == "review" for x in user.look().verdicts)
         counts["false_promises"] += user.was_misled
         print(seed, dict(counts), file=sys.stderr)
     return {"runs": runs, **counts, "interval": wilson(counts["false_promises"], runs)}

@@ -4,11 +4,14 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.harness import shuffled_rows
 from benchmarks.in_process import Learning, User
 from bureau.files.records import Record
+from bureau.jobs.learning.forecast import Forecast
 from bureau.jobs.output.counts import count_labels
+from bureau.jobs.output.outlook import LEAST_TO_FORECAST, expected_rows
 from bureau.jobs.spec import Job
 from bureau.studies.statistics import share
 
@@ -30,7 +33,11 @@ def rows_of(file: Path, text: str, seed: int) -> list[Record]:
     return [{"text": t, "label": row["label"]} for t, row in zip(joined, rows, strict=True) if t]
 
 
-def _scored(user: User) -> Record:
+def _scored(user: User, after: int) -> Record:
+    user.label_in_rounds(LEAST_TO_FORECAST + 20)  # The fourth batch ends there.
+    results, store = user.results, user.store
+    forecast = expected_rows(Forecast(results, store, results.eligible(store)))
+    early = len(user.accepted(user.label_in_rounds(after)))
     outcome, store = user.label_in_rounds(), user.store
     accepted, truth = user.accepted(outcome), [user.truth[x["id"] or ""] for x in outcome.verdicts]
     counts = [c for c in count_labels(user.results, store, outcome)[0] if c["ci_low"] is not None]
@@ -40,6 +47,8 @@ def _scored(user: User) -> Record:
         "audited": sum(bool(each.audit) for each in store.labels()),
         "failed_audits": sum(each.outcome == "failed" for each in store.audits.values()),
         "review": sum(each["status"] == "review" for each in outcome.verdicts),
+        "first_forecast": forecast,
+        f"accepted_after_{after}": early,
         "accepted": len(accepted),
         "accepted_accuracy": share(sum(a == t for a, t in accepted), len(accepted)),
         "recall": {label: round(each, 4) for label, each in user.recalls(outcome).items()},
@@ -51,12 +60,22 @@ def _scored(user: User) -> Record:
 
 
 def rounds(
-    file: Path, target: float = 0.95, recall: str = "", text: str = "text", seeds: int = 5
+    file: Path,
+    target: float = 0.95,
+    overall: float = 0,
+    recall: str = "",
+    text: str = "text",
+    embedder: str = "english",
+    after: int = 700,
+    seeds: int = 5,
 ) -> Record:
-    """From no labels to a promise. The draws depend on the texts alone, so a seed drops 10 rows."""
-    found, learner = {}, Learning()
+    """From no labels to the end of the rounds. With --overall, the target is not used."""
+    found, learner = {}, Learning(embedder)
     for seed in range(seeds):
+        # An audit's draws depend on the texts alone, so each seed drops ten other rows.
         rows, started = rows_of(file, text, seed)[10:], time.perf_counter()
-        found[f"seed {seed}"] = _scored(User(learner, job_for(rows, target, recall), rows))
+        job = job_for(rows, 0 if overall else target, recall, overall, seed)
+        found[f"seed {seed}"] = _scored(User(learner, job, rows), after)
         print(found[f"seed {seed}"], f"{time.perf_counter() - started:.0f} s", file=sys.stderr)
-    return found
+    keys = ("labelled", "first_forecast", f"accepted_after_{after}", "accepted")
+    return found | {"mean": {key: round(fmean(x[key] for x in found.values())) for key in keys}}

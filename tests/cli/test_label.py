@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 from bureau.cli.labelling.session import Session
 from bureau.cli.main import main
 from bureau.files.records import read_record
+from bureau.files.sheets.formats import read_sheet
+from bureau.jobs.labels.importers.batches import import_batch
 from bureau.jobs.labels.ledger import read_events
 from samples import MARKUP
 from tickets import TOPICS, Desk, load, save, tickets
@@ -100,6 +102,34 @@ def test_two_people_label_a_job_whose_labels_change(tmp_path):
     assert "money" in job and "overall: 0.9" in job and "target" not in job
     desk.run("classify", "in.csv", *LABELS, "--overall", 0.9, "--model", "none", "-o", "out.csv")
     assert load(tmp_path / "out.csv") == answered and "all agree" in desk.run("verify", "out.csv")
+
+
+@pytest.mark.parametrize("command", ["classify", "extract"])
+def test_a_refit_in_the_process_predicts_what_the_workflow_then_writes(tmp_path, command):
+    rows = [{"id": x["id"], "text": f"{x['text']} Total {n}.25"} for n, x in enumerate(ROWS[:90])]
+    flags = LABELS if command == "classify" else ("--field", "total:money")
+    desk, work = started(tmp_path, command, *flags, "--target", 0.99, rows=rows)
+    column, path = "label" if command == "classify" else "total", tmp_path / "batch.csv"
+
+    def fill():
+        texts = [(row, row["text"].split(" Total ")) for row in load(path)]
+        save(path, [row | {column: TRUTH[a] if column == "label" else b} for row, (a, b) in texts])
+
+    desk.run("label", "out.csv", "--export", path, "-n", 35)
+    fill()
+    said = desk.run("label", "out.csv", "--import", path, "--export", path, "-n", 20)
+    assert said.index("Wrote 20 rows") < said.index("35 given")
+    fill()
+    session = Session(work, {})
+    import_batch(session.results, session.store, session.sheet, read_sheet(path, "bureau_id"))
+    stale = session.results
+    assert session.refit() and session.results.predictions != stale.predictions
+    quick = session.results
+    session.refresh()
+    assert (quick.predictions, quick.left_out) == (
+        session.results.predictions,
+        session.results.left_out,
+    )
 
 
 @contextmanager

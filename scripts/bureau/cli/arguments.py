@@ -246,9 +246,9 @@ def parser() -> argparse.ArgumentParser:
         "label", "label a job's rows in rounds, up to a promise", "--target --overall --recall"
     )
     label.add_argument("output", metavar="OUTPUT", help="the job's output, or its work folder")
+    label.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
+    label.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
     way = label.add_mutually_exclusive_group()
-    way.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
-    way.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
     way.add_argument(
         "--forget",
         metavar="FILE",

@@ -9,6 +9,7 @@ from bureau.files.sheets.formats import read_sheet, write_sheet
 from bureau.jobs.labels.importers.batches import batch_sheet, import_batch, read_typed
 from bureau.jobs.labels.importers.files import forget
 from bureau.jobs.labels.ledger import append_events, read_events
+from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import typo_warnings
 from bureau.jobs.spec import Job
 from tickets import save

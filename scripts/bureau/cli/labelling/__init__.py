@@ -49,8 +49,6 @@ def _settled(session: Session, size: int) -> Batch:
 
 
 def _next_batch(session: Session, size: int | None, overlap: float) -> Batch:
-    if session.is_behind():
-        session.refresh()
     size = size or default_size(session.store)
     count = min(round(overlap * size), size - 1)
     shared = rows_to_share(session.results, session.store, session.annotator, count)
@@ -68,11 +66,14 @@ def _waiting(session: Session) -> list[str]:
     ]
 
 
-def _export(session: Session, path: Path, size: int | None, overlap: float) -> None:
-    job = session.results.job
-    nothing = batch_sheet(session.results, session.sheet, [], [])
+def _require_exportable(session: Session, path: Path) -> None:
+    job, nothing = session.results.job, batch_sheet(session.results, session.sheet, [], [])
     require_writable(nothing, path, [*job.sources(), Path(job.output)])
     _require_no_loss(session, path)
+
+
+def _export(session: Session, path: Path, size: int | None, overlap: float) -> None:
+    job = session.results.job
     batch, results, store = _next_batch(session, size, overlap), session.results, session.store
     own, given = store.batches_out().get(session.annotator, {}), results.given(store)
     earlier = {i: given[results.first_rows[i]] for i in batch.ids if batch.drawn == RECHECK}
@@ -112,7 +113,26 @@ def _import(session: Session, path: Path) -> None:
     show(*import_batch(session.results, session.store, session.sheet, batch, session.annotator))
     session.store.add({"event": "file", "sha256": file_digest(path)})
     session.review_audit()
-    show(*session.refresh())
+
+
+def _exchange(session: Session, given: Namespace, overlap: float) -> None:
+    """Import a batch, export one, or both. The person waits for the next, so that comes first."""
+    if given.batch:
+        _import(session, Path(given.batch).expanduser())
+    is_behind, summary = bool(given.batch) or session.is_behind(), list[str]()
+    try:
+        if given.export:
+            _require_exportable(session, path := Path(given.export).expanduser())
+            if is_behind and not session.refit():
+                is_behind, summary = False, session.refresh()
+            _export(session, path, given.n, overlap)
+    except BureauError:
+        if given.batch and is_behind:  # Its labels are stored, so the output must have them.
+            session.refresh()
+        raise
+    summary = session.refresh() if is_behind else summary
+    if given.batch:
+        show(*summary)
 
 
 def _forget(session: Session, name: str) -> None:
@@ -157,17 +177,18 @@ def _overlap(given: Namespace) -> float:
 def label(given: Namespace) -> int:
     if given.n is not None and (given.n < 1 or not given.export):
         raise BureauError("-n goes with --export, and must be at least 1")
-    if given.recheck and (given.batch or given.forget or given.rename or given.drop):
+    is_edit = given.forget or given.rename or given.drop
+    if is_edit and (given.export or given.batch):
+        raise BureauError("--forget, --rename and --drop go with neither --import nor --export")
+    if given.recheck and not given.export and (given.batch or is_edit):
         raise BureauError("--recheck goes with --export, or with the browser")
     annotator, overlap = _annotator(given), _overlap(given)
     work = work_folder(given.output)
     try:
         with masking(denied_by(work.stat().st_mode)), FileLock(work / ".label.lock", timeout=0):
             session = Session(work, claims(vars(given)), annotator, given.recheck)
-            if given.export:
-                _export(session, Path(given.export).expanduser(), given.n, overlap)
-            elif given.batch:
-                _import(session, Path(given.batch).expanduser())
+            if given.export or given.batch:
+                _exchange(session, given, overlap)
             elif given.forget:
                 _forget(session, given.forget)
             elif given.rename or given.drop:

@@ -167,8 +167,11 @@ def _refit_when_wanted(server: LabellingServer) -> None:
     while server.wants_run.wait():
         with server.session.lock:
             server.wants_run.clear()
+            is_due = server.changes >= _BATCH_ROWS
             server.is_running, server.changes = True, 0
         try:
+            if is_due:
+                server.session.refit()  # The next batch need not wait for the files.
             # Without an audit the report has no promise to keep up with, and can wait.
             server.session.refresh(with_report=bool(server.session.store.audits))
         except (BureauError, OSError) as error:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 
+from bureau.cascade.sandbox.runner import Sandbox
 from bureau.cli.arguments import without_replaced
 from bureau.cli.job_file import read_overlay
 from bureau.files.errors import BureauError, located
@@ -18,7 +19,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.batches import Batch, hand_out
 from bureau.jobs.learning.recheck import RECHECK, disputed
 from bureau.jobs.learning.rounds import next_batch, review_audits
-from bureau.jobs.names import EVENTS, JOB, RESULTS, SUMMARY
+from bureau.jobs.names import EVENTS, FIT, JOB, RESULTS, SUMMARY
 from bureau.jobs.output.outlook import forecast_lines, screening_lines
 from bureau.jobs.spec import WORK_SUFFIX, make_job
 from bureau.workflow.job_file import NAME, relocated
@@ -111,8 +112,10 @@ class Session:
         results, sheet = load_results(job, rows, given, tuning, decisions, fitted)
         kind = job.answer_type
         names = [kind.task(x)["id"] for x in kind.names(results.plan["shared"]["options"]).values()]
-        vectors = results.vectors({*results.first_rows, *names})  # Every batch needs them.
+        # Every batch needs them, and a refit those of the examples too.
+        vectors = results.vectors({*results.first_rows, *names, *results.left_out})
         with self.lock:
+            self._has_models = bool(receipt.arguments["settings"]["models"])
             self.results, self.sheet = replace(results, vectors=lambda _: vectors), sheet
             self.store = Store.open(job)
 
@@ -128,6 +131,28 @@ class Session:
         self._load()
         return [*summary["lines"], f"Report: {summary['report']}"]
 
+    def refit(self) -> bool:
+        """Fit the classifier on the labels so far, and write nothing. Return whether that worked.
+
+        It does not where a language model is asked, or where a text must be embedded first.
+        """
+        from bureau.jobs.inputs import load_inputs  # Late: an export seldom needs them.
+        from bureau.jobs.learning.refit import refit
+
+        with self.lock:
+            last, store = self.results, Store(self.results.job, self.store.events)
+        inputs = load_inputs(store, self._has_models, self.sheet)
+        plan, fitting = inputs.plan, receipt_of(self.work / RESULTS, f"fit_learner/{FIT}")
+        is_alone = plan["learned"] == "answers" and (plan["spares_models"] or not self._has_models)
+        is_alike = last.plan["learned"] == "answers" and last.plan["embedder"] == plan["embedder"]
+        if not fitting or not is_alone or not is_alike or plan["certifying"]:
+            return False
+        step, sandbox = fitting.arguments["step"], Sandbox(**fitting.arguments["sandbox"])
+        if results := refit(store.job, inputs, step, sandbox, lambda _: last.vectors(())):
+            with self.lock:
+                self.results = results
+        return results is not None
+
     def next_batch(self, size: int) -> Batch:
         if not self._rechecks:
             return next_batch(self.results, self.store, size, self.annotator)
@@ -136,11 +161,10 @@ class Session:
         return Batch(ids[:size], RECHECK, len(ids), in_rounds=False)
 
     def hand_out(self, batch: Batch, file: Path | None = None) -> str:
-        options, name = (
-            options_of(self.results, self.store),
-            source_name(self.store, file) if file else "",
+        name = source_name(self.store, file) if file else ""
+        return hand_out(
+            batch, self.store, options_of(self.results, self.store), self.annotator, name
         )
-        return hand_out(batch, self.store, options, self.annotator, name)
 
     def refresh_labels(self) -> list[str]:
         """Run the job after an edit to its label set, which the job file then has too."""
