@@ -7,6 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from bureau.jobs.labels.agreement import agreements
 from bureau.jobs.labels.importers.files import release
+from bureau.jobs.learning.batches import Batch, hand_out
 from workspace import Workspace, graded_rows, made_rows
 
 
@@ -58,3 +59,23 @@ def test_agreement_is_reported_and_disagreements_are_asked_next(tmp_path, differ
         space.take(space.filled(lines), "decided.csv")
         assert not space.store.settled.conflicts
         assert agreements(space.store)[0].kappa == pytest.approx(kappa)
+
+
+def test_no_audit_is_opened_on_rows_that_are_all_out_with_someone_else(tmp_path):
+    space = Workspace(tmp_path, made_rows(300)).run()
+    hand_out(Batch(space.ids, "doubt"), space.store, ["a", "b"], "Ana", "ana.csv")
+    assert not space.export(50, "Rui") and not space.store.audits
+
+
+def test_two_people_who_always_have_a_batch_out_reach_a_promise(tmp_path):
+    space = Workspace(tmp_path, graded_rows(700), target=0.8).run()
+    out = {"Ana": [], "Rui": []}
+    for turn in range(40):
+        name = list(out)[turn % 2]
+        if out[name]:
+            space.take(space.filled(out[name]), f"{name}{turn}.csv")
+        out[name] = space.export(40, name, 4)
+        out[name] = [] if space.batch.ids == space.batch.shared else out[name]
+        if not any(out.values()):
+            break
+    assert space.statuses["accepted"] > 150 and not space.promise["failed_tries"]

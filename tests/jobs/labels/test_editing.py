@@ -112,6 +112,40 @@ def test_dropping_one_of_several_labels_keeps_the_others(tmp_path):
     rows = [row | {"label": ["a; c", "c", "b"][n % 3]} for n, row in enumerate(made_rows(30))]
     space = Workspace(tmp_path, rows, labels=LABELS, multi=True, gold="label", target=0).run()
     assert answers(edited(space, drop="c"), "given") == {"a": 10, "-": 10, "b": 10}
+    assert answers(edited(space, "c=d"), "given") == {"a; d": 10, "d": 10, "b": 10}
+
+
+def test_restoring_one_of_several_labels_brings_back_the_errors_that_it_showed(tmp_path):
+    rows = [x | {"truth": x["truth"] + "; c" * (n % 5 < 2)} for n, x in enumerate(made_rows(600))]
+    space = Workspace(tmp_path, rows, labels=LABELS, multi=True).run()
+    space.take(space.filled(space.export()))
+    given = answers(space, "given")
+    assert answers(edited(edited(space, drop="c"), "c=c"), "given") == given
+    assert not space.statuses["accepted"]
+
+
+def test_a_promise_does_not_return_once_rows_were_labelled_without_the_label(tmp_path):
+    space = Workspace(tmp_path, three_labels(), labels=LABELS).run().label_until_done()
+    edited(space, drop="c")
+    space.run(corrections=space.corrections({space.with_status("review")[-1]: "a"}))
+    assert not edited(space, "c=c").statuses["accepted"]
+
+
+def test_a_mistake_that_was_corrected_is_no_error_after_a_merge(tmp_path):
+    space = Workspace(tmp_path, three_labels(), labels=LABELS).run()
+    lines = space.filled(space.export())
+    mistakes = space.filled([x for x in lines if x["truth"] == "b"][:4], lambda _: "c")
+    space.take(lines)
+    space.take([line | {"bureau_batch": ""} for line in mistakes], "other.csv")
+    before = space.label_until_done().statuses
+    assert before["accepted"] and edited(space, "c=b").statuses == before
+
+
+def test_a_dropped_label_is_not_restored_as_another_that_is_dropped(tmp_path):
+    space = Workspace(tmp_path, three_labels(20), labels=[*LABELS, "d"]).run()
+    edited(edited(space, drop="c"), drop="d")
+    with pytest.raises(BureauError, match="'d' was dropped"):
+        editing.rename(space.results, space.store, "c=d")
 
 
 @pytest.mark.parametrize(
@@ -153,7 +187,10 @@ def test_a_new_label_brings_back_the_earlier_rows_that_are_most_like_it_once(tmp
     space.results = replace(space.results, vectors=lambda _: vectors)
     lines = space.export()
     assert {line["bureau_id"] for line in lines[:2]} == {*alike[2:]} and len(lines) == 15
-    assert "conflict" not in space.take(space.filled(lines, lambda _: "c"), "third.csv")
-    assert answers(space, "given")["c"] == 16 and not space.store.settled.conflicts
+    assert "conflict" not in space.take(
+        [*space.filled(lines[:2], lambda _: "c"), *space.filled(lines[2:], lambda _: "?")],
+        "third.csv",
+    )
+    assert answers(space, "given")["c"] == 3 and not space.store.settled.conflicts
     results = replace(space.results, vectors=lambda _: vectors)
     assert {x["bureau_id"] for x in lines}.isdisjoint(affected(results, space.store))

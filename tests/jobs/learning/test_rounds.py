@@ -89,3 +89,10 @@ def test_the_most_disputed_labels_come_first_and_an_audits_draws_never(tmp_path)
     left_out = {space.ids[n]: each for n, each in zip(chosen, said, strict=True)}
     results = replace(space.results, left_out=left_out | {drawn: Prediction("c", 1)})
     assert disputed(results, space.store) == [space.ids[chosen[1]], space.ids[chosen[0]]]
+
+
+def test_a_new_copy_of_an_accepted_text_is_asked_about(tmp_path):
+    space = Workspace(tmp_path, made_rows(640)).run().label_until_done()
+    space.rows += [space.rows[n] for n in space.with_status("accepted")[:5]]
+    assert space.run().statuses["review"] + space.statuses["likely"] == 5
+    assert space.label_until_done().statuses.keys() == {"accepted", "given"}

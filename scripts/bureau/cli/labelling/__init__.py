@@ -75,8 +75,8 @@ def _require_exportable(session: Session, path: Path) -> None:
 def _export(session: Session, path: Path, size: int | None, overlap: float) -> None:
     job = session.results.job
     batch, results, store = _next_batch(session, size, overlap), session.results, session.store
-    own, given = store.batches_out().get(session.annotator, {}), results.given(store)
-    earlier = {i: given[results.first_rows[i]] for i in batch.ids if batch.drawn == RECHECK}
+    own = store.batches_out().get(session.annotator, {})
+    earlier = results.labels_by_text(store) if batch.drawn == RECHECK else {}
     name, options = session.hand_out(batch, path), options_of(results, store)
     sheet = batch_sheet(results, session.sheet, batch.ids, options, name, earlier)
     notes = sheet.shorten_cells() if path.suffix.lower() == ".xlsx" else []

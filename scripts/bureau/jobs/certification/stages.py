@@ -17,7 +17,7 @@ from bureau.jobs.certification.evidence import (
     Finding,
     Stage,
 )
-from bureau.jobs.certification.sequential import Claim
+from bureau.jobs.certification.sequential import Claim, reserve_of
 
 
 class _Stages:
@@ -56,7 +56,7 @@ class _Stages:
         ids, errors = {*self._ids[stage.number]}, stage.errors[claim]
         drawn = sum(audit.rows[each].rows for each in ids)
         # Rows that have left the covered ones without being drawn have used up some reserve.
-        rest = max(0, test.rows - drawn - audit.reserve)
+        rest = max(0, test.rows - drawn - min(audit.reserve, reserve_of(test.rows)))
         rows = min(stage.rows, rest)
         allowed = claim.allowed(rows, found + (stage.rows - rows) * (claim.label is None))
         if stage.rows <= allowed:

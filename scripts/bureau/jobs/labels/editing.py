@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bureau.cascade.comparing import known_label
+from bureau.cascade.comparing import known_label, label_key
 from bureau.files.errors import BureauError, suggest
 from bureau.jobs.labels.importers.batches import options_of
 from bureau.jobs.labels.store import Store
@@ -48,7 +48,7 @@ def rename(results: Results, store: Store, written: str) -> str:
     merged = known_label(names[0], [each for each in options if each != old])
     if renaming.name(new := merged or names[0]) not in (new, old):
         raise BureauError(f"{new!r} was renamed to {renaming.name(new)!r}; choose another name")
-    if renaming.is_dropped(new) and not renaming.is_dropped(old):
+    if renaming.is_dropped(new) and label_key(new) != label_key(old):
         raise BureauError(f"{new!r} was dropped; restore it first, with --rename '{new}={new}'")
     if old == new and old in options:
         return f"{old!r} has that name already."

@@ -64,21 +64,23 @@ class Renaming:
         return {**labels, **former} if labels else {}
 
     def audit(
-        self, kind: AnswerType, audit: Audit, labels: Iterable[tuple[str, Gold]], is_merge: bool
+        self, kind: AnswerType, audit: Audit, labels: Mapping[str, list[Gold]] | None
     ) -> Audit:
-        """Return the audit after this one renaming. `labels` are the texts' labels before it."""
+        """Return the audit after this one renaming. A merge gives the texts' `labels` before it."""
         rows = {
             identifier: each._replace(answer=each.answer and self.answer(kind, each.answer))
             for identifier, each in audit.rows.items()
         }
         wrong = [
             (identifier, label)
-            for identifier, label in (labels if is_merge else [])
-            if identifier in rows and not kind.is_right(audit.rows[identifier].answer, label)
+            for identifier, its in (labels or {}).items()
+            if identifier in rows
+            if not any(kind.is_right(audit.rows[identifier].answer, each) for each in its)
+            for label in its
         ]
         errors = [(i, str(self.answer(kind, x))) for i, x in (*audit.merged_errors, *wrong)]
         # A merged label's recall is another matter, so its claim is left naming no label.
-        merged = {*self.names, *self.names.values()} if is_merge else set()
+        merged = {*self.names, *self.names.values()} if labels is not None else set()
         claims = [
             replace(x, label=x.label and ("" if x.label in merged else self.name(x.label)))
             for x in audit.claims

@@ -45,6 +45,7 @@ class Label:
     predicted: Record | None = None  # The prediction before the row was labelled.
     in_rounds: bool = False  # It was given in `bureau label`, while no promise was in force.
     named: list[str] = field(default_factory=list)  # Those of its labels that --labels had.
+    dropped: list[str] = field(default_factory=list)  # Those that --drop took out of several.
 
     @property
     def slot(self) -> Slot:
@@ -102,6 +103,7 @@ class Store:
         )
         self._added: dict[str, str] = {}
         self.renaming = Renaming()
+        self._dropped_at: dict[str, int] = {}  # The history's length when each label was dropped.
         # For each label, how much of the history there was before it could be chosen.
         self.options_since: dict[str, int] = {}
         self._history_at_last_batch = 0
@@ -174,33 +176,54 @@ class Store:
         if event.get("file"):
             self._out[event["annotator"]] = event["batch"]
 
+    def _relabel_audits(self, old: str, new: str, is_merge: bool) -> None:
+        kind, edit = self.job.answer_type, Renaming().then(old, new)
+        labels = {i: [x.label for x in self.standing(i) if x.label] for i in self.texts()}
+        # Rows that were labelled while a label was dropped say nothing about an earlier audit.
+        is_void = old in self.renaming.dropped and self._dropped_at[old] < len(self.history)
+        for audit in [x for x in self.audits.values() if x.question == self._question]:
+            audit = edit.audit(kind, audit, labels if is_merge else None)
+            self.audits[audit.id] = replace(audit, question="") if is_void else audit
+
     def _relabel(self, old: str, new: str | None, is_merge: bool) -> None:
         """Rewrite all that is held in memory. The ledger keeps each label as it was given."""
         kind, edit = self.job.answer_type, Renaming().then(old, new)
-        if new is not None:
-            labels = [(each.id, each.label) for each in self.labels() if each.label is not None]
-            for audit in [x for x in self.audits.values() if x.question == self._question]:
-                self.audits[audit.id] = edit.audit(kind, audit, labels, is_merge)
+        if new is None:
+            self._dropped_at[old] = len(self.history)
+        else:
+            self._relabel_audits(old, new, is_merge)
             self._added |= {new: ""} if old in self.renaming.dropped else {}
 
         def renamed(label: Label) -> Label:
-            predicted = dict(label.predicted or {})
+            predicted, names = dict(label.predicted or {}), kind.labels_in(label.label)
             if predicted.get("answer"):
                 predicted["answer"] = edit.answer(kind, predicted["answer"])
-            name, named = label.label and edit.answer(kind, label.label), edit.labels(label.named)
-            return replace(label, label=name, named=named, predicted=predicted or None)
+            dropped = [each for each in label.dropped if each != old]
+            if self.job.multi and any(map(edit.is_dropped, names)):
+                dropped.append(old)
+            answer = kind.holding([*names, old]) if old in label.dropped else label.label
+            return replace(
+                label,
+                label=answer and edit.answer(kind, answer),
+                named=edit.labels(label.named),
+                predicted=predicted or None,
+                dropped=dropped,
+            )
 
-        keys = {each.key: renamed(each).key for each in self.history}
+        keys = {(each.id, each.key): renamed(each).key for each in self.history}
 
         def relinked(label: Label) -> Label:
-            return replace(renamed(label), replaces=[keys.get(x, x) for x in label.replaces])
+            return replace(
+                renamed(label), replaces=[keys.get((label.id, x), x) for x in label.replaces]
+            )
 
         self.history = list(map(relinked, self.history))
         for slots in self._slots[self._question].values():
             slots |= {slot: relinked(label) for slot, label in slots.items()}
         for name, batch in self.batches.items():
             seen = {
-                i: [keys.get(x, x) for x in its] for i, its in batch.get("conflicts", {}).items()
+                i: [keys.get((i, x), x) for x in its]
+                for i, its in batch.get("conflicts", {}).items()
             }
             self.batches[name] = batch | {"conflicts": seen}
         self._added = dict.fromkeys(edit.labels(self._added), "")

@@ -90,7 +90,7 @@ class Forecast:
         self._results, self._store, self._found = results, store, results.found(store)
         most_confident_first = ranked(results, ids)[::-1]
         self.rows = sorted(most_confident_first, key=lambda each: each not in kept)
-        self._least = sum(each in kept for each in ids)
+        self.kept = sum(each in kept for each in ids)
         self._unlabelled = len(results.unlabelled(store))
         left = risk_left(store.audits.values(), results.plan["unrelated_audits"])
         self._risk, self._bias = SEQUENTIAL_SHARE * left, usual_bias(store)
@@ -134,10 +134,10 @@ class Forecast:
         hold before the other rows are labelled. With `learns`, those rows improve the classifier.
         """
         claims, total = claims or claims_of(self._results.job), len(self.rows)
-        span = total - self._least
+        span = total - self.kept
         left_out = np.r_[np.linspace(0, span, _SIZES), np.geomspace(1, max(1, span), _SIZES)]
         options = []
-        for size in sorted({max(self._least, total - round(each)) for each in left_out}):
+        for size in sorted({max(self.kept, total - round(each)) for each in left_out}):
             others, draws, shares = int(self._texts_after[size]), [], []
             gain = self.learning(others) if learns else 1
             for claim, factor in zip(claims, bias or [self._bias] * len(claims), strict=True):

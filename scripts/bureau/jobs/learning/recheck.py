@@ -9,18 +9,13 @@ _ROWS_A_NEW_LABEL = 15
 _DISPUTED_FROM = 0.9  # The classifier's confidence in another label.
 
 
-def _labelled(results: Results, store: Store) -> dict[str, list[str]]:
-    kind = results.job.answer_type
-    given = results.given(store).items()
-    return {i: kind.labels_in(gold) for row, gold in given if (i := results.rows[row]["id"])}
-
-
 def affected(results: Results, store: Store) -> list[str]:
     """Return the rows that were labelled before a label was added, and are most like that label."""
     added = {name: since for name, since in store.options_since.items() if since}
     if not added:
         return []
-    kind, labelled, found = results.job.answer_type, _labelled(results, store), list[str]()
+    kind, found = results.job.answer_type, list[str]()
+    labelled = {i: kind.labels_in(gold) for i, gold in results.labels_by_text(store).items()}
     names = {name: kind.task(words)["id"] for name, words in kind.names([*added]).items()}
     vectors = results.vectors({*labelled, *names.values()})
     for name, since in added.items():
@@ -43,8 +38,7 @@ def disputed(results: Results, store: Store) -> list[str]:
     kind, confidences = results.job.answer_type, {}
     settled = {x.id for x in store.history if x.audit or x.drawn in (RECHECK, "conflict")}
     settled |= {identifier for audit in store.audits.values() for identifier, _ in audit.draws}
-    for row, gold in results.given(store).items():
-        identifier = results.rows[row]["id"] or ""
+    for identifier, gold in results.labels_by_text(store).items():
         if identifier not in settled and (its := results.left_out.get(identifier)):
             is_confident = (its.confidence or 0) >= _DISPUTED_FROM
             if is_confident and not kind.is_right(its.answer, gold):

@@ -134,6 +134,13 @@ class Results:
                 found[number] = settled.labels[row["id"]]
         return {number: spelt(gold) for number, gold in found.items()}
 
+    def labels_by_text(self, store: Store) -> dict[str, Gold]:
+        """Return each labelled text's label, unless its rows have different gold labels."""
+        labels = defaultdict(list)
+        for number, gold in self.given(store).items():
+            labels[self.rows[number]["id"]].append(gold)
+        return {i: its[0] for i, its in labels.items() if i and its.count(its[0]) == len(its)}
+
     def found(self, store: Store) -> Counter[str | None]:
         """Return how many labelled rows have each label. The key None counts them all."""
         given = self.given(store)

@@ -11,7 +11,6 @@ from itertools import islice
 
 import numpy as np
 
-from bureau.jobs.certification.audit import Audit
 from bureau.jobs.certification.certificate import assessments, leading, record_outcomes
 from bureau.jobs.certification.decide import settle
 from bureau.jobs.certification.evidence import Assessment, Stage
@@ -62,15 +61,19 @@ class _Round:
         return any(each.certificate for each in self._assessments)
 
     @cached_property
-    def _secured(self) -> tuple[Audit, Stage] | None:
-        found = [(x.audit, stage) for x in self._assessments if (stage := x.secured)]
+    def _secured(self) -> tuple[Assessment, Stage] | None:
+        found = [(each, stage) for each in self._assessments if (stage := each.secured)]
         return max(found, key=lambda each: each[1].rows, default=None)
 
     @cached_property
     def _kept(self) -> list[str]:
         """Return the secured rows, in their audit's order. Labelling them would undo its work."""
-        rows = self._secured[0].order_of(self._secured[1].number) if self._secured else []
-        return [each for each in rows if each in self._copies]
+        if not self._secured:
+            return []
+        (found, stage), copies = self._secured, self._copies
+        drawn = {identifier for each in found.stages for identifier, _ in each.draws}
+        rows = (each for each in found.audit.order_of(stage.number) if each not in drawn)
+        return [each for each in rows if 0 < copies[each] <= found.audit.rows[each].rows]
 
     def _batch(self, ids: list[str], drawn: str, left: int | None, audit: str = "") -> Batch:
         free = islice((each for each in dict.fromkeys(ids) if each not in self._out), self.size)
@@ -171,24 +174,36 @@ class _Round:
         return None
 
     def _open(self, forecast: Forecast, option: Option, thresholds: list[float]) -> Batch:
-        rows = [each for each in forecast.rows[: option.size] if each not in self._out]
         if self.results.plan["training_key"] != self.store.training_key():
             return Batch(left=option.labels, needs_refit=True)
         if self._secured:
             # Where a narrow stage was drawn further, what is left of the order is not yet random.
-            audit = self._secured[0]
-            answered = (audit.places[x.id] for x in self.store.labels() if x.audit == audit.id)
+            audit = self._secured[0].audit
+            answered = (
+                audit.places.get(x.id, 0) for x in self.store.labels() if x.audit == audit.id
+            )
             end = max(answered, default=0)
             if gap := [each for each in self._kept if audit.places[each] < end]:
                 return self._batch(gap, AUDIT, option.labels, audit.id)
-        open_sequential(self.results, self.store, rows, thresholds, option.shares_wrong, self._kept)
+        open_sequential(
+            self.results,
+            self.store,
+            forecast.rows[: option.size],
+            thresholds,
+            option.shares_wrong,
+            self._kept,
+        )
         return _Round(self.results, self.store, self.size, self.annotator).next_batch()
 
     def _towards_a_promise(self) -> Batch:
         """Return the next step of the cheaper way: with a new audit, or with the last one."""
         results, widening, kept = self.results, self._widening, {*self._kept}
-        forecast = Forecast(results, self.store, results.eligible(self.store), kept)
-        new, others = last_audit(results, forecast), [i for i in self._copies if i not in kept]
+        free = [i for i in results.eligible(self.store) if i in kept or i not in self._out]
+        forecast = Forecast(results, self.store, free, kept)
+        new, others = (
+            last_audit(results, forecast),
+            [i for i in self._copies if i not in kept and i not in self._out],
+        )
         if not kept and not widening and (early := early_audit(results, self.store, forecast)):
             return self._open(forecast, *early)
         accepted = max(len(self._kept), widening.best.accepted if widening else 0)
@@ -203,14 +218,13 @@ class _Round:
                     others, max(len(outside), _LEAST_BATCH), len(outside) + new.draws
                 )
             return self._open(forecast, *stages_of(results, forecast))
-        if widening and widening.best.accepted > len(self._kept) + _QUICK_GAIN * len(
-            widening.best.draws
-        ):
+        draws = widening.best.draws if widening else []
+        if widening and draws and accepted > len(self._kept) + _QUICK_GAIN * len(draws):
             chosen = {*widening.open_rows(widening.best.stage)}
             left = len(others := [each for each in others if each not in chosen])
             if not others:
                 return self._draws(widening, widening.prospects(), widening.best)
-            return self._uncertain(others, left, left + len(widening.best.draws))
+            return self._uncertain(others, left, left + len(draws))
         return self._uncertain(others, len(others), len(others))
 
     def _after_a_test_of_gold(self) -> Batch | None:

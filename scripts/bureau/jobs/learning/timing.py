@@ -21,9 +21,13 @@ _THRIFT = 1.2  # Until then, an audit may take so many times the fewest draws th
 
 def last_audit(results: Results, forecast: Forecast) -> Option:
     """Return the audit to make once the uncertain rows are labelled."""
-    return cheapest(
-        forecast.options(pessimism=1 if results.job.recall or results.job.overall else _CAUTION)
-    )
+    usual = 1 if results.job.recall or results.job.overall else _CAUTION
+    # Where the other way is to label every row, a try costs nothing.
+    for pessimism in (usual,) if forecast.kept else (usual, 1, _OPTIMISM):
+        option = cheapest(forecast.options(pessimism=pessimism))
+        if option.accepted > option.draws:
+            break
+    return option
 
 
 def stages_of(results: Results, forecast: Forecast) -> Design:

@@ -99,8 +99,8 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
         )
     if assessment and (secured := assessment.secured):
         return (
-            f"the audit allows {secured.rows:,} rows to be accepted at {target} overall, once the "
-            "other rows are labelled."
+            f"the audit allows {secured.rows:,} rows to be accepted at {100 * job.overall:g}% "
+            "overall, once the other rows are labelled."
         )
     if assessment and assessment.failure in _FAILURES:
         return f"the promise is withdrawn, as {_FAILURES[assessment.failure]}."

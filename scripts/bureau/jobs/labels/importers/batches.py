@@ -16,6 +16,7 @@ from bureau.jobs.labels.importers.sample import LABEL, TASK
 from bureau.jobs.labels.store import Label, Origin, Store
 from bureau.jobs.labels.warnings import letters_of, looks_joined, near_label, some
 from bureau.jobs.learning.batches import SHARED
+from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
 from bureau.jobs.rows import DEFAULT_TEXT, text_keys
 from bureau.jobs.spec import Job
@@ -238,9 +239,12 @@ def import_batch(
     given_before |= {(i, name, label, "") for i, name, label, _ in given_before}
     current = {(each.id, each.slot): each for each in store.labels("batch")}
     labels, copies, changed, stale = list[Label](), Counter[str](), list[str](), list[str]()
+    earlier = results.labels_by_text(store)
     taken = Counter[bool]()  # By whether the row was skipped.
     for identifier, text, label, name in entries:
         its_batch = store.batches.get(name) or latest_batch(store, identifier)
+        if label is None and its_batch.get("drawn") == RECHECK:
+            label = earlier.get(identifier)  # It keeps its label, and is not offered again.
         new = annotation(results, store, identifier, label, "batch", its_batch, annotator)
         new = replace(
             new, text=new.text or text, source=source, batch=name, copy=copies[identifier]
