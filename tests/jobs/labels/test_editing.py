@@ -97,6 +97,7 @@ def test_the_rows_of_a_dropped_label_are_asked_first_and_return_with_it(tmp_path
     assert space.results.job.labels.keys() == {"a", "b"} and not space.statuses["accepted"]
     assert f"{given['c']}: its label 'c' was dropped" in space.said
     assert {line["bureau_id"] for line in space.export(500)} == had_it
+    space.run(labels=["a", "b"])  # As the job file now has them.
     assert edited(space, "c=c").statuses == before and answers(space, "given") == given
 
 

@@ -22,9 +22,9 @@ def number(pattern, text):
 
 def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome(tmp_path):
     space = Workspace(tmp_path, graded_rows(1200)).run()
-    assert "says what to expect" in space.said and "should cover" not in space.said
+    assert "says what to expect" in space.said and "should finish" not in space.said
     expected = number(
-        r"At 90%, about [\d,]+ more labels should cover about ([\d,]+) of 1,200",
+        r"At 90%, about [\d,]+ more labels should finish.* cover about ([\d,]+) of 1,200",
         after(space, 100).said,
     )
     assert abs(expected - space.label_until_done().statuses["accepted"]) < expected / 3
@@ -33,7 +33,7 @@ def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome
 def test_a_target_that_is_out_of_reach_is_called_so_beside_one_that_is_not(tmp_path):
     space = after(Workspace(tmp_path, graded_rows(600), target=0.99).run(), 100)
     assert "At 99%, labelling will save little" in space.said and "out of reach" in space.said
-    assert re.search(r"should cover .* \(--target 0\.\d+\)", space.said)
+    assert re.search(r"should finish .* \(--target 0\.\d+\)", space.said)
     space.label_until_done()
     assert space.statuses == {"given": 600} and not space.promise["promised"]
     assert "every row is labelled, so no promise is needed" in space.said

@@ -19,6 +19,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.batches import (
     AUDIT,
     CONFLICT,
+    DROPPED,
     OVERLAP,
     Batch,
     default_size,
@@ -30,6 +31,7 @@ from bureau.jobs.learning.recheck import RECHECK
 _PURPOSES = {
     AUDIT: "drawn at random for the audit",
     CONFLICT: "whose labels conflict",
+    DROPPED: "whose label was dropped",
     RECHECK: "to check again, with their labels filled in,",
 }
 _MOST_OVERLAP, _MOST_NAME_CHARACTERS = 0.9, 100
@@ -72,7 +74,8 @@ def _require_exportable(session: Session, path: Path) -> None:
     _require_no_loss(session, path)
 
 
-def _export(session: Session, path: Path, size: int | None, overlap: float) -> None:
+def _export(session: Session, path: Path, size: int | None, overlap: float) -> list[str]:
+    """Write the next batch, and return what to tell the user."""
     job = session.results.job
     batch, results, store = _next_batch(session, size, overlap), session.results, session.store
     own = store.batches_out().get(session.annotator, {})
@@ -83,12 +86,8 @@ def _export(session: Session, path: Path, size: int | None, overlap: float) -> N
     notes += write_sheet(sheet, path)
     store.add({"event": "file", "sha256": file_digest(path)})
     if not batch.ids:
-        waiting = _waiting(session)
-        show(
-            f"Nothing is left to ask{' for now' * bool(waiting)}, so {path} has a header alone.",
-            *waiting,
-        )
-        return
+        for_now = " for now" if (waiting := _waiting(session)) else ""
+        return [f"Nothing is left to ask{for_now}, so {path} has a header alone.", *waiting]
     if own and Path(own["file"]).name != path.name and {*own["ids"]} & {*batch.ids}:
         notes.append(
             f"It takes the place of {Path(own['file']).name}, which was not imported. To share the "
@@ -96,21 +95,20 @@ def _export(session: Session, path: Path, size: int | None, overlap: float) -> N
         )
     columns = ", ".join(repr(sheet.columns[index]) for index in sheet.choices)
     purpose = _PURPOSES.get(batch.drawn, "to label")
-    hints = [
-        f"Fill {columns} from the top, then give the file to --import.",
-        f"{SKIP} skips a row.",
-    ]
+    hints = [f"Fill {columns} from the top, then give the file to --import. {SKIP} skips a row."]
+    if batch.drawn == RECHECK:
+        hints = ["Change the labels that are wrong, then give the file to --import."]
     if job.answer_type.has_named_labels:
         hints.append(f"{NEW}NAME adds a label.")
     if job.multi:
         hints.append("Join a row's labels with ';', and write - for none.")
     wrote = f"Wrote {len(batch.ids):,} rows {purpose} to {path}."
-    show(wrote, *session.outlook(batch), " ".join(hints), *notes)
+    return [wrote, *session.outlook(batch), " ".join(hints), *notes]
 
 
-def _import(session: Session, path: Path) -> None:
+def _import(session: Session, path: Path, annotator: str) -> None:
     batch = read_sheet(path, TASK)
-    show(*import_batch(session.results, session.store, session.sheet, batch, session.annotator))
+    show(*import_batch(session.results, session.store, session.sheet, batch, annotator))
     session.store.add({"event": "file", "sha256": file_digest(path)})
     session.review_audit()
 
@@ -118,21 +116,22 @@ def _import(session: Session, path: Path) -> None:
 def _exchange(session: Session, given: Namespace, overlap: float) -> None:
     """Import a batch, export one, or both. The person waits for the next, so that comes first."""
     if given.batch:
-        _import(session, Path(given.batch).expanduser())
-    is_behind, summary = bool(given.batch) or session.is_behind(), list[str]()
+        # With both flags, the name is of the person who gets the next batch.
+        _import(session, Path(given.batch).expanduser(), "" if given.export else session.annotator)
+    is_behind, summary, said = bool(given.batch) or session.is_behind(), list[str](), list[str]()
     try:
         if given.export:
             _require_exportable(session, path := Path(given.export).expanduser())
             if is_behind and not session.refit():
                 is_behind, summary = False, session.refresh()
-            _export(session, path, given.n, overlap)
+            show(*(said := _export(session, path, given.n, overlap)))
     except BureauError:
         if given.batch and is_behind:  # Its labels are stored, so the output must have them.
             session.refresh()
         raise
     summary = session.refresh() if is_behind else summary
     if given.batch:
-        show(*summary)
+        show(*(line for line in summary if line not in said))
 
 
 def _forget(session: Session, name: str) -> None:

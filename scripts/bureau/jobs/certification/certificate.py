@@ -122,7 +122,7 @@ def applies(audit: Audit, results: Results, store: Store) -> bool:
     return (
         audit.question == job.question_key
         and not is_relabelled
-        and store.renaming.dropped.isdisjoint(audit.options)
+        and store.renaming.dropped.keys().isdisjoint(audit.options)
         and not (is_sequential and audit.outcome == "dropped")
         and not audit.rows.keys().isdisjoint(results.first_rows)
         and all(

@@ -1,5 +1,6 @@
 """`--rename` and `--drop`: checking an edit to the label set, and recording it."""
 
+import shlex
 from dataclasses import replace
 
 from bureau.cascade.comparing import known_label, label_key
@@ -65,7 +66,11 @@ def drop(results: Results, store: Store, name: str) -> str:
     if old in store.job.recall:
         raise BureauError(f"--recall names {old!r}; run the job without that first")
     _require_another_label(options)
-    rows = results.found(store)[old]
-    store.add({"event": "relabel", "old": old, "new": None})
+    rows, description = results.found(store)[old], store.job.labels.get(old, "")
+    store.add({"event": "relabel", "old": old, "new": None, "description": description})
     fate = "keep their other labels" if results.job.multi else "are asked about again first"
-    return f"Dropped {old!r}. The {rows:,} rows that had it {fate}."
+    undo = shlex.quote(f"{old}={old}")
+    return (
+        f"Dropped {old!r}. The {rows:,} rows that had it {fate}, and a promise needs a new audit. "
+        f"--rename {undo} undoes this."
+    )

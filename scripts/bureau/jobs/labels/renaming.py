@@ -15,15 +15,18 @@ from bureau.jobs.spec import Job
 @dataclass(frozen=True)
 class Renaming:
     names: dict[str, str] = field(default_factory=dict)  # Today's name, by each former one.
-    dropped: frozenset[str] = frozenset()
+    dropped: dict[str, str] = field(default_factory=dict)  # With their descriptions.
+    restored: dict[str, str] = field(default_factory=dict)  # The job file may have lost these.
 
-    def then(self, old: str, new: str | None) -> "Renaming":
+    def then(self, old: str, new: str | None, description: str = "") -> "Renaming":
         """Return the renaming after one more edit. With no `new` name, the label is dropped."""
         if new is None:
-            return Renaming(self.names, self.dropped | {old})
+            return replace(self, dropped=self.dropped | {old: description})
         names = {former: new if name == old else name for former, name in self.names.items()}
         names = {former: name for former, name in (names | {old: new}).items() if former != new}
-        return Renaming(names, self.dropped - {old})
+        dropped = dict(self.dropped)
+        restored = {old: dropped.pop(old)} if old in dropped else {}
+        return Renaming(names, dropped, self.restored | restored)
 
     def name(self, label: str) -> str:
         key = label_key(label)
@@ -48,10 +51,12 @@ class Renaming:
         return bool(self.dropped) and any(map(self.is_dropped, kind.labels_in(answer)))
 
     def job(self, job: Job) -> Job:
-        if not (self.names or self.dropped):
+        if not (self.names or self.dropped or self.restored):
             return job
-        labels = dict.fromkeys(self.labels(job.labels), "")
-        for old, description in job.labels.items():
+        named = {*self.labels(job.labels)}
+        lost = {k: v for k, v in self.restored.items() if named and self.name(k) not in named}
+        labels = dict.fromkeys(self.labels([*job.labels, *lost]), "")
+        for old, description in (job.labels | lost).items():
             if (name := self.name(old)) in labels:
                 labels[name] = "; ".join(filter(None, (labels[name], description)))
         recall = {self.name(k): v for k, v in sorted(job.recall.items(), key=lambda x: x[1])}

@@ -151,6 +151,10 @@ class Store:
             self._note_batch(event)
         elif kind == "relabel" and is_ours:
             self._relabel(event["old"], event["new"], event.get("is_merge", False))
+            self.renaming = self.renaming.then(
+                event["old"], event["new"], event.get("description", "")
+            )
+            self.job = self.renaming.job(self._named_job)
         elif kind == "file":
             self.files.append(event)
         elif kind == "population":
@@ -192,7 +196,6 @@ class Store:
             self._dropped_at[old] = len(self.history)
         else:
             self._relabel_audits(old, new, is_merge)
-            self._added |= {new: ""} if old in self.renaming.dropped else {}
 
         def renamed(label: Label) -> Label:
             predicted, names = dict(label.predicted or {}), kind.labels_in(label.label)
@@ -229,8 +232,6 @@ class Store:
         self._added = dict.fromkeys(edit.labels(self._added), "")
         earliest_last = sorted(self.options_since.items(), key=lambda each: -each[1])
         self.options_since = {x: since for k, since in earliest_last for x in edit.labels([k])}
-        self.renaming = self.renaming.then(old, new)
-        self.job = self.renaming.job(self._named_job)
 
     def batches_out(self, except_for: str | None = None) -> dict[str, Record]:
         """Return the batches that were exported and not yet imported, by their annotators."""

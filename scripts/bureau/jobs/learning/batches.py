@@ -8,7 +8,8 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
 
-AUDIT, CONFLICT, SHARED = "audit", "conflict", "shared"  # Ways of drawing a row.
+# Ways of drawing a row.
+AUDIT, CONFLICT, DROPPED, SHARED = "audit", "conflict", "dropped", "shared"
 OVERLAP = 0.1  # The usual share of a batch that another annotator labels too.
 
 
@@ -17,7 +18,7 @@ class Batch:
     """The rows to label next. With none, and no need of a refit, nothing is left to ask."""
 
     ids: list[str] = field(default_factory=list)
-    drawn: str = ""  # random, doubt, audit, review, conflict or recheck.
+    drawn: str = ""  # random, doubt, audit, review, conflict, dropped or recheck.
     left: int | None = 0  # The rows probably still to label, with these. None if that is unknown.
     needs_refit: bool = False
     audit: str = ""

@@ -17,7 +17,7 @@ from bureau.jobs.certification.evidence import Assessment, Stage
 from bureau.jobs.certification.opening import open_sequential
 from bureau.jobs.certification.sequential import claims_of
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.batches import AUDIT, CONFLICT, Batch
+from bureau.jobs.learning.batches import AUDIT, CONFLICT, DROPPED, Batch
 from bureau.jobs.learning.forecast import Forecast, Option, cheapest, ranked, usual_bias
 from bureau.jobs.learning.recheck import RECHECK, affected
 from bureau.jobs.learning.results import Results
@@ -239,12 +239,12 @@ class _Round:
                 return None
         return self._for_review()
 
-    def _to_settle(self) -> Batch | None:
+    def to_settle(self) -> Batch | None:
         """Return the rows whose labels conflict, were dropped, or may belong to a new label."""
         results, store = self.results, self.store
         # A conflict that the person has skipped since is not asked about again.
         conflicts = [i for i in store.settled.conflicts if store.standing(i)[-1].label]
-        for drawn, ids in ((CONFLICT, conflicts), ("review", list(store.orphans()))):
+        for drawn, ids in ((CONFLICT, conflicts), (DROPPED, list(store.orphans()))):
             if ids := [i for i in ids if i in results.first_rows and i not in self._out]:
                 return replace(self._batch(ids, drawn, len(ids)), in_rounds=False)
         ids = [each for each in affected(results, store) if each not in self._out]
@@ -253,7 +253,7 @@ class _Round:
     def next_batch(self) -> Batch:
         results = self.results
         is_fresh = results.plan["training_key"] == self.store.training_key()
-        if batch := self._to_settle() or self._after_a_test_of_gold() or self._urgent_draws():
+        if batch := self._after_a_test_of_gold() or self._urgent_draws():
             return batch
         if not self._copies:
             return Batch(needs_refit=not is_fresh)
@@ -275,4 +275,10 @@ def review_audits(results: Results, store: Store) -> None:
 
 def next_batch(results: Results, store: Store, size: int, annotator: str = "") -> Batch:
     """Return the rows to label next. Audits are opened and closed in the store as they are due."""
-    return _Round(results, store, size, annotator).next_batch()
+    this_round = _Round(results, store, size, annotator)
+    return this_round.to_settle() or this_round.next_batch()
+
+
+def batch_after_settling(results: Results, store: Store) -> Batch:
+    """Return the batch that would follow the rows that need a decision. Nothing is stored."""
+    return _Round(results, Store(results.job, store.events), 1).next_batch()

@@ -4,12 +4,19 @@ from bureau.cascade.kinds.yes_no import YES
 from bureau.jobs.certification.decide import Outcome
 from bureau.jobs.certification.sequential import Claim, claims_of
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.batches import AUDIT, Batch
+from bureau.jobs.learning.batches import AUDIT, CONFLICT, DROPPED, Batch
 from bureau.jobs.learning.forecast import RECALL_BIAS, Forecast, chance_of, cheapest
+from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
+from bureau.jobs.learning.rounds import batch_after_settling
 from bureau.jobs.learning.timing import first_promise
 
 LEAST_TO_FORECAST = 100  # Labelled rows.
+_FIRST = {
+    CONFLICT: "their labels conflict",
+    DROPPED: "their label was dropped",
+    RECHECK: "they are worth a second look",
+}
 _LAST_ROWS = 100
 _LITTLE, _FAIR = 0.15, 0.35  # Shares of the unlabelled rows that a promise covers.
 _LOWER_TARGETS = (0.9, 0.85, 0.8)
@@ -39,8 +46,8 @@ def _expectation(results: Results, claims: list[Claim], unlabelled: int, accepte
             f"most of the {unlabelled:,} unlabelled rows, so you would label them yourself."
         )
     return (
-        f"{_name(claims)}, {_about(unlabelled - accepted)} more labels should cover "
-        f"{_about(accepted)} of {len(results.rows):,} rows, and leave none for review."
+        f"{_name(claims)}, {_about(unlabelled - accepted)} more labels should finish the file, and "
+        f"a promise should then cover {_about(accepted)} of {len(results.rows):,} rows."
     )
 
 
@@ -68,9 +75,12 @@ def _alternatives(
 def forecast_lines(results: Results, store: Store, outcome: Outcome, batch: Batch) -> list[str]:
     """Return what to expect of further labelling. `batch` is the one that would be asked next."""
     claims, unlabelled = claims_of(results.job), len(results.unlabelled(store))
+    if batch.drawn in _FIRST:
+        later = forecast_lines(results, store, outcome, batch_after_settling(results, store))
+        return [f"Rows that come first, as {_FIRST[batch.drawn]}: {batch.left or 0:,}.", *later]
     if not batch.left and batch.left is not None:
         return []
-    if not claims or batch.drawn in ("conflict", "recheck"):
+    if not claims:
         return [f"{_about(batch.left).capitalize()} rows are left to label."] if batch.left else []
     is_early = len(results.given(store)) < LEAST_TO_FORECAST and batch.drawn != AUDIT
     if batch.left is None or (is_early and not outcome.certificate):

@@ -99,8 +99,8 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
         )
     if assessment and (secured := assessment.secured):
         return (
-            f"the audit allows {secured.rows:,} rows to be accepted at {100 * job.overall:g}% "
-            "overall, once the other rows are labelled."
+            f"the audit has passed for {secured.rows:,} rows, but {100 * job.overall:g}% overall "
+            "needs more labelled rows beside them."
         )
     if assessment and assessment.failure in _FAILURES:
         return f"the promise is withdrawn, as {_FAILURES[assessment.failure]}."
@@ -117,11 +117,17 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
         return f"the audit has found {found}, which shows {shown} so far."
     if basis in ("not audited", "not shown"):
         failed = [each for each in store.audits.values() if each.outcome == "failed"]
-        return "the last audit failed." if failed else "no audit of these rows has been made."
+        return (
+            "the last audit failed."
+            if failed
+            else "no audit of these rows and labels has been made."
+        )
     if basis == "failed before":
         return f"this job did not show its target before, and a sample of this file must. {_DRAW}"
     if basis == "estimate":
         return f"no sample of this file is labelled, so {target} is an estimate. {_DRAW}"
+    if not plan["own_labels"]:
+        return "no rows of this file are labelled yet."
     if plan["own_labels"] >= (plan["labels_needed"] or 0):
         return f"the labelled rows are not known to be a random sample of this file. {_DRAW}"
     return (

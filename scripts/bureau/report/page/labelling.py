@@ -8,7 +8,7 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.decide import Outcome, Verdict, settle
 from bureau.jobs.labels.importers.batches import options_of
 from bureau.jobs.labels.store import Store
-from bureau.jobs.learning.batches import AUDIT, CONFLICT, Batch
+from bureau.jobs.learning.batches import AUDIT, CONFLICT, DROPPED, Batch
 from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
 from bureau.jobs.output.outlook import forecast_lines, screening_lines
@@ -24,6 +24,7 @@ _PURPOSES = {
     AUDIT: "These rows are drawn at random to audit the job, so its answers are hidden. "
     "One that you skip counts against the promise.",
     CONFLICT: "These rows have labels that conflict. The label that you give decides.",
+    DROPPED: "The label of these rows was dropped, so they need another.",
     RECHECK: "These rows are labelled, and worth a second look. Give the same label, or another.",
     "review": "These rows are left for review.",
 }
