@@ -13,7 +13,7 @@ from bureau.files.records import file_digest
 from bureau.files.sheets.formats import read_sheet, require_writable, write_sheet
 from bureau.jobs.labels import editing
 from bureau.jobs.labels.importers.batches import NEW, SKIP, batch_sheet, import_batch, options_of
-from bureau.jobs.labels.importers.files import release
+from bureau.jobs.labels.importers.files import release, sources_named
 from bureau.jobs.labels.importers.sample import TASK
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.batches import (
@@ -135,8 +135,13 @@ def _exchange(session: Session, given: Namespace, overlap: float) -> None:
 
 
 def _forget(session: Session, name: str) -> None:
-    if rows := release(session.store, name):
-        show(f"The {rows:,} rows of {name} can be handed out again.")
+    # A file's name may be used again and again. Freeing an annotator's rows must not cost the
+    # labels that they gave earlier under that name.
+    is_unnamed = "" in session.store.batches_out()
+    rows, has_labels = release(session.store, name), bool(sources_named(session.store, name))
+    if rows and (not has_labels or not is_unnamed or "" in session.store.batches_out()):
+        again = " The same command again takes back its earlier labels." if has_labels else ""
+        show(f"The {rows:,} rows of {name} can be handed out again.{again}")
         return
     if not (count := session.forget(name)):
         sources = sorted({Path(each.source).name for each in session.store.labels() if each.source})
