@@ -58,15 +58,17 @@ def test_a_promise_holds_while_a_later_audit_of_a_better_fit_draws_from_its_rows
     for row in [each for n, each in enumerate(rows) if n % 8]:
         row["said"], row["confidence"] = row["truth"], 0.99
     before, least = space.run().statuses["accepted"], 4000
-    drawn = len(space.outcome.assessment.draws)
     while lines := space.export(40):
         space.take(space.filled(lines))
         least = min(least, space.statuses["accepted"])
     earlier, later = space.store.audits.values()
     assert later.inherited == [each for each in earlier.order if each in {*later.inherited}]
-    assert len(assess(space.results, space.store, earlier).draws) >= drawn + len(
-        {*later.inherited} & space.store.settled.labels.keys()
-    )
+    continued = {
+        identifier
+        for each in assess(space.results, space.store, earlier).stages
+        for identifier, _ in each.draws
+    }
+    assert continued >= {*later.inherited} & space.store.settled.labels.keys() != set()
     assert least > 0.8 * before and space.statuses["accepted"] > max(3000, 1.3 * before)
 
 
