@@ -3,7 +3,10 @@
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from bureau.files.records import Record, replacing
 from bureau.studies.frontier.points import BASELINE, ON_FRONTIER, ONE_MODEL
@@ -73,6 +76,30 @@ def plot_tradeoff(rows: list[Record], path: Path) -> None:
     _save(figure, path)
 
 
+def _name_points(panel: Axes, points: dict[str, tuple[float, float]]) -> None:
+    """Put each name at the nearest free place above or below its point, with a line to it."""
+    centres = panel.transData.transform(list(points.values()))
+    taken = [Bbox.from_bounds(x - 6, y - 6, 12, 12) for x, y in centres]
+    for name, place in points.items():
+        label = panel.annotate(
+            name,
+            place,
+            (0, 0),
+            textcoords="offset points",
+            fontsize=8,
+            ha="left" if place[0] < 0.1 * panel.get_xlim()[1] else "center",
+            va="center",
+            arrowprops={"arrowstyle": "-", "color": "grey", "linewidth": 0.5},
+        )
+        label.set_in_layout(False)
+        for height in (sign * step for step in range(14, 100, 10) for sign in (1, -1)):
+            label.xyann = (0, height)
+            label.get_window_extent()  # Moves the text. Its own box leaves the line out.
+            if not (box := Text.get_window_extent(label).padded(2)).count_overlaps(taken):
+                break
+        taken.append(box)
+
+
 def plot_frontier(rows: list[Record], path: Path) -> None:
     """Plot audited accuracy against cost, with a line through the search's points."""
     figure = Figure((7.5, 4.5), layout="constrained")
@@ -80,14 +107,12 @@ def plot_frontier(rows: list[Record], path: Path) -> None:
     for role, style in ((ON_FRONTIER, "o-"), (ONE_MODEL, "s"), (BASELINE, "^")):
         its = table[table.role == role]
         panel.plot(its.cost, its.audited_accuracy, style, label=role)
-    for number, row in enumerate(sorted(rows, key=lambda row: row["cost"])):
-        # Neighbours take turns above and below, so that their names do not overlap.
-        place, offset = (row["cost"], row["audited_accuracy"]), (4, 6 if number % 2 else -12)
-        panel.annotate(row["policy"], place, offset, textcoords="offset points", fontsize=8)
     panel.set_xlabel("Cost, in tokens times billions of parameters")
     panel.set(xlim=(0, 1.15 * table.cost.max() or 1), ylim=(0, 1.05))
     panel.set_ylabel(f"Audited accuracy on {rows[0]['total']} test tasks")
     panel.grid(alpha=0.3)
+    figure.draw_without_rendering()
+    _name_points(panel, {row["policy"]: (row["cost"], row["audited_accuracy"]) for row in rows})
     _save(figure, path)
 
 

@@ -1,5 +1,7 @@
 """What more labelling would probably bring, and how far a screening has come."""
 
+from statistics import fmean
+
 from bureau.cascade.kinds.yes_no import YES
 from bureau.jobs.certification.decide import Outcome
 from bureau.jobs.certification.sequential import Claim, claims_of
@@ -19,6 +21,9 @@ _FIRST = {
 }
 _LAST_ROWS = 100
 _LITTLE, _FAIR = 0.15, 0.35  # Shares of the unlabelled rows that a promise covers.
+# A hundred labels show the confident rows' errors only roughly, and near the target a little more
+# or less decides everything. So a forecast is the mean over these factors on the errors.
+_ERROR_FACTORS = (0.5, 0.8, 1.2)
 _LOWER_TARGETS = (0.9, 0.85, 0.8)
 
 
@@ -36,7 +41,8 @@ def _name(claims: list[Claim]) -> str:
 
 def expected_rows(forecast: Forecast, claims: list[Claim] | None = None) -> int:
     """Return how many rows will probably be accepted when labelling ends."""
-    return cheapest(forecast.options(claims, learns=True)).accepted
+    options = (forecast.options(claims, pessimism=each, learns=True) for each in _ERROR_FACTORS)
+    return round(fmean(cheapest(each).accepted for each in options))
 
 
 def _expectation(results: Results, claims: list[Claim], unlabelled: int, accepted: int) -> str:
