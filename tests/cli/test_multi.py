@@ -16,6 +16,7 @@ from bureau.files.errors import BureauError
 from bureau.files.records import read_record
 from bureau.jobs.labels.importers.batches import read_typed
 from bureau.jobs.labels.ledger import read_events
+from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import joined_warnings
 from bureau.jobs.learning.tuning import tune
 from bureau.jobs.spec import make_job
@@ -103,13 +104,13 @@ def test_a_held_out_label_counts_in_any_spelling(tmp_path, multi):
 
 def test_a_labeller_adds_one_label_among_others():
     options = ["staff", "timeliness"]
-    assert read_typed(NAMED, ["Staff; +price"], options, []) == "price; staff"
+    assert read_typed(Store(NAMED), ["Staff; +price"], options, []) == "price; staff"
     assert options == ["staff", "timeliness", "price"]
     causes = {"staff; timelines": "a typo for 'timeliness'", ";": "holds no label"}
     causes |= dict.fromkeys(["staff; ?", "staff, price"], "is not one label")
     for cell, cause in causes.items():
         with pytest.raises(BureauError, match=cause):
-            read_typed(NAMED, [cell], options, [])
+            read_typed(Store(NAMED), [cell], options, [])
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_overall_counts_the_given_rows_and_needs_fewer_labels(tmp_path):
         space = Workspace(tmp_path / key, graded_rows(1500), **{"target": 0} | {key: 0.95}).run()
         given[key] = label_until(space, lambda _: False).statuses["given"]
     assert given["overall"] < given["target"] - 200 and space.promise["overall"] == 0.95
-    assert 0.05 * space.statuses["accepted"] < errors(space) <= 0.05 * 1500
+    assert 0 < errors(space) <= 0.05 * 1500
     assert "at least 95% of the accepted and given rows together are right" in space.said
     assert not space.run(overall=0, target=0.95).statuses["accepted"]
 

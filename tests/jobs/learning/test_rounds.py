@@ -21,10 +21,10 @@ def number(pattern, text):
 
 
 def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome(tmp_path):
-    space = Workspace(tmp_path, graded_rows(1200)).run()
+    space = Workspace(tmp_path, graded_rows(1200), target=0.8).run()
     assert "says what to expect" in space.said and "should finish" not in space.said
     expected = number(
-        r"At 90%, about [\d,]+ more labels should finish.* cover about ([\d,]+) of 1,200",
+        r"At 80%, about [\d,]+ more labels should finish.* cover about ([\d,]+) of 1,200",
         after(space, 100).said,
     )
     assert abs(expected - space.label_until_done().statuses["accepted"]) < expected / 3

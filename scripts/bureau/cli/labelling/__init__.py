@@ -63,7 +63,7 @@ def _next_batch(session: Session, size: int | None, overlap: float) -> Batch:
 def _waiting(session: Session) -> list[str]:
     return [
         f"{len(batch['ids']):,} rows are out with {annotator or 'an unnamed annotator'}. Import "
-        f"{Path(batch['file']).name}, or give it to --forget if it will not come back."
+        f"{Path(batch['exported_to']).name}, or give it to --forget if it will not come back."
         for annotator, batch in session.store.batches_out(session.annotator).items()
     ]
 
@@ -88,9 +88,9 @@ def _export(session: Session, path: Path, size: int | None, overlap: float) -> l
     if not batch.ids:
         for_now = " for now" if (waiting := _waiting(session)) else ""
         return [f"Nothing is left to ask{for_now}, so {path} has a header alone.", *waiting]
-    if own and Path(own["file"]).name != path.name and {*own["ids"]} & {*batch.ids}:
+    if own and Path(own["exported_to"]).name != path.name and {*own["ids"]} & {*batch.ids}:
         notes.append(
-            f"It takes the place of {Path(own['file']).name}, which was not imported. To share the "
+            f"It takes the place of {Path(own['exported_to']).name}, which was not imported. To share the "
             "work between people, give each their own --annotator."
         )
     columns = ", ".join(repr(sheet.columns[index]) for index in sheet.choices)

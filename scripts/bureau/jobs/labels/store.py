@@ -177,7 +177,7 @@ class Store:
         since = len(self.history) if self.options_since else 0
         self.options_since = dict.fromkeys(event.get("options", []), since) | self.options_since
         self._out.pop(event.get("annotator", ""), None)
-        if event.get("file"):
+        if event.get("exported_to"):
             self._out[event["annotator"]] = event["batch"]
 
     def _relabel_audits(self, old: str, new: str, is_merge: bool) -> None:

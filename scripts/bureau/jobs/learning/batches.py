@@ -69,7 +69,7 @@ def hand_out(
     """
     seen = batch.ids if batch.drawn in (CONFLICT, RECHECK) else []
     event: Record = {"event": "batch", "ids": batch.ids, "drawn": batch.drawn, "audit": batch.audit}
-    event |= {"in_rounds": batch.in_rounds, "annotator": annotator, "file": file}
+    event |= {"in_rounds": batch.in_rounds, "annotator": annotator, "exported_to": file}
     event |= {"conflicts": {i: [x.key for x in store.standing(i)] for i in seen}}
     event |= {"shared": batch.shared}
     own = (

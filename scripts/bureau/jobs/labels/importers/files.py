@@ -58,7 +58,9 @@ def release(store: Store, name: str) -> int:
     """Let others label the rows of a batch that will not come back, and return their number."""
     rows = 0
     for annotator, batch in store.batches_out().items():
-        if name == Path(batch["file"]).name or batch["file"] == source_name(store, name):
+        if name == Path(batch["exported_to"]).name or batch["exported_to"] == source_name(
+            store, name
+        ):
             rows += len(batch["ids"])
             # An annotator's later batch takes the place of the earlier one.
             empty = {"event": "batch", "batch": f"{batch['batch']} released", "ids": []}
