@@ -90,8 +90,8 @@ def _export(session: Session, path: Path, size: int | None, overlap: float) -> l
         return [f"Nothing is left to ask{for_now}, so {path} has a header alone.", *waiting]
     if own and Path(own["exported_to"]).name != path.name and {*own["ids"]} & {*batch.ids}:
         notes.append(
-            f"It takes the place of {Path(own['exported_to']).name}, which was not imported. To share the "
-            "work between people, give each their own --annotator."
+            f"It takes the place of {Path(own['exported_to']).name}, which was not imported. "
+            "To share the work between people, give each their own --annotator."
         )
     columns = ", ".join(repr(sheet.columns[index]) for index in sheet.choices)
     purpose = _PURPOSES.get(batch.drawn, "to label")
