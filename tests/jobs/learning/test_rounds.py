@@ -21,13 +21,15 @@ def number(pattern, text):
 
 
 def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome(tmp_path):
-    space = Workspace(tmp_path, graded_rows(1200), target=0.8).run()
-    assert "says what to expect" in space.said and "should finish" not in space.said
-    expected = number(
-        r"At 80%, about [\d,]+ more labels should finish.* cover about ([\d,]+) of 1,200",
-        after(space, 100).said,
-    )
-    assert abs(expected - space.label_until_done().statuses["accepted"]) < expected / 3
+    expected = accepted = 0
+    for seed in range(3):  # One audit's luck can be worth more than a third.
+        (tmp_path / str(seed)).mkdir()
+        space = Workspace(tmp_path / str(seed), graded_rows(1200, seed), target=0.8).run()
+        assert "says what to expect" in space.said and "should finish" not in space.said
+        forecast = r"At 80%, about [\d,]+ more labels should finish.* cover about ([\d,]+) of 1,200"
+        expected += number(forecast, after(space, 100).said)
+        accepted += space.label_until_done().statuses["accepted"]
+    assert abs(expected - accepted) < expected / 3
 
 
 def test_a_target_that_is_out_of_reach_is_called_so_beside_one_that_is_not(tmp_path):
