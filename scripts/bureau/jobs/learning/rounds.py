@@ -89,11 +89,11 @@ class _Round:
         results, size = self.results, min(self.size, wanted)
         order = ranked(results, sorted({*ids} - self._out), self._copies)
         order.sort(key=lambda each: results.prediction(each).is_eligible)
-        is_small = len(results.random_sample(self.store)) < _FIRST_SAMPLE
-        if not self._kept and not self._has_promise and (is_small or not results.job.strictest):
-            further = self._random_rows()[
-                : size // (2 if is_small and not results.job.recall else _ONE_IN)
-            ]
+        has_audit = self._kept or self._has_promise
+        is_small = not has_audit and len(results.random_sample(self.store)) < _FIRST_SAMPLE
+        if is_small or not (has_audit or results.job.strictest):
+            one_in = 2 if is_small and not results.job.recall else _ONE_IN
+            further = self._random_rows()[: size // one_in]
         else:
             steps = np.linspace(0, 1, size // _ONE_IN + 2)[1:-1] ** 2 * _REACH * len(order)
             further = list(dict.fromkeys(order[n] for n in steps.astype(int))) if order else []
@@ -200,12 +200,10 @@ class _Round:
         results, widening, kept = self.results, self._widening, {*self._kept}
         free = [i for i in results.eligible(self.store) if i in kept or i not in self._out]
         forecast = Forecast(results, self.store, free, kept)
-        new, others = (
-            last_audit(results, forecast),
-            [i for i in self._copies if i not in kept and i not in self._out],
-        )
         if not kept and not widening and (early := early_audit(results, self.store, forecast)):
             return self._open(forecast, *early)
+        new = last_audit(results, forecast)
+        others = [i for i in self._copies if i not in kept and i not in self._out]
         accepted = max(len(self._kept), widening.best.accepted if widening else 0)
         margin = (_CAUTION - 1) * new.draws + _LEAST_BATCH if kept else 0
         if new.accepted > accepted + margin:

@@ -252,14 +252,10 @@ def import_batch(
         copies[identifier] += 1
         standing = [each.label for each in store.standing(identifier) if each.label is not None]
         own, row = current.get((identifier, new.slot)), results.first_rows.get(identifier, -1) + 1
+        work = identifier, name, str(label), "" if own else annotator
         if label is None and standing and (own or identifier not in store.settled.conflicts):
             stale.append(f"row {row} keeps {standing[-1]!r}, and is not skipped")
-        elif (
-            identifier,
-            name,
-            str(label),
-            "" if own else annotator,
-        ) not in given_before or not store.standing(identifier):
+        elif work not in given_before or not store.standing(identifier):
             labels.append(replace(new, replaces=[*new.replaces, *(own.replaces if own else [])]))
             taken[label is None] += 1
             if own and own.label is not None:

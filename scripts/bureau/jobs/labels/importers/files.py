@@ -58,9 +58,8 @@ def release(store: Store, name: str) -> int:
     """Let others label the rows of a batch that will not come back, and return their number."""
     rows = 0
     for annotator, batch in store.batches_out().items():
-        if name == Path(batch["exported_to"]).name or batch["exported_to"] == source_name(
-            store, name
-        ):
+        file = batch["exported_to"]
+        if name == Path(file).name or file == source_name(store, name):
             rows += len(batch["ids"])
             # An annotator's later batch takes the place of the earlier one.
             empty = {"event": "batch", "batch": f"{batch['batch']} released", "ids": []}
@@ -208,11 +207,8 @@ class Importer:
             *(e for x in kept for e in (replace(x, origin="correction").to_event(), x.withdrawal()))
         )
         self._replace(self._store.labels("gold"), new, Path(job.sample).name or "The gold column")
-        labels, is_lost = (
-            {n: self._renamed(x) for n, x in gold.labels.items()},
-            self._store.renaming.is_lost,
-        )
-        lost = [row for row, label in labels.items() if is_lost(job.answer_type, label)]
+        labels = {row: self._renamed(label) for row, label in gold.labels.items()}
+        lost = [n for n, x in labels.items() if self._store.renaming.is_lost(job.answer_type, x)]
         labels = {row: labels[row] for row in sorted(labels.keys() - {*lost})}
         return replace(gold, labels=labels, skipped=[*gold.skipped, *lost])
 
