@@ -2,9 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn.feature_extraction.text import CountVectorizer
 
 from bureau.files.errors import BureauError
 from bureau.jobs.language import is_english
@@ -92,12 +89,3 @@ def test_a_newer_or_pickled_learner_is_refused(tmp_path, header, cause):
 def test_english_is_told_from_portuguese():
     assert is_english(row["text"] for row in tickets(20))
     assert not is_english(["O produto nao chegou no prazo", "Gostei muito do notebook"])
-
-
-@given(st.lists(st.text().filter(str.strip), min_size=1, max_size=4))
-def test_counting_by_word_gives_the_usual_ngrams(texts):
-    usual = CountVectorizer(analyzer="char_wb", ngram_range=(2, 5))
-    ours = kernel_ridge._ngram_counter(None)
-    counts = kernel_ridge._ngram_counts([Instance(t, None, {}) for t in texts], ours.fit_transform)
-    assert (counts.toarray() == usual.fit_transform(texts).toarray()).all()
-    assert ours.get_feature_names_out().tolist() == usual.get_feature_names_out().tolist()

@@ -29,7 +29,7 @@ from bureau.workflow.stand_in import SERVER
 _IMPORTED = (
     *("bureau.workflow.rules.read_job", "bureau.models.engines.embedder.store"),
     *("bureau.workflow.rules.generate_replies", "bureau.workflow.rules.fit_learner"),
-    *("sklearn.feature_extraction.text", "sklearn.metrics.pairwise"),
+    *("scipy.sparse", "scipy.linalg", "scipy.optimize"),
     *("bureau.workflow.rules.judge_step", "bureau.workflow.rules.tune_job"),
     *("bureau.workflow.rules.deliver_job", "bureau.workflow.rules.write_report"),
     "matplotlib.backends.backend_svg",

@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,14 @@ EVERY_MODEL = "all"
 _SCALAR = re.compile(r"[Tt]rue|[Ff]alse|[0-9]+(\.[0-9]+)?")
 
 
+@cache
+def _defaults() -> Record:
+    return validate(read_yaml(CONFIG / "config.yaml"), {})
+
+
 def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
     """`given` is Snakemake's `config`; `overlays` are its files, to name the one at fault."""
-    defaults = validate(read_yaml(CONFIG / "config.yaml"), {})
+    defaults = deepcopy(_defaults())
     settings: Record = merge(defaults, _typed(given, schema("config")))
     # A model is given whole: its keys do not mix with those of a default of the same name.
     if isinstance(given.get("models"), dict):

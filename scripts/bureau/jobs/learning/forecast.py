@@ -87,7 +87,8 @@ class Forecast:
         self, results: Results, store: Store, ids: list[str], kept: Collection[str] = ()
     ) -> None:
         """The `kept` rows are covered already, and so belong to any new audit."""
-        self._results, self._store, self._found = results, store, results.found(store)
+        self._results, self._found = results, results.found(store)
+        self._labelled = max(1, len({each.id for each in store.labels()}))
         most_confident_first = ranked(results, ids)[::-1]
         self.rows = sorted(most_confident_first, key=lambda each: each not in kept)
         self.kept = sum(each in kept for each in ids)
@@ -107,7 +108,8 @@ class Forecast:
         if claim.label not in self._worths:
             results, worth = self._results, _worth(self._results, self.rows, claim)
             labels_in = results.job.answer_type.labels_in
-            is_safe = [claim.label in labels_in(results.prediction(x).answer) for x in self.rows]
+            answers = (results.prediction(each).answer for each in self.rows)
+            is_safe = [claim.label in labels_in(x) for x in answers] if claim.label else False
             if claim.label is None and self.rows:
                 worth = worth + (1 - worth) * (_FLOOR + _FLOOR_SHARE * worth.mean())
             chances = worth if claim.label is None else np.minimum(1, RECALL_BIAS * worth)
@@ -116,7 +118,7 @@ class Forecast:
 
     def learning(self, more: int) -> float:
         """Return the factor on the odds of an error that so many more labelled rows may bring."""
-        labelled = max(1, len({each.id for each in self._store.labels()}))
+        labelled = self._labelled
         scale = _ROWS_A_LABEL * max(2, len(self._results.plan["shared"]["options"]))
         return float(((1 + scale / (labelled + more)) / (1 + scale / labelled)) ** _LEARNING)
 

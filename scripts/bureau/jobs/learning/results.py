@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -45,16 +45,15 @@ class Prediction:
 NO_PREDICTION = Prediction(doubt="no rows are labelled yet, and there is no language model")
 
 
-def _prediction(job: Job, decisions: list[Decision]) -> Prediction:
-    if is_pending(decisions):
-        return Prediction(is_pending=True)
-    best = best_of(decisions)
-    assert best, "a job's first step has no condition"
+def _prediction(
+    job: Job, decisions: list[Decision], best: Decision, confidence: float | None
+) -> Prediction:
     if best["answer"] is None:
         return Prediction(doubt=best["reason"])
     facts, learned = best["facts"], learned_in(decisions) or best
     return Prediction(
         job.answer_type.answer(best),
+        confidence,
         model=best["model"],
         evidence=facts.get("fields", {}),
         doubt=best["doubt"],
@@ -70,14 +69,19 @@ def predictions_of(job: Job, plan: Plan, decisions: list[Decision]) -> dict[str,
     by_text = defaultdict(list)
     for decision in decisions:
         by_text[decision["id"]].append(decision)
-    found = {identifier: _prediction(job, its) for identifier, its in by_text.items()}
-    rated = {identifier: each.score for identifier, each in found.items() if each.score is not None}
-    confidences = np.array(list(rated.values()), float)
-    if plan["scale"]:
-        confidences = scaled(confidences, plan["scale"])
-    for identifier, confidence in zip(rated, confidences.tolist(), strict=True):
-        found[identifier] = replace(found[identifier], confidence=round(confidence, 4))
-    return found
+    best = {
+        i: found for i, its in by_text.items() if not is_pending(its) and (found := best_of(its))
+    }
+    rated = {i: job.answer_type.confidence(x) for i, x in best.items() if x["answer"] is not None}
+    scores = np.array(list(rated.values()), float)
+    scores = scaled(scores, plan["scale"]) if plan["scale"] else scores
+    confidences = {i: round(x, 4) for i, x in zip(rated, scores.tolist(), strict=True)}
+    return {
+        i: _prediction(job, its, best[i], confidences.get(i))
+        if i in best
+        else Prediction(is_pending=True)
+        for i, its in by_text.items()
+    }
 
 
 def read_shards(files: list[Path]) -> Iterator[list[Decision]]:

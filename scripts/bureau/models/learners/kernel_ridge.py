@@ -4,7 +4,6 @@ Its leave-one-out predictions have a closed form. So every fitting row also test
 sets the temperature and shows where the tier is weak, at no cost in rows.
 """
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import permutations, product
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shares, novelty
+from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shares, ngrams, novelty
 
 # The cost of a fit is cubic, so more rows are dealt into groups whose predictions are averaged.
 GROUP_ROWS = 3000
@@ -43,29 +42,13 @@ def _usual(labels: int) -> Settings:
     return Settings(ngram_share=0.6, sharpness=12.0) if labels == 2 else Settings(sharpness=12.0)
 
 
-def _ngram_counter(ngrams: list[str] | None) -> Any:
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    return CountVectorizer(
-        analyzer="char_wb", ngram_range=(2, 5), dtype=np.float32, vocabulary=ngrams
-    )
-
-
-def _ngram_counts(instances: list[Instance], count: Callable[[Array], Any]) -> Any:
-    """No n-gram spans two words, so each distinct word is taken apart once."""
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    words = CountVectorizer(analyzer=str.split, dtype=np.float32)
-    by_word = words.fit_transform(each.text.lower() for each in instances)
-    return (by_word @ count(words.get_feature_names_out())).sorted_indices()
-
-
-def _tf_idf(counts: Any, idf: Array | None = None) -> tuple[Any, Array]:
-    from sklearn.feature_extraction.text import TfidfTransformer
-
-    weights = TfidfTransformer(sublinear_tf=True).fit(counts)
-    weights.idf_ = weights.idf_ if idf is None else idf
-    return weights.transform(counts), weights.idf_
+def _rbf(first: Array, second: Array) -> Array:
+    """It is computed in 64 bits, so that the rounded results are the same on every machine."""
+    first, second = first.astype(np.float64), second.astype(np.float64)
+    exponents = (2 * _GAMMA * first) @ second.T
+    exponents -= _GAMMA * np.square(first).sum(1)[:, None]
+    exponents -= _GAMMA * np.square(second).sum(1)
+    return np.asarray(np.exp(exponents.astype(np.float32)))
 
 
 class KernelRidge(Learner):
@@ -73,10 +56,10 @@ class KernelRidge(Learner):
 
     @classmethod
     def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Learner:
-        counter = _ngram_counter(None)
-        features, idf = _tf_idf(_ngram_counts(instances, counter.fit_transform))
-        fitted = cls({part: getattr(features, part) for part in _SPARSE})
-        fitted.state |= {"ngrams": counter.get_feature_names_out().tolist(), "idf": idf}
+        texts = [each.text for each in instances]
+        fitted = cls({"ngrams": ngrams.vocabulary_of(texts)})
+        features, fitted.state["idf"] = ngrams.tf_idf(texts, fitted._columns)
+        fitted.state |= {part: getattr(features, part) for part in _SPARSE}
         fitted.state["vectors"] = np.array([each.vector for each in instances])
         fitted.state["groups"] = -(-len(instances) // GROUP_ROWS)
         [name] = targets[0]
@@ -100,8 +83,8 @@ class KernelRidge(Learner):
         return csr_matrix(tuple(self.state[part] for part in _SPARSE), shape)
 
     @cached_property
-    def _counter(self) -> Any:
-        return _ngram_counter(self.state["ngrams"])
+    def _columns(self) -> dict[str, int]:
+        return {ngram: column for column, ngram in enumerate(self.state["ngrams"])}
 
     @cached_property
     def _all_weights(self) -> Any:
@@ -118,10 +101,8 @@ class KernelRidge(Learner):
         return self._features[group], self.state["vectors"][group]
 
     def _kernels(self, features: Any, vectors: Array, group: slice) -> tuple[Array, Array]:
-        from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
-
         own_features, own_vectors = self._own(group)
-        return linear_kernel(features, own_features), rbf_kernel(vectors, own_vectors, gamma=_GAMMA)
+        return (features @ own_features.T).toarray(), _rbf(vectors, own_vectors)
 
     def _choose(self, targets: Array, scored: Array) -> Settings:
         """The settings that best predict the `scored` rows of the first group, each left out."""
@@ -137,12 +118,8 @@ class KernelRidge(Learner):
 
     def _outputs(self, by_ngrams: Array, vectors: Array, groups: list[slice]) -> Array:
         """The sum of these groups' outputs."""
-        from sklearn.metrics.pairwise import rbf_kernel
-
         own, duals = self.state["vectors"], self.state["duals"]
-        by_meaning = np.sum(
-            [rbf_kernel(vectors, own[g], gamma=_GAMMA) @ duals[g] for g in groups], 0
-        )
+        by_meaning = np.sum([_rbf(vectors, own[g]) @ duals[g] for g in groups], 0)
         return _mixed((by_ngrams, by_meaning), Settings(**self.state["settings"]))
 
     def _shares(self, total: Array) -> list[Shares]:
@@ -155,7 +132,7 @@ class KernelRidge(Learner):
         return [{LABEL: row} for row in softmax(outputs, axis=1)]
 
     def predict(self, instances: list[Instance]) -> list[Shares]:
-        features = _tf_idf(_ngram_counts(instances, self._counter.transform), self.state["idf"])[0]
+        features = ngrams.tf_idf([x.text for x in instances], self._columns, self.state["idf"])[0]
         vectors = np.array([each.vector for each in instances])
         return self._shares(self._outputs(features @ self._all_weights, vectors, self._groups()))
 
@@ -168,8 +145,8 @@ class KernelRidge(Learner):
 
 
 def _mixed(kernels: tuple[Array, Array], settings: Settings) -> Array:
-    ngrams, meaning = (kernel.astype(np.float64) for kernel in kernels)
-    return settings.ngram_share * ngrams + (1 - settings.ngram_share) * meaning
+    by_ngrams, meaning = (kernel.astype(np.float64) for kernel in kernels)
+    return settings.ngram_share * by_ngrams + (1 - settings.ngram_share) * meaning
 
 
 def _solve(kernels: tuple[Array, Array], targets: Array, settings: Settings) -> tuple[Array, Array]:
