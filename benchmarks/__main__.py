@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import (
     extraction,
+    in_the_app,
     labelling,
     opening,
     peers,
@@ -37,6 +38,9 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "start": starting.start,
     "scale": labelling.scale,
     "report": opening.report,
+    "app": in_the_app.labels,
+    "app-bulk": in_the_app.bulk,
+    "app-fields": in_the_app.fields,
     "receipts": extraction.receipts,
     "contracts": extraction.contracts,
     "rules": rules.rules,

@@ -77,7 +77,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--corrections": {
         "metavar": "FILE",
         "action": "append",
-        "help": "saved from a job's report, or an output that you have edited",
+        "help": "an output that you have edited, or a file of corrections",
     },
     "--target": {"metavar": "SHARE", "help": "the accuracy to promise, as in 0.95"},
     "--overall": {

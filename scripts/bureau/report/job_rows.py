@@ -14,6 +14,7 @@ from bureau.jobs.learning.results import Prediction, predictions_of
 from bureau.jobs.names import EVENTS, FIT, JOB, LEARNED, LEARNED_STEP, SUMMARY, TRIAL, TUNING
 from bureau.jobs.plan import TRAINING
 from bureau.jobs.spec import Job
+from bureau.report.similar import SimilarRows
 from bureau.report.stored import Stored
 from bureau.report.story import Block, Chapter, Row, Trail, marked, shown, value_block
 
@@ -23,7 +24,13 @@ _ROLES = {
     "corrected": "your correction or label, which was used for training",
 }
 # A step only says whether a later one is needed. It does not set the status.
-_STEP_OUTCOMES = {"accepted": "needs no later step", "rejected": "unsure"}
+_STEP_OUTCOMES = {"accepted": "answered", "rejected": "uncertain"}
+_SIMILAR_CHARACTERS = 200
+
+
+def _percent(share: float) -> str:
+    """Two decimals are kept, or a confidence could seem to reach a threshold that it missed."""
+    return f"{round(100 * share, 2):g}%"
 
 
 def _job_of(stored: Stored, shared: Record) -> Job:
@@ -36,14 +43,17 @@ def _job_of(stored: Stored, shared: Record) -> Job:
 
 
 class JobRows:
-    def __init__(self, stored: Stored) -> None:
-        folder = stored.folder
+    def __init__(self, stored: Stored, repeats_texts: bool = True) -> None:
+        """The report has every row's text already, so its stories need only name a similar row."""
+        folder, self._repeats_texts = stored.folder, repeats_texts
         self.summary, self.tuning = read_record(folder / SUMMARY), read_record(folder / TUNING)
         self.job = _job_of(stored, self.tuning["shared"])
         shards = stored.sources(f"tasks/{JOB}/rows.jsonl", "shards", f"tasks/{JOB}/shard-*.jsonl")
         self._tasks = read_tasks_by_id([folder / FIT / "tasks.jsonl", *shards])
         steps = (f"{JOB}/{p}/*/*/decisions.jsonl" for p in (LEARNED, self.job.command))
-        self._asked = Trail(stored.sources(SUMMARY, "decisions", *steps), _STEP_OUTCOMES)
+        self._asked = Trail(asked := stored.sources(SUMMARY, "decisions", *steps), _STEP_OUTCOMES)
+        embedded = [x.with_name("replies.jsonl") for x in asked if x.parts[-3] == LEARNED_STEP]
+        self._similar, self._numbers = SimilarRows(folder / FIT, embedded), dict[str, int]()
         tried = stored.sources(TUNING, "tried", f"{TRIAL}/*/*/*/decisions.jsonl")
         learned = stored.sources(TUNING, "learned", f"{FIT}/decisions.jsonl")
         self._fitting = Trail([*learned, *tried], _STEP_OUTCOMES)
@@ -83,7 +93,7 @@ class JobRows:
 
     def _confusion(self, guess: Gold | None, gold: Gold) -> str:
         if not isinstance(guess, dict) or not isinstance(gold, dict):
-            return f"{gold} → {guess}"
+            return f"{guess} for {gold}"
         return ", ".join(wrong_fields(guess, gold, self.job.field_types, self.job.lists))
 
     def _row(self, row: Record) -> Row:
@@ -101,7 +111,7 @@ class JobRows:
             facets |= {} if guess.is_eligible else {"doubt": "yes"}
             confidence = guess.confidence
         names = (str(row["row"]), *filter(None, (row.get("name"), row["id"])))
-        is_open = row["status"] not in ("given", "pending") or row["id"] in self.store.settled
+        self._numbers.setdefault(row["id"], row["row"])
         return Row(
             names,
             text_of(task) if task else "",
@@ -109,7 +119,6 @@ class JobRows:
             confidence,
             self._facets.setdefault((*facets, *facets.values()), facets),
             partial(self._story, marshal.dumps(row), task, guess),
-            row["id"] if task and is_open and self.job.answer_type.takes_labels else "",
         )
 
     def _why(self, row: Record) -> str:
@@ -122,26 +131,30 @@ class JobRows:
         if row["reason"] and threshold is None:
             return str(row["reason"])
         if threshold is not None:
-            side = "at least" if row["confidence"] >= threshold else "below"
-            name = "calibrated confidence" if self.tuning["scale"] else "confidence"
-            causes = [f"its {name}, {row['confidence']}, is {side} the threshold of {threshold}"]
-            if self.tuning["scale"]:
-                causes[0] += " (the steps below show theirs before calibration)"
-            if side == "at least":
-                causes.append(row["reason"] or "no promise covers it")
-            return "; ".join(
-                causes if side == "at least" else filter(None, (*causes, row["reason"]))
-            )
+            if row["confidence"] < threshold:
+                low = f"its confidence is below {_percent(threshold)}"
+                return "; ".join(filter(None, (low, row["reason"])))
+            return str(row["reason"] or "its confidence is high, but no promise covers it")
         if basis != "no target":
             return "no promise covers it"
         return "it passed a step's checks" if row["status"] == "likely" else "it failed a check"
 
+    def _mention(self, identifier: str, label: Gold) -> list[object]:
+        number, text = self._numbers.get(identifier), text_of(self._tasks[identifier])
+        is_repeated = self._repeats_texts or not number
+        return [number, shown(label), text[:_SIMILAR_CHARACTERS] if is_repeated else ""]
+
     def _story(self, packed: bytes, task: Task | None, guess: Prediction | None) -> list[Chapter]:
         row = marshal.loads(packed)  # As objects, a million rows would take a gigabyte.
-        outcome = [value_block("Answer", row["answer"]), ["line", "Reason", self._why(row)]]
+        outcome = [value_block("Answer", row["answer"])]
+        if row["confidence"] is not None:
+            outcome.append(["line", "Confidence", _percent(row["confidence"])])
+        outcome.append(["line", "Reason", self._why(row)])
         if guess:
-            said = f"{shown(guess.answer)}, with confidence {guess.confidence}"
+            said = f"Bureau predicted {shown(guess.answer)}, at {_percent(guess.confidence or 0)}"
             outcome.append(["line", "Without your label", said])
+        if similar := [self._mention(*each) for each in self._similar.of(row["id"])]:
+            outcome.append(["rows", "The most similar labelled rows", similar])
         if task is None:
             return [["Outcome", row["status"], outcome]]
         fields = (guess.evidence if guess else row["evidence"]).values()

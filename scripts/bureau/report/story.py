@@ -5,6 +5,7 @@ A chapter is `[title, outcome, blocks]`, and a block `[form, label, content]`:
     line, text, prompt, diff    a string
     shares                      pairs of a name and a probability
     checks                      pairs of whether one passed, and what it said
+    rows                        for each other row: its number if it has one, its label and its text
     source                      the text in pieces, of which every second is evidence
 """
 
@@ -50,7 +51,6 @@ class Row:
     confidence: float | None
     facets: dict[str, str]  # What the report filters by.
     story: Callable[[], list[Chapter]]
-    task: str = ""  # The id by which a correction names it, if it takes one.
 
     def title(self) -> str:
         policy = self.facets.get("policy")

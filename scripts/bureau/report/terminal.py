@@ -13,6 +13,9 @@ def _block(block: Block) -> str:
         content = "\n".join(f"{share:.4f}  {name}" for name, share in content)
     elif form == "checks":
         content = "\n".join(f"{'passed' if ok else 'FAILED'}  {text}" for ok, text in content)
+    elif form == "rows":
+        lines = (f"{f'row {n}' if n else 'example'}, {its}: {text}" for n, its, text in content)
+        content = "\n".join(" ".join(each.split()) for each in lines)
     elif form == "source":
         content = "".join(f"⟦{piece}⟧" if n % 2 else piece for n, piece in enumerate(content))
     # The bar keeps a text's own lines from passing for the story's.

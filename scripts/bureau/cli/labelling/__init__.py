@@ -45,7 +45,7 @@ def _require_no_loss(session: Session, path: Path) -> None:
 
 
 def _settled(session: Session, size: int) -> Batch:
-    while (batch := session.next_batch(size)).needs_refit:
+    while (batch := session.next_batch(session.results, session.store, size)).needs_refit:
         session.refresh()
     return batch
 
@@ -198,7 +198,7 @@ def label(given: Namespace) -> int:
             elif given.rename or given.drop:
                 _edit_labels(session, given.rename or [], given.drop or [])
             else:
-                from bureau.cli.labelling.server import serve  # Late: it loads the report's code.
+                from bureau.cli.labelling.app import serve  # Late: an export needs none of it.
 
                 serve(session, given.port)
     except Timeout:

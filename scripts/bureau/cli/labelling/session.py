@@ -18,8 +18,9 @@ from bureau.jobs.labels.importers.files import forget, source_name, sources_name
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.batches import Batch, hand_out
 from bureau.jobs.learning.recheck import RECHECK, disputed
+from bureau.jobs.learning.results import Results
 from bureau.jobs.learning.rounds import next_batch, review_audits
-from bureau.jobs.names import EVENTS, FIT, JOB, RESULTS, SUMMARY
+from bureau.jobs.names import EVENTS, FIT, JOB, LEDGER, RESULTS, SUMMARY
 from bureau.jobs.output.outlook import forecast_lines, screening_lines
 from bureau.jobs.spec import WORK_SUFFIX, make_job
 from bureau.workflow.job_file import NAME, relocated
@@ -28,7 +29,8 @@ from bureau.workflow.settings import load_settings
 
 # `bureau run` takes these for one run, and leaves the job file as it is.
 _OF_THE_LAST_RUN = ("gold", "sample", "target", "overall", "recall", "corrections")
-_CHANGES = ("label", "withdraw", "relabel")  # The events after which the output is out of date.
+# The events after which the output is out of date.
+_CHANGES = ("label", "withdraw", "relabel", "describe")
 
 
 def work_folder(name: str) -> Path:
@@ -114,18 +116,28 @@ class Session:
         names = [kind.task(x)["id"] for x in kind.names(results.plan["shared"]["options"]).values()]
         # Every batch needs them, and a refit those of the examples too.
         vectors = results.vectors({*results.first_rows, *names, *results.left_out})
+        # The app goes on labelling while the ledger is read.
+        size, store = self._ledger_size(), Store.open(job)
         with self.lock:
             self._has_models = bool(receipt.arguments["settings"]["models"])
+            self._fitting = receipt_of(folder, f"fit_learner/{FIT}")
             self.results, self.sheet = replace(results, vectors=lambda _: vectors), sheet
-            self.store = Store.open(job)
+            self.store = store if size == self._ledger_size() else Store.open(job)
 
-    def refresh(self, with_report: bool = True) -> list[str]:
+    def _ledger_size(self) -> int:
+        return path.stat().st_size if (path := self.work / LEDGER).exists() else 0
+
+    def snapshot(self) -> tuple[Results, Store]:
+        """Return the results, and a copy of the store to which changes are not saved."""
+        with self.lock:
+            results, events = self.results, list(self.store.events)
+        return results, Store(results.job, events)
+
+    def refresh(self) -> list[str]:
         """Run the job on the labels so far, and return its summary."""
         from bureau.cli.running import run_job  # Late: an export seldom needs it.
 
-        summary, is_stopped = run_job(
-            self._config, [self.work / NAME], keep_file=self._keeps_file, with_report=with_report
-        )
+        summary, is_stopped = run_job(self._config, [self.work / NAME], keep_file=self._keeps_file)
         if is_stopped:
             raise KeyboardInterrupt
         self._load()
@@ -139,10 +151,9 @@ class Session:
         from bureau.jobs.inputs import load_inputs  # Late: an export seldom needs them.
         from bureau.jobs.learning.refit import refit
 
-        with self.lock:
-            last, store = self.results, Store(self.results.job, self.store.events)
+        last, store = self.snapshot()
         inputs = load_inputs(store, self._has_models, self.sheet)
-        plan, fitting = inputs.plan, receipt_of(self.work / RESULTS, f"fit_learner/{FIT}")
+        plan, fitting = inputs.plan, self._fitting
         is_alone = plan["learned"] == "answers" and (plan["spares_models"] or not self._has_models)
         is_alike = last.plan["learned"] == "answers" and last.plan["embedder"] == plan["embedder"]
         if not fitting or not is_alone or not is_alike or plan["certifying"]:
@@ -153,11 +164,11 @@ class Session:
                 self.results = results
         return results is not None
 
-    def next_batch(self, size: int) -> Batch:
+    def next_batch(self, results: Results, store: Store, size: int) -> Batch:
         if not self._rechecks:
-            return next_batch(self.results, self.store, size, self.annotator)
-        out = self.store.rows_out(self.annotator)
-        ids = [each for each in disputed(self.results, self.store) if each not in out]
+            return next_batch(results, store, size, self.annotator)
+        out = store.rows_out(self.annotator)
+        ids = [each for each in disputed(results, store) if each not in out]
         return Batch(ids[:size], RECHECK, len(ids), in_rounds=False)
 
     def hand_out(self, batch: Batch, file: Path | None = None) -> str:

@@ -72,9 +72,11 @@ class Evidence:
         self.found = results.found(store)
         # A row that was deleted from the file keeps the label that it had.
         self._former = {(x.id, x.copy): x.label for x in store.history if x.origin == "gold"}
-        self._merged_errors = {*audit.merged_errors}
+        self._merged_errors, self.only_confirmed = {*audit.merged_errors}, store.only_confirmed()
 
     def label_of(self, identifier: str, copy: int = 0) -> Gold | None:
+        if identifier in self.only_confirmed:
+            return None
         if identifier in self.store.settled:
             return self.store.settled.labels.get(identifier)
         if identifier not in self.results.first_rows:

@@ -26,7 +26,7 @@ class _Stages:
         audit, store, settled = evidence.audit, evidence.store, evidence.store.settled
         answered = {each.id for each in store.labels() if each.audit == audit.id}
         closed = {*evidence.labels, *settled.labels, *settled.skipped, *settled.conflicts}
-        out = store.rows_out()
+        closed, out = closed - evidence.only_confirmed, store.rows_out()
         self._ids = [audit.drawn(stage, answered, closed, out) for stage in audit.stages]
         drawn = Counter({i: audit.rows[i].rows for ids in self._ids for i in ids})
         unlabelled = evidence.results.unlabelled(store)

@@ -1,4 +1,4 @@
-"""`--rename` and `--drop`: checking an edit to the label set, and recording it."""
+"""Checking an edit to the label set, and recording it."""
 
 import shlex
 from dataclasses import replace
@@ -10,6 +10,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
 _LEAST_LABELS = 2
+_MOST_DESCRIPTION_CHARACTERS = 500
 
 
 def _options(results: Results, store: Store) -> list[str]:
@@ -40,12 +41,18 @@ def _parted(written: str, known: list[str]) -> tuple[str, str]:
 
 
 def rename(results: Results, store: Store, written: str) -> str:
+    """Carry out an edit that is written as OLD=NEW."""
+    known = [*_options(results, store), *store.renaming.dropped]
+    return rename_to(results, store, *_parted(written, known))
+
+
+def rename_to(results: Results, store: Store, name: str, typed: str) -> str:
     """Rename a label, merge it into one that exists, or restore one that was dropped."""
     options, renaming = _options(results, store), store.renaming
-    old, typed = _parted(written, [*options, *renaming.dropped])
+    old = _existing(name, [*options, *renaming.dropped])
     kind = replace(results.job, labels={}).answer_type
-    if len(names := kind.labels_in(kind.read_label([typed], []))) != 1:
-        raise BureauError(f"--rename: {typed!r} is not the name of one label")
+    if len(names := kind.labels_in(kind.read_label([typed], []))) != 1 or not names[0]:
+        raise BureauError(f"{typed!r} is not the name of one label")
     merged = known_label(names[0], [each for each in options if each != old])
     if renaming.name(new := merged or names[0]) not in (new, old):
         raise BureauError(f"{new!r} was renamed to {renaming.name(new)!r}; choose another name")
@@ -74,3 +81,16 @@ def drop(results: Results, store: Store, name: str) -> str:
         f"Dropped {old!r}. The {rows:,} rows that had it {fate}, and a promise needs a new audit. "
         f"--rename {undo} undoes this."
     )
+
+
+def description_of(store: Store, label: str) -> str:
+    named = store.job.labels
+    return named[label] if label in named else store.renaming.description(label, "")
+
+
+def describe(results: Results, store: Store, name: str, description: str) -> str:
+    label, new = _existing(name, _options(results, store)), " ".join(description.split())
+    if len(new) > _MOST_DESCRIPTION_CHARACTERS:
+        raise BureauError(f"a description has at most {_MOST_DESCRIPTION_CHARACTERS} characters")
+    store.add({"event": "describe", "name": label, "old": description_of(store, label), "new": new})
+    return f"Saved the description of {label!r}."

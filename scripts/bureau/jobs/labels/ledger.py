@@ -13,7 +13,10 @@ from bureau.files.records import Record, digest
 from bureau.migrations import upgraded_ledger
 
 FORMAT = 2
-_EVENTS = ("label", "withdraw", "file", "batch", "population", "audit", "outcome", "relabel")
+_EVENTS = (
+    *("label", "withdraw", "file", "batch", "population"),
+    *("audit", "outcome", "relabel", "describe"),
+)
 
 
 def _whole(content: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Edits to a job's label set: a label is renamed, merged into another, or dropped.
+"""Edits to a job's label set: a label is renamed, merged into another, dropped or described.
 
 The user's files and commands may go on using a former name, so such a name is never used again.
 """
@@ -17,6 +17,8 @@ class Renaming:
     names: dict[str, str] = field(default_factory=dict)  # Today's name, by each former one.
     dropped: dict[str, str] = field(default_factory=dict)  # With their descriptions.
     restored: dict[str, str] = field(default_factory=dict)  # The job file may have lost these.
+    # A label, its description before an edit, and that after it.
+    described: tuple[tuple[str, str, str], ...] = ()
 
     def then(self, old: str, new: str | None, description: str = "") -> "Renaming":
         """Return the renaming after one more edit. With no `new` name, the label is dropped."""
@@ -26,7 +28,16 @@ class Renaming:
         names = {former: name for former, name in (names | {old: new}).items() if former != new}
         dropped = dict(self.dropped)
         restored = {old: dropped.pop(old)} if old in dropped else {}
-        return Renaming(names, dropped, self.restored | restored)
+        return Renaming(names, dropped, self.restored | restored, self.described)
+
+    def describing(self, label: str, old: str, new: str) -> "Renaming":
+        return replace(self, described=(*self.described, (label, old, new)))
+
+    def description(self, label: str, given: str) -> str:
+        """Return a label's description. An edit holds until the job gives another one."""
+        for name, old, new in self.described:
+            given = new if given == old and self.name(name) == label else given
+        return given
 
     def name(self, label: str) -> str:
         key = label_key(label)
@@ -51,7 +62,7 @@ class Renaming:
         return bool(self.dropped) and any(map(self.is_dropped, kind.labels_in(answer)))
 
     def job(self, job: Job) -> Job:
-        if not (self.names or self.dropped or self.restored):
+        if not (self.names or self.dropped or self.restored or self.described):
             return job
         named = {*self.labels(job.labels)}
         lost = {k: v for k, v in self.restored.items() if named and self.name(k) not in named}
@@ -59,6 +70,7 @@ class Renaming:
         for old, description in (job.labels | lost).items():
             if (name := self.name(old)) in labels:
                 labels[name] = "; ".join(filter(None, (labels[name], description)))
+        labels = {name: self.description(name, each) for name, each in labels.items()}
         recall = {self.name(k): v for k, v in sorted(job.recall.items(), key=lambda x: x[1])}
         return replace(job, labels=labels, recall=recall)
 

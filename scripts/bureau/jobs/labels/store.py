@@ -23,6 +23,7 @@ from bureau.jobs.names import LEDGER
 from bureau.jobs.spec import Job
 
 Origin = Literal["gold", "example", "correction", "batch", "browser"]
+BULK = "bulk"  # The way in which a row is drawn that was confirmed with a page of others.
 Slot = tuple[str, str, str, int]  # A source has one label in each slot of a text.
 
 
@@ -155,6 +156,9 @@ class Store:
                 event["old"], event["new"], event.get("description", "")
             )
             self.job = self.renaming.job(self._named_job)
+        elif kind == "describe" and is_ours:
+            self.renaming = self.renaming.describing(event["name"], event["old"], event["new"])
+            self.job = self.renaming.job(self._named_job)
         elif kind == "file":
             self.files.append(event)
         elif kind == "population":
@@ -272,6 +276,17 @@ class Store:
                 found = [x for x in found if not label.replaces or x.key not in label.replaces]
                 found += [] if is_lost else [label]
         return found
+
+    def is_only_confirmed(self, identifier: str) -> bool:
+        """Return whether a text's only label is a suggestion that was confirmed in bulk.
+
+        A glance at a page lets errors through, so an audit that draws the row asks about it again.
+        """
+        standing = self.standing(identifier)
+        return bool(standing) and all(each.drawn == BULK and each.label for each in standing)
+
+    def only_confirmed(self) -> set[str]:
+        return {*filter(self.is_only_confirmed, {x.id for x in self.history if x.drawn == BULK})}
 
     def texts(self) -> list[str]:
         """Return the id of each text that has, or had, a label."""

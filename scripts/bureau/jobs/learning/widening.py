@@ -29,6 +29,7 @@ class Widening:
     def __init__(self, results: Results, store: Store, assessment: Assessment) -> None:
         self.assessment, self._audit = assessment, assessment.audit
         self._unlabelled, self._found = Counter(results.unlabelled(store)), results.found(store)
+        self._unlabelled.update(store.only_confirmed() & results.first_rows.keys())
 
     def open_rows(self, stage: int) -> list[str]:
         """Return a stage's unlabelled texts, in the order of its draws."""

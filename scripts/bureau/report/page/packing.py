@@ -27,13 +27,7 @@ class Packed:
 
 def _urgency(row: Row) -> int:
     """What the headlines and plots count comes first, then what awaits a reviewer."""
-    return (
-        0
-        if row.facets.keys() & {"correct", "batch"}
-        else 1
-        if row.facets["status"] == "review"
-        else 2
-    )
+    return 0 if "correct" in row.facets else 1 if row.facets["status"] == "review" else 2
 
 
 def _coded(values: list[str]) -> Record:

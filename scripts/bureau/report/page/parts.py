@@ -9,6 +9,10 @@ def link(**filters: object) -> str:
     return f"#{urlencode(filters, doseq=True)}"
 
 
+def count_cell(number: int, **filters: object) -> "Cell":
+    return Cell(f"{number:,}", link(**filters) if number else "")
+
+
 def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.1f}%".replace(".0%", "%")
 
@@ -44,6 +48,8 @@ class Section:
     title: str
     headlines: dict[str, Cell] = field(default_factory=dict)  # By what each counts.
     verdict: str = ""
+    is_good: bool = False  # The verdict is a promise.
+    statements: list[str] = field(default_factory=list)  # These stand above the notes, and larger.
     notes: list[str] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)

@@ -17,6 +17,7 @@ from bureau.jobs.output.counts import (
     missed_labels,
     undercount_lines,
 )
+from bureau.jobs.output.overview import other_rows_in_words, promise_in_words
 from bureau.jobs.output.promise import advice, promise_record
 from bureau.jobs.output.summary import summarise
 from bureau.jobs.output.written import keep_if_edited, read_written
@@ -65,6 +66,10 @@ def run(
     found = summarise(results, store, outcome, settings["steps"], is_withheld)
     counts, unreached = count_labels(results, store, outcome)
     found["counts"] = counts
+    found["in_words"] = {
+        "promise": promise_in_words(results, outcome),
+        "other_rows": other_rows_in_words(results, outcome),
+    }
     found["lines"] += missed_labels(results, outcome) + advice(results, store, outcome)
     found["lines"] += count_lines(counts) + undercount_lines(results, store, unreached)
     found["lines"] += header_notes(sheet, job.texts)

@@ -2,17 +2,18 @@
 
 const PAGE = 50;
 const OFFERED = ["study", "policy", "kind", "status", "tier", "label", "correct"];
+// In a job, such a row shows a person's label, which is the right one.
+const WRONG = data.isJob ? "Bureau predicted otherwise" : "wrong";
 const selects = {};
 let filters = new URLSearchParams();
 let shown = []; // The rows that pass the filters.
 let chosen = -1; // A place in `shown`.
 let first = 0;
 let searchable = null;
-let rendering = Promise.resolve();
-let keys = Promise.resolve();
 
 function searchTest(query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
+  const terms = folded(query).matchAll(/"([^"]*)"?|(\S+)/g); // Words, and phrases in quotation marks.
+  const words = [...terms].map(([, phrase, word]) => phrase?.trim() ?? word).filter(Boolean);
   const [texts, answers] = (searchable ??= [data.text, data.answer].map((c) => c.values.map(folded)));
   return (row) =>
     words.every(
@@ -24,7 +25,7 @@ function searchTest(query) {
     );
 }
 
-const facetParts = (name, value) => (name === "label" && review?.isMulti ? value.split(JOINER) : [value]);
+const facetParts = (name, value) => (name === "label" && data.isMulti ? value.split("; ") : [value]);
 
 function testOf(name) {
   const wanted = filters.getAll(name);
@@ -72,24 +73,18 @@ function setFilter(name, value) {
   applyFilters();
 }
 
-function stateOf(row) {
-  if (!corrections.has(taskAt(row))) return facetAt("batch", row) ? "" : facetAt("status", row);
-  if (!review.isServed) return "corrected";
-  return correctionAt(row) === undefined ? "skipped" : "labelled";
-}
-
 function rowElement(row, place) {
-  const correction = correctionAt(row);
-  const confidence = data.confidence[row]?.toFixed(2) ?? "";
+  const isRated = data.confidence[row] !== null && facetAt("status", row) !== "given";
+  const confidence = isRated ? `${Math.floor(100 * data.confidence[row])}%` : "";
   const details = [data.alias[row], facetAt("policy", row), facetAt("tier", row), confidence];
   details.push(facetAt("confusion", row));
   const about = element(
     "span",
     { className: "about" },
     element("span", { className: "label" }, data.name[row]),
-    element("b", {}, correction === undefined ? valueAt(data.answer, row) : labelText(correction)),
-    tag(stateOf(row)),
-    tag(facetAt("audited", row) === "no" || facetAt("correct", row) === "no" ? "wrong" : ""),
+    element("b", {}, valueAt(data.answer, row)),
+    tag(facetAt("status", row)),
+    tag(facetAt("audited", row) === "no" || facetAt("correct", row) === "no" ? WRONG : ""),
     element("span", { className: "label" }, details.filter(Boolean).join(" · ")),
   );
   const text = element("span", { className: "text" }, valueAt(data.text, row).slice(0, 400));
@@ -108,19 +103,15 @@ function showList() {
   byId("later").disabled = first + PAGE >= shown.length;
 }
 
-async function tell(row) {
+async function showStory() {
+  const row = shown[chosen];
   const story = row === undefined ? null : await storyOf(row);
   if (row !== shown[chosen]) return;
   const name = [data.name[row], data.alias[row], facetAt("policy", row)].filter(Boolean).join(" · ");
   byId("panel").classList.toggle("open", row !== undefined);
-  byId("heading").textContent = row === undefined ? "Choose a row to see its story." : name;
-  byId("correcting").replaceChildren(...reviewElements(row, story));
+  byId("heading").textContent = row === undefined ? "Choose a row to see its explanation." : name;
   byId("story").replaceChildren(...(row === undefined ? [] : storyElements(row, story)));
   byId("panel").scrollTop = 0;
-}
-
-function showStory() {
-  rendering = tell(shown[chosen]);
 }
 
 function choose(place) {
@@ -147,15 +138,6 @@ const KEYS = {
   j: () => step(1),
   k: () => step(-1),
   "/": () => byId("search").focus(),
-  a: () => keep(shown[chosen]),
-  e: () => {
-    const input = byId("correcting").querySelector("input");
-    input?.focus();
-    input?.select();
-  },
-  u: () => undo(shown[chosen]),
-  x: () => skip(shown[chosen]),
-  s: save,
 };
 
 function onKey(event) {
@@ -167,14 +149,9 @@ function onKey(event) {
     else byId("close").click();
     return;
   }
-  const digit = /^[1-9]$/.test(event.key) && (() => choices[event.key - 1]?.());
-  const action = digit || (Object.hasOwn(KEYS, event.key) && KEYS[event.key]);
-  if (isTyping || !action) return;
+  if (isTyping || !Object.hasOwn(KEYS, event.key)) return;
   event.preventDefault();
-  // A held key would label rows that nobody has seen.
-  if (event.repeat && !"jk".includes(event.key)) return;
-  // A digit means a label of the story on show, so a key waits for that story.
-  keys = keys.then(() => rendering).catch(() => {}).then(action);
+  KEYS[event.key]();
 }
 
 function followAddress() {

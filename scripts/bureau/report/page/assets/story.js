@@ -32,6 +32,12 @@ const BLOCKS = {
     const item = ([ok, text]) => element("li", {}, mark(ok), text);
     return [labelOf(label), element("ul", {}, ...checks.map(item))];
   },
+  rows: (label, rows) => {
+    const textOf = (number) => valueAt(data.text, data.name.indexOf(`${number}`))?.slice(0, 200) ?? "";
+    const item = ([number, its, text]) =>
+      element("li", {}, element("b", {}, its), element("span", { className: "label" }, number ? ` row ${number}: ` : " example: "), text || textOf(number));
+    return [labelOf(label), element("ul", { className: "rows" }, ...rows.map(item))];
+  },
   source: (label, pieces) => {
     const piece = (text, number) => (number % 2 ? element("mark", {}, text) : text);
     return [element("p", { className: "source" }, ...pieces.map(piece))];
@@ -46,7 +52,7 @@ function storyElements(row, story) {
       element("p", { className: "note" }, "Its story is not in this file. Run ", command),
     ];
   }
-  return story.map(([title, outcome, blocks]) =>
+  const chapters = story.map(([title, outcome, blocks]) =>
     element(
       "div",
       {},
@@ -54,4 +60,8 @@ function storyElements(row, story) {
       ...blocks.flatMap(([form, label, content]) => BLOCKS[form](label, content)),
     ),
   );
+  // A job's steps show the raw scores, which a reader would take for other confidences.
+  const steps = data.isJob ? chapters.splice(2) : [];
+  const folded = element("details", {}, element("summary", {}, "Technical details of each step"), ...steps);
+  return steps.length ? [...chapters, folded] : chapters;
 }

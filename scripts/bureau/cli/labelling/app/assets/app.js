@@ -1,0 +1,83 @@
+// The page's views, of which the address names one, and the keys that hold in all of them.
+
+import { browseView } from "./browse.js";
+import { bulkView } from "./bulk.js";
+import { byId, element, fill, isTyping } from "./dom.js";
+import { finishView } from "./finish.js";
+import { showHeader } from "./header.js";
+import { historyView, showLast, undo } from "./history.js";
+import { labelsView } from "./labels.js";
+import { queueView, rowView } from "./row.js";
+import { app, refresh, say } from "./server.js";
+
+const POLL_MS = 1000;
+const WAITING_POLL_MS = 150;
+// Each view's name, caption and maker, and whether a job has it. A maker takes its own element and
+// the address's parameters, and may return `onKey`, `onState`, `afterUndo` and `wantsRow`.
+const VIEWS = [
+  ["label", "Label", queueView],
+  ["bulk", "In bulk", bulkView, (job) => !job.fields.length],
+  ["browse", "All rows", browseView],
+  ["labels", "Labels", labelsView, (job) => job.hasNamedLabels],
+  ["history", "History", historyView],
+  ["finish", "Finish", finishView],
+  ["row", "", rowView],
+];
+let view = {};
+
+function route() {
+  const [wanted, query] = location.hash.slice(1).split("?");
+  const offered = VIEWS.filter(([, , , applies]) => applies?.(app.state.job) ?? true);
+  const [name, , make] = offered.find(([each]) => each === wanted) ?? offered[0];
+  const link = ([each, caption]) =>
+    caption && element("a", { href: `#${each}`, ariaCurrent: each === name ? "page" : null }, caption);
+  fill(byId("views"), offered.map(link));
+  // A reply that comes after the person has left a view fills an element that is no longer shown.
+  const root = element("div", {});
+  root.style.display = "contents";
+  fill(byId("main"), root);
+  byId("main").focus();
+  byId("main").scrollTop = 0;
+  app.isUnsaved = false;
+  say("");
+  view = make(root, new URLSearchParams(query)) ?? {};
+  app.onState();
+}
+
+app.onState = () => {
+  if (!app.state) return;
+  showHeader();
+  showLast();
+  view.onState?.();
+};
+app.afterUndo = (decision, state) => view.afterUndo?.(decision, state);
+
+function onKey(event) {
+  if (event.isComposing) return;
+  const isUndo = event.key.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
+  const isEditing = isTyping(event) && event.target.value !== event.target.defaultValue;
+  if (isUndo && !isEditing) {
+    event.preventDefault();
+    if (!event.repeat) undo(app.state.history[0]);
+  } else if (event.repeat && (event.key === "Enter" || !isTyping(event)) && !/^(Arrow|Page|Tab)/.test(event.key)) {
+    event.preventDefault(); // A held key would label rows that nobody has seen.
+  } else {
+    view.onKey?.(event);
+  }
+}
+
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+await refresh({ retries: true });
+while (!app.state) await pause(POLL_MS).then(() => refresh());
+document.title = `${app.state.job.file} · Bureau`;
+addEventListener("hashchange", route);
+addEventListener("keydown", onKey);
+route();
+for (let idle = 0; ; idle += WAITING_POLL_MS) {
+  await pause(WAITING_POLL_MS);
+  if (idle >= POLL_MS || (view.wantsRow?.() && !app.state.isOver && !app.isStopped)) {
+    await refresh({ wantsRow: Boolean(view.wantsRow?.()) });
+    idle = 0;
+  }
+}

@@ -1,0 +1,96 @@
+// One row, large, with the question and the means to answer it beside it.
+
+import { choicesOf } from "./choices.js";
+import { button, element, fill, kbd, line, note, sheet, userText } from "./dom.js";
+import { fieldsOf } from "./fields.js";
+import { summaryOf } from "./finish.js";
+import { guard } from "./guard.js";
+import { answerText, app, ask, refresh, save, say } from "./server.js";
+
+const LONG_CHARACTERS = 400;
+
+const labelsText = (card) => card.labels.map((each) => `${answerText(each.label)} (${each.source})`).join(" and ");
+
+function questionOf({ question, conditions, fields, isMulti }) {
+  if (conditions.length) {
+    const list = element("ul", {}, conditions.map((each) => element("li", {}, "It ", userText(each))));
+    return [element("h2", {}, "Is this row relevant?"), list];
+  }
+  const usual = fields.length ? "Fill in the fields" : isMulti ? "Which labels fit?" : "Which label fits?";
+  return [element("h2", {}, userText(question || usual))];
+}
+
+// Shows the card in `root`, calls `onDone` with the new state once it is decided, and returns its key handler.
+function showCard(root, card, onDone, onBack) {
+  const panel = element("section", { id: "answer", ariaLabel: "Your answer" });
+  const isReady = guard(panel);
+
+  async function decide(answer, version = card.version) {
+    if (!isReady()) return null;
+    const reply = await save("decide", { id: card.id, batch: card.batch, version, ...answer });
+    if (reply?.conflict) {
+      const theirs = reply.conflict;
+      const keep = () => refresh({ wantsRow: true }).then((state) => ((app.isUnsaved = false), say(""), onDone(state)));
+      const now = theirs.labels.length ? `It now has: ${labelsText(theirs)}.` : "It now has no label.";
+      const actions = [["Keep that", keep], ["Save mine instead", () => decide(answer, theirs.version)]];
+      say(`Not saved: this row was changed in another tab, or by another person. ${now}`, "doubt", ...actions);
+    }
+    if (reply?.state) onDone(reply.state);
+    return reply;
+  }
+
+  const text = element("div", { id: "text", dir: "auto", tabIndex: 0, ariaLabel: "The row's text" }, card.text);
+  text.className = card.text.length > LONG_CHARACTERS ? "long" : "";
+  const form = (app.state.job.fields.length ? fieldsOf : choicesOf)(card, decide, text);
+  const skip = () => card.maySkip && decide({});
+  const about = [`Row ${card.number}`, card.name].filter(Boolean).join(" · ");
+  const earlier = card.labels.length > 0 && element("p", { id: "earlier" }, "It has: ", userText(labelsText(card)));
+  const actions = [...form.actions, card.maySkip && button(["Skip ", kbd("Alt+S")], skip), onBack && button("Back", onBack)];
+  fill(panel, questionOf(app.state.job), earlier, form.elements, line(actions));
+  const screening = onBack ? [] : app.state.progress.screening.map((each) => note(each));
+  screening.forEach((each) => each.classList.add("wide-only"));
+  const reading = element("section", { ariaLabel: "The row" }, note(userText(about), card.why && ` · ${card.why}`), text, screening);
+  fill(root, element("div", { className: "row" }, reading, panel));
+  if (root.isConnected) (form.focused ?? text).focus({ preventScroll: true });
+  return (event) => {
+    if (!event.altKey || event.ctrlKey || event.code !== "KeyS") return form.onKey(event);
+    event.preventDefault();
+    if (!event.repeat) skip();
+  };
+}
+
+export function queueView(root) {
+  let onKey = null; // That of the row on show, if there is one.
+  let shown = "";
+
+  function show(state) {
+    onKey = state.next && showCard(root, state.next, show);
+    const now = onKey ? "" : JSON.stringify(state.isOver && [state.progress, state.isWritten]);
+    if (!onKey && now !== shown) {
+      const waiting = [element("h1", {}, "Learning from your labels…"), note("The next row comes by itself.")];
+      fill(root, state.isOver ? summaryOf(state) : sheet(waiting));
+    }
+    shown = now;
+  }
+
+  let isFresh = false; // The state from before this view was opened may name a row that is decided.
+  refresh({ wantsRow: true }).then((state) => ((isFresh = true), state.error || show(state)));
+  return {
+    onKey: (event) => onKey?.(event),
+    onState: () => isFresh && !onKey && !app.isSaving && show(app.state),
+    wantsRow: () => !onKey,
+    afterUndo: (_, state) => show(state),
+  };
+}
+
+// Any row, opened from a list, to which the person then returns.
+export function rowView(root, parameters) {
+  let onKey = null;
+  const back = () => (location.hash = parameters.get("back") ?? "browse");
+  const load = async () => {
+    const card = await ask("row", { id: parameters.get("id") });
+    onKey = card && showCard(root, card, back, back);
+  };
+  load();
+  return { onKey: (event) => onKey?.(event), afterUndo: load };
+}
