@@ -70,11 +70,16 @@ def disk():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium")
+def browser(request):
+    """Chromium, unless a test is parametrised with another program."""
+    name = getattr(request, "param", "chromium")
+    if not (program := shutil.which(name) or shutil.which(f"{name}-browser")):
+        pytest.skip(f"needs {name}")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        if name == "chromium":
+            yield playwright.chromium.launch(executable_path=program)
+        else:
+            yield playwright.firefox.launch(executable_path=program, channel="moz-firefox")
 
 
 @pytest.fixture

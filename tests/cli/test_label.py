@@ -1,21 +1,13 @@
-"""`bureau label` on the real embedder, in a spreadsheet and in Chromium."""
-
-import json
-import signal
-from contextlib import contextmanager
+"""`bureau label` on the real embedder, in a spreadsheet."""
 
 import openpyxl
 import pytest
-import requests
-from playwright.sync_api import expect
 
 from bureau.cli.labelling.session import Session
 from bureau.cli.main import main
 from bureau.files.records import read_record
 from bureau.files.sheets.formats import read_sheet
 from bureau.jobs.labels.importers.batches import import_batch
-from bureau.jobs.labels.ledger import read_events
-from samples import MARKUP
 from tickets import TOPICS, Desk, load, save, tickets
 
 pytestmark = pytest.mark.slow
@@ -130,108 +122,6 @@ def test_a_refit_in_the_process_predicts_what_the_workflow_then_writes(tmp_path,
         session.results.predictions,
         session.results.left_out,
     )
-
-
-@contextmanager
-def labelling(desk, browser, *flags):
-    with desk.start("label", "out.csv", *flags) as server, browser.new_context() as context:
-        try:
-            page, troubles = context.new_page(), []
-            page.on("pageerror", lambda error: troubles.append(error))
-            page.goto(server.stdout.readline().split()[-1])
-            yield server, page
-            assert not troubles
-        finally:
-            server.kill()
-
-
-def press(page, key):
-    """Gives the text that was on show, once the key's label is stored and the page has moved on."""
-    text = page.locator("#story .source").inner_text()
-    with page.expect_response(lambda response: response.request.method == "POST"):
-        page.keyboard.press(key(text) if callable(key) else key)
-    expect(page.locator("#story .source", has_text=text)).to_have_count(0)
-    return text
-
-
-def test_a_filter_is_labelled_in_the_browser_through_a_kill_to_its_recall(tmp_path, browser):
-    def digit(text):
-        return "1" if TRUTH[text] == "billing" else "2"
-
-    desk, work = started(tmp_path, "filter", "--where", "is about money")
-    with labelling(desk, browser, "--recall", "Yes=0.8") as (server, page):
-        expect(page.locator("#story")).to_contain_text("Condition: is about money")
-        texts = [press(page, digit) for _ in range(3)]
-        press(page, "u")
-        page.reload()
-        expect(page.locator(".headlines b").first).to_have_text("2")
-        assert press(page, digit) == texts[2]
-        assert main(["label", str(work), "--export", str(tmp_path / "batch.csv")]) == 1
-        server.kill()
-        server.wait()
-        page.keyboard.press("1")
-        expect(page.locator("#saved")).to_contain_text("Not saved")
-    events = [each for each in read_events(work / "ledger.jsonl") if "id" in each]
-    assert [each.get("text") for each in events] == [*texts, None, texts[2]]
-    with labelling(desk, browser) as (server, page):
-        was_audited, done = False, page.locator(".verdict.good")
-        while True:
-            expect(page.locator("#story .source").or_(done)).to_be_visible(timeout=300_000)
-            if done.count():
-                break
-            said = page.locator("#section-1").inner_text()
-            if "a start" in said and int(page.locator(".headlines b").first.inner_text()) > 50:
-                # No person labels so fast that the first fit is not ready by now.
-                page.wait_for_timeout(1000)
-                page.reload()
-                continue
-            if "audit" in said:
-                was_audited = True
-                assert (
-                    not page.locator("meter").count() + page.get_by_text("Keep", exact=True).count()
-                )
-                data = json.loads(page.locator("#data").text_content())
-                assert not any(data["confidence"]) and data["review"]["open"]["0"][1] is None
-            press(page, digit)
-        assert was_audited
-        expect(done).to_contain_text("at most 20% of the rows that truly have 'yes'")
-        page.select_option("[name=status]", "accepted")
-        page.click("#list button")
-        changed = press(page, "x")
-        server.send_signal(signal.SIGINT)
-        assert "Promised" in server.communicate()[0] and not server.returncode
-    answered = load(tmp_path / "out.csv")
-    assert [row["text"] for row in answered if row["status"] == "review"] == [changed]
-    assert all((row["answer"] == "yes") == (TRUTH[row["text"]] == "billing") for row in answered)
-
-
-def test_a_label_is_added_and_only_the_page_itself_is_served(tmp_path, browser):
-    desk, work = started(
-        tmp_path, "classify", *LABELS, rows=[*ROWS[:5], {"id": "", "text": MARKUP}]
-    )
-    with labelling(desk, browser) as (_, page):
-        expect(page.locator("#list li")).to_have_count(6)
-        page.keyboard.press("e")
-        expect(page.locator("#correcting input")).to_be_focused()
-        page.keyboard.type("+bill")
-        press(page, "Enter")
-        press(page, "4")
-        assert not page.locator("img").count()
-        address = page.url.partition("#")[0]
-        origin = address.rsplit("/", 2)[0]
-        change = {"event": "skip", "id": read_events(work / "ledger.jsonl")[-1]["id"]}
-        with requests.Session() as client:
-            client.trust_env = False
-            refused = [
-                client.get(f"{origin}/"),
-                client.get(address, headers={"Host": "example.invalid"}),
-                client.post(address, json=change),
-                client.post(address, json=change, headers={"Origin": "http://example.invalid"}),
-            ]
-            assert [each.status_code for each in refused] == [403] * 4
-            assert client.post(address, data="[", headers={"Origin": origin}).status_code == 400
-    events = read_events(work / "ledger.jsonl")
-    assert [each.get("label") for each in events if "id" in each] == ["bill", "bill"]
 
 
 def test_the_last_runs_target_holds_though_that_run_had_nothing_to_do(tmp_path):

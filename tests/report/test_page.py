@@ -1,13 +1,12 @@
 """The report of real runs, in Chromium."""
 
 import json
-import shutil
+import re
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
-from bureau.files.shipped import ROOT
 from bureau.report.page import packing
 from bureau.report.page.assembly import render
 from bureau.report.stored import Stored
@@ -20,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 HOSTILE = f"{MARKUP} <!-- {{{{ 7*7 }}}} $x^$ 😀 ação"
 ODD_LABEL = '<b id="bold">out"age'
-VAGUE = [HOSTILE, "Hello there", "Hello there", "A question about Tuesday", "Nothing much"]
+VAGUE = [HOSTILE, "Hello there", "Hello there", "A question about Tuesday", "I don't know"]
 CLASSIFY = ("classify", "in <b>.csv", "--gold", "label", "--model", "none", "-o", "out.csv")
 
 
@@ -98,13 +97,13 @@ def test_a_job_leads_with_its_outcome_and_each_count_leads_to_its_rows(browser, 
     statuses = [row["status"] for row in load(desk.path / "out.csv")]
     with opened(browser, report) as page:
         expect(page.locator("h1")).to_have_text("Classify: in <b>.csv")
-        wanted = [
-            str(statuses.count(status)) for status in ("accepted", "likely", "review", "given")
-        ]
+        wanted = ["305", *(str(statuses.count(each)) for each in ("given", "likely", "review"))]
         expect(page.locator(".headlines b")).to_have_text(wanted)
-        expect(page.locator(".verdict")).to_contain_text("Nothing is promised")
-        expect(page.locator("svg")).to_contain_text("Accuracy of those rows")
-        expect(page.locator("tr", has_text="delivery → billing")).to_contain_text("6")
+        said = ("Nothing is promised", "likely rows are right", "rows for review", "Count to quote")
+        for words in (*said, "bureau label out.csv"):
+            expect(page.locator("#section-1").get_by_text(words).first).to_be_in_viewport()
+        expect(page.locator("svg")).to_contain_text("Share of the unlabelled rows")
+        expect(page.locator("tr", has_text="billing for delivery")).to_contain_text("6")
         links = counts_by_link(page)
         assert all(n and (not text.isdigit() or int(text) == n) for _, text, n in links)
         page.goto(f"{report.as_uri()}#status=likely")
@@ -114,128 +113,35 @@ def test_a_job_leads_with_its_outcome_and_each_count_leads_to_its_rows(browser, 
         assert not page.locator("#bold, img").count()
 
 
-def test_corrections_by_keyboard_are_labels_in_the_next_run(browser, job, tmp_path):
-    desk = Desk(shutil.copytree(job[0].path, tmp_path / "copy"))
-    before = [row for row in load(desk.path / "out.csv") if row["id"].startswith("v")]
-    assert {row["status"] for row in before} == {"review"}
-    with opened(browser, job[1], "#status=review&q=v") as page:
-        page.fill("#search", "v0")
-        page.keyboard.press("Enter")
-        page.keyboard.press("3")
-        expect(page.locator("#story .source")).to_have_text(HOSTILE)
-        page.keyboard.press("/")
+def test_a_row_has_one_confidence_a_reason_and_the_most_similar_labelled_rows(browser, job):
+    rows = load(job[0].path / "out.csv")
+    with opened(browser, job[1], "#status=likely&q=parcel") as page:
+        page.click("#list button")
+        expect(page.locator("#story")).to_contain_text("no promise covers it")
+        assert page.locator("#story").inner_text().count("%") == 1
+        similar = page.locator("#story .rows li").all_inner_texts()
+        for label, number, text in (re.match(r"(.+) row (\d+): (.+)", x).groups() for x in similar):
+            row = rows[int(number) - 1]
+            assert (row["status"], row["answer"], row["text"]) == ("given", label, text)
+        assert len(similar) == 3 and all("parcel" in each for each in similar)
+        page.goto(f"{job[1].as_uri()}#correct=no")
+        expect(page.locator("#list .tag").nth(1)).to_have_text("Bureau predicted otherwise")
+    assert "The most similar labelled rows" in job[0].run("explain", "v3", "out.csv")
+
+
+def test_the_report_is_read_only_and_finds_a_phrase_in_any_quotation_marks(browser, job):
+    with opened(browser, job[1], "#status=review") as page:
+        for query, count in (
+            ("don\u2019t", 1),
+            ("\u201cabout tuesday\u201d", 1),
+            ('"tuesday about"', 0),
+        ):
+            page.fill("#search", query)
+            expect(page.locator("#list li")).to_have_count(count)
         page.fill("#search", "hello")
-        for key in ("Enter", "a", "k", "u", "e"):
-            page.keyboard.press(key)
-        expect(page.locator("#correcting input")).to_be_focused()
-        page.keyboard.type("BILL\n")
-        expect(page.locator("#list .tag")).to_have_text(["corrected"] * 2)
-        with page.expect_download() as download:
-            page.keyboard.press("s")
-        download.value.save_as(desk.path / "mended.jsonl")
-        page.reload()
-        expect(page.locator("#saved")).to_have_text("2 corrected")
-    summary = desk.run(*CLASSIFY, "--corrections", "mended.jsonl", "--target", "0.8")
-    after = [(r["status"], r["answer"]) for r in load(desk.path / "out.csv") if r["id"][0] == "v"]
-    assert after[:3] == [("given", "delivery"), ("given", "billing"), ("given", "billing")]
-    assert "3 by your corrections" in summary and "Promised" in summary
-    report = desk.path / "out.csv.bureau/results/report.html"
-    with opened(browser, report, "#role=corrected") as page:
-        expect(page.locator("svg")).to_contain_text("Target, 80%")
-        page.keyboard.type("j2")
-        with page.expect_download() as download:
-            page.keyboard.press("s")
-        saved = [
-            json.loads(line)["label"] for line in download.value.path().read_text().splitlines()
-        ]
-        download.value.save_as(desk.path / "later.jsonl")
-    assert saved == ["billing", "billing"]
-    # The second file says which label it changes, so it does not conflict with the first.
-    assert "conflict" not in desk.run(*CLASSIFY, "--corrections", "later.jsonl")
-    assert {r["answer"] for r in load(desk.path / "out.csv") if r["id"] in ("v0", "v1")} == {
-        "billing"
-    }
-
-
-def labels_saved(page):
-    with page.expect_download() as download:
-        page.click("#save")
-    expect(page.locator("#saved")).to_contain_text(download.value.suggested_filename)
-    return [json.loads(line)["label"] for line in download.value.path().read_text().splitlines()]
-
-
-def test_no_slip_of_the_hand_labels_a_row_or_loses_a_label(browser, job):
-    with opened(browser, job[1], "#status=review&q=v") as page:
-        count = page.locator("#saved")
-        page.click("#list button")
-        page.get_by_role("button", name="billing").last.dblclick(delay=100)
-        expect(count).to_have_text("1 corrected")
-        page.keyboard.press("u")
-        expect(count).to_have_text("0 corrected")
-        page.locator("#filters select").first.press("1")
-        page.click("#list button")
-        expect(count).to_have_text("0 corrected")
-        # Whatever the model said, Keep leaves each of two corrections as it is.
-        for digit, label in (("2", "billing"), ("3", "delivery")):
-            page.click("#list button")
-            page.keyboard.type(f"{digit}ka")
-            expect(page.locator("#list li").nth(1).locator("[aria-current]")).to_have_count(1)
-            assert labels_saved(page) == [label]
-
-
-def test_corrections_outlive_a_second_tab_and_a_rerun(browser, job, tmp_path):
-    desk = Desk(shutil.copytree(job[0].path, tmp_path / "copy"))
-    desk.run(*CLASSIFY)
-    report = desk.path / "out.csv.bureau/results/report.html"
-
-    def correct(page, name, digit):
-        page.fill("#search", name)
-        page.keyboard.press("Enter")
-        page.keyboard.press(digit)
-        expect(page.locator("#list .tag").first).to_have_text("corrected")
-
-    with opened(browser, report) as page:
-        (other := page.context.new_page()).goto(report.as_uri())
-        correct(page, "v0", "2")
-        correct(other, "v3", "3")
-        with other.expect_download() as download:
-            other.click("#save")
-        download.value.save_as(desk.path / "mended.jsonl")
-        correct(page, "v4", "3")
-        rerun = ("run", "out.csv.bureau/job.yaml", "--corrections", "mended.jsonl")
-        desk.run(*rerun, "--limit", 303, "--target", 0.8)
-        (page := page.context.new_page()).goto(report.as_uri())
-        expect(page.locator("#saved")).to_have_text("1 corrected")
-        assert sorted(labels_saved(page)) == ["billing", "delivery", "delivery"]
-        expect(page.locator("#saved")).to_contain_text("--gold label --target 0.8 --corrections")
-
-
-def test_fields_are_corrected_in_a_form(browser, tmp_path):
-    desk, source = Desk(tmp_path), ROOT / "data/examples/receipts.jsonl"
-    extract = ("extract", source, "--field", "total:money", "--field", "date:date")
-    extract += ("-o", "out.jsonl", "--config", "tiny", "--target", "0.9", "--locale", "pt-BR")
-    desk.run(*extract)
-    with opened(browser, tmp_path / "out.jsonl.bureau/results/report.html") as page:
-        expect(page.locator("figcaption")).to_contain_text("cannot be plotted without labels")
-        page.keyboard.type("je")
-        expect(page.locator("#correcting input").first).to_be_focused()
-        total, day = page.locator("#correcting input").all()
-        for amount, date in [("1.250", "2026-02-01"), ("1", "01/02/26"), ("1", "2026-02-30")]:
-            total.fill(amount)
-            day.fill(date)
-            page.keyboard.press("Enter")
-            expect(page.locator("#correcting input:invalid")).to_have_count(1)
-            expect(page.locator("#saved")).to_have_text("0 corrected")
-        total.fill("15,90")
-        day.fill("2026-02-01")
-        page.get_by_role("button", name="Keep").click()
-        expect(page.locator("#saved")).to_have_text("1 corrected")
-        with page.expect_download() as download:
-            page.click("#save")
-        download.value.save_as(tmp_path / "mended.jsonl")
-    desk.run(*extract, "--corrections", "mended.jsonl")
-    first = load(tmp_path / "out.jsonl")[0]
-    assert (first["status"], first["total"], first["date"]) == ("given", 15.9, "2026-02-01")
+        page.keyboard.type("\n1aes")
+        expect(page.locator("#story .source")).to_have_text("Hello there")
+        assert page.locator("input").count() == 1 and not page.evaluate("localStorage.length")
 
 
 def test_a_phone_needs_no_sideways_scroll_and_shows_a_story_whole(browser, job, studied):

@@ -45,8 +45,8 @@ def _counts(job: JobRows) -> tuple[str, Table]:
         )
         return advice, Table("Rows with each label, corrected for errors", rows)
     advice = (
-        "These counts include Bureau's errors, as no random sample corrects them. Quote them as "
-        "rough figures: rare labels are often undercounted."
+        "The counts below include Bureau's errors, as no random sample corrects them. Quote them "
+        "as rough figures: rare labels are often undercounted."
     )
     return advice, Table("Rows with each label, not corrected for errors", rows)
 
@@ -72,8 +72,8 @@ def _overview(job: JobRows) -> Section:
     if job.job.answer_type.takes_labels:
         command = f"bureau label {shlex.quote(Path(job.job.output).name)}"
         section.notes.append(
-            f"This page is read-only. To label or correct rows, run `{command}`, or add "
-            "`--export batch.xlsx` to do so in a spreadsheet."
+            f"This page is read-only. To label or correct rows, run “{command}”, or add "
+            "“--export batch.xlsx” to do so in a spreadsheet."
         )
     return section
 

@@ -46,7 +46,13 @@ export function bulkView(root) {
     onKey = (event) => {
       if (!isPlain(event) || isTyping(event)) return;
       if (/^\d$/.test(event.key) && isReady()) boxes[(Number(event.key) + 9) % 10]?.click();
-      if (event.key === "Enter" && !event.target.matches("button, a")) confirm();
+      if (event.key === "Enter" && !event.target.matches("button, a")) {
+        // Nobody confirms a row that has not been on the screen.
+        const main = root.parentElement;
+        const isAllSeen = panel.querySelector("li:last-child").getBoundingClientRect().bottom <= main.getBoundingClientRect().bottom + 1;
+        if (isAllSeen) confirm();
+        else main.scrollBy(0, 0.8 * main.clientHeight);
+      }
     };
     count();
     panel.classList.add("bulk");

@@ -13,6 +13,7 @@ function spelt({ type }, value) {
 }
 
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
+const holds = (field, entries) => field.input.value.split("; ").includes(entries[field.name]?.text);
 
 export function fieldsOf(card, decide, text) {
   const values = card.labels.findLast((each) => each.label !== null)?.label ?? card.answer ?? {};
@@ -34,7 +35,10 @@ export function fieldsOf(card, decide, text) {
     const label = element("label", { htmlFor: input.id }, element("b", {}, userText(spec.name)), about && element("span", { className: "note" }, " ", userText(about)));
     field.element = element("div", { className: "field" }, label, input, element("datalist", { id: `values-${number}` }, options), field.reading);
     input.setAttribute("list", `values-${number}`);
-    input.onfocus = () => activate(field);
+    input.onfocus = () => {
+      activate(field);
+      marks.findLast(([, entries]) => holds(field, entries))?.[0].scrollIntoView({ block: "nearest" });
+    };
     input.oninput = () => ((field.isExact = false), tell(field, {}));
     input.onchange = () => check(field);
     tell(field, { value: input.value, query: card.labels.length ? "" : card.doubts[spec.name] });
@@ -66,7 +70,6 @@ export function fieldsOf(card, decide, text) {
   }
 
   function showMarks() {
-    const holds = (field, entries) => field.input.value.split("; ").includes(entries[field.name]?.text);
     for (const [mark, entries] of marks) {
       mark.classList.toggle("offered", Object.hasOwn(entries, active.name));
       mark.classList.toggle("chosen", fields.some((field) => holds(field, entries)));
@@ -142,7 +145,7 @@ export function fieldsOf(card, decide, text) {
   };
   fill(text, card.pieces.map(piece));
   text.className = "document";
-  text.onmousedown = (event) => event.shiftKey && event.preventDefault();
+  text.onmousedown = (event) => !event.shiftKey; // With Shift, the browser would select from the last click.
   text.onmouseup = onPoint;
   activate(active);
   const hint = note("Click a marked value or a line, or select some words, to fill the blue field. Shift-click adds a line.");

@@ -1,13 +1,15 @@
 // The stage, the progress, what stopping now would give, and whether everything is saved.
 
 import { button, byId, counted, fill } from "./dom.js";
-import { app, refresh } from "./server.js";
+import { app, refresh, STOPPED } from "./server.js";
 
-function savedText({ isWritten, isWriting }) {
+let shownTrouble = "";
+
+function savedText({ isWritten }) {
   if (app.isUnsaved) return "Not saved";
-  if (app.isStopped) return "Bureau has stopped";
+  if (app.isStopped) return "Stopped";
   if (app.isSaving) return "Saving…";
-  return isWritten ? "All saved" : isWriting ? "Saved; writing the output…" : "Saved; the output follows";
+  return isWritten ? "All saved" : "Labels saved";
 }
 
 // A screen reader announces every change, so only a real one is made.
@@ -25,9 +27,8 @@ export function showHeader() {
   set("stopping", `If you stop now: ${progress.stopping}.`);
   set("saved", savedText(app.state));
   byId("saved").className = app.isUnsaved || app.isStopped ? "bad" : "";
-  if (byId("fault").dataset.cause === fault) return;
-  const retry = button("Try again", () => refresh({ retries: true }));
-  fill(byId("fault"), `Your labels are saved, but the job failed: ${fault}`, retry);
-  byId("fault").hidden = !fault;
-  byId("fault").dataset.cause = fault;
+  const trouble = app.isStopped ? !app.isUnsaved && STOPPED : fault && `Your labels are saved, but the job failed: ${fault}`;
+  if (trouble === shownTrouble) return;
+  fill(byId("fault"), (shownTrouble = trouble), button("Try again", () => refresh({ retries: true })));
+  byId("fault").hidden = !trouble;
 }

@@ -21,7 +21,10 @@ export function labelsView(root) {
 
   function entry(caption, value, action, onSave) {
     const input = element("input", { className: "grows", ariaLabel: caption, placeholder: caption, defaultValue: value });
-    input.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), onSave(input.value));
+    input.onkeydown = (event) => {
+      if (event.key === "Enter") onSave(input.value);
+      return event.key !== "Enter";
+    };
     return line(input, button(action, () => onSave(input.value)));
   }
 

@@ -3,7 +3,7 @@
 import { button, byId, fill } from "./dom.js";
 
 export const app = { state: null, onState() {}, isUnsaved: false, isSaving: false, isStopped: false };
-const STOPPED = "Bureau has stopped. Your earlier labels are saved; start it again, and open the new address.";
+export const STOPPED = "Bureau has stopped. Your earlier labels are saved; start it again, and open the new address.";
 let latest = 0; // A slow reply must not replace the state that a later request brought.
 
 export function say(text, kind = "good", ...actions) {
