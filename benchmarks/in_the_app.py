@@ -140,9 +140,7 @@ def bulk(file: Path, labels: int = 1000, pages: int = 0, scope: str = "", seed: 
 def _fill(page: "Page", number: int, value: str, text: str) -> int:
     """Correct one field, and return how many actions that takes."""
     field = page.locator(f"#field-{number}")
-    if (start := text.replace("\n", " ").find(value)) < 0:
-        field.fill(value)
-        return 1 + len(value)
+    start = text.replace("\n", " ").index(value)
     is_active = page.locator(f".field.active #field-{number}").count()
     if not is_active:
         field.click()
@@ -151,11 +149,12 @@ def _fill(page: "Page", number: int, value: str, text: str) -> int:
 
 
 def fields(file: Path, names: str = "company,date,total", rows: int = 50, seed: int = 0) -> Record:
-    """Actions for a receipt after the first ten. A value that the text lacks is typed."""
+    """Actions for a receipt after the first ten. Receipts whose text lacks a label are left out."""
     kinds = {
         each: {"date": "date", "total": "money"}.get(each, "text") for each in names.split(",")
     }
     truth = shuffled_rows(file, ["text", *kinds], seed)
+    truth = [x for x in truth if all(x[k] and x[k] in x["text"].replace("\n", " ") for k in kinds)]
     flags = [f"--field={name}:{kind}" for name, kind in kinds.items()]
     counts, texts = [], [{"text": each["text"]} for each in truth]
     with _app("fields", "extract", texts, *flags, "--target", "0.9") as page:

@@ -154,8 +154,12 @@ class Session:
         last, store = self.snapshot()
         inputs = load_inputs(store, self._has_models, self.sheet)
         plan, fitting = inputs.plan, self._fitting
-        is_alone = plan["learned"] == "answers" and (plan["spares_models"] or not self._has_models)
-        is_alike = last.plan["learned"] == "answers" and last.plan["embedder"] == plan["embedder"]
+        is_alone = plan["spares_models"] or not self._has_models
+        is_embedded = (
+            last.plan["learned"] == "answers" and last.plan["embedder"] == plan["embedder"]
+        )
+        # An extraction's learner needs no embeddings, so even its first fit can be made here.
+        is_alike = store.job.fields or (is_embedded and plan["learned"] == "answers")
         if not fitting or not is_alone or not is_alike or plan["certifying"]:
             return False
         step, sandbox = fitting.arguments["step"], Sandbox(**fitting.arguments["sandbox"])
