@@ -19,9 +19,10 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Page
+    from playwright.sync_api import Page, ViewportSize
 
 _PATIENCE_MS = 300_000
+_VIEWPORT: "ViewportSize" = {"width": 1280, "height": 800}
 _READY = "#answer:not([aria-disabled])"
 # Notes the time from each row's last key until the next row has been drawn.
 _STOPWATCH = """
@@ -36,6 +37,9 @@ new MutationObserver(() => {
   text = now;
 }).observe(document, { childList: true, subtree: true });
 """
+_SETTLED = "(panel) => !panel.isConnected || !document.getElementById('message').hidden"
+_IS_ALL_SEEN = """document.querySelector("li:last-child").getBoundingClientRect().bottom
+  <= main.getBoundingClientRect().bottom + 1"""
 _SELECT = """([start, end]) => {
   const walker = document.createTreeWalker(document.getElementById("text"), NodeFilter.SHOW_TEXT);
   const range = new Range();
@@ -63,7 +67,7 @@ def _app(name: str, command: str, rows: list[Record], *flags: str) -> Iterator["
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as app, sync_playwright() as p:
         try:
             assert app.stdout
-            page = p.chromium.launch(executable_path=chromium).new_page()
+            page = p.chromium.launch(executable_path=chromium).new_page(viewport=_VIEWPORT)
             page.set_default_timeout(_PATIENCE_MS)
             page.add_init_script(_STOPWATCH)
             page.goto(app.stdout.readline().split()[-1])
@@ -118,7 +122,8 @@ def labels(file: Path, start: int = 1500, rows: int = 200, seed: int = 0) -> Rec
 def bulk(file: Path, labels: int = 1000, pages: int = 0, scope: str = "", seed: int = 0) -> Record:
     """Actions for each row that is shown in bulk. With no number of pages, it goes to the end."""
     truth = shuffled_rows(file, ["text", "label"], seed)
-    right, seen, wrong, done = {row["text"]: row["label"] for row in truth}, 0, 0, 0
+    right = {row["text"]: row["label"] for row in truth}
+    seen = wrong = done = scrolls = 0
     with _app("bulk", "classify", partly_labelled(truth, labels, seed), "--gold", "label") as page:
         page.click("text=In bulk")
         page.get_by_label("Rows", exact=True).select_option(scope)
@@ -129,12 +134,18 @@ def bulk(file: Path, labels: int = 1000, pages: int = 0, scope: str = "", seed: 
                 break
             label = page.locator("h1 bdi").inner_text()
             keys = [str((n + 1) % 10) for n, text in enumerate(texts) if right[text] != label]
-            for key in *keys, "Enter":
+            for key in keys:
                 page.keyboard.press(key)
+            # Enter scrolls while some rows have not been on the screen.
+            while not page.evaluate(_IS_ALL_SEEN):
+                page.keyboard.press("Enter")
+                scrolls += 1
+            page.keyboard.press("Enter")
             assert sheet
             sheet.wait_for_element_state("hidden")
             seen, wrong, done = seen + len(texts), wrong + len(keys), done + 1
-    return {"rows": seen, "unticked": wrong, "actions_a_row": round((wrong + done) / seen, 3)}
+    actions = wrong + done + scrolls
+    return {"rows": seen, "unticked": wrong, "actions_a_row": round(actions / seen, 3)}
 
 
 def _fill(page: "Page", number: int, value: str, text: str) -> int:
@@ -178,9 +189,6 @@ def fields(file: Path, names: str = "company,date,total", rows: int = 50, seed: 
             counts.append(actions)
     later = counts[10:]
     return {"receipts": len(later), "mean": round(fmean(later), 1), "counts": counts}
-
-
-_SETTLED = "(panel) => !panel.isConnected || !document.getElementById('message').hidden"
 
 
 def _is_same(kind: str, shown: str, right: str) -> bool:
