@@ -96,7 +96,7 @@ install-others:
 	.venv/reference/bin/pip install -r $<
 	touch $@
 
-# For the benchmark `peers`: tf_idf, sentence_transformers or setfit.
+# For the benchmark `peers`: tf_idf, sentence_transformers or setfit. For `discover`: bertopic.
 .venv/peers/%/installed: envs/peers/%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install -r $<

@@ -71,13 +71,13 @@ rule default:
     default_target: not plan.is_module
     input:
         targets.default_tables(plan),
-        f"{RESULTS}/report.html",
+        targets.report(plan),
 
 
 rule all:
     input:
         targets.study_tables(plan),
-        f"{RESULTS}/report.html",
+        targets.report(plan),
 
 
 # On a cluster, these run where Snakemake does: some need the network, and the rest take seconds.
@@ -123,6 +123,10 @@ if plan.job:
         workdir: plan.job.job.work
 
     include: "rules/job.smk"
+
+elif plan.discovery:
+
+    include: "rules/discover.smk"
 
 else:
 

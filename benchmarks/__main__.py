@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import (
+    discovering,
     extraction,
     in_the_app,
     labelling,
@@ -32,6 +33,9 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "unfamiliar": unfamiliar.unfamiliar,
     "unlabelled": unlabelled.unlabelled,
     "conditions": unlabelled.conditions,
+    "discover": discovering.discover,
+    "discover-scale": discovering.discover_scale,
+    "foreign": discovering.foreign,
     "server": per_row.against_server,
     "peers": peers.peers,
     "filter": labelling.complaints,

@@ -70,7 +70,11 @@ def multi(
     pairs = [(answer["answer"], row["label"]) for answer, row in zip(answers, chosen, strict=True)]
     marks = [answer == gold for answer, gold in pairs]
     sets = [({*parted(answer)}, {*parted(gold)}) for answer, gold in pairs[labels:]]
-    return {"micro_f1": micro_f1(sets)} | scores(answers, marks) | cost
+    halves = {
+        f"micro_f1_{each}": micro_f1(sets[n:][: len(sets) // 2])
+        for each, n in (("dev", 0), ("test", len(sets) // 2))
+    }
+    return {"micro_f1": micro_f1(sets)} | ({} if labels else halves) | scores(answers, marks) | cost
 
 
 def plain_requests(rows: list[Record], labels: list[str], question: str = "") -> list[Request]:

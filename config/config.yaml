@@ -57,6 +57,9 @@ workers: {}
 # A user's job, in place of the studies. docs/jobs.md describes its keys.
 job: null
 
+# A discovery of labels, in place of the studies. docs/discover.md describes its keys.
+discover: null
+
 # With few labels or none: the rounds in which a language model teaches a job's learner.
 rounds: 3
 

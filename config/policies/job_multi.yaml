@@ -1,4 +1,4 @@
-# What each tier of `bureau classify --multi` does. With no labels, no row is likely.
+# What each tier of `bureau classify --multi` does. With few labelled rows, no row is likely.
 steps:
   - name: classify
     model: largest

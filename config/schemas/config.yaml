@@ -60,8 +60,12 @@ properties:
       encoding: *text
       like_input: {type: boolean}
       multi: {type: boolean}
+      proposal: *text
+      wide: {type: boolean}
+      summary: *text
+      by: *text
       failed_test: {type: boolean}
-      text:
+      text: &columns
         title: a column or a list of up to 32, and none empty
         anyOf: [*text, {type: array, minItems: 1, maxItems: 32, items: *text}]
       tests: *text
@@ -102,6 +106,22 @@ properties:
       embedder: *text
       locale: *text
       limit: {type: integer, minimum: 1, title: a whole number above 0}
+  discover:
+    title: a mapping with `input`
+    type: [object, "null"]
+    required: [input]
+    additionalProperties: false
+    properties:
+      input: *text
+      text: *columns
+      sheet: *text
+      encoding: *text
+      question: *text
+      count: {type: integer, minimum: 2, maximum: 200, title: "a number of labels (-n) from 2 to 200"}
+      multi: {type: boolean}
+      seed: {type: integer, minimum: 0, maximum: 4294967295, title: a whole number from 0 to 4294967295}
+      embedder: *text
+      models: {type: array, items: *text}
   rounds: {type: integer, minimum: 0, maximum: 20}
   presets:
     type: object

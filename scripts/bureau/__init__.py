@@ -4,11 +4,11 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # Each test of generated code imports this twice, and `typing` is slow.
 if TYPE_CHECKING:
-    from bureau.cli.frames import classify, code, extract, filter
+    from bureau.cli.frames import classify, code, discover, extract, filter
     from bureau.cli.loading import load
     from bureau.files.errors import BureauError
 
-__all__ = ["BureauError", "classify", "code", "extract", "filter", "load"]
+__all__ = ["BureauError", "classify", "code", "discover", "extract", "filter", "load"]
 _MODULES = {"BureauError": "files.errors", "load": "cli.loading"}
 
 

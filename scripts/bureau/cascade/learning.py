@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from math import prod
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from bureau.cascade.kinds.quoting import UNSEEN, attempt_from, list_of, reading_
 from bureau.cascade.kinds.weighing import MANY_LABELS, SHORTLIST, Scores
 from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
-from bureau.cascade.taught import taught_attempt
+from bureau.cascade.taught import taught_attempt, taught_label_set
 from bureau.cascade.types import CAVEAT, Step, Task, text_of
 from bureau.files.records import Record
 from bureau.models.learners import (
@@ -31,12 +31,14 @@ from bureau.models.learners import (
     novelty,
 )
 from bureau.models.learners.from_names import BY_NAMES, MOVES, FromNames
+from bureau.models.learners.sets_from_names import SetsFromNames
 from bureau.models.request import Reply
 from bureau.models.vectors import as_matrix
 
 PROMPT = {"name": "text", "user": "{{ text }}"}  # Shows in a step what is embedded.
 BLANK = "N/A"  # What a model says of this text shows its label bias.
-FROM_NAMES = "from_names"  # The learner of a job with few labels or none.
+# The learners of a job with few labels or none: for one label a row, and for any number.
+FROM_NAMES, SETS_FROM_NAMES = "from_names", "sets_from_names"
 # Among a learned decision's facts: 1 for a copy of the training rows, and below 0 for an outlier.
 FAMILIARITY = "familiarity"
 _CHUNK_ROWS = 2000
@@ -117,7 +119,7 @@ def _field(task: Task, name: str, options: Sequence[Option], shares: Array) -> R
 
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
     if BY_NAMES in shares and task["options"]:
-        return taught_attempt(task, shares)
+        return (taught_label_set if task.get("multi") else taught_attempt)(task, shares)
     doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
     if not (options := task["options"]):
         fields = {n: _field(task, n, instance.choices[n], its) for n, its in shares.items()}
@@ -170,6 +172,15 @@ def predict(
     return attempts
 
 
+def known_ids(gold: list[Record]) -> set[str]:
+    """Return the training texts that are no unlabelled rows. A cluster's example may be one."""
+    return {each["id"] for each in gold if not each.get("is_unlabelled")}
+
+
+def _source(record: Record) -> Literal["person", "name", "example"]:
+    return "person" if record["is_row"] else "example" if "is_unlabelled" in record else "name"
+
+
 def _fit_from_names(
     method: Record,
     tasks: list[Task],
@@ -179,15 +190,18 @@ def _fit_from_names(
 ) -> Learner:
     options, ids = tasks[0]["options"], [task["id"] for task in tasks]
     plain = dict(zip(ids, _instances(tasks, _vectors(replies)), strict=True))
-    instances = [
-        replace(plain[each["id"]], source="person" if each["is_row"] else "name") for each in gold
-    ]
-    labels, known = [{each["gold"]: 1.0} for each in gold], {each["id"] for each in gold}
+    instances = [replace(plain[each["id"]], source=_source(each)) for each in gold]
+    is_multi, known = method["learner"] == SETS_FROM_NAMES, known_ids(gold)
+    given = (label_sets.parted(x["gold"]) if is_multi else [x["gold"]] for x in gold)
+    labels = [dict.fromkeys(options, 0.0) | dict.fromkeys(its, 1.0) for its in given]
     for identifier, each in plain.items():
         if identifier not in known and each.text != BLANK:
             instances.append(replace(each, source="model" if identifier in said else "none"))
             labels.append(said.get(identifier, {}))
-    targets = [{LABEL: np.array([its.get(each, 0.0) for each in options])} for its in labels]
+    name, unasked = (LABELS, np.nan) if is_multi else (LABEL, 0.0)
+    targets = [{name: np.array([its.get(each, unasked) for each in options])} for its in labels]
+    if is_multi:
+        return SetsFromNames.fit(instances, targets, [])
     learner = FromNames.fit(instances, targets, [], method.get("moves", MOVES))
     learner.link(instances, method.get("neighbours", 0))
     return learner
@@ -204,7 +218,7 @@ def fit(
 
     `said` has a language model's probabilities, for the tasks that it has read.
     """
-    if method["learner"] == FROM_NAMES:
+    if method["learner"] in (FROM_NAMES, SETS_FROM_NAMES):
         learner = _fit_from_names(method, tasks, replies, gold, said or {})
         return learner, predict(learner, method, tasks, replies)
     golds = defaultdict(list)

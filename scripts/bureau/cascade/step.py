@@ -78,7 +78,10 @@ def tuned(
             # Rounds compare one fit's confidences with the next's, so its settings must stay.
             fitted["is_fixed"] = fitted["shortlists"] or each.get("in_rounds", False)
             if each["learned"] == "taught":
-                fitted |= {"learner": learning.FROM_NAMES} | each.get("trust", {})
+                learner = (
+                    learning.SETS_FROM_NAMES if each["shared"].get("multi") else learning.FROM_NAMES
+                )
+                fitted |= {"learner": learner} | each.get("trust", {})
             tasks = [] if each["learned"] == "none" else tasks
         if "read" in each:  # A model that taught is asked the same again, and about no other row.
             read, is_learner = each["read"], bool(learning.learner_method(step))

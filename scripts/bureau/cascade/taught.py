@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt
 from bureau.cascade.kinds.filter.caveats import MATCHES_FOUND
 from bureau.cascade.kinds.weighing import (
@@ -12,13 +13,31 @@ from bureau.cascade.kinds.weighing import (
     SHORTLIST,
 )
 from bureau.cascade.kinds.yes_no import NO, YES
-from bureau.cascade.types import Task, text_of
+from bureau.cascade.types import CAVEAT, Task, text_of
 from bureau.files.records import Record
-from bureau.models.learners import LABEL, Shares
-from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, RECALL
+from bureau.models.learners import LABEL, LABELS, Shares
+from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, FIT, RECALL
 
 _TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
 _DILUTED = 2000  # In the vector of a text of more characters, one passage hardly shows.
+NO_FIT = "its text is like none of the labels, so it may need another"
+
+
+def taught_label_set(task: Task, shares: Shares) -> Attempt:
+    """With no labels to test it on, a whole set is too seldom right to be likely."""
+    options, chances = task["options"], shares[LABELS]
+    ranked = [options[index] for index in np.argsort(-chances, kind="stable")]
+    count = max(SHORTLIST, int((chances >= 0.5).sum())) if len(options) > MANY_LABELS else None
+    every = dict(zip(options, chances.round(6).tolist(), strict=True))
+    prior = {each: every[each] for each in ranked if each in (task.get("shown") or ranked[:count])}
+    unlisted = float(np.prod([1 - every[each] for each in options if each not in prior]))
+    by_names = label_sets.joined(
+        x for x, its in zip(options, shares[BY_NAMES], strict=True) if its >= 0.5
+    )
+    facts: Record = {"prior": prior, OPINIONS: {BY_THE_NAMES: by_names}} | label_sets.facts_of(
+        prior, unlisted
+    )
+    return Attempt(facts["label"], facts["confidence"], facts, doubt=label_sets.UNTESTED_DOUBT)
 
 
 def taught_attempt(task: Task, shares: Shares) -> Attempt:
@@ -39,6 +58,8 @@ def taught_attempt(task: Task, shares: Shares) -> Attempt:
         doubt = "a passage of this long text may meet the condition, and no model has read it"
     facts: Record = {"prior": {each: every[each] for each in ranked if each in listed}}
     facts |= {OPINIONS: opinions, "label": label, "confidence": every[label]}
+    if shares[FIT] < 1:
+        facts |= {FIT: round(float(shares[FIT]), 4), CAVEAT: (doubt := NO_FIT)}
     if "records" in task and RECALL in shares:
         facts[MATCHES_FOUND] = float(shares[RECALL][options.index(YES)])
     return Attempt(label == YES if "records" in task else label, every[label], facts, doubt=doubt)

@@ -51,6 +51,13 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
     "--labels": {"metavar": "A,B,C", "action": "append", "help": "the labels to choose among"},
     "--label": {"metavar": "NAME:DESCRIPTION", "action": "append", "help": "a label, described"},
+    "--labels-file": {
+        "metavar": "FILE",
+        "help": "a YAML file of labels and their descriptions, as `bureau discover` writes",
+    },
+    "--wide": {"action": "store_true", "default": None, "help": "add a 0/1 column for each label"},
+    "--summary": {"metavar": "FILE.xlsx", "help": "also write counts, a chart and typical quotes"},
+    "--by": {"metavar": "COLUMN", "help": "break the summary's counts down; dates go by month"},
     "--multi": {
         "action": "store_true",
         "default": None,
@@ -120,12 +127,13 @@ _FLAGS: dict[str, dict[str, Any]] = {
 }
 _READING = "--text --sheet --encoding"
 _LABELLED = "--gold --examples --corrections --target --overall"
-_CHOOSING = "--recall --embedder --budget"
+_DELIVERING = "--wide --summary --by"
+_CHOOSING = f"--recall --embedder --budget {_DELIVERING}"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
 _JOBS = {
     "classify": (
         "give each row a label",
-        f"--labels --label --multi --question {_LABELLED} {_CHOOSING}",
+        f"--labels --label --labels-file --multi --question {_LABELLED} {_CHOOSING}",
     ),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} {_CHOOSING}"),
     "extract": (
@@ -139,6 +147,7 @@ _EXAMPLES = {
     "filter": "complaints.csv --text narrative --where 'mentions a late fee' -o out.csv",
     "extract": "receipts.csv --field total:money --field date:date -o out.csv",
     "code": "functions.jsonl -o out.jsonl",
+    "discover": "survey.xlsx --text answer -o labels.yaml",
     "sample": "tickets.xlsx --text message -n 300 -o sample.xlsx",
     "run": "out.xlsx.bureau/job.yaml --input next-week.xlsx -o next-week-out.xlsx",
     "label": "out.xlsx --target 0.95",
@@ -177,6 +186,10 @@ def share(text: str, flag: str = "--target") -> float:
         return float(text.replace(",", ".").removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
         raise BureauError(f"{flag} is {text!r}; write it as 0.95") from None
+
+
+def parted(lists: list[str] | None) -> list[str]:
+    return [each.strip() for listed in lists or [] for each in listed.split(",") if each.strip()]
 
 
 def claims(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -226,6 +239,23 @@ def parser() -> argparse.ArgumentParser:
         job.add_argument("file", metavar="FILE", help=_TABLES)
         output(job, False)
 
+    discover = command(
+        "discover",
+        "propose labels for texts that have none",
+        f"{_READING} --embedder --config --profile",
+    )
+    discover.add_argument("file", metavar="FILE", help=_TABLES)
+    discover.add_argument("-n", type=int, help="how many labels (default: as the texts suggest)")
+    discover.add_argument("--multi", action="store_true", help="a text may raise several subjects")
+    discover.add_argument("--question", metavar="TEXT", help="the one that the texts answer")
+    discover.add_argument(
+        "--model", metavar="NAME", action="append", help="names the labels; with none, keywords do"
+    )
+    discover.add_argument("--seed", type=int, help="another seed gives another proposal")
+    discover.add_argument(
+        "-o", "--output", metavar="FILE", default="labels.yaml", help="(default: labels.yaml)"
+    )
+
     sample = command("sample", "draw random rows for you to label", _READING)
     sample.add_argument("file", metavar="FILE", help=_TABLES)
     sample.add_argument("-n", type=int, default=300, help="how many rows (default: 300)")
@@ -237,7 +267,7 @@ def parser() -> argparse.ArgumentParser:
         "run",
         "run a job file",
         "--input --encoding --like-input --gold --corrections --target --overall --recall --budget "
-        + _RUNNING,
+        f"{_DELIVERING} {_RUNNING}",
     )
     run.add_argument("file", metavar="JOB.yaml")
     output(run, False)
@@ -245,7 +275,9 @@ def parser() -> argparse.ArgumentParser:
     label = command(
         "label", "label a job's rows in rounds, up to a promise", "--target --overall --recall"
     )
-    label.add_argument("output", metavar="OUTPUT", help="the job's output, or its work folder")
+    label.add_argument(
+        "output", metavar="OUTPUT", help="a job's output or work folder, or the file of `discover`"
+    )
     label.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
     label.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
     way = label.add_mutually_exclusive_group()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau.cli.arguments import ListField, claims, seconds, without_replaced
+from bureau.cli.arguments import ListField, claims, parted, seconds, without_replaced
 from bureau.cli.estimate import estimate
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
@@ -17,6 +17,7 @@ from bureau.files.records import Record, write_records
 from bureau.files.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
+from bureau.jobs.discovery.proposal import proposal_beside, read_labels_file
 from bureau.jobs.labels.importers.files import examples_of
 from bureau.jobs.labels.importers.sample import draw
 from bureau.jobs.labels.store import Store
@@ -33,16 +34,13 @@ from bureau.workflow.work_folder import protect
 _SAME_NAMES = (
     *("text", "sheet", "encoding", "like_input", "tests", "question", "where", "examples"),
     *("corrections", "embedder", "locale", "output", "work", "limit", "policy", "multi"),
-    "budget",
+    *("budget", "wide", "summary", "by"),
 )
 
 
-def _parted(lists: list[str] | None) -> list[str]:
-    return [each.strip() for listed in lists or [] for each in listed.split(",") if each.strip()]
-
-
 def _labels(flags: Record) -> dict[str, str]:
-    labels = dict.fromkeys(_parted(flags.get("labels")), "")
+    labels = read_labels_file(Path(name).expanduser()) if (name := flags.get("labels_file")) else {}
+    labels = dict.fromkeys(parted(flags.get("labels")), "") | labels
     for name, _, description in (each.partition(":") for each in flags.get("label") or []):
         labels[name.strip()] = description.strip()
     return labels
@@ -61,10 +59,14 @@ def _fields(flags: Record) -> Record:
 
 def _job_keys(flags: Record, fields: int) -> Record:
     keys = {name: flags.get(name) for name in _SAME_NAMES}
-    keys |= {"models": _parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
+    keys |= {"models": parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
     keys |= claims(flags)
+    if (name := flags.get("labels_file")) and (
+        path := proposal_beside(Path(name).expanduser())
+    ).exists():
+        keys["proposal"] = str(path)
     if gold := flags.get("gold"):
-        columns = _parted([gold]) if fields > 1 else [gold]
+        columns = parted([gold]) if fields > 1 else [gold]
         keys |= {"sample": gold} if is_table_name(gold) else {"gold": columns}
     return keys
 
@@ -72,7 +74,7 @@ def _job_keys(flags: Record, fields: int) -> Record:
 def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: bool = False) -> int:
     limit = seconds(given.max_time) if given.max_time else None
     if given.workers:
-        config = merge(config, {"workers": {EVERY_MODEL: _parted(given.workers)}})
+        config = merge(config, {"workers": {EVERY_MODEL: parted(given.workers)}})
     if given.dry_run:
         plan, inputs = check_job(config, overlays)
         assert plan.job
@@ -113,7 +115,7 @@ def run(given: Namespace) -> int:
         section = {key: each for key, each in section.items() if key not in ("gold", "sample")}
     with TemporaryDirectory() as scratch:
         if given.input:
-            dropped = ("corrections", "encoding")
+            dropped = ("corrections", "encoding", "summary", "by")
             section = {key: each for key, each in section.items() if key not in dropped}
             section |= _applied(job, given, scratch)
         config = merge(stored | {"job": section}, changes)

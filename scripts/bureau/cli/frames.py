@@ -9,6 +9,7 @@ from typing import Any, TypedDict, Unpack
 
 import pandas as pd
 
+from bureau.cli.discovering import run_discovery
 from bureau.cli.job_file import compose
 from bureau.cli.running import run_job
 from bureau.files.errors import BureauError, printable
@@ -16,6 +17,8 @@ from bureau.files.records import Record, read_record
 from bureau.files.sheets.formats import write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.certification.decide import STATUSES
+from bureau.jobs.discovery.proposal import Proposal
+from bureau.jobs.discovery.spec import PROPOSAL
 from bureau.jobs.names import RESULTS
 from bureau.jobs.spec import Job
 from bureau.workflow.work_folder import remembering_risk
@@ -37,6 +40,50 @@ class Labelled(Running, total=False):
     overall: float
     recall: Mapping[str, float]
     budget: int
+    wide: bool
+    summary: str | Path
+    by: str
+
+
+class Labels(dict[str, str]):
+    """Discovered labels with their descriptions. `classify` also gets their examples from this."""
+
+    def __init__(self, proposal: Proposal) -> None:
+        super().__init__(proposal.labels())
+        self.proposal = proposal
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Return the labels as they were proposed, each with its size, keywords and examples."""
+        columns = ("name", "description", "rows", "keywords", "examples")
+        rows = [[getattr(each, name) for name in columns] for each in self.proposal.groups]
+        return pd.DataFrame(rows, columns=list(columns))
+
+
+def discover(
+    frame: pd.DataFrame,
+    text: str | Sequence[str],
+    n: int | None = None,
+    *,
+    multi: bool = False,
+    question: str = "",
+    seed: int = 0,
+    models: str | Sequence[str] = (),
+    work: str | Path | None = None,
+    config: str | Path | None = None,
+) -> Labels:
+    section = {"text": text, "count": n, "multi": multi, "question": question, "seed": seed}
+    section["models"] = [models] if isinstance(models, str) else models
+    with nullcontext(work) if work else TemporaryDirectory() as name:
+        folder = Path(name).expanduser().absolute()
+        source, overlays = _save(frame, folder / "frame.jsonl"), [str(config)] if config else []
+        try:
+            found = run_discovery(
+                _plain(section) | {"input": source}, folder / "labels.yaml", overlays
+            )
+        except BureauError as error:
+            raise BureauError(str(error).replace(source, "the data frame")) from None
+    return Labels(found[0])
 
 
 def classify(
@@ -48,7 +95,9 @@ def classify(
     multi: bool = False,
     **options: Unpack[Labelled],
 ) -> pd.DataFrame:
-    job = {"command": "classify", "text": text, "labels": labels, "question": question}
+    job: Record = {"command": "classify", "text": text, "labels": labels, "question": question}
+    if isinstance(labels, Labels):
+        job["proposal"] = labels.proposal
     return _answer(frame, job | {"multi": multi or None}, **options)
 
 
@@ -111,8 +160,11 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
     config, max_seconds = options.pop("config", None), options.pop("max_seconds", None)
     with nullcontext(work) if work else TemporaryDirectory() as name:
         folder = Path(name).expanduser().absolute()
-        if "corrections" in options:
-            options["corrections"] = str(options["corrections"] or "")
+        for key in options.keys() & {"corrections", "summary"}:
+            options[key] = str(options[key] or "")
+        if proposal := job.get("proposal"):
+            proposal.save(path := folder / PROPOSAL)
+            job["proposal"] = str(path)
         job = _plain(job | options)
         job |= {"input": _save(frame, folder / "frame.jsonl"), "work": str(folder)}
         job["output"] = str(output := folder / "answers.jsonl")
@@ -131,6 +183,8 @@ def _answer(frame: pd.DataFrame, job: Record, **options: Any) -> pd.DataFrame:
     taken = Sheet("", list(map(str, frame.columns)), [])
     for plain, written in zip(answer_type.columns(), summary["columns"], strict=True):
         answered[taken.add_column(plain, [])] = [row[written] for row in rows]
+    for written in summary["label_columns"]:
+        answered[taken.add_column(written, [])] = [row[written] for row in rows]
     kept = (*STATUSES, "accepted_by", "likely_by", "promised")
     answered.attrs["bureau"] = {k: summary[k] for k in kept} | {
         "summary": list(map(printable, summary["lines"][1:]))

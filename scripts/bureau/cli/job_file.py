@@ -39,11 +39,11 @@ def _gguf(name: str) -> tuple[str, Record]:
     return re.sub(r"[^a-z0-9.]+", "-", path.stem.lower()).strip("-.")[:100] or "model", source
 
 
-def compose(job: Record, overlays: Sequence[str]) -> tuple[Record, list[Path]]:
-    """The config in which `job` lies over the overlays, and their paths."""
+def compose(job: Record, overlays: Sequence[str], key: str = "job") -> tuple[Record, list[Path]]:
+    """The config in which `job` lies over the overlays under this `key`, and their paths."""
     config, paths = read_overlays(overlays)
-    job = {key: value for key, value in job.items() if value not in (None, "", [], {})}
-    layers = [config, {"job": job}]
+    job = {name: value for name, value in job.items() if value not in (None, "", [], {})}
+    layers = [config, {key: job}]
     if names := job.get("models"):
         names = [names] if isinstance(names, str) else names
         files = {name: _gguf(name) for name in names if str(name).lower().endswith(".gguf")}

@@ -18,6 +18,7 @@ from bureau.models import extra
 # Each has a function of the command's name. The other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
 _MODULES |= {"explain": "auditing", "verify": "auditing", "cache": "cache", "label": "labelling"}
+_MODULES |= {"discover": "discovering"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

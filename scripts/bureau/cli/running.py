@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -53,6 +53,21 @@ def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Inputs]:
     return plan, inputs
 
 
+def with_fork_server(flags: Sequence[str]) -> AbstractContextManager[Access]:
+    """A profile may run several jobs at once, and macOS's libraries do not survive a fork."""
+    return serving() if not flags and sys.platform == "linux" else nullcontext(Access())
+
+
+@contextmanager
+def holding(work: Path) -> Iterator[None]:
+    """Lock the work folder, and let every file that is made meanwhile take its rights."""
+    try:
+        with masking(denied_by(work.stat().st_mode)), FileLock(work / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
+
+
 def run_job(
     config: Record,
     overlays: list[Path],
@@ -63,20 +78,15 @@ def run_job(
 ) -> tuple[Record, bool]:
     """Gives the summary, and whether Ctrl-C stopped it. `keep_file` leaves job.yaml as it is."""
     started = time.monotonic()
-    # A profile may run several jobs at once, and macOS's libraries do not survive a fork.
-    can_fork = not flags and sys.platform == "linux"
-    with (
-        serving() if can_fork else nullcontext(Access()) as access,
-        _prepared(config, overlays, keep_file) as plan,
-    ):
+    with with_fork_server(flags) as access, _prepared(config, overlays, keep_file) as plan:
         work, before = Path(plan.job.work), _stamp(plan.summary())
         left = None if max_seconds is None else started + max_seconds - time.monotonic()
         target, is_interrupted = f"{RESULTS}/{REPORT if with_report else SUMMARY}", False
         try:
-            _run(work, access, left, target, *flags)
+            run_workflow(work, access, left, target, *flags)
         except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
             print("\nStopping, and writing what is finished.", file=sys.stderr)
-            _run(work, access, None, target, "--config", "cached_only=true")
+            run_workflow(work, access, None, target, "--config", "cached_only=true")
             is_interrupted = isinstance(cause, KeyboardInterrupt)
         summary: Record = plan.read_summary() | {"report": work / target}
         if _stamp(plan.summary()) == before:
@@ -106,19 +116,16 @@ def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator
     work = Path(plan.job.work)
     protect(plan.job)
     parsed = rows_folder(work) / PARSED
-    try:
-        with masking(denied_by(work.stat().st_mode)), FileLock(work / ".lock", timeout=0):
-            config = config | {"job": _with_output_copied(plan.job).to_record()}
-            _outdate_if_unknown(work)
-            hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
-            del inputs
-            write_job_file(work / RUN_FILE, merge(config, spared))
-            if not keep_file:
-                write_job_file(work / NAME, config)
-            yield plan
-            parsed.unlink(missing_ok=True)  # A run with nothing to do leaves it.
-    except Timeout:
-        raise BureauError(f"{work}: another run is using it; wait, or give --work") from None
+    with holding(work):
+        config = config | {"job": _with_output_copied(plan.job).to_record()}
+        _outdate_if_unknown(work)
+        hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
+        del inputs
+        write_job_file(work / RUN_FILE, merge(config, spared))
+        if not keep_file:
+            write_job_file(work / NAME, config)
+        yield plan
+        parsed.unlink(missing_ok=True)  # A run with nothing to do leaves it.
 
 
 def _outdate_if_unknown(work: Path) -> None:
@@ -154,7 +161,7 @@ def profile_flags(name: str | None) -> list[str]:
     return ["--profile", str(found)]
 
 
-def _run(work: Path, access: Access, timeout: float | None, *words: str) -> None:
+def run_workflow(work: Path, access: Access, timeout: float | None, *words: str) -> None:
     log = work / "snakemake.log"
     # SNAKEMAKE_PROFILE may name a dry run, or a cluster, for the user's other workflows.
     no_profile = () if "--profile" in words else ("--profile", "none")

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections import Counter
 from pathlib import Path
+from typing import ClassVar
 
 import yaml
 
@@ -102,9 +103,14 @@ class _Loader(yaml.SafeLoader):
         return dict(super().construct_mapping(node, deep).items())
 
 
-def read_yaml(path: Path) -> object:
+class _TextLoader(_Loader):
+    yaml_implicit_resolvers: ClassVar = {}  # type: ignore[misc]
+
+
+def read_yaml(path: Path, as_texts: bool = False) -> object:
+    """With `as_texts`, no value is taken for a number, a date or a truth value."""
     try:
-        return yaml.load(read_text(path), _Loader)
+        return yaml.load(read_text(path), _TextLoader if as_texts else _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BureauError(f"{path}, line {line}: not valid YAML: {error.problem}") from None

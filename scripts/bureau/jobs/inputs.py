@@ -14,16 +14,18 @@ from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification import split
 from bureau.jobs.certification.audit import random_order
+from bureau.jobs.discovery.proposal import members_of
 from bureau.jobs.labels.importers.columns import GoldRows
 from bureau.jobs.labels.importers.files import Importer
 from bureau.jobs.labels.importers.sample import SEED
 from bureau.jobs.labels.store import Store
-from bureau.jobs.labels.warnings import joined_warnings, speller, typo_warnings
+from bureau.jobs.labels.warnings import joined_warnings, some, speller, typo_warnings
 from bureau.jobs.language import has_negation, is_english
 from bureau.jobs.learning.batches import SHARED
 from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.selection import TRIAL_ROWS
 from bureau.jobs.learning.teaching import TRUST, pool_size, usual_budget
+from bureau.jobs.output.breakdown import groups_of
 from bureau.jobs.parsed import read_input
 from bureau.jobs.plan import (
     LEAST_TO_LEARN,
@@ -162,6 +164,10 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     # An output that holds corrections is kept beside the new one.
     others = replace(job, corrections=[each for each in job.corrections if each != job.output])
     require_writable(sheet, Path(job.output), others.sources(), job.like_input)
+    if job.summary:
+        require_writable(replace(sheet, rows=[]), Path(job.summary), job.sources())
+    if job.by:
+        groups_of(sheet, job.by)
     tasks = kind.tasks(sheet, texts := text_column(sheet, job.texts))
     ids = [task["id"] if task else None for task in tasks]
     distinct = {task["id"]: task for task in tasks if task}
@@ -202,6 +208,9 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     if "few_labels" in plan["shared"] and (negations := _negation_warnings(job, distinct)):
         plan["shared"]["negates"] = True
         warnings += [] if held_out else negations
+    members = members_of(store, plan["shared"]["options"])
+    if job.proposal and (lacking := [repr(name) for name in job.labels if not members[name]]):
+        warnings.append(f"These labels have no examples from `bureau discover`: {some(lacking)}.")
     trained, earlier = {each.task["id"] for each in training}, dict[str, Record | None]()
     order = random_order(Counter(filter(None, ids)), job.question_key) if in_rounds else []
     chosen = trained - {*takewhile(lambda each: each in trained or each in store.settled, order)}
@@ -231,6 +240,6 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
         rows,
         list(asked.values()),
         [{"row": row, "gold": label} for row, label in sorted(gold.labels.items())],
-        *training_set(job, plan, training, [asked[each] for each in pool]),
+        *training_set(job, plan, training, [asked[each] for each in pool], members),
         plan,
     )

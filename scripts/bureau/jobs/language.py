@@ -15,6 +15,20 @@ _LEAST_SHARE = 0.08
 _MOST_ACCENTED = 0.01
 
 
+# Of three letters or more, in English, Portuguese, Spanish, French and German.
+_FUNCTION_WORDS = re.compile(
+    f"{_ENGLISH.pattern}|for|was|were|but|will|would|could|should|does|did|had|its|their|them|there"
+    "|than|then|just|very|also|about|into|some|any|all|who|which|these|those|our|his|her|she|him"
+    r"|get|got|out|too|\w+['\u2019](s|m|re|ve|ll|d)|que|com|con|para|por|uma|una|dos|das|del|los|las"
+    "|mas|mais|muito|muy|foi|são|est[áa]|como|seu|sua|les|des|une|est|pour|dans|avec|qui|und|der|die"
+    "|den|ist|eine?|mit|für|ich|von"
+)
+
+
+def is_function_word(word: str) -> bool:
+    return bool(_FUNCTION_WORDS.fullmatch(word))
+
+
 def is_english(texts: Iterable[str]) -> bool:
     words = [word for text in texts for word in re.findall(r"[^\W\d]+", text[:2000].lower())]
     common = sum(bool(_ENGLISH.fullmatch(word)) for word in words)

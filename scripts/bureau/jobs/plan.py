@@ -18,6 +18,8 @@ LEAST_TO_LEARN = 30  # Fewer labelled texts cannot show which tier is better.
 ENOUGH_FOR_NO_MODEL = 200  # With so many, the default model's trial costs minutes for no gain.
 LARGE_CHARACTERS = 2_000_000
 _EMBEDDED_CHARACTERS = 1000  # docs/models.md has the measurements.
+_EXAMPLES_A_LABEL = 10
+Members = dict[str, list[str]]  # By label, the typical texts first.
 LearnerUse = Literal["none", "shortlists", "taught", "answers"]
 # A training row with a gold label; a test row; a training row with another label; a row of a
 # sample that was left blank; a row that joined the file after the gold labels were drawn.
@@ -126,7 +128,9 @@ def make_plan(
     embedder = "english" if is_english(map(text_of, texts)) else "multilingual"
     # With no labelled rows, the embedder's own knowledge of the names counts most. A job with a
     # target is about to be labelled, and would then embed every text again.
-    goes_by_names = learned == "taught" and kind.has_named_labels and not job.strictest
+    goes_by_names = (
+        learned == "taught" and kind.has_named_labels and not (job.strictest or job.multi)
+    )
     if embedder == "english" and goes_by_names and characters <= LARGE_CHARACTERS:
         embedder = LARGE_EMBEDDER
     shared: Task = {
@@ -161,12 +165,23 @@ def make_plan(
     }
 
 
+def _examples(job: Job, plan: Plan, training: list[Example], members: Members) -> list[Example]:
+    """Return the texts of each label's cluster that train. A person's labels take their place."""
+    kind, labelled = job.answer_type, {each.task["id"] for each in training}
+    counts, found = kind.label_counts(each.gold for each in training), []
+    for label, texts in members.items() if plan["learned"] != "none" else []:
+        most = None if plan["learned"] == "taught" else max(0, _EXAMPLES_A_LABEL - counts[label])
+        found += [Example(kind.task(text), label) for text in texts[:most]]
+    return [each for each in found if each.task["id"] not in labelled]
+
+
 def training_set(
-    job: Job, plan: Plan, training: list[Example], unlabelled: list[Task]
+    job: Job, plan: Plan, training: list[Example], unlabelled: list[Task], members: Members
 ) -> tuple[list[Task], list[Record]]:
     """Return the tasks that the learner is fitted on, and the labels of those that have one.
 
-    Beside the labelled texts there are the labels' own names, and `unlabelled` texts for a model.
+    Beside the labelled texts there are the labels' own names, the `members` of the clusters that
+    they were discovered in, and `unlabelled` texts for a model.
     """
     tasks = [example.task for example in training]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in training]
@@ -179,6 +194,19 @@ def training_set(
         tasks += unlabelled
         if kind.has_named_labels and learned != "shortlists":
             tasks.append(kind.task(BLANK))
+    named = {each["id"] for each in gold}
+    pool = {each["id"] for each in tasks} - named
+    for task, label in _examples(job, plan, training, members):
+        if task["id"] not in named:
+            tasks.append(task)
+            gold.append(
+                {
+                    "id": task["id"],
+                    "gold": label,
+                    "is_row": False,
+                    "is_unlabelled": task["id"] in pool,
+                }
+            )
     distinct = {task["id"]: task for task in tasks}
     gold.sort(key=lambda record: json.dumps(record, sort_keys=True))
     return [distinct[each] for each in sorted(distinct)], gold

@@ -35,6 +35,7 @@ class Job:
     tests: str = ""
     question: str = ""
     labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
+    proposal: str = ""  # The groups of `bureau discover`, whose texts are the labels' examples.
     multi: bool = False  # A row has any number of the labels.
     where: list[str] = field(default_factory=list)
     fields: dict[str, Record] = field(default_factory=dict)  # `type`, `description` and `list`.
@@ -52,6 +53,9 @@ class Job:
     embedder: str = ""
     locale: str = ""
     limit: int = 0
+    wide: bool = False  # The output has a 0/1 column for each label.
+    summary: str = ""  # A workbook of counts and quotes.
+    by: str = ""  # The column by which the counts are broken down.
 
     @cached_property
     def answer_type(self) -> AnswerType:
@@ -103,7 +107,7 @@ def _listed(value: str | list[str]) -> list[str]:
 
 def source_names(section: Record) -> list[str]:
     """The files that a job reads, its input first."""
-    keys = ("input", "sample", "examples", "corrections")
+    keys = ("input", "sample", "examples", "corrections", "proposal")
     return [name for key in keys for name in _listed(section.get(key, [])) if name]
 
 
@@ -140,6 +144,8 @@ def make_job(given: Record) -> Job:
         output=_absolute(job.output),
         work=_absolute(job.work or job.output + WORK_SUFFIX),
         sample=_absolute(job.sample),
+        proposal=_absolute(job.proposal),
+        summary=_absolute(job.summary),
         examples=list(map(_absolute, _listed(job.examples))),
         corrections=list(map(_absolute, _listed(job.corrections))),
         labels={str(label).strip(): description or "" for label, description in labels.items()},
@@ -161,6 +167,10 @@ def make_job(given: Record) -> Job:
 def _check(job: Job) -> None:
     faults = job.answer_type.faults() | {
         "give labels in a column or in a sample, not in both": bool(job.gold and job.sample),
+        f"{job.summary}: the summary is a workbook; end it in .xlsx": (
+            bool(job.summary) and Path(job.summary).suffix.lower() != ".xlsx"
+        ),
+        "--summary and the output must be two files": job.summary == job.output,
         "--gold names one column, or for extract one for each field": (
             len(job.gold) > 1 and len(job.gold) != len(job.fields)
         ),

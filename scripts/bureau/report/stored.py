@@ -7,6 +7,7 @@ from pathlib import Path
 from bureau.files.errors import BureauError
 from bureau.files.receipts import RUNS, Receipt, read_receipts
 from bureau.files.records import Record, read_record
+from bureau.jobs.discovery.spec import MADE
 from bureau.jobs.names import SUMMARY
 from bureau.models.recording import RECORDED
 
@@ -27,7 +28,7 @@ TABLES = (
 
 
 def _has_results(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in (SUMMARY, *TABLES))
+    return any((folder / name).is_file() for name in (SUMMARY, MADE, *TABLES))
 
 
 def results_folders(named: str | None) -> list[Path]:
@@ -83,8 +84,8 @@ class Stored:
         return list(found.values())
 
     def outcomes(self) -> list[str]:
-        """The tables that have been built, or a job's summary."""
-        return list(filter(self.has, (SUMMARY, *TABLES)))
+        """The tables that have been built, a job's summary, or a proposal of labels."""
+        return list(filter(self.has, (SUMMARY, MADE, *TABLES)))
 
     def runs(self) -> list[Record]:
         return list(map(read_record, sorted((self.folder / RUNS).glob("*.json"))))

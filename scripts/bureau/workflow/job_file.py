@@ -14,7 +14,7 @@ from bureau.jobs.spec import FORMAT, WORK_SUFFIX
 from bureau.workflow.settings import merge
 
 NAME, RUN_FILE = "job.yaml", ".run.yaml"
-_READ_KEYS = ("input", "sample", "examples", "corrections")
+_READ_KEYS = ("input", "sample", "examples", "corrections", "proposal")
 
 
 def _moved(path: Path, old: Path, new: Path) -> Path:
@@ -37,6 +37,16 @@ def _new_output(output: Path, old: Path, new: Path, is_input_moved: bool) -> Pat
             "change `output` and `work` in it"
         )
     return output
+
+
+def _moved_summary(summary: Path, old: Path, new: Path) -> Path:
+    """A copy of a job must not write over the original's summary."""
+    moved = _moved(summary, old, new)
+    if moved == summary and old.exists():
+        raise BureauError(
+            f"{new / NAME}: this is a copy of {old}; change `summary` and `work` in it"
+        )
+    return moved
 
 
 def relocated(config: Record, path: Path) -> Record:
@@ -63,6 +73,8 @@ def relocated(config: Record, path: Path) -> Record:
     if Path(str(job.get("output"))).is_absolute() and job["output"] == stored.get("output"):
         is_input_moved = changes.get("input") != job.get("input")
         changes["output"] = str(_new_output(Path(job["output"]), old, new, is_input_moved))
+    if Path(str(job.get("summary"))).is_absolute():
+        changes["summary"] = str(_moved_summary(Path(job["summary"]), old, new))
     folders = {
         key: source(config[key]) for key in ("policy_folder", "prompt_folder") if key in config
     }
@@ -71,7 +83,7 @@ def relocated(config: Record, path: Path) -> Record:
 
 def write_job_file(path: Path, config: Record) -> None:
     """`config` has passed the schema."""
-    config = merge({"job": {"format": FORMAT}}, config)
+    config = merge({"job": {"format": FORMAT}}, config)  # A discovery's `job` is null.
 
     def absolute(name: object) -> str:
         return str(Path(str(name)).expanduser().absolute())

@@ -26,7 +26,7 @@ from bureau.workflow.job_file import relocated
 from bureau.workflow.plan import VERDICTS, Plan
 from bureau.workflow.provenance import Provenance
 from bureau.workflow.settings import load_settings
-from bureau.workflow.work_folder import prepare
+from bureau.workflow.work_folder import prepare, protect
 
 STARTED = time.time()
 _LOCK_PATIENCE_SECONDS = 2  # A run that was just killed takes a moment to end.
@@ -104,6 +104,8 @@ def claim(plan: Plan, host: Host) -> None:
     _hold(Path(plan.results), setting if plan.is_module else "use --config results=DIR")
     if plan.job:
         prepare(plan.job.job)
+    if plan.discovery:
+        protect(plan.discovery.job)
     if plan.settings[RECORDED]:  # Each replay runs the tests itself.
         shutil.rmtree(Path(plan.results, VERDICTS), ignore_errors=True)
     plan.check_machine()
@@ -136,7 +138,7 @@ def finish(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) -> N
         with unlocking_errors(host):
             conclude(plan, provenance, host, succeeded)
         # Snakemake gives its records of the jobs' settings a mode of its own.
-        for path in Path(".snakemake").rglob("*") if plan.job else ():
+        for path in Path(".snakemake").rglob("*") if plan.job or plan.discovery else ():
             restrict(path, ~denied_by(Path().stat().st_mode))
 
 

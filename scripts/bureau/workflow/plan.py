@@ -14,6 +14,7 @@ from bureau.files.errors import BureauError, located, warn
 from bureau.files.folders import size_of
 from bureau.files.records import Record, file_digest, read_record
 from bureau.files.shipped import ROOT
+from bureau.jobs.discovery.spec import DISCOVER
 from bureau.jobs.names import EMBEDDER_CARD, LEARNER
 from bureau.models import extra
 from bureau.models.engines import engine_of
@@ -21,6 +22,7 @@ from bureau.models.recording import RECORDED
 from bureau.studies.sections import mbpp
 from bureau.workflow import calibrations, comparison
 from bureau.workflow.calibrations import DEVELOPMENT, FITTING, Fit, calibrates
+from bureau.workflow.discovery_plan import DiscoveryPlan
 from bureau.workflow.experiment import Experiment
 from bureau.workflow.frontier import CANDIDATES, CHOICE, POINTS, Frontier, development_files
 from bureau.workflow.job_plan import JobPlan
@@ -46,7 +48,8 @@ class Plan:
         self.settings, self.is_module = settings, is_module
         self.results = Path(settings["results"]).expanduser().as_posix()
         self.sources = {"test": locate(settings["tasks"]), "dev": locate(settings["dev_tasks"])}
-        source = settings["job"]["input"] if settings["job"] else self.sources["test"]
+        section = settings["job"] or settings[DISCOVER]
+        source = section["input"] if section else self.sources["test"]
         size = size_of(Path(source).expanduser())
         # Each shard loads the model again, and few rows may come of a folder's bytes or a limit.
         is_few = Path(source).expanduser().is_dir() or (settings["job"] or {}).get("limit")
@@ -61,11 +64,12 @@ class Plan:
         self._experiments: dict[str, Experiment] = {}
         self._wanted: set[str] = set()
         self.job = JobPlan(settings, self.shards, is_module) if settings["job"] else None
+        self.discovery = DiscoveryPlan(settings) if settings[DISCOVER] else None
         if self.job:
             self.results = self.job.main.results
             for each in (self.job.main, self.job.trial, *self.job.later_rounds):
                 self._add_experiment(each)
-        else:
+        elif not self.discovery:
             self._plan_policies()
 
     def _plan_policies(self) -> None:
@@ -84,7 +88,7 @@ class Plan:
     def experiment(self, name: str) -> Experiment:
         """A study is planned only when a target needs it."""
         if name not in self._experiments:
-            if self.job:
+            if self.job or self.discovery:
                 raise BureauError("a job file builds its job alone; leave it out for the studies")
             if name == "compare":
                 split, policies = "test", comparison.variants(self.settings, self._kinds)
@@ -175,6 +179,8 @@ class Plan:
     def input_digests(self) -> dict[str, str]:
         if self.job:
             return {name: each for name, each in self.job.content() if each}
+        if self.discovery:
+            return {self.discovery.job.input: self.discovery.reading()["content"]}
         return {str(path): file_digest(path) for path in self.sources.values() if path.is_file()}
 
     def recipe(self, study: str) -> str:

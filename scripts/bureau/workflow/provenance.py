@@ -70,7 +70,7 @@ class Provenance:
         cards = [
             path
             for path in map(Path, sorted(outputs))
-            if (path.parent == folder / "models" or path == folder / EMBEDDER_CARD)
+            if (path.parent == folder / "models" or path.name == Path(EMBEDDER_CARD).name)
             and path.exists()
         ]
         weights = {card["name"]: card.get("sha256") for card in read_records(*cards)}

@@ -46,7 +46,9 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
             raise SchemaError(["table2", "processes"], "must not be more than the layers")
         if settings["cached_only"] and not settings["job"]:
             raise SchemaError(["cached_only"], "goes with a job alone")
-        if settings[RECORDED] and settings["job"]:
+        if settings["discover"] and settings["job"]:
+            raise SchemaError(["discover"], "does not go with a job")
+        if settings[RECORDED] and (settings["job"] or settings["discover"]):
             raise SchemaError([RECORDED], "goes with Table 3 alone")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bureau.files.records import file_stamp
+from bureau.jobs.discovery.spec import MADE
 from bureau.report.stored import TABLES
 from bureau.workflow.host import Host
 from bureau.workflow.plan import Plan
@@ -12,12 +13,18 @@ _SHOWN = (".csv", ".png")
 
 
 def default_tables(plan: Plan) -> list[str]:
+    if plan.discovery:
+        return [f"{plan.results}/{MADE}"]
     return plan.job.outputs if plan.job else [f"{plan.results}/table3.csv"]
 
 
+def report(plan: Plan) -> list[str]:
+    return [] if plan.discovery else [f"{plan.results}/report.html"]
+
+
 def study_tables(plan: Plan) -> list[str]:
-    if plan.job:
-        return plan.job.outputs
+    if plan.job or plan.discovery:
+        return default_tables(plan)
     names = ["table3", *["table3_pairs"] * plan.has_gold, "table2", *STUDY_POLICIES]
     return [f"{plan.results}/{name}.csv" for name in names]
 

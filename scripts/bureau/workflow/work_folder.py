@@ -24,9 +24,12 @@ def protect(job: Job) -> None:
     """
     work, output = Path(job.work), Path(job.output)
     mode = allowed_mode(job.sources(), work) & allowed_mode(job.sources(), output)
+    summaries = [Path(job.summary)] if job.summary else []
+    for path in summaries:
+        mode &= allowed_mode(job.sources(), path)
     work.mkdir(parents=True, exist_ok=True)
     if work.stat().st_mode & 0o777 & ~mode:
-        for path in (output, *work.rglob("*"), work):
+        for path in (output, *summaries, *work.rglob("*"), work):
             restrict(path, mode)
 
 

@@ -17,6 +17,7 @@ from bureau.models.request import Reply
 VARIABLES = ("text", "question", "label", "description")
 YES_BIAS = "yes_bias"  # Its key in a stored tuning.
 UNTESTED = "untested"  # Likewise: no labels test the model, and there is no second tier.
+UNTESTED_DOUBT = "too few rows are labelled to show that a whole set of labels is right"
 NO_LABEL = "-"
 UNLISTED = "no_other_label"  # The probability that no label off the shortlist holds.
 
@@ -97,7 +98,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
     # A learner with too few labels may have left the right ones off its shortlist.
     doubt = case.best["doubt"] if case.best and len(logits) < len(case.task["options"]) else ""
     if case.method.get(UNTESTED):
-        doubt = doubt or "one model alone gave these labels, and no second tier confirms them"
+        doubt = doubt or UNTESTED_DOUBT
     facts = {"logits": logits, "prior": prior_of(case), UNLISTED: earlier.get(UNLISTED, 1)}
     facts = weigh(facts, case.method)
     return Attempt(facts["label"], facts["confidence"], facts, doubt=doubt)

@@ -11,6 +11,7 @@ from bureau.jobs.answer_types import LABELLED_KEYS, AnswerType, Gold
 from bureau.jobs.rows import tidy
 
 MOST_LABELS = 1000
+DELIVERY_KEYS = ("wide", "summary", "by")
 
 
 class Classify(AnswerType):
@@ -22,6 +23,8 @@ class Classify(AnswerType):
         "embedder",
         "budget",
         "recall",
+        "proposal",
+        *DELIVERY_KEYS,
         *LABELLED_KEYS,
     )
     has_options = has_named_labels = can_be_taught = True

@@ -5,13 +5,13 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.files.sheets.cells import boolean_of
 from bureau.jobs.answer_types import LABELLED_KEYS, Gold
-from bureau.jobs.answer_types.classify import Classify
+from bureau.jobs.answer_types.classify import DELIVERY_KEYS, Classify
 from bureau.jobs.rows import tidy
 
 
 class Filter(Classify):
     kind, policy, ask = "filter", "job_filter", "conditions"
-    keys = ("where", "embedder", "budget", "recall", *LABELLED_KEYS)
+    keys = ("where", "embedder", "budget", "recall", *DELIVERY_KEYS, *LABELLED_KEYS)
     has_named_labels, example_characters = False, 0
 
     def faults(self) -> dict[str, bool]:

@@ -16,7 +16,7 @@ _OTHER_SEPARATOR = re.compile(r"(?<=\S)#(?=[^#\s])|[|\n]")
 
 class Multi(Classify):
     policy, ask = "job_multi", "each"
-    can_be_taught, example_characters = False, 0
+    example_characters = 0
 
     def faults(self) -> dict[str, bool]:
         unfit = any(self.labels_in(label) != [label] for label in self.job.labels)

@@ -49,7 +49,7 @@ class Turn:
         )
         if not schedule["rounds"] or teaching.is_stopped(self.annotations):
             return []
-        known = {blank["id"], *(record["id"] for record in self.gold)}
+        known = {blank["id"], *learning.known_ids(self.gold)}
         costs = {
             t["id"]: teaching.tokens_of(t, shared, teachers)
             for t in self.tasks
@@ -62,14 +62,15 @@ class Turn:
         # The first round's rows are random, so that they measure how well the model agrees.
         leads = {each: teaching.lead(attempts[each]) for each in unread} if read else None
         chosen = select(unread, left, leads, costs)
-        shows_bias = self.job.answer_type.has_named_labels and len(shared["options"]) <= MANY_LABELS
+        is_choice = self.job.answer_type.has_named_labels and not self.job.multi
+        shows_bias = is_choice and len(shared["options"]) <= MANY_LABELS
         return [*chosen, blank["id"]] if shows_bias and chosen and not read else chosen
 
     def _to_try(self, decisions: list[Decision]) -> list[str]:
         """Return the rows on which each language model is tried."""
         kind, labels = self.job.answer_type, labels_by_id(self.gold)
         if kind.has_named_labels and self.plan["learned"] != "answers":
-            known = {record["id"] for record in self.gold}
+            known = learning.known_ids(self.gold)
             return [task["id"] for task in self.tasks if task["id"] not in known]
         ids = labels.keys() - {example["id"] for example in self.plan["shared"]["examples"]}
         if self.plan["learned"] != "answers":

@@ -21,6 +21,7 @@ from bureau.jobs.labels.warnings import speller
 from bureau.jobs.plan import Plan, Row
 from bureau.jobs.spec import Job
 from bureau.models.learners import Array
+from bureau.models.learners.from_names import FIT
 from bureau.models.vectors import as_matrix
 
 
@@ -51,12 +52,13 @@ def _prediction(
     if best["answer"] is None:
         return Prediction(doubt=best["reason"])
     facts, learned = best["facts"], learned_in(decisions) or best
+    fit = learned["facts"].get(FIT, 1)  # A confidence only compares the labels with each other.
     return Prediction(
         job.answer_type.answer(best),
-        confidence,
+        confidence and round(fit * confidence, 4),
         model=best["model"],
         evidence=facts.get("fields", {}),
-        doubt=best["doubt"],
+        doubt=best["doubt"] if fit == 1 else learned["doubt"],
         caveat=facts.get(CAVEAT) or learned["facts"].get(CAVEAT, ""),
         has_passed=best["outcome"] == "accepted",
         score=job.answer_type.confidence(best),

@@ -11,7 +11,7 @@ _NEAR = 0.9  # Two texts with a higher cosine would teach the same.
 _CANDIDATES = 4  # Rows that are looked at for each one selected.
 
 
-def _without_near_duplicates(ids: list[str], vectors: Mapping[str, str]) -> list[str]:
+def without_near_duplicates(ids: list[str], vectors: Mapping[str, str]) -> list[str]:
     """Return the same rows, with any that is much like an earlier one moved to the end."""
     matrix, kept = as_matrix([vectors[each] for each in ids]), list[int]()
     for index, vector in enumerate(matrix):
@@ -35,6 +35,6 @@ def select(
     ranked = sorted({*ids}, key=lambda each: ((certainty or {}).get(each, 0), each))
     candidates = ranked[: _CANDIDATES * int(budget)]
     if vectors and candidates and all(each in vectors for each in candidates):
-        ranked = _without_near_duplicates(candidates, vectors)
+        ranked = without_near_duplicates(candidates, vectors)
     spent = np.cumsum([costs[each] if costs else 1 for each in ranked])
     return ranked[: int((spent <= budget).sum())]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from bureau.cascade.history import attempts, is_pending
+from bureau.cascade.kinds import label_sets
 from bureau.cascade.kinds.base import Attempt
 from bureau.cascade.kinds.by_letter import BY_LETTER
 from bureau.cascade.kinds.weighing import (
@@ -20,6 +21,7 @@ from bureau.cascade.kinds.weighing import (
     Scores,
     probabilities,
 )
+from bureau.cascade.kinds.yes_no import probability_of_lead
 from bureau.cascade.learning import BLANK
 from bureau.cascade.relevance import most_read
 from bureau.cascade.teacher_bias import find_skew
@@ -65,11 +67,14 @@ def _asked_bytes(shared: Task, method: Record) -> list[int]:
         return [len(each) + _TWO_LETTERS_BYTES for each in shared["conditions"]] * 2
     if shared["conditions"]:
         return [len(each) + _CONDITION_BYTES for each in shared["conditions"]]
+    every = "".join([*options, *shared["descriptions"].values()])
+    if shared.get("multi"):
+        count = SHORTLIST if len(options) > MANY_LABELS else len(options)
+        return [len(every.encode()) // len(options) + _CONDITION_BYTES] * count
     if len(options) <= MANY_LABELS:
         return [0]
     if not is_by_letter:
         return [round(SHORTLIST * fmean(map(len, options)))]
-    every = "".join([*options, *shared["descriptions"].values()])
     each = SHORTLIST * len(every.encode()) // len(options) + _LETTERS_BYTES
     return [len(shared["question"].encode()) + each, each]
 
@@ -88,13 +93,22 @@ def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
 
 
 def lead(attempt: Attempt) -> float:
-    """How far the learner's first label is ahead of its second."""
+    """How far the learner's first label is ahead of its second, or its confidence in a set."""
+    if label_sets.UNLISTED in attempt.facts:
+        return attempt.merit
     *_, second, first = sorted(attempt.facts["prior"].values())
     return float(first - second)
 
 
+def _yes_bias(decisions: list[Decision]) -> float:
+    return label_sets.yes_bias([x for each in decisions for x in each["facts"]["logits"].values()])
+
+
 def _label_bias(job: Job, decisions: list[Decision]) -> Scores:
     blank = job.answer_type.task(BLANK)["id"]
+    if job.multi:
+        bias = _yes_bias(decisions)
+        return {label: bias for each in decisions for label in each["facts"]["logits"]}
     logits: Scores = next((d["facts"]["logits"] for d in decisions if d["id"] == blank), {})
     top = max(logits.values(), default=0)
     return {label: round(max(each - top, -_MOST_BIAS), 3) for label, each in logits.items()}
@@ -122,10 +136,26 @@ def labels_of(job: Job, lessons: Lessons) -> dict[str, Scores]:
             for label, logit in each["facts"]["logits"].items():
                 logits[each["id"]][label].append(weight * (logit - bias.get(label, 0)))
     logits.pop(job.answer_type.task(BLANK)["id"], None)
+
+    def chances(its: list[float]) -> list[float]:
+        return list(map(probability_of_lead, its)) if job.multi else probabilities(its)
+
     return {
-        identifier: dict(zip(its, probabilities(list(map(fmean, its.values()))), strict=True))
+        identifier: dict(zip(its, chances(list(map(fmean, its.values()))), strict=True))
         for identifier, its in logits.items()
     }
+
+
+def _answer_of(job: Job, chances: Scores) -> str:
+    if job.multi:
+        return label_sets.joined(label for label, each in chances.items() if each >= 0.5)
+    return max(chances, key=chances.__getitem__)
+
+
+def _bias_of(job: Job, decisions: list[Decision]) -> Record:
+    if job.multi:
+        return {label_sets.YES_BIAS: _yes_bias(decisions), label_sets.UNTESTED: True}
+    return {LABEL_BIAS: _label_bias(job, decisions)}
 
 
 def tuning_of(job: Job, brief: Plan, first: list[Decision], trial: Lessons, later: Lessons) -> Plan:
@@ -133,23 +163,19 @@ def tuning_of(job: Job, brief: Plan, first: list[Decision], trial: Lessons, late
     lessons = {step: its + later.get(step, []) for step, its in trial.items()}
     weight = TRUST["in_answers"]
     steps = {
-        step: {
-            LABEL_BIAS: _label_bias(job, _answered(its)),
-            "weight": weight,
-            TEACHES: True,
-        }
+        step: _bias_of(job, _answered(its)) | {"weight": weight, TEACHES: True}
         for step, its in lessons.items()
     }
     facts = {each["id"]: each["facts"] for each in attempts(first)}
     awaited = {d["id"] for its in lessons.values() for d in its if d["outcome"] == "pending"}
     awaited.discard(job.answer_type.task(BLANK)["id"])
     random = labels_of(job, trial)
-    skew = find_skew(brief["shared"]["options"], random, {i: facts[i]["prior"] for i in random})
+    priors = {each: facts[each]["prior"] for each in random}
+    skew = None if job.multi else find_skew(brief["shared"]["options"], random, priors)
     used = awaited if skew else {*labels_of(job, lessons), *awaited}
     read = {i: sorted(facts[i]["prior"]) for i in sorted(used)}
     agreed = sum(
-        max(its, key=its.__getitem__) == facts[i][OPINIONS][BY_THE_NAMES]
-        for i, its in random.items()
+        _answer_of(job, its) == facts[i][OPINIONS][BY_THE_NAMES] for i, its in random.items()
     )
     found = {
         "random": len(random),

@@ -33,8 +33,12 @@ class Instance:
     vector: Array  # Empty, unless the learner needs vectors.
     # The labels, or each field's candidates. Where none of those is None, any number may hold.
     choices: dict[str, Sequence[Option]]
-    # Where its target is from. Only the learner `from_names` is given a model's, or none.
-    source: Literal["person", "name", "model", "none"] = "person"
+    # Where its target is from. Only a learner from names gets a model's, a cluster's, or none.
+    source: Literal["person", "name", "example", "model", "none"] = "person"
+
+    @property
+    def is_row(self) -> bool:
+        return self.source not in ("name", "example")
 
 
 class Learner(ABC):

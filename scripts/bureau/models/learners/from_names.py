@@ -18,11 +18,12 @@ from bureau.models.learners.kernel_ridge import KernelRidge
 BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own opinion.
 # In a prediction: for each label, the share of its training rows that get it when left out.
 RECALL = "recall"
+FIT = "fit"  # In a prediction: 1, or at most a half if the text is like no label's name.
 _FEWEST_FOR_RECALL = 5  # A label with fewer training rows has shown nothing, and gets 0.
 # The weight of each view before any row is labelled, and how far the rows may move it.
 _WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
 _BIAS_SPREAD = 0.5
-_PERSON = 3.0  # A person's label counts as so many of a model's.
+PERSON = 3.0  # A person's label counts as so many of a model's.
 _GIVEN_LEAD = 10  # In logits: a copy of a text that a person has labelled gets that label.
 # An option with no name, such as a filter's no, counts as this near to every text.
 _UNRELATED = 0.1
@@ -34,6 +35,8 @@ _ROWS_A_NEIGHBOUR = 4  # A row gets one neighbour for every so many rows of an a
 # The weights of a text's own logits and of its neighbours'. They are fixed: fitted to a model's
 # labels, the second comes out near 0, although it improves the answers.
 _OWN, _AROUND = 0.4, 0.8
+_NAME_AS_EXAMPLES, _BORROWED_ROWS = 2, 10
+_FIT_SHARE, _FIT_GAP = 0.45, 0.25  # How far below the file's upper quartile a misfit lies.
 _LEAST_SHARE = 0.01  # So that neighbours cannot rule a label out.
 
 
@@ -41,12 +44,40 @@ def _trust(rows: int) -> float:
     return rows / (rows + _HALF_TRUSTED)
 
 
-def _key(instance: Instance) -> str:
+def key_of(instance: Instance) -> str:
     return digest(instance.text)[:16]
 
 
-def _unit(vectors: Array) -> Array:
+def unit(vectors: Array) -> Array:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
+
+
+def name_vectors(pairs: list[tuple[Instance, Array]]) -> Array:
+    """Return each label's name, drawn towards its examples. `pairs` are instances with targets."""
+    names = np.zeros((len(pairs[0][1]), len(pairs[0][0].vector)))
+    examples = np.zeros_like(names)
+    for each, target in pairs:
+        if not each.is_row:
+            (names if each.source == "name" else examples)[target.argmax()] += each.vector
+    if not examples.any():
+        return names
+    # A mean of texts is nearer to any text than a name is. So a label that the user has added takes
+    # the rows that are nearest to its name, or it would get none.
+    rows = np.reshape([each.vector for each, _ in pairs if each.is_row], (-1, names.shape[1]))
+    likeness = rows @ names.T
+    for label in np.flatnonzero(~examples.any(1)):
+        own = np.flatnonzero(likeness.argmax(1) == label)
+        examples[label] = rows[own[np.argsort(-likeness[own, label])[:_BORROWED_ROWS]]].sum(0)
+    return unit(_NAME_AS_EXAMPLES * names + examples)
+
+
+def _least_likeness(rows: Array, names: Array) -> float:
+    """Return the cosine with its nearest name below which a text fits no label.
+
+    Where names say little, as for sentiments, it is below every text's.
+    """
+    usual = float(np.quantile((rows @ names.T).max(1), 0.75)) if len(rows) else 0
+    return round(min(_FIT_SHARE * usual, usual - _FIT_GAP), 4)
 
 
 def _moved(rows: Array, names: Array, moves: int) -> Array:
@@ -56,7 +87,7 @@ def _moved(rows: Array, names: Array, moves: int) -> Array:
     moved = names
     for _ in range(moves):
         shares = softmax(_SHARPNESS * rows @ moved.T, axis=1)
-        moved = _unit(names + _PULL * _unit(shares.T @ rows))
+        moved = unit(names + _PULL * unit(shares.T @ rows))
     return moved
 
 
@@ -99,30 +130,31 @@ class FromNames(Learner):
         moves: int = MOVES,
     ) -> Self:
         pairs, labels = list(zip(instances, targets, strict=True)), len(targets[0][LABEL])
-        rows = [each.vector for each in instances if each.source != "name"]
+        rows = [each.vector for each in instances if each.is_row]
         mean = np.mean(rows, axis=0) if rows else 0 * instances[0].vector
-        names = np.zeros((labels, len(mean)))
-        for each, target in pairs:
-            if each.source == "name":
-                names[target[LABEL].argmax()] = each.vector
-        centred = _unit(np.reshape(rows, (-1, len(mean))) - mean)
-        moved = _moved(centred, _unit(names - names.mean(0)), moves) * _trust(len(rows))
+        names = name_vectors([(each, target[LABEL]) for each, target in pairs])
+        centred = unit(np.reshape(rows, (-1, len(mean))) - mean)
+        moved = _moved(centred, unit(names - names.mean(0)), moves) * _trust(len(rows))
         fitted = cls({"names": names, "moved": moved, "mean": mean, "read": []})
         fitted.state["weights"] = np.r_[_WEIGHTS, np.zeros(labels)]
+        if names.any(axis=1).all():  # A filter's no is for all texts that are unlike its yes.
+            fitted.state["least_likeness"] = _least_likeness(
+                np.reshape(rows, (-1, len(mean))), names
+            )
         fitted.state["is_taught"] = any(each.source == "model" for each in instances)
         own = [(each, target) for each, target in pairs if each.source == "person"]
-        fitted.state["given"] = {_key(each): int(target[LABEL].argmax()) for each, target in own}
+        fitted.state["given"] = {key_of(each): int(target[LABEL].argmax()) for each, target in own}
         if known := own + [pair for pair in pairs if pair[0].source == "model"]:
             fitted._learn(*map(list, zip(*known, strict=True)))
         return fitted
 
     def _learn(self, instances: list[Instance], targets: list[Shares]) -> None:
         wanted = np.array([each[LABEL] for each in targets])
-        counts = np.array([_PERSON if each.source == "person" else 1.0 for each in instances])
+        counts = np.array([PERSON if each.source == "person" else 1.0 for each in instances])
         # A smaller ridge would do little, as a text's own n-grams act as most of it.
         stressed = [{LABEL: each} for each in counts[:, None] * wanted]
         self.state |= KernelRidge.fit(instances, stressed, [False] * len(instances)).state
-        self.state["read"] = list(map(_key, instances))
+        self.state["read"] = list(map(key_of, instances))
         self.state["weights"] = _fitted_weights(views := self._views(instances), wanted, counts)
         self.state[RECALL] = _recall(self._logits(views), wanted)
 
@@ -132,7 +164,7 @@ class FromNames(Learner):
 
     def link(self, instances: list[Instance], most: int) -> None:
         """From now on, up to `most` neighbours among these have a say in each prediction."""
-        rows = [each for each in instances if each.source != "name"][:_MOST_LINKED]
+        rows = [each for each in instances if each.is_row][:_MOST_LINKED]
         count = min(most, len(rows) // (_ROWS_A_NEIGHBOUR * len(self.state["names"])))
         if count < 2:
             return
@@ -146,7 +178,7 @@ class FromNames(Learner):
         return self._centred(self.state["linked"])
 
     def _centred(self, vectors: Array) -> Array:
-        return _unit(vectors.astype(float) - self.state["mean"])
+        return unit(vectors.astype(float) - self.state["mean"])
 
     @cached_property
     def _ridge(self) -> KernelRidge:
@@ -161,7 +193,7 @@ class FromNames(Learner):
         if not self.state["read"]:
             return np.zeros((len(instances), len(self.state["names"])))
         predicted = zip(instances, self._ridge.predict(instances), strict=True)
-        shares = [self._left_out.get(_key(each), its)[LABEL] for each, its in predicted]
+        shares = [self._left_out.get(key_of(each), its)[LABEL] for each, its in predicted]
         outputs = np.log(shares) / self.state["settings"]["sharpness"]
         return np.asarray(outputs * _trust(len(self.state["read"])))
 
@@ -187,11 +219,19 @@ class FromNames(Learner):
         if "spread" in self.state:
             logits[LABEL] = _OWN * logits[LABEL] + _AROUND * self._by_neighbours(instances)
         for its, each in zip(logits[LABEL], instances, strict=True):
-            if (label := self.state["given"].get(_key(each))) is not None:
+            if (label := self.state["given"].get(key_of(each))) is not None:
                 its[label] = its.max() + _GIVEN_LEAD
         shares = (softmax(each, axis=1) for each in logits.values())
         recall = {RECALL: self.state[RECALL]} if RECALL in self.state else {}
-        return [dict(zip(logits, its, strict=True)) | recall for its in zip(*shares, strict=True)]
+        return [
+            dict(zip(logits, its, strict=True)) | recall | {FIT: fit}
+            for *its, fit in zip(*shares, self._fits(views[:, :, 0].max(1)), strict=True)
+        ]
+
+    def _fits(self, likeness: Array) -> Array:
+        if (least := self.state.get("least_likeness", 0)) <= 0:
+            return np.ones(len(likeness))
+        return np.where(likeness >= least, 1, np.maximum(likeness / least, _LEAST_SHARE) / 2)
 
 
 LEARNER = FromNames

@@ -131,10 +131,14 @@ class KernelRidge(Learner):
         outputs = self.state["settings"]["sharpness"] * total / self.state["groups"]
         return [{LABEL: row} for row in softmax(outputs, axis=1)]
 
-    def predict(self, instances: list[Instance]) -> list[Shares]:
+    def outputs(self, instances: list[Instance]) -> Array:
+        """Return the sum of all groups' outputs."""
         features = ngrams.tf_idf([x.text for x in instances], self._columns, self.state["idf"])[0]
         vectors = np.array([each.vector for each in instances])
-        return self._shares(self._outputs(features @ self._all_weights, vectors, self._groups()))
+        return self._outputs(features @ self._all_weights, vectors, self._groups())
+
+    def predict(self, instances: list[Instance]) -> list[Shares]:
+        return self._shares(self.outputs(instances))
 
     def out_of_fold(self, instances: list[Instance], targets: list[Shares]) -> list[Shares]:
         total = self.state["left_out"].copy()

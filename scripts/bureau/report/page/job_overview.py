@@ -1,11 +1,24 @@
 """A job's first screen, which is for a reader who has not read the manual."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
+from bureau.files.records import Record
+from bureau.jobs.output.figures import (
+    CORRECTED,
+    EXACT,
+    UNCORRECTED,
+    Figures,
+    Share,
+    basis_of,
+    count_figures,
+    group_figures,
+    quote_figures,
+)
 from bureau.report.job_rows import JobRows
 from bureau.report.page.job_outcome import details_section
-from bureau.report.page.parts import Cell, Section, Table, count_cell, link, percent
+from bureau.report.page.parts import Cell, Section, Table, count_cell, percent
 
 _MEANINGS = {
     "given": "given: labelled by a person",
@@ -14,41 +27,54 @@ _MEANINGS = {
     "review": "for review: a person should check them",
     "pending": "pending: not answered yet",
 }
+_ADVICE = {
+    EXACT: "The counts below are exact, so quote them as they are.",
+    CORRECTED: "Quote the “count to quote”, with its interval. A random sample corrects it for "
+    "Bureau's errors, so it can differ from the count in the output.",
+    UNCORRECTED: "The counts below include Bureau's errors, as no random sample corrects them. "
+    "Quote them as rough figures: rare labels are often undercounted.",
+}
 _NO_PROMISE = "Nothing is promised about the accuracy of Bureau's answers in this file."
 
 
-def _counts(job: JobRows) -> tuple[str, Table]:
-    """Return which count to quote, and each label's counts."""
-    counts, total, rows = job.summary["counts"], max(1, len(job.rows)), []
-    is_corrected = counts[0]["estimate"] is not None
-    is_exact = all(x["ci_low"] == x["ci_high"] == x["answered"] for x in counts)
-    for each in counts:
-        row = {"Label": Cell(each["label"])}
-        if is_corrected and not is_exact:
-            row["Count to quote"] = Cell(f"{each['estimate']:,}")
-            row["Share"] = Cell(percent(each["estimate"] / total))
-            row["95% interval"] = Cell("{ci_low:,} to {ci_high:,}".format(**each))
-        row["In the output"] = Cell(
-            f"{each['answered']:,}", link(label=each["label"]) * bool(each["answered"])
-        )
-        rows.append(
-            row if "Share" in row else row | {"Share": Cell(percent(each["answered"] / total))}
-        )
-    if is_exact:
-        return "A person labelled every row, so quote the counts as they are.", Table(
-            "Rows with each label", rows
-        )
-    if is_corrected:
-        advice = (
-            "Quote the “count to quote”, with its interval. A random sample corrects it for "
-            "Bureau's errors, so it can differ from the count in the output."
-        )
-        return advice, Table("Rows with each label, corrected for errors", rows)
-    advice = (
-        "The counts below include Bureau's errors, as no random sample corrects them. Quote them "
-        "as rough figures: rare labels are often undercounted."
+def _cell(value: object) -> Cell:
+    if isinstance(value, Share):
+        return Cell(percent(value))
+    return Cell(f"{value:,}" if isinstance(value, int) else str(value))
+
+
+def _table(caption: str, figures: Figures, is_folded: bool = False) -> Table:
+    # A label may have the name of another column, and a table knows its columns by their names.
+    names = [
+        name + "\u200b" * figures.columns[:n].count(name) for n, name in enumerate(figures.columns)
+    ]
+    return Table(
+        caption, [dict(zip(names, map(_cell, row), strict=True)) for row in figures.rows], is_folded
     )
-    return advice, Table("Rows with each label, not corrected for errors", rows)
+
+
+def _counts(summary: Record) -> Table:
+    rows, basis = [], basis_of(summary)
+    for label, count, low, high, share, _, _, answered, _ in count_figures(summary).rows:
+        row = {"Label": Cell(str(label))}
+        if basis == CORRECTED:
+            row |= {"Count to quote": _cell(count), "95% interval": Cell(f"{low:,} to {high:,}")}
+        row["In the output"] = count_cell(answered, label=label)
+        rows.append(row | {"Share": replace(_cell(share), bar=share)})
+    return Table(f"Rows with each label ({basis})", rows)
+
+
+def _label_tables(job: JobRows) -> list[Table]:
+    summary, column, tables = job.summary, job.job.by, [_counts(job.summary)]
+    if summary["breakdown"]:
+        tables.append(
+            _table(f"Counts by {column}", group_figures(summary, column, as_shares=False))
+        )
+        shares = group_figures(summary, column, as_shares=True)
+        tables.append(_table(f"Shares by {column}", shares, is_folded=True))
+    if summary["quotes"]:
+        tables.append(_table("Typical quotes", quote_figures(summary)))
+    return tables
 
 
 def _overview(job: JobRows) -> Section:
@@ -64,9 +90,8 @@ def _overview(job: JobRows) -> Section:
         section.verdict, section.is_good = "A person labelled every row.", True
     section.statements = list(summary["in_words"]["other_rows"])
     if summary["counts"]:
-        advice, table = _counts(job)
-        section.statements.append(advice)
-        section.tables.append(table)
+        section.statements.append(_ADVICE[basis_of(summary)])
+        section.tables = _label_tables(job)
     if warnings := sum(line.startswith("Warning") for line in summary["lines"]):
         section.notes.append(f"Warnings: {warnings}. They are under the technical details.")
     if job.job.answer_type.takes_labels:

@@ -21,6 +21,7 @@ def percent(share: float | None) -> str:
 class Cell:
     text: str
     link: str = ""
+    bar: float | None = None  # A share that is drawn beside the text.
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from bureau.jobs.output.counts import (
     missed_labels,
     undercount_lines,
 )
+from bureau.jobs.output.deliverable import add_label_columns, deliver_summary, summary_parts
 from bureau.jobs.output.overview import other_rows_in_words, promise_in_words
 from bureau.jobs.output.promise import advice, promise_record
 from bureau.jobs.output.summary import summarise
@@ -65,7 +66,7 @@ def run(
     is_withheld = any(each["event"] == "withheld" for each in store.events[-1:])
     found = summarise(results, store, outcome, settings["steps"], is_withheld)
     counts, unreached = count_labels(results, store, outcome)
-    found["counts"] = counts
+    found |= {"counts": counts} | summary_parts(results, sheet, outcome.verdicts)
     found["in_words"] = {
         "promise": promise_in_words(results, outcome),
         "other_rows": other_rows_in_words(results, outcome),
@@ -76,7 +77,14 @@ def run(
     del sheet.rows[len(outcome.verdicts) :]
     cells = map(list, zip(*map(job.answer_type.cells, outcome.verdicts), strict=True))
     columns = list(map(sheet.add_column, job.answer_type.columns(), cells))
-    first, *notes = _write(job, sheet, len(columns), outcome.verdicts)
+    labels = list(
+        dict.fromkeys([*results.plan["shared"]["options"], *(x["label"] for x in counts)])
+    )
+    found["label_columns"] = add_label_columns(job, sheet, outcome.verdicts, labels * job.wide)
+    added = len(columns) + len(found["label_columns"])
+    first, *notes = _write(job, sheet, added, outcome.verdicts)
+    if said := deliver_summary(job, found):
+        first = f"{first.removesuffix('.')}. {said}"
     found["lines"] = [first, *found["lines"], *notes]
     if IN_MODULE in settings:
         copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
@@ -85,5 +93,5 @@ def run(
     write_records(answers, outcome.verdicts)
     write_records(summary, [found | {"columns": columns}])
     rows.with_name(PARSED).unlink(missing_ok=True)
-    written = content_digest(Path(job.output))
-    return UsersFiles({job.input: results.plan["content"]}, {job.output: written})
+    written = {x: content_digest(Path(x)) for x in filter(None, (job.output, job.summary))}
+    return UsersFiles({job.input: results.plan["content"]}, dict(written))

@@ -30,7 +30,7 @@ def _is_teacher_skewed(
     """Test the models on the first round, which is the only one whose rows are random."""
     # The files are in the order of the rounds, and each round has one for each step.
     said = labels_of(turn.job, by_step(annotations[: len(turn.annotations)]))
-    if not said or not (learner := load_learner(untaught)):
+    if not said or turn.job.multi or not (learner := load_learner(untaught)):
         return False
     step, tasks = tuned(step, [task for task in turn.tasks if task["id"] in said], [turn.plan])
     attempts = predict(learner, learner_method(step), tasks, vectors)

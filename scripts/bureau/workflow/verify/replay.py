@@ -25,6 +25,7 @@ REPLAYED = {
     *("split_tasks", "ask_step", "judge_step", "fit_calibration", "conclude_policy"),
     *("score_policy", "cost_policy", "contrast_policies"),
     *("fit_learner", "tune_job", "deliver_job"),
+    *("sample_texts", "cluster_texts", "ask_names", "ask_pairs", "propose_labels"),
     *(f"tabulate_{name}" for name in ("policies", "comparison", "speed", "memory", "hosts")),
     *("choose_policies", "tabulate_frontier"),
     *(f"tabulate_{name}" for name in ("sections", "elements", "sweep", "mbpp")),
@@ -71,6 +72,8 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
         (scratch / "output").mkdir(exist_ok=True)
         output = str(scratch / "output" / Path(job["output"]).name)  # The summary quotes its name.
         moved = {"output": output, "work": str(scratch / "work")}
+        if "summary" in job:
+            moved["summary"] = str(scratch / "output" / "summary" / Path(job["summary"]).name)
         arguments["settings"] = arguments["settings"] | {"job": job | moved}
     return arguments, places
 

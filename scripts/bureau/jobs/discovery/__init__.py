@@ -1,0 +1,1 @@
+"""`bureau discover`: proposing labels for texts that have none. docs/discover.md has the method."""

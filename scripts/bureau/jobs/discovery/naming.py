@@ -1,0 +1,101 @@
+"""A language model names each group, and says whether two near ones mean the same."""
+
+import re
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from bureau.cascade.kinds.base import Question
+from bureau.cascade.kinds.weighing import probabilities
+from bureau.cascade.prompts import build_request
+from bureau.files.records import Record
+from bureau.jobs.discovery.groups import Group, Grouper, with_distinct_names
+from bureau.jobs.discovery.sampling import plain
+from bureau.models.request import Reply, Request
+
+NAME_VARIABLES, PAIR_VARIABLES = ("question", "keywords", "examples"), ("first", "second")
+_SAME, _DIFFERENT = "Same", "Different"
+_EXAMPLE_CHARACTERS, _KEYWORDS = 120, 6
+_MOST_NAME_WORDS, _MOST_NAME_CHARACTERS = 7, 60
+_NEAR = 0.5  # The cosine of two groups' centres, from which the model is asked about them.
+_SURE = 0.9
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())[:_EXAMPLE_CHARACTERS]
+
+
+def _request(prompt: Record, question: Question, identifier: str, part: str) -> Request:
+    return replace(build_request({"prompt": prompt}, question, {}), id=identifier, part=part)
+
+
+def name_requests(prompt: Record, groups: list[Group], question: str) -> list[Request]:
+    return [
+        _request(prompt, Question(variables | {"question": question}), str(number), "name")
+        for number, group in enumerate(groups)
+        for variables in [
+            {"keywords": group.keywords[:_KEYWORDS], "examples": list(map(_line, group.examples))}
+        ]
+        if not group.is_non_answer
+    ]
+
+
+def _named(group: Group, reply: Reply) -> Group:
+    """Return the group with the reply's name, or as it is if the reply has no usable one."""
+    first, *others = [each for each in reply.get("text", "").splitlines() if each.strip()] or [""]
+    # A semicolon would part the name in a cell of several labels.
+    name = " ".join(re.sub(r'[;|*"`#_]', " ", first).split()).strip(" .:")
+    is_name = plain(name) and len(name.split()) <= _MOST_NAME_WORDS and name.isprintable()
+    if not is_name or len(name) > _MOST_NAME_CHARACTERS:
+        return group
+    description = " ".join(others[0].partition(":")[2].split()).strip('*" ') if others else ""
+    is_whole = reply.get("finish") != "length" or len(others) > 1
+    return replace(group, name=name, description=description * is_whole or group.description)
+
+
+def named(groups: list[Group], replies: list[Reply]) -> list[Group]:
+    by_number = {int(each["id"]): each for each in replies}
+    return [_named(group, by_number.get(number, {})) for number, group in enumerate(groups)]
+
+
+def pair_requests(prompt: Record, groups: list[Group], grouper: Grouper) -> list[Request]:
+    """Ask, in both orders, about each two groups that are each other's nearest."""
+    centres = np.array([grouper.centre_of(each) * (not each.is_non_answer) for each in groups])
+    likeness = centres @ centres.T - 2 * np.eye(len(groups))
+    nearest = likeness.argmax(1).tolist()
+    return [
+        _request(
+            prompt,
+            Question(
+                {"first": vars(groups[one]), "second": vars(groups[other])}, [_SAME, _DIFFERENT]
+            ),
+            f"{min(one, other)} {max(one, other)}",
+            f"{one} first",
+        )
+        for one, other in enumerate(nearest)
+        if nearest[other] == one and likeness[one, other] >= _NEAR
+    ]
+
+
+def merged(groups: list[Group], replies: list[Reply], grouper: Grouper) -> list[Group]:
+    """Return the groups, as one where they have the same name or the model finds them the same."""
+    chances: dict[str, list[float]] = {}
+    for reply in replies:
+        logits = [reply.get("logprobs", {}).get(each, 0) for each in (_SAME, _DIFFERENT)]
+        chances.setdefault(reply["id"], []).append(probabilities(logits)[0])
+    keys = [plain(each.name) + "." * each.is_non_answer for each in groups]
+    for pair, its in chances.items():
+        kept, other = (keys[int(each)] for each in pair.split())
+        keys = [kept if key == other and fmean(its) >= _SURE else key for key in keys]
+    found = []
+    for key in dict.fromkeys(keys):
+        first, *others = its_groups = [g for g, k in zip(groups, keys, strict=True) if k == key]
+        found.append(joined(first, its_groups, grouper) if others else first)
+    # Two groups must not become one, as a job needs two labels.
+    return with_distinct_names(found if len(found) > 1 else groups)
+
+
+def joined(named_as: Group, groups: list[Group], grouper: Grouper) -> Group:
+    whole = grouper.group(grouper.places_of([text for each in groups for text in each.members]))
+    return replace(whole, name=named_as.name, description=named_as.description)

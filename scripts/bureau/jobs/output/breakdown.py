@@ -1,0 +1,74 @@
+"""`--by`: each label's count in the groups of a column, or in the months of its dates."""
+
+from collections import Counter, defaultdict
+from datetime import date
+
+from bureau.cascade.values.conventions import read_span, settle
+from bureau.cascade.values.spans import spans_in
+from bureau.files.errors import BureauError
+from bureau.files.records import Record
+from bureau.files.sheets.sheet import Sheet, as_text, folded
+from bureau.jobs.certification.decide import Verdict
+from bureau.jobs.spec import Job
+
+MOST_GROUPS = 200
+_EMPTY, _NO_DATE = "(empty)", "(no date)"
+_DATE_SHARE = 0.8  # Of the filled cells, for a column of dates.
+_MOST_DATE_CHARACTERS = 40
+
+
+def _months(sheet: Sheet, cells: list[object]) -> list[str] | None:
+    """Return each row's month, if the cells are dates."""
+    texts = [x.isoformat()[:10] if isinstance(x, date) else as_text(x).strip() for x in cells]
+    # A run of digits, such as a customer's number, is no date.
+    short = {x for x in texts if len(x) <= _MOST_DATE_CHARACTERS and not x.isdigit()}
+    spans = {x: found[0] for x in short if len(found := spans_in(x, "date")) == 1}
+    if sum(x in spans for x in texts) < max(1, _DATE_SHARE * sum(map(bool, texts))):
+        return None
+    conventions, months = settle([each] for each in spans.values()), {"": _EMPTY}
+    for text, span in spans.items():
+        if len({x[:7] for x in span.readings.values()}) > 1 and span.readings.keys().isdisjoint(
+            conventions
+        ):
+            raise BureauError(
+                f"{sheet.place(texts.index(text))}: {text!r} can be read in two ways, and no other "
+                "date shows which is meant; write the dates as 2026-03-14"
+            )
+        months[text] = read_span(span, conventions)[0][:7]
+    return [months.get(each, _NO_DATE) for each in texts]
+
+
+def groups_of(sheet: Sheet, column: str) -> list[str]:
+    """Return each row's group. Values that differ in case or spaces alone are one group."""
+    if not (groups := _months(sheet, cells := sheet.column(column))):
+        texts = [" ".join(as_text(each).split()) or _EMPTY for each in cells]
+        spelt = {folded(text): text for text, _ in reversed(Counter(texts).most_common())}
+        groups = [spelt[folded(each)] for each in texts]
+    if (count := len({*groups})) > MOST_GROUPS:
+        cause = f"has {count:,} different values, and the limit is {MOST_GROUPS}"
+        raise BureauError(f"{sheet.source}: --by {column!r} {cause}")
+    return groups
+
+
+def _order(group: str) -> tuple[bool, float, str]:
+    number = (
+        float(group) if group.removeprefix("-").replace(".", "", 1).isdecimal() else float("inf")
+    )
+    return group in (_EMPTY, _NO_DATE), number, folded(group)
+
+
+def breakdown(job: Job, sheet: Sheet, verdicts: list[Verdict]) -> list[Record]:
+    """Return each group's counts. They are exact where a person labelled all of its rows."""
+    members = defaultdict(list)
+    for group, verdict in zip(groups_of(sheet, job.by), verdicts, strict=False):
+        if verdict["id"]:
+            members[group].append(verdict)
+    return [
+        {
+            "group": group,
+            "rows": len(members[group]),
+            "is_exact": all(each["status"] == "given" for each in members[group]),
+            "counts": dict(job.answer_type.label_counts(x["answer"] for x in members[group])),
+        }
+        for group in sorted(members, key=_order)
+    ]

@@ -1,0 +1,44 @@
+"""A few typical texts of each label, for a summary."""
+
+from collections import defaultdict
+
+from bureau.files.records import Record
+from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS
+from bureau.jobs.certification.decide import Verdict
+from bureau.jobs.discovery.clustering import typical_first
+from bureau.jobs.learning.results import Results
+from bureau.jobs.learning.selection import without_near_duplicates
+from bureau.models.vectors import as_matrix
+
+_QUOTES, _CANDIDATES = 3, 60
+_LONG_CHARACTERS = 400
+_RANKS = {"given": 0, "accepted": 0, "likely": 1}  # Rows of any other status come last.
+
+
+def typical_quotes(results: Results, verdicts: list[Verdict]) -> dict[str, list[Record]]:
+    """Return for each label some whole texts: trusted, short, typical and unlike each other."""
+    by_label: dict[str, dict[str, Verdict]] = defaultdict(dict)
+
+    def text_of(verdict: Verdict) -> str:
+        return results.texts[verdict["row"] - 1]
+
+    def rank(verdict: Verdict) -> tuple[int, bool]:
+        return _RANKS.get(verdict["status"], 2), len(text_of(verdict)) > _LONG_CHARACTERS
+
+    for each in sorted(verdicts, key=lambda x: (rank(x), -(x["confidence"] or 1))):
+        # A quote is never cut, so it must fit a cell even where each character counts twice.
+        if each["id"] and len(text_of(each)) <= MOST_CELL_CHARACTERS // 2:
+            for label in results.job.answer_type.labels_in(each["answer"]):
+                if len(by_label[label]) < _CANDIDATES:
+                    by_label[label].setdefault(each["id"], each)
+    vectors, found = results.vectors({i for its in by_label.values() for i in its}), {}
+    for label, its in by_label.items():
+        ids = list(its)
+        if vectors.keys() >= its.keys():
+            order = typical_first(as_matrix([vectors[each] for each in ids]), [*range(len(ids))])
+            ids = without_near_duplicates([ids[each] for each in order], vectors)
+        chosen = sorted(map(its.__getitem__, ids), key=rank)[:_QUOTES]
+        found[label] = [
+            {"text": text_of(x), "row": x["row"], "status": x["status"]} for x in chosen
+        ]
+    return found
