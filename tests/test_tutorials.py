@@ -58,3 +58,25 @@ def test_the_study_gives_a_figure_and_its_prompt(tmp_path):
     correct = pd.read_csv(tmp_path / "results/table3.csv").set_index("policy").correct
     assert f"{correct['P5b']} right" in printed and "Prompt to smollm2-135m" in printed
     assert "all agree" in printed
+
+
+def test_the_survey_goes_from_raw_answers_to_a_summary(tmp_path):
+    shutil.copytree(ROOT / "data/examples", tmp_path / "data/examples")
+    _, printed = follow("tutorial-survey.md", tmp_path)
+    assert printed.count("all agree") == 2
+    labels, rows = (
+        yaml.safe_load((tmp_path / "labels.yaml").read_text()),
+        pd.read_excel(tmp_path / "out.xlsx", keep_default_na=False),
+    )
+    assert len(labels) == 7 and (rows[list(labels)].sum(axis=1) == 1).all()
+    assert {*rows.status} == {"review"}
+    for word in "(?i)park", "wifi", "(?i)^(?:n/a|nothing|-)", "(?i)quiet":
+        assert rows[rows.answer.str.contains(word)].bureau_answer.nunique() == 1
+    pages = pd.read_excel(tmp_path / "summary.xlsx", None, keep_default_na=False)
+    assert dict(pages["Counts"][["Label", "Count"]].values) == dict(
+        rows.bureau_answer.value_counts()
+    )
+    assert list(pages["Counts by group"].date) == ["2026-01", "2026-02", "2026-03"]
+    for label, quote, row, _ in pages["Quotes"].values:
+        assert list(rows.loc[row - 1, ["answer", "bureau_answer"]]) == [quote, label]
+    assert "Typical quotes" in (tmp_path / "out.xlsx.bureau/results/report.html").read_text()

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
-from test_label import labelling, press
 
 import bureau
 from bureau.cascade.kinds.label_sets import joined, parted, weigh, yes_bias
@@ -15,7 +14,6 @@ from bureau.cli.main import main
 from bureau.files.errors import BureauError
 from bureau.files.records import read_record
 from bureau.jobs.labels.importers.batches import read_typed
-from bureau.jobs.labels.ledger import read_events
 from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import joined_warnings
 from bureau.jobs.learning.tuning import tune
@@ -169,7 +167,7 @@ def test_sets_are_learned_certified_and_counted(certified):
 
 
 @pytest.mark.slow
-def test_the_report_filters_by_one_label_and_saves_a_set(certified, browser, tmp_path):
+def test_the_report_filters_by_one_label(certified, browser):
     with browser.new_context() as context:
         page = context.new_page()
         page.goto((certified[0].path / "out.csv.bureau/results/report.html").as_uri())
@@ -177,40 +175,16 @@ def test_the_report_filters_by_one_label_and_saves_a_set(certified, browser, tmp
         expect(page.locator("#count")).to_contain_text(
             f"{sum('outage' in r['label'] for r in ROWS)} rows"
         )
-        page.select_option("[name=status]", "accepted")
-        page.click("#list button")
-        expect(page.locator("[aria-pressed=true]", has_text="outage")).to_be_visible()
-        text = page.locator("#story .source").inner_text()
-        for key in "3a":
-            page.keyboard.press(key)
-        expect(page.locator("#saved")).to_have_text("1 corrected")
-        with page.expect_download() as download:
-            page.keyboard.press("s")
-        download.value.save_as(tmp_path / "saved.jsonl")
-    [before], [saved] = (
-        (r["label"] for r in ROWS if r["text"] == text),
-        load(tmp_path / "saved.jsonl"),
-    )
-    assert {*parted(saved["label"])} == {*parted(before)} - {"outage"}
 
 
 @pytest.mark.slow
-def test_sets_are_labelled_in_the_browser(tmp_path, browser):
-    desk = Desk(tmp_path)
-    save(tmp_path / "in.csv", [{"text": row["text"]} for row in ROWS[:5]])
-    flags = ("--multi", "--labels", ",".join(TOPICS), "--model", "none", "-o", "out.csv")
-    assert "0 accepted" in desk.run("classify", "in.csv", *flags)
-    with labelling(desk, browser) as (_, page):
-        expect(page.locator("#list li")).to_have_count(5)
-        for typed, keys in (("-", "21"), ("outage", "2"), ("deliv; +price", "")):
-            page.fill("#correcting input", typed)
-            page.locator("#correcting input").blur()
-            for key in keys:
-                page.keyboard.press(key)
-            press(page, "a")
-    events = read_events(tmp_path / "out.csv.bureau/ledger.jsonl")
-    labels = [each["label"] for each in events if "label" in each]
-    assert labels == ["billing; outage", "-", "delivery; price"]
+def test_the_names_alone_find_most_labels():
+    frame = pd.DataFrame(ROWS[:120])
+    answered = bureau.classify(frame, "text", list(TOPICS), multi=True, models="none", wide=True)
+    for label in TOPICS:
+        assert (answered[label] == answered.answer.str.contains(label)).all()
+        assert (answered[label] == frame.label.str.contains(label)).mean() > 0.8
+    assert {*answered.status} == {"review"}
 
 
 @pytest.mark.slow

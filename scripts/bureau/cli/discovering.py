@@ -10,7 +10,12 @@ from bureau.cli.running import holding, profile_flags, run_workflow, with_fork_s
 from bureau.files.errors import BureauError, show
 from bureau.files.records import Record, copy_whole, file_digest, read_record
 from bureau.files.text import UTF_8, require_encoding
-from bureau.jobs.discovery.proposal import Proposal, proposal_beside, write_labels_file
+from bureau.jobs.discovery.proposal import (
+    LABELS_SUFFIXES,
+    Proposal,
+    proposal_beside,
+    write_labels_file,
+)
 from bureau.jobs.discovery.spec import DISCOVER, MADE, Discovery
 from bureau.jobs.names import RESULTS
 from bureau.jobs.output.written import keep_if_edited, read_written
@@ -22,7 +27,6 @@ from bureau.workflow.job_file import RUN_FILE, write_job_file
 from bureau.workflow.settings import load_settings
 from bureau.workflow.work_folder import protect
 
-SUFFIXES = (".yaml", ".yml")
 _SHOWN = 20
 _KEYS = ("text", "sheet", "encoding", "question", "multi", "seed", "embedder")
 
@@ -48,7 +52,7 @@ def run_discovery(
     config |= {"job": None, "results": RESULTS}
     plan = DiscoveryPlan(load_settings(config, paths, "the discovery"))
     job = plan.discovery.job(output, work := Path(f"{output}{WORK_SUFFIX}"))
-    if output.suffix.lower() not in SUFFIXES or output.is_dir():
+    if output.suffix.lower() not in LABELS_SUFFIXES or output.is_dir():
         raise BureauError(
             f"{output}: the labels are written as YAML; name a file that ends in .yaml"
         )

@@ -1,6 +1,9 @@
 """`bureau label`: a person labels a job's rows in rounds, in a browser or a spreadsheet."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +14,7 @@ from bureau.files.errors import BureauError, show
 from bureau.files.modes import denied_by, masking
 from bureau.files.records import file_digest
 from bureau.files.sheets.formats import read_sheet, require_writable, write_sheet
+from bureau.jobs.discovery.proposal import LABELS_SUFFIXES, proposal_beside
 from bureau.jobs.labels import editing
 from bureau.jobs.labels.importers.batches import NEW, SKIP, batch_sheet, import_batch, options_of
 from bureau.jobs.labels.importers.files import release, sources_named
@@ -178,6 +182,23 @@ def _overlap(given: Namespace) -> float:
     return overlap
 
 
+@contextmanager
+def _alone_in(work: Path) -> Iterator[None]:
+    try:
+        with masking(denied_by(work.stat().st_mode)), FileLock(work / ".label.lock", timeout=0):
+            yield
+    except Timeout:
+        raise BureauError(
+            f"{work}: another `bureau label` is open on it; stop that first"
+        ) from None
+
+
+@contextmanager
+def _opened(given: Namespace, annotator: str, output: str) -> Iterator[Session]:
+    with _alone_in(work := work_folder(output)):
+        yield Session(work, claims(vars(given)), annotator, given.recheck)
+
+
 def label(given: Namespace) -> int:
     if given.n is not None and (given.n < 1 or not given.export):
         raise BureauError("-n goes with --export, and must be at least 1")
@@ -187,22 +208,26 @@ def label(given: Namespace) -> int:
     if given.recheck and not given.export and (given.batch or is_edit):
         raise BureauError("--recheck goes with --export, or with the browser")
     annotator, overlap = _annotator(given), _overlap(given)
-    work = work_folder(given.output)
-    try:
-        with masking(denied_by(work.stat().st_mode)), FileLock(work / ".label.lock", timeout=0):
-            session = Session(work, claims(vars(given)), annotator, given.recheck)
-            if given.export or given.batch:
-                _exchange(session, given, overlap)
-            elif given.forget:
-                _forget(session, given.forget)
-            elif given.rename or given.drop:
-                _edit_labels(session, given.rename or [], given.drop or [])
-            else:
-                from bureau.cli.labelling.app import serve  # Late: an export needs none of it.
+    path = Path(given.output).expanduser().absolute()
+    if path.suffix.lower() in LABELS_SUFFIXES and proposal_beside(path).exists():
+        if is_edit or given.export or given.batch or given.recheck:
+            raise BureauError(f"{path}: is no job yet; give it to `bureau classify --labels-file`")
+        from bureau.cli.labelling.app import serve_proposal  # Late: an export needs none of it.
 
-                serve(session, given.port)
-    except Timeout:
-        raise BureauError(
-            f"{work}: another `bureau label` is open on it; stop that first"
-        ) from None
+        with _alone_in(proposal_beside(path).parent):
+            serve_proposal(
+                path, claims(vars(given)), given.port, partial(_opened, given, annotator)
+            )
+        return 0
+    with _opened(given, annotator, given.output) as session:
+        if given.export or given.batch:
+            _exchange(session, given, overlap)
+        elif given.forget:
+            _forget(session, given.forget)
+        elif given.rename or given.drop:
+            _edit_labels(session, given.rename or [], given.drop or [])
+        else:
+            from bureau.cli.labelling.app import serve  # Late: an export needs none of it.
+
+            serve(session, given.port)
     return 0

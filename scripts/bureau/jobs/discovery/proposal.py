@@ -16,6 +16,7 @@ from bureau.jobs.discovery.spec import PROPOSAL
 from bureau.jobs.labels.store import Store
 from bureau.jobs.spec import WORK_SUFFIX
 
+LABELS_SUFFIXES = (".yaml", ".yml")
 _QUOTED_CHARACTERS = 160
 _HEADER = """\
 # Labels for {rows:,} rows, each with its description. Rename, reword, delete or add any of them.

@@ -8,7 +8,7 @@ from bureau.jobs.spec import Job
 
 DISCOVER = "discover"  # The config's key, and the folder in the results.
 MADE = f"{DISCOVER}/proposal.json"  # As the workflow made it.
-EMBEDDINGS = f"{DISCOVER}/embedding/replies.jsonl"
+TEXTS, EMBEDDINGS = f"{DISCOVER}/texts.jsonl", f"{DISCOVER}/embedding/replies.jsonl"
 PROPOSAL = "proposal.json"  # In the work folder, with the edits that were made in the app.
 
 

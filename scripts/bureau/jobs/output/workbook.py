@@ -45,8 +45,8 @@ def _add_page(book: Any, title: str, figures: Figures) -> Any:
                 Font(bold=row == 1),
                 Alignment(wrap_text=True, vertical="top"),
             )
-    for column, values in enumerate(zip(*lines, strict=True), 1):
-        width = max(8, *(len(each) for each in values if isinstance(each, str)))
+    for column, cells in enumerate(zip(*lines, strict=True), 1):
+        width = max(8, *(len(each) for each in cells if isinstance(each, str)))
         page.column_dimensions[get_column_letter(column)].width = min(_WIDEST, width + 2)
     page.freeze_panes = "B2"
     return page

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cli.labelling.app.keys import label_keys
+from bureau.cli.labelling.app.misfits import proposed_labels
 from bureau.cli.labelling.app.pointing import Document
 from bureau.cli.labelling.app.rounds import Rounds
 from bureau.cli.labelling.app.rows import Rows, excerpt, searchable
@@ -49,7 +50,7 @@ class Api:
         routes = (self.state, self.row, self.find, self.read, self.bulk)
         changes = (self.decide, self.confirm, self.undo)
         found: dict[str, Route] = {x.__name__: partial(locked, x) for x in (*routes, *changes)}
-        return found | {"edit": self.edit}
+        return found | {"edit": self.edit, "propose": self.propose}
 
     @property
     def _rows(self) -> Rows:
@@ -84,6 +85,7 @@ class Api:
         return {
             "file": Path(job.input).name,
             "output": job.output,
+            "summary": job.summary,
             "report": str(self._session.work / RESULTS / REPORT),
             "question": job.question,
             "conditions": job.where,
@@ -208,7 +210,8 @@ class Api:
         """Store a page's label for its ticked rows. The others are skipped, and asked next."""
         self._require_open()
         kind, rows = self._session.results.job.answer_type, request["rows"]
-        label = self._label(kind.labels_in(request["label"]), [])
+        added = [request["added"]] if "added" in request else []
+        label = self._label(kind.labels_in(request.get("label")), added)
         choices = [
             Choice(x["id"], label if x["isTicked"] else None, x["version"], {}) for x in rows
         ]
@@ -216,8 +219,13 @@ class Api:
             request, choices, drawn=BULK, in_rounds=self._rounds.batch.in_rounds
         ):
             return refusal
+        self._known = None if added else self._known
         self._rounds.ask_first({each.id: "" for each in choices if each.label is None})
         return {"state": self.state({})}
+
+    def propose(self, request: Record) -> Record:
+        self._require_no_audit()
+        return {"groups": proposed_labels(*self._session.snapshot())}
 
     def undo(self, request: Record) -> Record:
         """Take a decision back. A single row that it leaves with no label is the next one asked."""

@@ -7,6 +7,7 @@ import { finishView } from "./finish.js";
 import { showHeader } from "./header.js";
 import { historyView, showLast, undo } from "./history.js";
 import { labelsView } from "./labels.js";
+import { editProposal } from "./proposal.js";
 import { queueView, rowView } from "./row.js";
 import { app, refresh, say } from "./server.js";
 
@@ -45,7 +46,7 @@ function route() {
 }
 
 app.onState = () => {
-  if (!app.state) return;
+  if (!app.state?.job) return;
   showHeader();
   showLast();
   view.onState?.();
@@ -68,8 +69,13 @@ function onKey(event) {
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-await refresh({ retries: true });
-while (!app.state) await pause(POLL_MS).then(() => refresh());
+async function untilServed() {
+  await refresh({ retries: true });
+  while (!app.state) await pause(WAITING_POLL_MS).then(() => refresh());
+}
+
+await untilServed();
+while (app.state.proposal) await editProposal().then(untilServed);
 document.title = `${app.state.job.file} · Bureau`;
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);

@@ -7,8 +7,9 @@ export function summaryOf({ progress, job, isOver, isWritten }) {
   const paragraphs = (lines, className = "") => lines.map((each) => element("p", { className }, each));
   const path = (name) => element("code", {}, userText(name));
   const heading = isOver || progress.promise.length ? "You can stop." : "You can stop, but rows are left to label.";
+  const others = [["Its counts and quotes: ", job.summary], ["Its report: ", job.report]].map(([what, name]) => name && element("p", {}, what, path(name)));
   const files = isWritten
-    ? [element("p", { id: "written" }, "The output is written: ", path(job.output)), element("p", {}, "Its report: ", path(job.report))]
+    ? [element("p", { id: "written" }, "The output is written: ", path(job.output)), ...others]
     : [element("p", {}, "The output does not have your latest labels yet. It is being written to ", path(job.output))];
   return sheet(
     element("h1", {}, heading),
