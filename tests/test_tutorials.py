@@ -66,13 +66,13 @@ def test_the_survey_goes_from_raw_answers_to_a_summary(tmp_path):
     assert printed.count("all agree") == 2
     labels, rows = (
         yaml.safe_load((tmp_path / "labels.yaml").read_text()),
-        pd.read_excel(tmp_path / "out.xlsx", keep_default_na=False),
+        pd.read_excel(tmp_path / "out.xlsx", keep_default_na=False, engine="openpyxl"),
     )
     assert len(labels) == 7 and (rows[list(labels)].sum(axis=1) == 1).all()
     assert {*rows.status} == {"review"}
     for word in "(?i)park", "wifi", "(?i)^(?:n/a|nothing|-)", "(?i)quiet":
         assert rows[rows.answer.str.contains(word)].bureau_answer.nunique() == 1
-    pages = pd.read_excel(tmp_path / "summary.xlsx", None, keep_default_na=False)
+    pages = pd.read_excel(tmp_path / "summary.xlsx", None, keep_default_na=False, engine="openpyxl")
     assert dict(pages["Counts"][["Label", "Count"]].values) == dict(
         rows.bureau_answer.value_counts()
     )

@@ -23,14 +23,18 @@ def test_a_proposal_is_edited_and_labelling_starts_and_suggests_a_new_label(tmp_
     save(tmp_path / "in.csv", [*rows, *({"text": each} for each in PETS)])
     desk.run("discover", "in.csv", "-n", 10, "--model", "none")
 
+    def labels_file():
+        return yaml.safe_load((tmp_path / "labels.yaml").read_text())
+
     def names():
-        return list(yaml.safe_load((tmp_path / "labels.yaml").read_text()))
+        return list(labels_file())
 
     with labelling(desk, browser, command=("label", "labels.yaml")) as user:
         page = user.page
 
         def edit(example, caption, labels, **values):
-            page.locator(".list > li", has_text=example).first.get_by_role("button").click()
+            name = next(each for each in names() if example in labels_file()[each])
+            page.get_by_label(f"Edit {name}", exact=True).click()
             for name, value in values.items():
                 page.get_by_label(name, exact=True).fill(value)
             with user.deciding(".sheet"):
@@ -42,7 +46,7 @@ def test_a_proposal_is_edited_and_labelling_starts_and_suggests_a_new_label(tmp_
         edit("charged", "Split in two", 10)
         with user.deciding(".sheet"):
             page.get_by_role("button", name="Undo the last edit").click()
-        edit("My cat", "Drop", 8)
+        edit("cat", "Drop", 8)
         assert "delivery" in names() and not list(tmp_path.glob("*.edited*"))
         page.fill("#output", "in.csv")
         page.get_by_role("button", name="Start labelling").click()
@@ -61,6 +65,11 @@ def test_a_proposal_is_edited_and_labelling_starts_and_suggests_a_new_label(tmp_
         user.press("Enter")
         user.sees("Labelled 6 rows as")
         assert {(x["text"], x["label"]) for x in user.events()} == {(x, "pets") for x in PETS}
+    edited = labels_file()
+    assert "kept as labels.edited.yaml" in desk.run(
+        "discover", "in.csv", "-n", 10, "--model", "none"
+    )
+    assert yaml.safe_load((tmp_path / "labels.edited.yaml").read_text()) == edited
 
 
 def test_a_real_model_names_labels_that_classify_then_takes():

@@ -37,6 +37,8 @@ def test_dates_in_any_spelling_are_grouped_by_month(cells):
 
 def test_other_values_are_grouped_as_people_mean_them():
     assert groups("North", " north", "North", 20260304) == [*["North"] * 3, "20260304"]
+    for cells in ["2.1.10", "3.14.12"], ["Wave 1 (3 March 2026)", "Wave 2 (20 March 2026)"]:
+        assert groups(*cells) == cells
     with pytest.raises(BureauError, match="two ways"):
         groups("04/03/2026", "05/01/2026")
     with pytest.raises(BureauError, match="201 different values"):

@@ -14,7 +14,7 @@ from bureau.jobs.discovery.proposal import (
     LABELS_SUFFIXES,
     Proposal,
     proposal_beside,
-    write_labels_file,
+    save_with_labels_file,
 )
 from bureau.jobs.discovery.spec import DISCOVER, MADE, Discovery
 from bureau.jobs.names import RESULTS
@@ -31,14 +31,13 @@ _SHOWN = 20
 _KEYS = ("text", "sheet", "encoding", "question", "multi", "seed", "embedder")
 
 
-def deliver(proposal: Proposal, output: Path) -> Path | None:
+def _deliver(proposal: Proposal, output: Path) -> Path | None:
     """Write the labels file and its groups. Return the copy of any edited file that was there."""
     written = read_written(work := proposal_beside(output).parent)
     kept = keep_if_edited(output, written.digests)
     if kept and proposal_beside(output).exists():
         copy_whole(proposal_beside(output), proposal_beside(kept))
-    proposal.save(proposal_beside(output))
-    write_labels_file(output, proposal)
+    save_with_labels_file(proposal, output)
     written.digests = [file_digest(output)]
     written.save(work)
     return kept
@@ -65,7 +64,7 @@ def run_discovery(
     with with_fork_server(flags) as access, holding(work):
         write_job_file(work / RUN_FILE, config)
         run_workflow(work, access, None, f"{RESULTS}/{MADE}", *flags)
-        kept = deliver(proposal := Proposal.read(work / RESULTS / MADE), output)
+        kept = _deliver(proposal := Proposal.read(work / RESULTS / MADE), output)
     notes = read_record(work / RESULTS / DISCOVER / "brief.json")["notes"]
     edited = [f"The file there had been edited, and is kept as {kept.name}."] if kept else []
     return proposal, [*edited, *notes]

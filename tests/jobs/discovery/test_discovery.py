@@ -82,9 +82,9 @@ def test_too_few_texts_are_refused():
 def test_a_model_names_groups_and_those_that_mean_the_same_are_merged():
     groups = (grouper := grouper_of(answers())).all_groups(4, 0)
     said = [
-        " Cars\nDescription: Where to park.",
+        " Cars: Where to park.",
         " **cars**",
-        " A; b\nDescription: cut",
+        " A; b: cut",
         " " + "word " * 9,
     ]
     replies = [{"id": str(n), "text": x, "finish": "length" * (n == 2)} for n, x in enumerate(said)]

@@ -70,6 +70,8 @@ def test_a_label_keeps_its_key_through_every_edit(tmp_path):
     editing.rename(space.results, space.store, "a=z")
     editing.rename(space.results, space.store, "b=c")
     editing.drop(space.results, space.store, "d")
+    editing.drop(space.results, space.store, "e")
+    editing.rename(space.results, space.store, "e=e")
     keys = label_keys(space.run().store, [*"kjihgfecz"])
     assert keys == dict(zip("zcefghijk", [*"1356789", "01", "02"], strict=True))
 

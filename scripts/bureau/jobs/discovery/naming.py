@@ -43,15 +43,16 @@ def name_requests(prompt: Record, groups: list[Group], question: str) -> list[Re
 
 def _named(group: Group, reply: Reply) -> Group:
     """Return the group with the reply's name, or as it is if the reply has no usable one."""
-    first, *others = [each for each in reply.get("text", "").splitlines() if each.strip()] or [""]
+    first, _, rest = reply.get("text", "").strip().partition("\n")[0].partition(":")
     # A semicolon would part the name in a cell of several labels.
     name = " ".join(re.sub(r'[;|*"`#_]', " ", first).split()).strip(" .:")
     is_name = plain(name) and len(name.split()) <= _MOST_NAME_WORDS and name.isprintable()
     if not is_name or len(name) > _MOST_NAME_CHARACTERS:
         return group
-    description = " ".join(others[0].partition(":")[2].split()).strip('*" ') if others else ""
-    is_whole = reply.get("finish") != "length" or len(others) > 1
-    return replace(group, name=name, description=description * is_whole or group.description)
+    if reply.get("finish") == "length":  # The description was cut, and ends at its last comma.
+        rest = rest.rpartition(",")[0]
+    description = " ".join(rest.split()).strip('*" ')
+    return replace(group, name=name, description=description or group.description)
 
 
 def named(groups: list[Group], replies: list[Reply]) -> list[Group]:

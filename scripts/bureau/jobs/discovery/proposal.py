@@ -105,6 +105,11 @@ def write_labels_file(path: Path, proposal: Proposal) -> None:
         draft.write_text("\n".join(parts), encoding="utf-8")
 
 
+def save_with_labels_file(proposal: Proposal, labels_file: Path) -> None:
+    proposal.save(proposal_beside(labels_file))
+    write_labels_file(labels_file, proposal)
+
+
 def read_labels_file(path: Path) -> dict[str, str]:
     """Return a YAML file's labels. Each is taken as it is written, be it `no` or `01`."""
     content = read_yaml(path, as_texts=True)

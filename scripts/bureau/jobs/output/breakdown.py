@@ -1,9 +1,11 @@
 """`--by`: each label's count in the groups of a column, or in the months of its dates."""
 
+import re
 from collections import Counter, defaultdict
 from datetime import date
 
 from bureau.cascade.values.conventions import read_span, settle
+from bureau.cascade.values.readings import Span
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError
 from bureau.files.records import Record
@@ -14,15 +16,25 @@ from bureau.jobs.spec import Job
 MOST_GROUPS = 200
 _EMPTY, _NO_DATE = "(empty)", "(no date)"
 _DATE_SHARE = 0.8  # Of the filled cells, for a column of dates.
-_MOST_DATE_CHARACTERS = 40
+_MOST_DATE_CHARACTERS = 50
+_NUMBER = re.compile(r"\d+|(?!\d\d\.\d\d\.\d\d$)\d{1,3}\.\d+\.\d{1,3}")
+_WEEKDAY, _TIME = re.compile(r"([^\W\d]+\.?,? )?"), re.compile(r"([T ,]+\d{1,2}:\d\d.*)?")
+
+
+def _as_date(text: str) -> Span | None:
+    """Return the date that a cell is. Digits alone, or a version such as 2.1.10, are none."""
+    if len(text) > _MOST_DATE_CHARACTERS or _NUMBER.fullmatch(text):
+        return None
+    found = spans_in(text, "date")
+    if len(found) != 1 or not _WEEKDAY.fullmatch(text[: found[0].start]):
+        return None
+    return found[0] if _TIME.fullmatch(text[found[0].end :]) else None
 
 
 def _months(sheet: Sheet, cells: list[object]) -> list[str] | None:
     """Return each row's month, if the cells are dates."""
     texts = [x.isoformat()[:10] if isinstance(x, date) else as_text(x).strip() for x in cells]
-    # A run of digits, such as a customer's number, is no date.
-    short = {x for x in texts if len(x) <= _MOST_DATE_CHARACTERS and not x.isdigit()}
-    spans = {x: found[0] for x in short if len(found := spans_in(x, "date")) == 1}
+    spans = {text: span for text in {*texts} if (span := _as_date(text))}
     if sum(x in spans for x in texts) < max(1, _DATE_SHARE * sum(map(bool, texts))):
         return None
     conventions, months = settle([each] for each in spans.values()), {"": _EMPTY}

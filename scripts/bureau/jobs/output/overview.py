@@ -5,6 +5,7 @@ from statistics import fmean
 
 from bureau.cascade.kinds.yes_no import YES
 from bureau.jobs.certification.decide import Outcome, Status
+from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
 _MOST_UNRATED = 0.2  # With more rows whose confidences mean nothing, there is no estimate.
@@ -72,7 +73,16 @@ def estimated_accuracy(results: Results, outcome: Outcome, status: Status) -> fl
     return fmean(rated) if is_calibrated and is_enough else None
 
 
-def other_rows_in_words(results: Results, outcome: Outcome) -> list[str]:
+def bulk_lines(results: Results, store: Store) -> list[str]:
+    if not (count := len(store.only_confirmed() & results.first_rows.keys())):
+        return []
+    return [
+        f"The labels of {rows_of(count)} are suggestions that a person confirmed in bulk. Any "
+        "promise and every count takes them as right."
+    ]
+
+
+def other_rows_in_words(results: Results, store: Store, outcome: Outcome) -> list[str]:
     """Return how good the answers are that no promise covers."""
     statuses, lines = Counter(each["status"] for each in outcome.verdicts), []
     for status, name in _OTHER_ROWS.items():
@@ -83,4 +93,4 @@ def other_rows_in_words(results: Results, outcome: Outcome) -> list[str]:
             )
         elif statuses[status]:
             lines.append(f"How many of the {name} are right has not been measured.")
-    return lines
+    return lines + bulk_lines(results, store)

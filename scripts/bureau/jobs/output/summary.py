@@ -13,6 +13,7 @@ from bureau.jobs.learning import teaching
 from bureau.jobs.learning.recheck import disputed
 from bureau.jobs.learning.results import Results
 from bureau.jobs.names import LEARNED
+from bureau.jobs.output.overview import bulk_lines
 from bureau.jobs.output.promise import promise_lines
 from bureau.jobs.plan import Plan
 
@@ -67,7 +68,7 @@ def _label_lines(results: Results, store: Store) -> list[str]:
             f"The classifier strongly disputes the labels of {doubted:,} rows; "
             f"`{command}` shows them."
         )
-    return lines + agreement_lines(store)
+    return lines + bulk_lines(results, store) + agreement_lines(store)
 
 
 def summarise(

@@ -23,7 +23,7 @@ _MOST_COMMON = 0.25  # A word that more of the texts have says nothing.
 _LEAST_ROWS = 20  # Fewer do not show which words are common, or what all texts share.
 # The threshold is these shares of the text's own best score, and of the file's median best score.
 _OF_OWN_BEST, _OF_USUAL_BEST = 0.2, 0.3
-_LEAST_USUAL, _SHARPNESS, _CORRECTION = 0.1, 8, 4
+_LEAST_USUAL, _SHARPNESS, _CORRECTION = 0.1, 8, 1
 
 
 def _stems(text: str) -> set[str]:

@@ -69,7 +69,7 @@ def run(
     found |= {"counts": counts} | summary_parts(results, sheet, outcome.verdicts)
     found["in_words"] = {
         "promise": promise_in_words(results, outcome),
-        "other_rows": other_rows_in_words(results, outcome),
+        "other_rows": other_rows_in_words(results, store, outcome),
     }
     found["lines"] += missed_labels(results, outcome) + advice(results, store, outcome)
     found["lines"] += count_lines(counts) + undercount_lines(results, store, unreached)

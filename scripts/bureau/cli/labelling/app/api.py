@@ -150,7 +150,7 @@ class Api:
 
     def _require_open(self) -> None:
         if self._rounds.is_editing:
-            raise BureauError("the job is being brought up to date; try again in a moment")
+            raise BureauError("the job must first run on the changed labels")
 
     def _label(self, names: list[str], added: list[str]) -> Gold:
         """Return the answer that holds these labels. Only those that are `added` may be new."""
@@ -255,4 +255,5 @@ class Api:
             lambda: edit(session.results, session.store, name, *values)
         )
         with session.lock:
+            self._known = None
             return {"message": message, "state": self.state({})}

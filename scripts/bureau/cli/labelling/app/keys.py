@@ -27,7 +27,7 @@ def label_keys(store: Store, options: list[str]) -> dict[str, str]:
         elif event["event"] == "label" and keys and event["origin"] in ("batch", "browser"):
             add(labels_in(event["label"]))
         elif event["event"] == "relabel" and (new := event["new"]):
-            old, is_merge = event["old"], new in keys
+            old, is_merge = event["old"], new in keys and new != event["old"]
             keys = {new if k == old else k: v for k, v in keys.items() if k != old or not is_merge}
     add(options)
     return {name: key for name, key in keys.items() if name in options}

@@ -71,7 +71,7 @@ def progress_of(results: Results, store: Store, batch: Batch) -> Progress:
         "screening": screening_lines(results, store),
         "forecast": forecast_lines(results, store, outcome, batch),
         "promise": promise,
-        "caveats": [*lack, *other_rows_in_words(results, outcome)],
+        "caveats": [*lack, *other_rows_in_words(results, store, outcome)],
         "statuses": statuses,
         "label_counts": results.job.answer_type.label_counts(results.given(store).values()),
     }

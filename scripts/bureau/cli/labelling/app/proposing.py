@@ -9,8 +9,7 @@ from threading import Lock
 
 from bureau.cascade.comparing import label_key
 from bureau.cli.arguments import share
-from bureau.cli.discovering import deliver
-from bureau.cli.job_file import compose
+from bureau.cli.job_file import compose, read_overlay
 from bureau.cli.labelling.app.rows import excerpt
 from bureau.cli.labelling.app.server import Route
 from bureau.cli.running import run_job
@@ -18,14 +17,20 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.jobs.discovery.groups import Group, Grouper, with_distinct_names
 from bureau.jobs.discovery.naming import joined
-from bureau.jobs.discovery.proposal import Proposal, proposal_beside, read_labels_file
-from bureau.jobs.discovery.spec import EMBEDDINGS, TEXTS
+from bureau.jobs.discovery.proposal import (
+    Proposal,
+    proposal_beside,
+    read_labels_file,
+    save_with_labels_file,
+)
+from bureau.jobs.discovery.spec import DISCOVER, EMBEDDINGS, TEXTS
 from bureau.jobs.names import RESULTS
 from bureau.jobs.spec import WORK_SUFFIX
+from bureau.workflow.job_file import RUN_FILE
 from bureau.workflow.rules.cluster_texts import load_grouper
 
 _LEAST_LABELS, _LEAST_TO_SPLIT, _EXAMPLES = 2, 4, 8
-_JOB_KEYS = ("input", "text", "sheet", "encoding", "multi", "question")
+_JOB_KEYS = ("input", "text", "sheet", "encoding", "multi", "question", "embedder")
 
 
 class Proposing:
@@ -108,9 +113,8 @@ class Proposing:
                     groups=self._revised(before.groups, request["edit"], request["label"], value),
                 )
                 self._earlier.append(before)
-            kept = deliver(after, self._path)
-        copy = f" The file as you edited it is kept as {kept.name}." if kept else ""
-        return {"message": f"Saved in {self._path.name}.{copy}", "state": self.state({})}
+            save_with_labels_file(after, self._path)
+        return {"message": f"Saved in {self._path.name}.", "state": self.state({})}
 
     def start(self, request: Record) -> Record:
         """Start a job on the labels as they are. The reply comes once it has run."""
@@ -134,12 +138,18 @@ class Proposing:
         self._starts.put((job, outcome := Future[Record]()))
         return outcome.result()
 
+    def _settings(self) -> Record:
+        """Return what --config gave to the discovery, such as an embedder of the user's own."""
+        path = proposal_beside(self._path).with_name(RUN_FILE)
+        config = read_overlay(path) if path.exists() else {}
+        return {key: each for key, each in config.items() if key not in (DISCOVER, "results")}
+
     def wait_for_a_job(self) -> Path:
         """Run the job that the person starts, here, where Ctrl-C stops it. Return its output."""
         while True:
             job, outcome = self._starts.get()
             try:
-                if run_job(*compose(job, []))[1]:
+                if run_job(self._settings() | compose(job, [])[0], [])[1]:
                     raise KeyboardInterrupt
             except (BureauError, OSError) as error:
                 outcome.set_exception(error)

@@ -105,6 +105,8 @@ class Rounds:
     def _plan(self) -> None:
         session = self._session
         with self._planning:
+            if self.is_editing:  # The run after an edit failed, so the results have the old labels.
+                return
             results, snapshot = session.snapshot()
             seen = len(snapshot.events)
             batch = session.next_batch(results, snapshot, _BATCH_ROWS)
@@ -136,9 +138,9 @@ class Rounds:
     def _fit(self) -> None:
         with self._fitting:
             taken = self._unfitted
-            if not self._session.refit():
+            if self.is_editing or not self._session.refit():
                 # A run that is under way may bring all that is needed, and plans again as it ends.
-                if not self.is_writing:
+                if not self.is_writing and not self.fault:
                     self._wants_output.set()
                 return
         with self._lock:
@@ -154,7 +156,7 @@ class Rounds:
             run()
             with self._lock:
                 self._unfitted = self._unwritten = self._unwritten - taken
-                self._is_planned = False
+                self._is_planned = self.is_editing = False
         finally:
             self.is_writing = False
         self._wants_plan.set()
@@ -166,14 +168,11 @@ class Rounds:
                 with self._lock:
                     message = edit()
                     self.is_editing, self._unwritten = True, self._unwritten + 1
-                    self._queue, self._first = [], []
-                self._write(self._session.refresh_labels)
-                outcome.set_result(message)
-            except (BureauError, OSError) as error:
-                outcome.set_exception(error)
-                self.fault = message_of(error) if self.is_editing else self.fault
-            finally:
-                self.is_editing = False
+                    self._queue, self._first, self._is_planned = [], [], False
+            except Exception as error:  # The request that waits for it reports it.
+                return outcome.set_exception(error)
+            self._guarded(lambda: self._write(self._session.refresh_labels))
+            return outcome.set_result(message)
 
     def _guarded(self, action: Callable[[], None]) -> None:
         """The page must learn of any failure, or it would wait for ever."""

@@ -53,11 +53,16 @@ app.onState = () => {
 };
 app.afterUndo = (decision, state) => view.afterUndo?.(decision, state);
 
+// Ctrl+Z then means the edit, and must not take back the row before.
+function isEditing(event) {
+  const inputs = [...byId("main").querySelectorAll("input:not([type=checkbox], [type=search])")];
+  return (isTyping(event) && event.target.dataset.wasEdited) || inputs.some((each) => each.value !== each.defaultValue);
+}
+
 function onKey(event) {
   if (event.isComposing) return;
   const isUndo = event.key.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
-  const isEditing = isTyping(event) && event.target.value !== event.target.defaultValue;
-  if (isUndo && !isEditing) {
+  if (isUndo && !isEditing(event)) {
     event.preventDefault();
     if (!event.repeat) undo(app.state.history[0]);
   } else if (event.repeat && (event.key === "Enter" || !isTyping(event)) && !/^(Arrow|Page|Tab)/.test(event.key)) {
@@ -70,8 +75,12 @@ function onKey(event) {
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 async function untilServed() {
-  await refresh({ retries: true });
-  while (!app.state) await pause(WAITING_POLL_MS).then(() => refresh());
+  for (;;) {
+    const { error } = await refresh({ retries: true });
+    if (error || app.state) say(error ?? "", "bad");
+    if (app.state) return;
+    await pause(error ? POLL_MS : WAITING_POLL_MS);
+  }
 }
 
 await untilServed();
@@ -79,6 +88,7 @@ while (app.state.proposal) await editProposal().then(untilServed);
 document.title = `${app.state.job.file} · Bureau`;
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);
+addEventListener("input", (event) => (event.target.dataset.wasEdited = "yes"));
 route();
 for (let idle = 0; ; idle += WAITING_POLL_MS) {
   await pause(WAITING_POLL_MS);

@@ -1,7 +1,7 @@
 // One row, large, with the question and the means to answer it beside it.
 
 import { choicesOf } from "./choices.js";
-import { button, element, fill, kbd, line, note, sheet, userText } from "./dom.js";
+import { button, element, fill, isTyping, kbd, line, note, sheet, userText } from "./dom.js";
 import { fieldsOf } from "./fields.js";
 import { summaryOf } from "./finish.js";
 import { guard } from "./guard.js";
@@ -53,6 +53,7 @@ function showCard(root, card, onDone, onBack) {
   fill(root, element("div", { className: "row" }, reading, panel));
   if (root.isConnected) (form.focused ?? text).focus({ preventScroll: true });
   return (event) => {
+    if (/^\d$/.test(event.key) && !isTyping(event) && !(isReady() && !app.isSaving)) return event.preventDefault();
     if (!event.altKey || event.ctrlKey || event.code !== "KeyS") return form.onKey(event);
     event.preventDefault();
     if (!event.repeat) skip();
