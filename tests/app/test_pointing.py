@@ -38,7 +38,7 @@ def test_fields_are_filled_by_pointing_pasting_and_typing(browser, tmp_path):
 
         user.row()
         assert shop.evaluate("(input) => input.list.options[0].value") == text.split("\n")[0]
-        page.get_by_text("7.00").click()
+        page.get_by_text("7.00", exact=True).click()
         user.press("Control+z")
         day.fill("05/03/18")
         total.fill("RM9.90")

@@ -42,7 +42,7 @@ def test_a_proposal_is_edited_and_labelling_starts_and_suggests_a_new_label(tmp_
             assert len(names()) == labels
 
         edit("courier", "Rename", 10, Name="delivery")
-        edit("shipment", "Rename", 9, Name="Delivery")
+        edit("parcel", "Rename", 9, Name="Delivery")
         edit("charged", "Split in two", 10)
         with user.deciding(".sheet"):
             page.get_by_role("button", name="Undo the last edit").click()
@@ -55,7 +55,7 @@ def test_a_proposal_is_edited_and_labelling_starts_and_suggests_a_new_label(tmp_
         page.get_by_role("button", name="Start labelling").click()
         user.row()
         output = user.output()
-        assert {x["answer"] for text, x in output.items() if "shipment" in text} == {"delivery"}
+        assert {x["answer"] for text, x in output.items() if "parcel" in text} == {"delivery"}
         assert "given" not in {each["status"] for each in output.values()}
         assert max(float(output[each]["confidence"]) for each in PETS) < 0.5
         user.go("Labels")
