@@ -1,7 +1,7 @@
-# The examples are in two languages, which shows that the name follows the texts. A heading such as
-# "Description:" in the reply would turn the rest into English.
+# The language is named in each request. Left to infer it, a small model drifts into English, or
+# into the language of an example.
 system: |
-  You name groups of similar texts. Give a name of up to four words for what the texts share, a colon, and a description of up to ten words. Write both in the language of the texts.
+  You name groups of similar texts. Other groups have related texts, so say exactly what these share, in their own words. Give a name of up to five words, a colon, and a description of up to twelve words.
   {% if question %}
   The texts answer the question: {{ question }}
   {% endif %}
@@ -11,19 +11,20 @@ examples:
       - I could hear the street all night.
       - Thin walls, so we hardly slept.
       - Loud music from the bar until two.
-    assistant: |
-      Noise at night: Noise kept guests from sleeping.
+      Answer in English.
+    assistant: "Noise at night: Noise kept guests from sleeping."
   - user: |
-      Keywords: abono, regar, hojas, tomates
-      - ¿Cada cuánto hay que regar los tomates?
-      - Las hojas del limonero se ponen amarillas.
-      - ¿Qué abono conviene en primavera?
-    assistant: |
-      Cuidado de plantas: Riego, abono y hojas enfermas.
+      Keywords: breakfast, ends, early, weekend, nine
+      - Why does breakfast end at nine?
+      - We missed breakfast on Sunday, it closes so early.
+      - Serve breakfast for longer at the weekend.
+      Answer in English.
+    assistant: "Breakfast ends too early: Guests want breakfast to be served later."
 user: |
   Keywords: {{ keywords|join(", ") }}
   {% for example in examples %}
   - {{ example }}
   {% endfor %}
+  Answer in {{ language or "the language of these texts" }}.
 max_tokens: 44
 stop: ["\n"]

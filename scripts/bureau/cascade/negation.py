@@ -55,6 +55,12 @@ def _likeliest_languages(text: str, among_english: bool) -> list[_Language]:
     return [_languages()["English"]] if among_english and re.fullmatch("[a-z-]+", text) else []
 
 
+def languages_of(text: str) -> list[str]:
+    """Return the names of the listed languages that the text is likeliest to be in."""
+    found = _likeliest_languages(_normalised(text), among_english=False)
+    return [name for name, language in _languages().items() if language in found]
+
+
 def is_known_language(text: str, among_english: bool) -> bool:
     """Return whether the condition is in a language whose negations are listed."""
     return bool(_likeliest_languages(_normalised(text), among_english))

@@ -1,9 +1,11 @@
-"""Whether texts are English, which has an embedder of its own, and whether one has a negation."""
+"""The language of some texts, which chooses their embedder, and whether one has a negation."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from bureau.cascade.negation import has_negation as has_negation
+from bureau.cascade.negation import languages_of
 
 LARGE_EMBEDDER = "english-large"
 # Common in English, and rare in Portuguese, Spanish, French and German.
@@ -13,6 +15,7 @@ _ENGLISH = re.compile(
 )
 _LEAST_SHARE = 0.08
 _MOST_ACCENTED = 0.01
+_LEAST_VOTES = 0.35  # The share of texts that must show a language. A short one shows none.
 
 
 # Of three letters or more, in English, Portuguese, Spanish, French and German.
@@ -34,3 +37,11 @@ def is_english(texts: Iterable[str]) -> bool:
     common = sum(bool(_ENGLISH.fullmatch(word)) for word in words)
     accented = sum(not word.isascii() for word in words)
     return common >= _LEAST_SHARE * len(words) and accented <= _MOST_ACCENTED * len(words)
+
+
+def language_of(texts: list[str]) -> str:
+    """Return the English name of the texts' language, or nothing if it is not recognised."""
+    if is_english(texts):
+        return "English"
+    votes = Counter(name for text in texts for name in languages_of(text))
+    return next((k for k, n in votes.most_common(1) if n >= _LEAST_VOTES * len(texts)), "")

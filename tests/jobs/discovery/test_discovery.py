@@ -10,6 +10,7 @@ from bureau.jobs.discovery import naming, sampling
 from bureau.jobs.discovery.groups import Group, Grouper
 from bureau.jobs.discovery.proposal import Proposal, read_labels_file, write_labels_file
 from bureau.jobs.discovery.sampling import is_non_answer, rows_of, sample
+from bureau.jobs.language import language_of
 
 SUBJECTS = ("parking", "noise", "hours", "books")
 
@@ -94,9 +95,22 @@ def test_a_model_names_groups_and_those_that_mean_the_same_are_merged():
         "Where to park.",
         *(x.description for x in groups[1:]),
     ]
-    for lead, rows in (0, [40, 20, 20]), (5, [40, 40]):
-        pairs = [{"id": "2 3", "logprobs": {"Same": lead, "Different": 0}}] * 2
+    for lead, rows in (-1, [20] * 4), (1, [40, 20, 20]), (5, [40, 40]):
+        pairs = [{"id": x, "logprobs": {"Same": lead, "Different": 0}} for x in ("0 1", "2 3")]
         assert [each.rows for each in naming.merged(named, pairs, grouper)] == rows
+
+
+@pytest.mark.parametrize(
+    ("texts", "language"),
+    [
+        (["The wifi is slow", "More books"], "English"),
+        (["Não há lugar para estacionar", "É muito barulhento", "Mais livros"], "Portuguese"),
+        (["Das Internet ist zu langsam", "Mehr Bücher für Kinder"], "German"),
+        (["Internet działa zbyt wolno", "Więcej książek"], ""),
+    ],
+)
+def test_the_texts_language_is_named_only_if_it_is_recognised(texts, language):
+    assert language_of(texts) == language
 
 
 WORDS = (

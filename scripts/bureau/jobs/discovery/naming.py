@@ -12,14 +12,17 @@ from bureau.cascade.prompts import build_request
 from bureau.files.records import Record
 from bureau.jobs.discovery.groups import Group, Grouper, with_distinct_names
 from bureau.jobs.discovery.sampling import plain
+from bureau.jobs.language import language_of
 from bureau.models.request import Reply, Request
 
-NAME_VARIABLES, PAIR_VARIABLES = ("question", "keywords", "examples"), ("first", "second")
+NAME_VARIABLES = ("question", "language", "keywords", "examples")
+PAIR_VARIABLES = ("first", "second")
 _SAME, _DIFFERENT = "Same", "Different"
 _EXAMPLE_CHARACTERS, _KEYWORDS = 120, 6
 _MOST_NAME_WORDS, _MOST_NAME_CHARACTERS = 7, 60
 _NEAR = 0.5  # The cosine of two groups' centres, from which the model is asked about them.
 _SURE = 0.9
+_TEXTS_FOR_LANGUAGE = 20  # Of each group.
 
 
 def _line(text: str) -> str:
@@ -31,8 +34,10 @@ def _request(prompt: Record, question: Question, identifier: str, part: str) -> 
 
 
 def name_requests(prompt: Record, groups: list[Group], question: str) -> list[Request]:
+    texts = [text for group in groups for text in group.members[:_TEXTS_FOR_LANGUAGE]]
+    shared = {"question": question, "language": language_of(texts)}
     return [
-        _request(prompt, Question(variables | {"question": question}), str(number), "name")
+        _request(prompt, Question(variables | shared), str(number), "name")
         for number, group in enumerate(groups)
         for variables in [
             {"keywords": group.keywords[:_KEYWORDS], "examples": list(map(_line, group.examples))}
@@ -80,15 +85,17 @@ def pair_requests(prompt: Record, groups: list[Group], grouper: Grouper) -> list
 
 
 def merged(groups: list[Group], replies: list[Reply], grouper: Grouper) -> list[Group]:
-    """Return the groups, as one where they have the same name or the model finds them the same."""
+    """Return the groups, with two as one where the model finds that they mean the same."""
     chances: dict[str, list[float]] = {}
     for reply in replies:
         logits = [reply.get("logprobs", {}).get(each, 0) for each in (_SAME, _DIFFERENT)]
         chances.setdefault(reply["id"], []).append(probabilities(logits)[0])
-    keys = [plain(each.name) + "." * each.is_non_answer for each in groups]
+    keys = list(range(len(groups)))
     for pair, its in chances.items():
-        kept, other = (keys[int(each)] for each in pair.split())
-        keys = [kept if key == other and fmean(its) >= _SURE else key for key in keys]
+        kept, other = map(int, pair.split())
+        # A name may be too general for its group, so two equal ones are no proof.
+        has_one_name = plain(groups[kept].name) == plain(groups[other].name)
+        keys[other] = kept if fmean(its) >= (0.5 if has_one_name else _SURE) else other
     found = []
     for key in dict.fromkeys(keys):
         first, *others = its_groups = [g for g, k in zip(groups, keys, strict=True) if k == key]
