@@ -14,7 +14,7 @@ from bureau.models.learners import Array
 EXAMPLES = 5
 _NAME_WORDS = 3
 _LEAST_NON_ANSWERS, _LEAST_NON_ANSWER_SHARE = 3, 0.005  # Of rows, for a label of their own.
-_NEAR = 0.9  # Two examples with a higher cosine would show the same.
+_NEAR = 0.8  # Two examples with a higher cosine would show the same.
 _MOST_NON_ANSWER_WORDS, _LIKE_A_NON_ANSWER = 4, 0.85
 
 

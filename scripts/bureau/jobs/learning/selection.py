@@ -11,11 +11,13 @@ _NEAR = 0.9  # Two texts with a higher cosine would teach the same.
 _CANDIDATES = 4  # Rows that are looked at for each one selected.
 
 
-def without_near_duplicates(ids: list[str], vectors: Mapping[str, str]) -> list[str]:
+def without_near_duplicates(
+    ids: list[str], vectors: Mapping[str, str], near: float = _NEAR
+) -> list[str]:
     """Return the same rows, with any that is much like an earlier one moved to the end."""
     matrix, kept = as_matrix([vectors[each] for each in ids]), list[int]()
     for index, vector in enumerate(matrix):
-        if not np.any(matrix[kept] @ vector > _NEAR):
+        if not np.any(matrix[kept] @ vector > near):
             kept.append(index)
     return list(dict.fromkeys([*(ids[index] for index in kept), *ids]))
 

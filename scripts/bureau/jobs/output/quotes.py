@@ -12,6 +12,7 @@ from bureau.models.vectors import as_matrix
 
 _QUOTES, _CANDIDATES = 3, 60
 _LONG_CHARACTERS = 400
+_NEAR = 0.8  # Two quotes with a higher cosine say the same.
 _RANKS = {"given": 0, "accepted": 0, "likely": 1}  # Rows of any other status come last.
 
 
@@ -36,7 +37,7 @@ def typical_quotes(results: Results, verdicts: list[Verdict]) -> dict[str, list[
         ids = list(its)
         if vectors.keys() >= its.keys():
             order = typical_first(as_matrix([vectors[each] for each in ids]), [*range(len(ids))])
-            ids = without_near_duplicates([ids[each] for each in order], vectors)
+            ids = without_near_duplicates([ids[each] for each in order], vectors, _NEAR)
         chosen = sorted(map(its.__getitem__, ids), key=rank)[:_QUOTES]
         found[label] = [
             {"text": text_of(x), "row": x["row"], "status": x["status"]} for x in chosen

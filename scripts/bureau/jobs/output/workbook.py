@@ -42,7 +42,7 @@ def _add_page(book: Any, title: str, figures: Figures) -> Any:
             else:
                 cell.value = value
             cell.font, cell.alignment = (
-                Font(bold=row == 1),
+                Font("Calibri", 11, bold=row == 1),
                 Alignment(wrap_text=True, vertical="top"),
             )
     for column, cells in enumerate(zip(*lines, strict=True), 1):
