@@ -15,7 +15,7 @@ PIP_INSTALL = CMAKE_ARGS="$(CMAKE_ARGS)" \
 PYTEST = OMP_WAIT_POLICY=passive pytest --numprocesses 2 --dist loadfile
 
 .PHONY: all install install-llama install-others peers test test-all test-lowest test-newest
-.PHONY: replay record lint test-cluster faults fuzz reference
+.PHONY: replay record docs lint test-cluster faults fuzz reference
 all: install
 	$(ACTIVATE) snakemake --cores 1 results/table3.csv results/report.html
 
@@ -67,9 +67,13 @@ fuzz: install
 reference: install .venv/reference/installed
 	$(ACTIVATE) python -m benchmarks.reference .venv/reference/bin/python $(MODELS)
 
+docs: .venv/lint-installed
+	$(ACTIVATE) python docs/generate.py && mkdocs build --strict
+
 lint: .venv/lint-installed
 	$(ACTIVATE) ruff check . && ruff format --check . && snakefmt --check Snakefile rules && mypy
 	$(ACTIVATE) snakemake --lint
+	$(ACTIVATE) mkdocs build --strict
 
 .venv/installed: envs/requirements.txt envs/llama.cmake pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Bureau needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from bureau.files.errors import BureauError
 from bureau.files.schemas import schema
-from bureau.files.shipped import CONFIG, ROOT
+from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
 from bureau.workflow.plan import Plan
 from bureau.workflow.resources import shard_count
@@ -38,13 +38,11 @@ def test_added_rows_leave_a_row_in_its_shard_or_in_a_part_of_it(size, added, ide
     assert before == 256 or size / before < 1 << 20
 
 
-def test_defaults_schema_and_docs_have_the_same_keys(defaults):
-    documented = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
+def test_the_defaults_and_the_schema_have_the_same_keys(defaults):
     assert defaults.keys() == schema("config")["properties"].keys()
     for key, rule in schema("config")["properties"].items():
-        assert f"`{key}" in documented
-        for inner in rule.get("properties", {}) if key != "job" else ():
-            assert inner in defaults[key] and f"`{key}.{inner}`" in documented
+        if "properties" in rule and key not in ("job", "discover"):
+            assert rule["properties"].keys() == defaults[key].keys()
 
 
 @pytest.mark.parametrize("overlay", sorted(CONFIG.glob("*.yaml")), ids=lambda path: path.stem)
