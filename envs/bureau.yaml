@@ -10,5 +10,6 @@ dependencies:
   - cxx-compiler
   - cmake
   - ninja
+  - tesseract
   - pip:
       - -r requirements.txt

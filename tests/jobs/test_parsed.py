@@ -25,7 +25,7 @@ CELLS = st.recursive(
 def test_every_cell_comes_back_with_its_type(tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "parsed"
     sheet = Sheet("in", ["a"], [cells], unreadable={0: "why"}, origin=Origin(Path("in")))
-    sheet.xml_rows = {3}
+    sheet.documents = {0: {"pages": [0, 7]}}
     hand_over(path, JOB, "digest", sheet)
     back = handed_over(path, JOB, "digest")
     assert repr(back) == repr(sheet) and list(map(type, back.rows[0])) == list(map(type, cells))

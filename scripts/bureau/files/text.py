@@ -19,6 +19,9 @@ _ENCODINGS = (
     *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp850", "cp866", "cp874"),
     *("cp932", "cp949", "big5", "euc_jp", "gb18030", "koi8_r"),
 )
+# In Windows-1252: a euro, pound, yen, section or degree sign that is no part of a word.
+_SIGNS = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80\xa3\xa5\xa7\xb0](?![a-z\x80-\xff])")
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def require_size_limit(path: Path) -> None:
@@ -58,6 +61,18 @@ def require_encoding(name: str) -> None:
         ) from None
 
 
+def _evident_encoding(data: bytes) -> str:
+    """Return the encoding in the two cases where the statistics of letters would mislead."""
+    text = data.decode(errors="surrogateescape")
+    if b"\0" in data or not (bad := len(_BAD_BYTE.findall(text))):
+        return ""
+    lines = [bool(_BAD_BYTE.search(line)) for line in text.split("\n") if not line.isascii()]
+    # It is damaged UTF-8. In another encoding, few bytes and no whole line are UTF-8 by chance.
+    if 2 * sum(lines) <= len(lines) or 4 * bad < len(text) - len(text.encode("ascii", "ignore")):
+        return UTF_8
+    return "windows-1252" if _SIGNS.sub(b"", data).isascii() else ""
+
+
 def decode(path: Path, encoding: str = "") -> tuple[str, str]:
     """The text, with its line endings as they are, and the name of its encoding."""
     from chardet import detect  # Late: most jobs read no user's file.
@@ -68,6 +83,7 @@ def decode(path: Path, encoding: str = "") -> tuple[str, str]:
     except OSError as error:
         raise BureauError(f"{path}: {error.strerror}") from None
     options: Record = {"include_encodings": _ENCODINGS, "prefer_superset": True}
+    encoding = encoding or _evident_encoding(data)
     # It names no encoding for what looks binary, as a short text with a control character does.
     name = encoding or detect(data, max_bytes=len(data) + 1, **options)["encoding"] or UTF_8
     try:

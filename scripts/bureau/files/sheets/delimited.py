@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bureau.files.errors import BureauError, located
+from bureau.files.sheets import references
 from bureau.files.sheets.grid import (
     HEADER_WITHIN,
     Line,
@@ -35,7 +36,19 @@ _FORMULA = re.compile(
 )
 
 
+def _escapes_quotes(text: str, separator: str) -> bool:
+    """Return whether a quote in a cell has a backslash before it, as MySQL and R can write it.
+
+    A cell that ends in a backslash, as a folder's name may, and a doubled quote show no such thing.
+    """
+    ends = f"{re.escape(separator)}\r\n"
+    is_doubled = re.search(rf'[^{ends}"\\]""|\\""[^{ends}"]', text) if '\\"' in text else True
+    return not is_doubled and bool(re.search(rf'\\"[^{ends}"]', text))
+
+
 def _lines(text: str, separator: str, strict: bool, quoted: bool = True) -> Iterator[Line]:
+    if quoted and _escapes_quotes(text, separator):
+        text = re.sub(r'\\([\\"])', lambda found: '""' if found[1] == '"' else "\\", text)
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=separator,
@@ -104,6 +117,8 @@ def _bare_list(path: Path, text: str) -> Sheet:
 
 def read(path: Path, wanted: str, encoding: str) -> Sheet:
     text, encoding = _text(path, encoding)
+    if path.suffix.lower() == ".txt" and references.is_export(text):
+        return references.read(path, encoding)
     start = text[: 1 << 20].removeprefix(_MARK)
     fitness = {each: _fitness(start, each, wanted) for each in _SEPARATORS}
     is_named, is_table, regular, _ = fitness[separator := max(fitness, key=fitness.__getitem__)]

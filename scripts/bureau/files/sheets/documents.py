@@ -1,125 +1,67 @@
-"""A folder of text, XML and PDF files, as a table with one row for each."""
+"""A folder of documents, or a single one, as a table with one row for each."""
 
-import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import Element, ParseError
+from typing import TypeVar
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
-
+from bureau.files.documents.document import Document, Recogniser
+from bureau.files.documents.kinds import SUFFIXES
+from bureau.files.documents.ocr import recognise_all
+from bureau.files.documents.reading import Opened, finished, open_document
 from bureau.files.errors import BureauError
-from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS, Sheet, require_row_limit
-from bureau.files.text import MOST_MIB, decode, encoding_notes
+from bureau.files.sheets.sheet import Sheet, require_row_limit
 
-_SUFFIXES = (".txt", ".md", ".xml", ".pdf")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+_Result = TypeVar("_Result")
 
 
-def files_in(folder: Path) -> list[Path]:
+def files_in(source: Path) -> list[Path]:
+    """Return the file of each row."""
+    if not source.is_dir():
+        return [source]
     return sorted(
         path
-        for path in folder.rglob("*")
+        for path in source.rglob("*")
         if path.is_file()
         and path.name.lower() not in _SYSTEM_FILES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not any(part.startswith(".") for part in path.relative_to(source).parts)
     )
 
 
-def _xml_lines(element: Element, parents: list[str]) -> Iterator[str]:
-    """A value's meaning is in its tags, as in `emit CNPJ`: the nearest three go before it."""
-    tags = [*parents, element.tag.rpartition("}")[2]][-3:]
-    for name, value in element.attrib.items():
-        yield f"{' '.join(tags)} {name.rpartition('}')[2]}: {value}"
-    if text := (element.text or "").strip():
-        yield f"{' '.join(tags)}: {text}"
-    for child in element:
-        yield from _xml_lines(child, tags)
-        if tail := (child.tail or "").strip():
-            yield tail
-
-
-def _xml(path: Path) -> str:
-    try:
-        return "\n".join(_xml_lines(fromstring(path.read_bytes()), []))
-    except (ParseError, DefusedXmlException, RecursionError, LookupError, ValueError) as error:
-        raise BureauError(f"its XML cannot be read: {error}") from None
-
-
-def _filled_fields(page: Any) -> Iterator[str]:
-    """What was typed into a form is not in the page's text. Each value follows its field's name."""
-    for widget in (each.get_object() for each in page.annotations or []):
-        field = widget if "/T" in widget else widget.get("/Parent", widget).get_object()
-        value = field["/V"] if "/V" in field else ""  # noqa: SIM401 (`get` resolves no reference)
-        if widget.get("/Subtype") != "/Widget" or not isinstance(value, str | list):
-            continue
-        text = ", ".join(map(str, value)) if isinstance(value, list) else value
-        if text.strip() and text != "/Off":
-            name = next((field[key] for key in ("/TU", "/T") if key in field), "")
-            yield f"{str(name).rstrip(': ')}: {text.removeprefix('/')}"
-
-
-def _page_text(page: Any) -> str:
-    return "\n".join([page.extract_text(), *dict.fromkeys(_filled_fields(page))])
-
-
-def _pdf(path: Path) -> str:
-    from pypdf import PdfReader  # Late: slow to import, and most folders have no PDF.
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    try:
-        pages = [(_page_text(page), page) for page in PdfReader(path).pages]
-        scans = [n for n, (text, page) in enumerate(pages, 1) if not text.strip() and page.images]
-    except Exception:  # A damaged PDF can fail in any part of the parser.
-        raise BureauError("the PDF is damaged, or locked with a password") from None
-    text = "\n".join(text for text, _ in pages)
-    if not text.strip():
-        raise BureauError("the PDF has no text; if it is a scan, run OCR on it first")
-    if scans:
-        raise BureauError(f"page {scans[0]} is a scan with no text; run OCR on it first")
-    return text.encode(errors="replace").decode()
-
-
-def _text(path: Path, encoding: str) -> tuple[str, list[str]]:
-    """With a note on its encoding."""
-    if (suffix := path.suffix.lower()) not in _SUFFIXES:
-        raise BureauError(f"not a {', '.join(_SUFFIXES)} file")
-    if path.stat().st_size > MOST_MIB << 20:
-        raise BureauError(f"larger than the limit of {MOST_MIB} MiB")
-    if suffix in (".xml", ".pdf"):
-        text, notes = _xml(path) if suffix == ".xml" else _pdf(path), []
-    else:
-        text, encoding = decode(path, encoding)
-        notes = encoding_notes(encoding)
-    if len(text) > MOST_TEXT_CHARACTERS:
-        raise BureauError(f"the text is past the limit of {MOST_TEXT_CHARACTERS:,} characters")
-    return text, notes
-
-
-def read(folder: Path, encoding: str) -> Sheet:
+def read(source: Path, encoding: str, recognise: Recogniser | None = None) -> Sheet:
     """One file that cannot be read does not stop the others: its row says why."""
-    paths = files_in(folder)
-    require_row_limit(folder, len(paths))
-    if not any(path.suffix.lower() in _SUFFIXES for path in paths):
-        raise BureauError(f"{folder}: has no {', '.join(_SUFFIXES)} file")
-    sheet = Sheet(str(folder), ["file", "text", "note"], [], is_folder=True)
-    noted: dict[str, list[str]] = {}
-    for index, path in enumerate(paths):
-        name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
+    paths = files_in(source)
+    require_row_limit(source, len(paths))
+    if not any(path.suffix.lower() in SUFFIXES for path in paths):
+        raise BureauError(f"{source}: has no {', '.join(SUFFIXES)} file")
+    sheet = Sheet(str(source), ["file", "text", "note"], [], is_folder=True)
+
+    def tried(row: int, step: Callable[..., _Result], *given: object) -> _Result | None:
         try:
-            text, notes = _text(path, encoding)
+            return step(*given)
         except (BureauError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else str(error)
-            sheet.unreadable[index] = str(cause).removeprefix(str(path)).lstrip(":, ")
-            text, notes = "", []
-        for note in notes:
+            sheet.unreadable[row] = str(cause).removeprefix(str(paths[row])).lstrip(":, ")
+            return None
+
+    opened = [tried(n, open_document, path, encoding) or Opened() for n, path in enumerate(paths)]
+    scans = [scan for each in opened for scan in each.scans]
+    recognised = dict(zip(scans, (recognise or recognise_all)(scans), strict=True))
+    noted: dict[str, list[str]] = {}
+    for row, (path, each) in enumerate(zip(paths, opened, strict=True)):
+        relative = path.relative_to(source if source.is_dir() else source.parent)
+        name = os.fsencode(relative.as_posix()).decode(errors="replace")
+        document = tried(row, finished, each, recognised) or Document(is_scanned=bool(each.scans))
+        for note in each.notes:
             noted.setdefault(note, []).append(name)
-        if path.suffix.lower() == ".xml":
-            sheet.xml_rows.add(index)
-        sheet.rows.append([name, text, sheet.unreadable.get(index, "")])
+        remark = sheet.unreadable.get(row) or document.doubt or document.note
+        sheet.rows.append([name, document.text, remark])
         sheet.places.append(name)
+        sheet.documents[row] = {k: v for k, v in vars(document).items() if v and k != "text"}
+    if not source.is_dir() and sheet.unreadable and not scans:
+        raise BureauError(f"{source}: {sheet.unreadable[0]}")
     for note, (name, *others) in noted.items():
-        sheet.notes.append(name + f" and {len(others):,} more" * bool(others) + f": {note}")
+        more = f" and {len(others):,} more" if others else ""
+        sheet.notes.append(f"{name}{more}: {note}")
     return sheet

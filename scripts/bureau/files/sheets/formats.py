@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from bureau.files.documents.document import Recogniser
+from bureau.files.documents.kinds import SUFFIXES
 from bureau.files.errors import BureauError
 from bureau.files.records import Record, digest, file_digest, replacing
 from bureau.files.sheets.grid import NOT_COPIED
@@ -24,6 +26,7 @@ _WRITTEN: dict[str, tuple[str, Record]] = {
 _READ = {suffix: module for suffix, (module, _) in _WRITTEN.items()}
 _READ |= {".txt": "delimited", ".ndjson": "objects"}
 _READ |= dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook")
+_READ |= dict.fromkeys((".ris", ".nbib"), "references")
 _NO_COPY = (
     "--like-input gives back a CSV, TSV or .xlsx file as it was saved. "
     "Of this input, the output keeps the rows alone."
@@ -38,23 +41,39 @@ def is_table_name(name: str) -> bool:
     return Path(name).suffix.lower() in _READ
 
 
-def read_sheet(path: Path, wanted: str = "", sheet_name: str = "", encoding: str = "") -> Sheet:
+def holds_documents(path: Path) -> bool:
+    """Return whether the input is a folder or one document, and not a table."""
+    return path.is_dir() or (path.suffix.lower() in SUFFIXES and not is_table_name(path.name))
+
+
+def read_sheet(
+    path: Path,
+    wanted: str = "",
+    sheet_name: str = "",
+    encoding: str = "",
+    recognise: Recogniser | None = None,
+    may_be_empty: bool = False,
+) -> Sheet:
     """`wanted` is a column that it should have, which helps to find the header."""
-    name = "documents" if path.is_dir() else _READ.get(path.suffix.lower())
+    name = "documents" if holds_documents(path) else _READ.get(path.suffix.lower())
     if not path.exists():
         raise BureauError(f"{path}: no such file or folder")
     if name is None:
-        raise BureauError(f"{path}: cannot be read; give a folder, or one of {', '.join(_READ)}")
+        known = ", ".join(dict.fromkeys([*_READ, *SUFFIXES]))
+        raise BureauError(f"{path}: cannot be read; give a folder, or one of {known}")
+    if name == "workbook" and _module("web_table").is_markup(path):
+        name = "web_table"
     if sheet_name and name != "workbook":
         raise BureauError(f"{path}: is no workbook, and so has no sheet {sheet_name!r}")
     require_size_limit(path)
-    hints = dict.fromkeys(("delimited", "objects"), (wanted, encoding)) | {
+    hints = dict.fromkeys(("delimited", "objects", "web_table"), (wanted, encoding)) | {
         "workbook": (wanted, sheet_name),
-        "documents": (encoding,),
+        "documents": (encoding, recognise),
+        "references": (encoding,),
     }
     sheet: Sheet = _module(name).read(path, *hints.get(name, ()))
     require_row_limit(path, len(sheet.rows))
-    if not sheet.rows:
+    if not sheet.rows and not may_be_empty:
         raise BureauError(f"{path}: has no rows")
     return sheet
 

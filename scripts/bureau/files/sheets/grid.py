@@ -1,6 +1,7 @@
 """From lines of cells to a table: which line is the header, and which are rows."""
 
 import re
+from itertools import zip_longest
 from statistics import median_low
 from typing import Any
 
@@ -20,6 +21,11 @@ def has_column(cells: list[Any], name: str) -> bool:
     return bool(name) and folded(name) in (folded(as_text(cell)[:300]) for cell in cells)
 
 
+def _is_second_line(cells: list[str]) -> bool:
+    """Return whether these are the kinds and options of a survey's questions."""
+    return not cells[0] and bool({"Open-Ended Response", "Response"} & {*cells})
+
+
 def header_index(lines: list[Line], wanted: str) -> int:
     """The line that names the `wanted` column, or else the first as wide as those below it."""
     widths = {i: w for i, (_, c) in enumerate(lines[:HEADER_WITHIN]) if (w := filled_width(c))}
@@ -32,6 +38,8 @@ def header_index(lines: list[Line], wanted: str) -> int:
         ),
         0,
     )
+    if by_shape - 1 in widths and _is_second_line(list(map(as_text, lines[by_shape][1]))):
+        by_shape -= 1
     naming = [index for index in widths if has_column(lines[index][1], wanted)]
     if by_shape in naming:
         return by_shape
@@ -72,7 +80,16 @@ def _more_header_lines(header: list[Any], body: list[Line]) -> int:
     # As "Response ID" under "ResponseId".
     name, words = folded(names[0]), folded(below[0][0]).split()
     is_restated = len(words) > 1 and "".join(words) == name and not _has_number(below[0])
-    return int(is_restated or (not below[0][0] and "Open-Ended Response" in below[0]))
+    return int(is_restated or _is_second_line(below[0]))
+
+
+def _with_second_line(header: list[Any], second: list[Any]) -> list[str]:
+    """Name each nameless column by the question on its left, and by its own option below that."""
+    names, question = [], ""
+    for name, option in zip_longest(map(as_text, header), map(as_text, second), fillvalue=""):
+        question = name or question
+        names.append(name or (option and f"{question} - {option}".removeprefix(" - ")))
+    return names
 
 
 def to_sheet(source: str, lines: list[Line], wanted: str, unit: str) -> Sheet:
@@ -88,7 +105,9 @@ def to_sheet(source: str, lines: list[Line], wanted: str, unit: str) -> Sheet:
                 f"{source}, {unit} {number}: has {widths[number]} cells, and the header "
                 f"{len(header)}; put a text that holds the separator in double quotes"
             )
-    body = body[(more := _more_header_lines(header, body)) :]
+    if more := _more_header_lines(header, body):
+        header = _with_second_line(header, body[0][1])
+    body = body[more:]
     # A line of empty cells is no row, unless it is the quoted empty text of a lone column.
     kept = [(n, c) for n, c in body if widths[n] or (c == [""] and len(header) == 1)]
     sheet = Sheet(

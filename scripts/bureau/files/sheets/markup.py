@@ -122,8 +122,9 @@ class Package:
             if key.endswith("}id") and value in related
         }
         is_mac = any(each.get("date1904") in _TRUE for each in root.iterfind("{*}workbookPr"))
-        self._epoch = MAC_EPOCH if is_mac else WINDOWS_EPOCH
+        self.epoch = MAC_EPOCH if is_mac else WINDOWS_EPOCH
         self._styles: list[str] = []
+        self.styles_part = self._names.get(dict(related.values()).get("styles", ""), "")
         with suppress(KeyError):
             self._styles = self._number_formats(dict(related.values())["styles"])
 
@@ -144,6 +145,13 @@ class Package:
             for each in self._root(posixpath.join(folder, "_rels", f"{name}.rels"))
         }
 
+    def table_parts(self, sheet_part: str) -> list[str]:
+        """Return the parts that define a sheet's Excel tables."""
+        with suppress(KeyError):
+            related = self._related(sheet_part.lower().replace("\\", "/")).values()
+            return [self._names[part] for kind, part in related if kind == "table"]
+        return []
+
     def _number_formats(self, part: str) -> list[str]:
         root = self._root(part)
         codes = {str(number): code for number, code in BUILTIN_FORMATS.items()}
@@ -153,7 +161,7 @@ class Package:
         return [codes.get(each.get("numFmtId", "0"), "General") for each in styles]
 
     def markup(self, title: str) -> Markup:
-        markup = Markup(self._styles, self._epoch)
+        markup = Markup(self._styles, self.epoch)
         with self._archive.open(self.sheet_parts[title]) as file:
             markup.parser.ParseFile(file)
         markup.end_cell()

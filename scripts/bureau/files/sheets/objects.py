@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,12 @@ from bureau.files.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit
 from bureau.files.text import decode, encoding_notes, with_unix_lines, without_repeats
 
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
+
+
+def _with_whole_characters(value: object) -> object:
+    """Replace half of an emoji, which is left where a program cut a text short, by U+FFFD."""
+    written, count = re.subn("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+    return _DECODER.decode(written) if count else value
 
 
 def _values(path: Path, text: str) -> list[tuple[str, Any]]:
@@ -25,12 +32,10 @@ def _values(path: Path, text: str) -> list[tuple[str, Any]]:
         line, counted = line + text.count("\n", counted, position), position
         try:
             value, position = _DECODER.raw_decode(text, position)
-            json.dumps(value, ensure_ascii=False).encode()
+            value = _with_whole_characters(value)
         except json.JSONDecodeError as error:
             at = line if values else error.lineno
             raise BureauError(f"{path}, line {at}: not JSON ({error.msg})") from None
-        except UnicodeEncodeError:
-            raise BureauError(f"{path}, line {line}: has an escape for half a character") from None
         except (BureauError, ValueError, RecursionError) as error:
             raise BureauError(f"{path}, line {line}: cannot be read: {error}") from None
         values.append((f"line {line}", value))

@@ -9,7 +9,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bureau.files.errors import BureauError
-from bureau.files.sheets.sheet import ABSENT, Sheet, as_text, require_row_limit, with_floats
+from bureau.files.sheets.sheet import (
+    ABSENT,
+    Objects,
+    Sheet,
+    as_text,
+    require_row_limit,
+    with_floats,
+)
 from bureau.files.text import require_unpacked_limit
 
 _VALUE_BYTES = 8
@@ -54,6 +61,8 @@ def read(path: Path) -> Sheet:
 
 def _holds_object(cell: object) -> bool:
     """Parquet would give objects the keys of their neighbours, and cannot store an empty one."""
+    if isinstance(cell, Objects):
+        return False  # A table's rows all have the same keys.
     return isinstance(cell, dict) or (isinstance(cell, list) and any(map(_holds_object, cell)))
 
 

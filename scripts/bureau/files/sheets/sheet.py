@@ -5,7 +5,7 @@ import math
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,10 @@ class Values(list[object]):
     """A list field's values: an array where the format has those, and else joined."""
 
 
+class Objects(list[dict[str, object]]):
+    """A table's rows: an array of objects, in the formats that have those."""
+
+
 @dataclass(frozen=True)
 class Origin:
     """How a file that can be given back with more columns was saved."""
@@ -44,6 +48,12 @@ def folded(name: str) -> str:
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
 
 
+def _duration(length: timedelta) -> str:
+    """Return a duration as a spreadsheet shows it, with hours that go on past 24."""
+    hours, rest = divmod(abs(length), timedelta(hours=1))
+    return f"{'-' if length < timedelta() else ''}{hours}{str(rest).removeprefix('0')}"
+
+
 def as_text(cell: object) -> str:
     if isinstance(cell, str):
         return cell
@@ -53,6 +63,8 @@ def as_text(cell: object) -> str:
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, date | time):
         return cell.isoformat()
+    if isinstance(cell, timedelta):
+        return _duration(cell)
     if isinstance(cell, Decimal):
         return f"{cell:f}"
     if isinstance(cell, Values):
@@ -66,6 +78,8 @@ def with_floats(cell: object) -> object:
     """For formats that have no decimal numbers."""
     if isinstance(cell, Values):
         return list(map(with_floats, cell))
+    if isinstance(cell, Objects):
+        return [{key: with_floats(each) for key, each in row.items()} for row in cell]
     return float(cell) if isinstance(cell, Decimal) else cell
 
 
@@ -112,9 +126,15 @@ class Sheet:
     lines: list[int] = field(default_factory=list)  # Where each row starts, likewise.
     origin: Origin | None = None
     other_pages: list[str] = field(default_factory=list)  # A workbook's other visible sheets.
-    xml_rows: set[int] = field(default_factory=set)
-    is_folder: bool = False
+    # By row, what is known of a document besides its text: the filled fields of `Document`.
+    documents: dict[int, dict[str, Any]] = field(default_factory=dict)
+    is_folder: bool = False  # Each row is a document.
+    tables: dict[str, "Sheet"] = field(default_factory=dict)  # Further sheets of its workbook.
     choices: dict[int, list[str]] = field(default_factory=dict)  # For each column to be filled.
+
+    @property
+    def has_scans(self) -> bool:
+        return any("is_scanned" in each for each in self.documents.values())
 
     def matching(self, name: str) -> list[int]:
         exact = [index for index, each in enumerate(self.columns) if each == name]

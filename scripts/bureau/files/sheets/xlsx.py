@@ -14,11 +14,12 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from bureau.files.errors import BureauError
-from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text
+from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text, shortened
 
 MOST_COLUMNS = 16_384
 _OPTIONS = "labels"  # A hidden sheet, as a list in the dropdown itself is limited to 255 letters.
 _WIDEST = 80
+NUMBER_WIDTH = 15  # In a column of the usual width, a date or a large amount shows as ###.
 _EXACT_DIGITS = 15  # Excel rounds a longer number.
 # XML cannot hold these, and Excel spells them as _x0001_. Text that looks like that is spelt too.
 _SPELT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -27,7 +28,7 @@ _SPELT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 def require_fit(sheet: Sheet) -> None:
     for index, row in enumerate(sheet.rows):
         for column, cell in zip(sheet.columns, row, strict=True):
-            if len(as_text(cell)) > MOST_CELL_CHARACTERS:
+            if len(text := as_text(cell)) > MOST_CELL_CHARACTERS // 2 and shortened(text) != text:
                 raise BureauError(
                     f"{sheet.place(index)}: {column!r} is longer than the {MOST_CELL_CHARACTERS:,} "
                     "characters that an .xlsx cell holds; write .csv or .jsonl"
@@ -58,33 +59,38 @@ def _lay_out_form(sheet: Sheet, page: Any) -> None:
             page.data_validations.append(dropdown)
 
 
-def write(sheet: Sheet, path: Path) -> list[str]:
-    require_fit(sheet)
-    book = openpyxl.Workbook(write_only=True)
-    page = book.create_sheet("answers")
-    page.freeze_panes = "A2"
-
-    def cell(column: int, value: Any, page: Any = page) -> object:
-        if is_native(value):
-            made = WriteOnlyCell(page, value)
-            made.number_format = sheet.number_formats.get(column, made.number_format)
-            return made
-        if not (text := escaped(value)):
-            return None
-        made = WriteOnlyCell(page)
-        made._value = text  # openpyxl would cut a text that its spelling makes too long.
-        made.data_type = "s"  # Or a text that starts with = becomes a formula.
-        if sheet.choices:
-            made.alignment = Alignment(wrap_text=True, vertical="top")
+def _cell(sheet: Sheet, page: Any, column: int, value: Any) -> object:
+    if is_native(value):
+        made = WriteOnlyCell(page, value)
+        made.number_format = sheet.number_formats.get(column, made.number_format)
         return made
-
+    if not (text := escaped(value)):
+        return None
+    made = WriteOnlyCell(page)
+    made._value = text  # openpyxl would cut a text that its spelling makes too long.
+    made.data_type = "s"  # Or a text that starts with = becomes a formula.
     if sheet.choices:
-        _lay_out_form(sheet, page)
-    for row in (sheet.columns, *sheet.rows):
-        page.append([cell(column, value) for column, value in enumerate(row)])
+        made.alignment = Alignment(wrap_text=True, vertical="top")
+    return made
+
+
+def write(sheet: Sheet, path: Path) -> list[str]:
+    book = openpyxl.Workbook(write_only=True)
+    pages = [("answers", sheet), *sheet.tables.items()]
+    for _, each in pages:
+        require_fit(each)
+    for title, each in pages:
+        page = book.create_sheet(title)
+        page.freeze_panes = "A2"
+        if each.choices:
+            _lay_out_form(each, page)
+        for column in [] if each.choices else each.number_formats:
+            page.column_dimensions[get_column_letter(column + 1)].width = NUMBER_WIDTH
+        for row in (each.columns, *each.rows):
+            page.append([_cell(each, page, column, value) for column, value in enumerate(row)])
     if options := next(filter(None, sheet.choices.values()), None):
         (hidden := book.create_sheet(_OPTIONS)).sheet_state = "hidden"
         for option in options:
-            hidden.append([cell(0, option, hidden)])
+            hidden.append([_cell(sheet, hidden, 0, option)])
     book.save(path)
     return []

@@ -7,16 +7,18 @@ saves a workbook would lose its charts, and its formulas' results.
 import re
 import zipfile
 from collections.abc import Iterator
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
+from openpyxl.utils.datetime import to_excel
 
 from bureau.files.errors import BureauError
 from bureau.files.sheets.markup import Package
-from bureau.files.sheets.sheet import Sheet, as_text
-from bureau.files.sheets.xlsx import MOST_COLUMNS, escaped, is_native
+from bureau.files.sheets.sheet import Sheet, as_text, shortened
+from bureau.files.sheets.xlsx import MOST_COLUMNS, NUMBER_WIDTH, escaped, is_native
 
 
 def _element(tag: str) -> re.Pattern[str]:
@@ -28,6 +30,9 @@ def _element(tag: str) -> re.Pattern[str]:
 
 
 _ROW, _CELL, _COLUMNS, _MERGED = map(_element, ("row", "c", "col", "mergeCell"))
+_STYLES, _FORMATS, _TABLE, _TABLE_COLUMNS = map(
+    _element, ("cellXfs", "numFmts", "table", "tableColumns")
+)
 _HAS_VALUE = re.compile(r"<(?:\w+:)?(?:v|is|f)\b")
 
 
@@ -67,6 +72,8 @@ def _last_taken(xml: str, lines: dict[int, list[Any]]) -> int:
 def _first_shown(xml: str, first: int, count: int) -> int:
     """Where as many columns in a row are not hidden."""
     for each in _COLUMNS.finditer(xml):
+        if not _attribute(each, "min"):
+            continue  # It is the anchor of a form control, which has the same tag.
         low, high = int(_attribute(each, "min")), int(_attribute(each, "max"))
         if _attribute(each, "hidden") in ("1", "true") and low < first + count and high >= first:
             first = high + 1
@@ -77,21 +84,24 @@ def _new_cell(prefix: str, place: str, value: object, style: str) -> str:
     start = f'<{prefix}c r="{place}"' + (f' s="{style}"' if style else "")
     if is_native(value):
         return f"{start}><{prefix}v>{as_text(value)}</{prefix}v></{prefix}c>"
-    if not (text := escape(escaped(value))):
+    if not (text := escape(escaped(shortened(as_text(value))))):
         return ""
     inner = f'<{prefix}t xml:space="preserve">{text}</{prefix}t>'
     return f'{start} t="inlineStr"><{prefix}is>{inner}</{prefix}is></{prefix}c>'
 
 
-def _new_row(row: re.Match[str], line: int, first: int, values: list[Any], is_header: bool) -> str:
+def _new_row(
+    row: re.Match[str], line: int, first: int, values: list[Any], styles: list[str] | None
+) -> str:
+    """`styles` has one for each value. Without them, the cells are styled like the last before."""
     prefix, cells = row["prefix"], list(_cells(row))
     before = [cell for column, cell in cells if column < first]
     # Past the last value, a cell holds a style alone. One with no address cannot keep its place.
     after = [c[0] for column, c in cells if column >= first + len(values) and _attribute(c, "r")]
-    style = _attribute(before[-1], "s") if is_header else ""
+    styles = [_attribute(before[-1], "s")] * len(values) if styles is None else styles
     added = [
         _new_cell(prefix, f"{get_column_letter(column)}{line}", value, style)
-        for column, value in enumerate(values, first)
+        for column, (value, style) in enumerate(zip(values, styles, strict=True), first)
     ]
     attributes = re.sub(r"""\sspans=["'][^"']*["']""", "", row["attributes"])
     content = "".join([*(cell[0] for cell in before), *added, *after])
@@ -107,11 +117,60 @@ def _widened(xml: str, last: int, height: int) -> str:
         corners = f"{get_column_letter(left)}{top}:{get_column_letter(max(right, last))}{bottom}"
         return f"{found['start']}{corners}"
 
-    start = r"""<(?:\w+:)?(?P<tag>dimension|autoFilter)\s[^>]*?\bref=["']"""
+    start = r"""<(?:\w+:)?(?P<tag>dimension|autoFilter|table)\s[^>]*?\bref=["']"""
     return re.sub(rf"(?P<start>{start})(?P<range>[A-Z]+\d+(?::[A-Z]+\d+)?)", widen, xml)
 
 
-def _with_columns(xml: str, sheet: Sheet, count: int) -> tuple[str, list[str]]:
+def _with_formats(xml: str, formats: list[str]) -> tuple[str, dict[str, str]]:
+    """Return a workbook's styles with one more for each number format, and their numbers."""
+    styles = _STYLES.search(xml)
+    if not styles or not formats:
+        return xml, {}
+    prefix, known = styles["prefix"], len(re.findall(r"<(?:\w+:)?xf\b", styles["content"] or ""))
+    first = max(map(int, ["163", *re.findall(r"""numFmtId=["'](\d+)""", xml)])) + 1
+    added = "".join(
+        f'<{prefix}xf numFmtId="{n}" fontId="0" fillId="0" borderId="0" applyNumberFormat="1"/>'
+        for n in range(first, first + len(formats))
+    )
+    count, content = known + len(formats), (styles["content"] or "") + added
+    whole = f'<{prefix}cellXfs count="{count}">{content}</{prefix}cellXfs>'
+    xml = xml[: styles.start()] + whole + xml[styles.end() :]
+    old = _FORMATS.search(xml)
+    codes = (old and old["content"]) or ""
+    codes += "".join(
+        f'<{prefix}numFmt numFmtId="{n}" formatCode="{x}"/>' for n, x in enumerate(formats, first)
+    )
+    root = re.search(r"<(?:\w+:)?styleSheet\b[^>]*>", xml)
+    assert root
+    start, end = old.span() if old else (root.end(), root.end())
+    xml = f"{xml[:start]}<{prefix}numFmts>{codes}</{prefix}numFmts>{xml[end:]}"
+    return xml, {each: str(n) for n, each in enumerate(formats, known)}
+
+
+def _with_names(xml: str, sheet: Sheet, first: int, names: list[str]) -> str | None:
+    """Return an Excel table with the added columns in it, if they follow it directly."""
+    table, columns = _TABLE.search(xml), _TABLE_COLUMNS.search(xml)
+    if not (table and columns) or _attribute(table, "headerRowCount") == "0":
+        return None
+    _, top, right, _ = range_boundaries(_attribute(table, "ref"))
+    if (top, right + 1) != (sheet.header_line, first):
+        return None
+    prefix, ids = columns["prefix"], re.findall(r"""\sid=["'](\d+)""", columns["content"])
+    added = "".join(
+        f'<{prefix}tableColumn id="{n}" name={quoteattr(escaped(name))}/>'
+        for n, name in enumerate(names, max(map(int, ids)) + 1)
+    )
+    count, content = len(ids) + len(names), columns["content"] + added
+    whole = f'<{prefix}tableColumns count="{count}">{content}</{prefix}tableColumns>'
+    return _widened(
+        xml[: columns.start()] + whole + xml[columns.end() :], first + len(names) - 1, 0
+    )
+
+
+def _with_columns(
+    xml: str, sheet: Sheet, count: int, styles: list[str], epoch: datetime
+) -> tuple[str, int, list[str]]:
+    """Return the sheet's XML, the first added column, and any notes."""
     lines, notes = sheet.added_cells(count), []
     free = _last_taken(xml, lines) + 1
     if (first := _first_shown(xml, free, count)) + count - 1 > MOST_COLUMNS:
@@ -122,12 +181,59 @@ def _with_columns(xml: str, sheet: Sheet, count: int) -> tuple[str, list[str]]:
     pieces, done = [], 0
     for line, row in _rows(xml):
         if line in lines:
-            new = _new_row(row, line, first, lines[line], line == sheet.header_line)
+            values = [
+                (to_excel(x, epoch) if style else as_text(x)) if isinstance(x, date) else x
+                for x, style in zip(lines[line], styles, strict=True)
+            ]
+            new = _new_row(row, line, first, values, None if line == sheet.header_line else styles)
             pieces += [xml[done : row.start()], new]
             done = row.end()
-    if re.search(r"<(?:\w+:)?tablePart\b", xml[done:]):
+    xml = _widened("".join(pieces) + xml[done:], first + count - 1, max(lines))
+    return _with_widths(xml, [n for n, style in enumerate(styles, first) if style]), first, notes
+
+
+def _with_widths(xml: str, columns: list[int]) -> str:
+    """Widen these columns for their dates and amounts, unless the user has set any of them."""
+    known = [each for each in _COLUMNS.finditer(xml) if _attribute(each, "max")]
+    data = re.search(r"<((?:\w+:)?)sheetData\b", xml)
+    if not (columns and data) or any(int(_attribute(x, "max")) >= columns[0] for x in known):
+        return xml
+    added = "".join(
+        f'<{data[1]}col min="{n}" max="{n}" width="{NUMBER_WIDTH}" customWidth="1"/>'
+        for n in columns
+    )
+    if known:
+        return xml[: known[-1].end()] + added + xml[known[-1].end() :]
+    return f"{xml[: data.start()]}<{data[1]}cols>{added}</{data[1]}cols>{xml[data.start() :]}"
+
+
+def _changed_parts(
+    source: zipfile.ZipFile, sheet: Sheet, count: int
+) -> tuple[dict[str, str], list[str]]:
+    assert sheet.origin
+    package, parts, numbers = Package(source), {}, dict[str, str]()
+    part, width = package.sheet_parts[sheet.origin.page], len(sheet.columns)
+    formats = [sheet.number_formats.get(n, "") for n in range(width - count, width)]
+    if package.styles_part and any(formats):
+        wanted = sorted({*formats} - {""})
+        parts[package.styles_part], numbers = _with_formats(
+            source.read(package.styles_part).decode(), wanted
+        )
+    styles = [numbers.get(each, "") for each in formats]
+    parts[part], first, notes = _with_columns(
+        source.read(part).decode(), sheet, count, styles, package.epoch
+    )
+    tables = package.table_parts(part)
+    names = sheet.columns[-count:]
+    widened = {
+        x: new for x in tables if (new := _with_names(source.read(x).decode(), sheet, first, names))
+    }
+    if tables and not widened:
         notes.append("The added columns are outside the sheet's Excel table; extend it to sort.")
-    return _widened("".join(pieces) + xml[done:], first + count - 1, max(lines)), notes
+    added = (as_text(cell) for row in sheet.rows for cell in row[-count:])
+    if cut := sum(shortened(text) != text for text in added):
+        notes.append(f"Cells too long for a workbook were shortened: {cut:,}.")
+    return parts | widened, notes
 
 
 def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
@@ -137,15 +243,14 @@ def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
         zipfile.ZipFile(sheet.origin.path) as source,
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy,
     ):
-        part = Package(source).sheet_parts[sheet.origin.page]
         try:
-            xml, notes = _with_columns(source.read(part).decode(), sheet, count)
+            parts, notes = _changed_parts(source, sheet, count)
         except (ValueError, TypeError):
             raise BureauError(
                 f"{sheet.source}: its XML cannot be added to; leave out --like-input"
             ) from None
         for member in source.infolist():
-            copy.writestr(member, xml if member.filename == part else source.read(member))
+            copy.writestr(member, parts.get(member.filename) or source.read(member))
         if any(name.startswith("_xmlsignatures/") for name in source.namelist()):
             notes.append("The workbook's digital signature does not hold for the copy.")
     return notes

@@ -1,0 +1,47 @@
+"""A document's text, with what is known about its parts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Place = list[int]  # Where something starts and ends in a text. A list, as JSON has no tuples.
+
+
+@dataclass
+class Page:
+    text: str = ""
+    unsure: list[Place] = field(default_factory=list)  # Words that may have been misread.
+    doubt: str = ""  # Why nothing that is read from the page can be trusted.
+    error: str = ""  # Why it has not been read.
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A page that only OCR can read."""
+
+    path: Path
+    number: int  # From 1.
+    has_stamp: bool = False  # A few words were added to the picture, and are no part of it.
+
+
+Recogniser = Callable[[Sequence[Scan]], list[Page]]
+
+
+@dataclass
+class Document:
+    text: str = ""
+    pages: list[int] = field(default_factory=list)  # Where each starts, if the format has pages.
+    unsure: list[Place] = field(default_factory=list)
+    doubt: str = ""
+    # An e-invoice's values, each with the path of its element, as in "Invoice/InvoiceLine[2]/ID".
+    xml: list[list[str]] = field(default_factory=list)
+    is_xml: bool = False  # The text is that of an XML file, so a program wrote its numbers.
+    is_scanned: bool = False
+    note: str = ""
+
+    def add_page(self, page: Page) -> None:
+        self.text += "\n\n" if self.pages else ""
+        self.pages.append(start := len(self.text))
+        self.text += page.text
+        self.unsure += [[start + first, start + last] for first, last in page.unsure]
+        self.doubt = self.doubt or page.doubt
