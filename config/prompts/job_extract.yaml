@@ -36,7 +36,9 @@ user: |
   Document:
   {{ text }}
 
-  {% if is_list %}
+  {% if columns %}
+  What are the {{ field }}{{ " (" ~ description ~ ")" if description }}? Give the {{ columns | join(" and the ") }} of each, separated by semicolons, as in "Vaccine: 30.00; check-up: 25.50". Leave out sums, taxes and payments.
+  {% elif is_list %}
   What are the {{ field }}{{ " (" ~ description ~ ")" if description }}? Give each once, separated by semicolons.
   {% else %}
   What is the {{ field }}{{ " (" ~ description ~ ")" if description }}?

@@ -58,6 +58,7 @@ properties:
       work: *text
       sheet: *text
       encoding: *text
+      ocr_language: {type: string, pattern: "^\\w[\\w/]*(\\+\\w[\\w/]*)*$", title: "Tesseract's codes, as in deu+fra"}
       like_input: {type: boolean}
       multi: {type: boolean}
       failed_test: {type: boolean}
@@ -84,7 +85,24 @@ properties:
             - type: object
               required: [type]
               additionalProperties: false
-              properties: {type: *text, description: {type: string}, list: {type: boolean}}
+              properties:
+                type: *text
+                description: {type: string}
+                list: &flag {type: boolean}
+                # The rest come from a schema, which document.yaml describes.
+                required: *flag
+                letterhead: *flag
+                remember: *flag
+                may_be_included: *flag
+                pattern: *text
+                labels: &words {type: array, items: *text}
+                not_labels: *words
+                never: *words
+                xml: *words
+                columns: {type: object, additionalProperties: {type: object, required: [type]}}
+      schema: {title: "a schema's name, its file or its content", type: [string, object]}
+      checks: *words
+      lines: {type: object, additionalProperties: *words}
       gold: *texts
       sample: *text
       examples: *texts

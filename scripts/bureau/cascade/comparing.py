@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ from bureau.files.errors import BureauError
 from bureau.files.sheets.cells import boolean_of
 
 _NUMBER = re.compile(r"([+-]?[0-9]{1,30}(?:[.,][0-9]{1,30})?)(%?)")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 def label_key(label: object) -> str:
@@ -56,10 +58,17 @@ def same_label(answer: object, gold: object, options: Collection[str] = ()) -> b
     return isinstance(answer, str) and label_key(answer) == label_key(gold)
 
 
+def _comparable_row(row: Mapping[str, object]) -> frozenset[object]:
+    kinds = {k: "number" if _PLAIN_NUMBER.fullmatch(str(x)) else "text" for k, x in row.items()}
+    return frozenset((k, comparable(kinds[k], x)) for k, x in row.items() if x is not None)
+
+
 def comparable(kind: str, value: object) -> object:
     """The same for each way of writing one value of a field's type."""
     if value is None:
         return None
+    if isinstance(value, list):  # A table's rows, in any order. Equal rows each count.
+        return frozenset(Counter(map(_comparable_row, value)).items()) or None
     if kind in NUMERIC:
         return Decimal(str(value))
     return " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())

@@ -18,6 +18,7 @@ from bureau.cascade.kinds.yes_no import YES
 from bureau.cascade.span_features import Candidate, candidates
 from bureau.cascade.taught import taught_attempt
 from bureau.cascade.types import CAVEAT, Step, Task, text_of
+from bureau.cascade.values.fields import TABLE
 from bureau.files.records import Record
 from bureau.models.learners import (
     LABEL,
@@ -66,7 +67,7 @@ def _instances(tasks: list[Task], vectors: dict[str, str]) -> list[Instance]:
     def choices(task: Task) -> dict[str, Sequence[Option]]:
         if task["options"]:
             return {LABELS if task.get("multi") else LABEL: _options(tuple(task["options"]))}
-        return {field: candidates(task, field) for field in task["fields"]}
+        return {name: candidates(task, name) for name, x in task["fields"].items() if x != TABLE}
 
     matrix = as_matrix([vectors.get(task["id"], "") for task in tasks])
     return [Instance(text_of(t), row, choices(t)) for t, row in zip(tasks, matrix, strict=True)]
@@ -199,7 +200,7 @@ def fit(
     replies: list[Reply],
     gold: list[Record],
     said: Mapping[str, Scores] | None = None,
-) -> tuple[Learner, dict[str, Attempt]]:
+) -> tuple[Learner | None, dict[str, Attempt]]:
     """With an attempt at each task that is made without its own label.
 
     `said` has a language model's probabilities, for the tasks that it has read.
@@ -207,6 +208,8 @@ def fit(
     if method["learner"] == FROM_NAMES:
         learner = _fit_from_names(method, tasks, replies, gold, said or {})
         return learner, predict(learner, method, tasks, replies)
+    if not gold or {*tasks[0].get("fields", {}).values()} == {TABLE}:
+        return None, {}  # A schema's rules answer alone.
     golds = defaultdict(list)
     for record in gold:
         golds[record["id"]].append(record["gold"])

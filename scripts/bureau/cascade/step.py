@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from bureau.cascade import learning
 from bureau.cascade.checks import Verdict, all_checks
+from bureau.cascade.forms.proposing import propose
 from bureau.cascade.history import (
     SECTIONS,
     best_of,
@@ -24,7 +25,7 @@ from bureau.cascade.kinds import all_kinds
 from bureau.cascade.kinds.base import Attempt, Case, Context, Question
 from bureau.cascade.kinds.filter.caveats import caveat_of
 from bureau.cascade.prompts import build_request
-from bureau.cascade.types import CAVEAT, Decision, Outcome, Step, Task
+from bureau.cascade.types import CAVEAT, RULES, Decision, Outcome, Step, Task
 from bureau.cascade.voting import vote
 from bureau.files.records import Record
 from bureau.models.request import Reply
@@ -59,6 +60,8 @@ def _questions(case: Case) -> dict[str, Question]:
 
 
 def _read(case: Case, model: str, replies: dict[str, Reply], context: Context) -> Attempt:
+    if "learner" in case.method and "schema" in case.task:
+        return propose(case.task, context.predictions.get(case.task["id"]))
     if "learner" in case.method:
         return context.predictions[case.task["id"]]
     kind = case.task["kind"]
@@ -79,7 +82,8 @@ def tuned(
             fitted["is_fixed"] = fitted["shortlists"] or each.get("in_rounds", False)
             if each["learned"] == "taught":
                 fitted |= {"learner": learning.FROM_NAMES} | each.get("trust", {})
-            tasks = [] if each["learned"] == "none" else tasks
+            # A schema's rules answer in this step, also where there is nothing to learn from.
+            tasks = [] if each["learned"] == "none" and "schema" not in each["shared"] else tasks
         if "read" in each:  # A model that taught is asked the same again, and about no other row.
             read, is_learner = each["read"], bool(learning.learner_method(step))
             tasks = [t | {"shown": read[t["id"]]} if t["id"] in read else t for t in tasks]
@@ -150,7 +154,8 @@ def _decide(
         return _decision(step, case, "pending", _NOTHING, {"replied": stopped}) | {
             "compute": compute
         }
-    if "learner" in case.method and case.task["id"] not in context.predictions:
+    has_rules, is_learned = "schema" in case.task, case.task["id"] in context.predictions
+    if "learner" in case.method and not (is_learned or has_rules):
         unfitted = Verdict(False, "the run was stopped before the learner was fitted", {})
         return _decision(step, case, "pending", _NOTHING, {"replied": unfitted})
     answering = [model for model in replies if all(r["model"] != model for r in refusals)]
@@ -179,6 +184,8 @@ def _decide(
     decision = _decision(step, case, "accepted" if passed else "rejected", attempt, verdicts)
     if any(r.get("finish") == "length" and r["model"] == model for r in own):
         decision["reason"] += "; the reply was cut at max_tokens"
+    if has_rules and not parts:
+        model = case.best["model"] if case.best else model if is_learned else RULES
     return decision | {"model": model, "compute": compute}
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from bureau.files.records import Record
 
 LEARNED = "learned"  # The model of a step whose method is a learner.
+RULES = "rules"  # The model of a decision for which no model was asked and no learner was fitted.
 # Among a decision's facts: why the answer is not `likely`. Unlike a doubt, it leaves the row
 # eligible for an audit, which measures such errors.
 CAVEAT = "caveat"
@@ -29,6 +30,16 @@ class Task(TypedDict, total=False):
     shown: list[str]  # The options that a language model saw, if it read the text to teach.
     conventions: list[str]  # How the file writes numbers and dates.
     typed: bool  # A program wrote the text's numbers.
+    currency: str  # That of the job's locale.
+    schema: Record  # The `fields`, `checks` and `lines` of a job that has a schema.
+    remembered: dict[str, list[Record]]  # By field: its labels, with their documents' traits.
+    xml_paths: dict[str, list[str]]  # With no schema: where an e-invoice has each field.
+    # These are of a document, as `files/documents/document.py` has them.
+    pages: list[int]
+    unsure: list[list[int]]
+    doubt: str
+    xml: list[list[str]]
+    is_scanned: bool
     conditions: list[str]
     embedded_characters: int  # The learned tier's embedder reads no more of the text.
     few_labels: bool  # Too few rows are labelled to show what a filter misses.

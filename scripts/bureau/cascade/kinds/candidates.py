@@ -8,11 +8,11 @@ from bureau.cascade.kinds.weighing import probabilities
 from bureau.cascade.types import Task
 from bureau.cascade.values.cues import cue_logits, is_plain_date, money_like
 from bureau.cascade.values.dates import is_sole_date
+from bureau.cascade.values.fields import NUMERIC as NUMERIC
 from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.spans import spans_in
 from bureau.cascade.values.totals import is_plain_total, weigh_totals
 
-NUMERIC = ("money", "number")
 # How often each rule was right, of the texts that it answered. A rule needs 98% to be here.
 # `python -m benchmarks rules` counts them, and docs/job-results.md gives the method.
 MEASURED = {"the only date": (205, 205), "the checked total": (145, 146)}
@@ -31,7 +31,9 @@ class Candidates:
 
 
 def spans_of(task: Task, kind: str, field: str = "") -> Sequence[Span]:
-    spans = spans_in(task["text"], kind, field if kind == "date" else "")
+    spans = spans_in(
+        task["text"], kind, {"date": field, "currency": task.get("currency", "")}.get(kind, "")
+    )
     if not task.get("typed") or kind not in NUMERIC:
         return spans
     # A number that is a whole value of an XML file or a cell has a point in any locale.

@@ -4,7 +4,7 @@ import json
 from typing import Any, ClassVar
 
 from bureau.cascade.comparing import wrong_fields
-from bureau.cascade.kinds import quoting
+from bureau.cascade.kinds import escalating, quoting
 from bureau.cascade.kinds.base import (
     Attempt,
     Case,
@@ -28,6 +28,7 @@ _STRING = r'([^"\\\x00-\x1f] | "\\" ["\\n])'
 # What may stand between a value's quotes. Any may be empty: the field can be absent.
 _VALUE_GRAMMARS = {
     "tax_id": "([0-9A-Z] [0-9A-Z./-]{0,17})?",
+    "currency": f"{_STRING}{{0,4}}",
     "money": '("R$" " "?)? [0-9.,]{0,18}',
     "number": '"-"? [0-9.,]{0,18}',
     "date": f"{_STRING}{{0,30}}",
@@ -131,9 +132,13 @@ class Extract(Kind):
         }
 
     def subjects(self, case: Case) -> dict[str, Subject]:
+        if "schema" in case.task:
+            return escalating.subjects(case)
         return quoting.subjects(case) if case.method.get("ask") == "spans" else {}
 
     def questions(self, case: Case) -> dict[str, Question]:
+        if "schema" in case.task:
+            return escalating.questions(case)
         if case.method.get("ask") == "spans":
             return quoting.questions(case)
         task = case.task
@@ -142,6 +147,8 @@ class Extract(Kind):
         return {"answer": Question(variables)}
 
     def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
+        if "schema" in case.task:
+            return escalating.read(case, replies)
         if case.method.get("ask") == "spans":
             return quoting.read(case, replies)
         task = case.task

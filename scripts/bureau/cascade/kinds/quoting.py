@@ -9,6 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
+from bureau.cascade.forms import e_invoice
+from bureau.cascade.forms.readings import IN_DOUBT, doubted, reading_at
+from bureau.cascade.forms.readings import quotes_of as quotes_of
 from bureau.cascade.kinds.base import Attempt, Case, Question, Subject
 from bureau.cascade.kinds.candidates import (
     NUMERIC,
@@ -30,14 +33,13 @@ from bureau.files.records import Record
 from bureau.models.grammar import literal
 from bureau.models.request import Reply
 
-VARIABLES = ("text", "question", "field", "type", "description", "is_list", "examples")
+VARIABLES = ("text", "question", "field", "type", "description", "is_list", "columns", "examples")
 ABSENT = "N/A"
 # A model may put a currency before an amount: as GBNF, and the characters that this allows.
 _CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
 _SYMBOLS = f"{ascii_uppercase}$€£ "
 _STRONG_CUE = 0.9
 _LIST_LENGTH = 4  # A list may be this many times as long as one value.
-_MOST_IN_DOUBT = 0.5  # The confidence of a field that has a doubt.
 # Where a value may have gone unseen, its confidence is scaled below what passes with no labels.
 UNSEEN = 0.45
 _NO_QUOTE = "\\"  # No quote can hold this, and so none runs across it.
@@ -73,6 +75,11 @@ def _spellings(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]
 
 def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
     """The reading of a field about which no model is asked."""
+    task = case.task
+    if task.get("xml") and (paths := task.get("xml_paths", {}).get(field)):
+        kind = task["fields"][field]
+        declared = e_invoice.declared(task, field, {"type": kind, "xml": paths})
+        return e_invoice.on_page(task, field, kind, declared, kind != "currency")
     if "cues" not in case.method or field in case.task.get("lists", []):
         return None
     first = found.spans[0] if found.spans else None
@@ -80,7 +87,7 @@ def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
         return reading_of(case.task, field, first, measured_share(found.rule)) | {"by": found.rule}
     if first and case.method["cues"] == 0:
         reading = reading_of(case.task, field, first, found.shares[first]) | {"by": "its name"}
-        return _doubted(reading, field, "was chosen by its name alone, and no model was asked")
+        return doubted(reading, field, "was chosen by its name alone, and no model was asked")
     return None
 
 
@@ -128,6 +135,7 @@ def questions(case: Case) -> dict[str, Question]:
             "type": task["fields"][field],
             "description": descriptions.get(field, ""),
             "is_list": field in task.get("lists", []),
+            "columns": [],
         }
 
     examples = [
@@ -177,13 +185,6 @@ def _quoted_places(task: Task, part: Part, written: str) -> list[Span]:
     return sorted(spans, key=lambda span: -logits[span])
 
 
-def _doubted(reading: Record, field: str, cause: str) -> Record:
-    if reading["doubt"] or not cause:
-        return reading
-    confidence = min(reading["confidence"], _MOST_IN_DOUBT)
-    return reading | {"doubt": f"'{field}' {cause}", "confidence": confidence}
-
-
 def reading_of(task: Task, field: str, span: Span | None, confidence: float) -> Record:
     reading = {"value": None, "confidence": confidence, "doubt": ""}
     if span is None:
@@ -192,8 +193,7 @@ def reading_of(task: Task, field: str, span: Span | None, confidence: float) -> 
     if len(span.readings) > 1:
         conventions = upheld(conventions, spans_of(task, task["fields"][field], field))
     value, doubt = read_span(span, conventions)
-    place = {"quote": task["text"][span.start : span.end], "start": span.start, "end": span.end}
-    return _doubted(reading | {"value": value, **place}, field, doubt)
+    return doubted(reading_at(task, field, value, span.start, span.end, confidence), field, doubt)
 
 
 def _chosen(places: Sequence[Span], found: Candidates, is_list: bool) -> Span:
@@ -226,14 +226,14 @@ def _reading(task: Task, part: Part, found: Candidates, reply: Reply) -> Record:
             reading | {"confidence": 0.0},
             doubt or "was given as text that is not there",
         )
-    return _doubted(reading, field, "was cut short" if reply["finish"] == "length" else doubt)
+    return doubted(reading, field, "was cut short" if reply["finish"] == "length" else doubt)
 
 
 def _joined(field: str, readings: list[Record]) -> Record:
     """The surest value of any section. A section with another value lowers its confidence."""
     if not readings:
         nothing = {"value": None, "confidence": 0.0, "doubt": ""}
-        return _doubted(nothing, field, "was not looked for, as the text has no words")
+        return doubted(nothing, field, "was not looked for, as the text has no words")
     # A section whose reply could not be read may hold the true value.
     unread = [{"doubt": r["doubt"]} for r in readings if r["value"] is None and r["doubt"]]
     doubt = unread[0] if unread else {}
@@ -252,7 +252,7 @@ def _checked_total(task: Task, field: str, found: Candidates, reading: Record) -
         return reading
     if likeliest > reading["confidence"]:
         reading = reading_of(task, field, found.spans[0], likeliest)
-    return _doubted(reading, field, "is unsure, as the bill's sums and the model disagree")
+    return doubted(reading, field, "is unsure, as the bill's sums and the model disagree")
 
 
 def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
@@ -261,7 +261,7 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
     first = found.spans[0] if found.spans else None
     if reading["value"] is None and first and is_named(task["text"], first, field):
         reading = reading_of(task, field, first, 1 - reading["confidence"])
-        return _doubted(reading, field, "is named beside a value, but the model found none")
+        return doubted(reading, field, "is named beside a value, but the model found none")
     if found.is_total and first and reading["value"] is not None:
         reading = _checked_total(task, field, found, reading)
     if field not in case.sections:
@@ -273,7 +273,7 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
         for span in found.spans
         if not _is_inside(span, readings(case, field, task["text"])[0])
     )
-    return _doubted(reading, field, "has another value in a section that was not read" * has_rival)
+    return doubted(reading, field, "has another value in a section that was not read" * has_rival)
 
 
 def list_of(items: list[Record], confidence: float) -> Record:
@@ -285,7 +285,7 @@ def list_of(items: list[Record], confidence: float) -> Record:
     values = sorted(first.values(), key=lambda each: each["start"])
     return {
         "value": lists.joined(" ".join(each["value"].split()) for each in values),
-        "confidence": round(min(confidence, _MOST_IN_DOUBT) if doubt else confidence, 6),
+        "confidence": round(min(confidence, IN_DOUBT) if doubt else confidence, 6),
         "doubt": doubt,
         "items": values,
     }
@@ -299,7 +299,7 @@ def _listed(task: Task, part: Part, found: Candidates, reply: Reply) -> list[Rec
         kept = list(map(names.without_aside, kept))
     cause = "was given with more than its names, and the rest is left out" * (kept != said)
     items = (_reading(task, part, found, reply | {"text": each}) for each in kept)
-    return [_doubted(each, part.field, cause) for each in items]
+    return [doubted(each, part.field, cause) for each in items]
 
 
 def _list_by_model(case: Case, field: str, found: Candidates, replies: dict[str, Reply]) -> Record:
@@ -309,11 +309,6 @@ def _list_by_model(case: Case, field: str, found: Candidates, replies: dict[str,
         confidence *= math.exp(reply["written_logprob"])
         items += _listed(case.task, part, found, reply)
     return list_of(items or [_joined(field, [])], confidence)
-
-
-def quotes_of(reading: Record) -> list[Record]:
-    """The places that a field's reading rests on."""
-    return [each for each in reading.get("items", [reading]) if "start" in each]
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
@@ -331,10 +326,13 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
 
 
 def attempt_from(task: Task, fields: dict[str, Record], confidence: float) -> Attempt:
+    if task.get("unsure"):
+        cause = "was not found, and OCR is unsure of some words"
+        fields = {n: x if x["value"] else doubted(x, n, cause) for n, x in fields.items()}
     answer = {
         field: float(value) if value and is_number and "items" not in each else value
         for field, each in fields.items()
         for value, is_number in [(each["value"], task["fields"][field] in NUMERIC)]
     }
-    doubt = "; ".join(each["doubt"] for each in fields.values() if each["doubt"])
+    doubt = "; ".join(filter(None, [task.get("doubt"), *(x["doubt"] for x in fields.values())]))
     return Attempt(answer, confidence, {"fields": fields, "confidence": confidence}, doubt=doubt)

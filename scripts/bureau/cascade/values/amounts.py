@@ -5,9 +5,11 @@ value, makes it doubtful.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 
+from bureau.cascade.values.currencies import has_three_decimals
 from bureau.cascade.values.digits import read_digits
 from bureau.cascade.values.locales import compiled, scales
 from bureau.cascade.values.readings import ANY, COMMA, POINT, Span, merged
@@ -40,6 +42,7 @@ _IN_THOUSANDS = (
     rf"(?:\b(?i:in|em|en) |\()(?:{_SCALED_CURRENCY}|<<currency>> ?(?:<<abbreviation>>|mil)\b"
     rf"|(?:<<currency>> )?{_THOUSANDS}(?! of (?!dollars|euros|pounds|U\.?S)))"
     r"|<<currency>> ?['\u2019]?000s?\b"
+    rf"|(?<![0-9] )(?<![0-9])<<currency>> (?:{_THOUSANDS}|mil\b)"
 )
 _AMOUNT_LABEL = (
     r"(?i:total|ttc|\bht|payer|montant|somme|prix|betrag|amount|valor|importe)(?: de| of| von)?"
@@ -87,6 +90,7 @@ class _Amount:
         self.is_negative = self.is_scaled = False
         self._read_before()
         self.values = read_digits(self.digits)
+        self._read_power()
         self._read_after()
         self._read_brackets()
 
@@ -144,6 +148,20 @@ class _Amount:
     def _multiply(self, factor: Decimal, addend: Decimal | int = 0) -> None:
         self.values = {key: (v * factor + addend).normalize() for key, v in self.values.items()}
         self.is_scaled = True
+
+    @property
+    def is_in_dinars(self) -> bool:
+        return (self.is_money or bool(self.currency)) and has_three_decimals(
+            f"{self.currency} {self.digits}" if self.currency else self.text
+        )
+
+    def _read_power(self) -> None:
+        """Read a power of ten, as in 10⁶ and 2.5 x 10⁶. Any other raised digit is left in doubt."""
+        times = "" if self.digits == "10" else rf"{_SPACE}?[x\u00d7·*]{_SPACE}?10"
+        if not self.currency and (power := self._take_after(rf"{times}(⁻?[⁰¹²³⁴-⁹]{{1,2}})")):
+            exponent = int(unicodedata.normalize("NFKC", power[1]).replace("\u2212", "-"))
+            self._multiply(Decimal(10) ** (exponent if times else exponent - 1))
+            self.doubt = UNIT if self.is_money else self.doubt  # They may be raised cents.
 
     def _read_after(self) -> None:
         is_whole = not re.search(r"[.,][0-9]{1,2}$", self.digits)
@@ -259,7 +277,9 @@ class _Amount:
 
     def span(self, doubt: str) -> Span:
         values = self.values
-        if len({*values.values()}) > 1 and _HOME_MARKS.get(self.currency) == next(iter(values)):
+        if len({*values.values()}) > 1 and self.is_in_dinars and not self.is_scaled:
+            values = {ANY: min(values.values())}
+        elif len({*values.values()}) > 1 and _HOME_MARKS.get(self.currency) == next(iter(values)):
             values = {ANY: max(values.values())}  # R$ 1.200 is no fraction, in any file.
         readings = {key: f"{'-' * self.is_negative}{each:f}" for key, each in values.items()}
         doubt = self.doubt or doubt or self._left_over()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date
 
 from bureau.cascade.values.locales import compiled, months
-from bureau.cascade.values.readings import ANY, DAY_FIRST, MONTH_FIRST, Span, merged
+from bureau.cascade.values.readings import ANY, DAY_FIRST, MONTH_FIRST, YEAR_FIRST, Span, merged
 from bureau.cascade.values.words import folded
 
 _LETTER = r"[^\W\d_]"
@@ -45,7 +45,7 @@ _NO_YEAR = rf"(?:{_DAY}{_GAP})?(?<!{_LETTER})<<month>>\.?(?: [0-9]{{1,2}}(?i:st|
 _UNTIL = (
     r"(?: ?[\u2013\u2014&-] ?|(?<=\.)/"
     r"| (?i:to|until|till?|through|thru|and|or|ao?l?|até|hasta|au|jusqu.au|bis|e|y|et|und|ou) )"
-    r"(?i:the |el |le |o |dia |zum |dem )*(?:<<weekday>>,? )?"
+    r"(?i:the |el |le |o |dia |zum |dem )*(?:(?:<<weekday>>|[A-Za-z]{2,4}\.?),? )?"
 )
 _RANGE_START = rf"(?:{_NO_YEAR}|(?<![\w/.:#-])[0-3]?[0-9](?:[/.][0-9]{{1,2}})?(?:\.|{_ORDINAL})?)"
 _OTHER_DAY = (
@@ -66,6 +66,8 @@ _BIRTH = re.compile(r"(?i)\b(?:born|birth|d\.?o\.?b\b|nasc|nacid|nacim|née?\b|n
 _REACH = 40  # Characters before a date in which its label is looked for.
 _USUAL_YEARS = range(1900, 2100)
 _LAST_SURE_YEAR = 39  # Two digits up to this are of this century, unless somebody was born then.
+_RECENT_YEARS = range(20, 32)
+_OLD = 10  # Years.
 _LAST_GUESSED_YEAR = 68  # As in POSIX.
 
 
@@ -119,6 +121,24 @@ def _is_day_loose(found: re.Match[str]) -> bool:
     return is_in_word or re.match(r"\s*[,\n\r]", gap) is not None
 
 
+def _with_year_first(found: re.Match[str]) -> dict[str, str]:
+    """Return the other reading of a form such as 26/03/15, if that is recent and its own is old."""
+    if "one" in found.re.groupindex and len(found["year"]) == 2:
+        first, middle, last = (int(found[part]) for part in ("one", "two", "year"))
+        with suppress(ValueError):
+            if first in _RECENT_YEARS and last <= first - _OLD:
+                return {YEAR_FIRST: date(2000 + first, middle, last).isoformat()}
+    return {}
+
+
+def _is_in_number(found: re.Match[str]) -> bool:
+    """Return whether a date with hyphens goes on, as a telephone number does, and is no range."""
+    start = found.start() - len(re.findall(r"[0-9-]*$", found.string[: found.start()][-40:])[0])
+    whole = re.compile(r"[0-9-]*").match(found.string, start)
+    is_range_or_time = r"[0-9]+(?:-[0-9]+){5}|[0-9]{4}(?:-[0-9]{2}){3,4}"
+    return bool("-" in found[0] and whole and not re.fullmatch(is_range_or_time, whole[0]))
+
+
 def dates_in(text: str, subject: str = "") -> list[Span]:
     """`subject` names what is looked for."""
     spans: list[Span] = []
@@ -132,12 +152,14 @@ def dates_in(text: str, subject: str = "") -> list[Span]:
                 doubt = "may be a version or a section, and no date"
         if len(found["year"]) == 2 and _CODE.search(before):
             doubt = "may be a code, and no date"
+        if re.search(r"[0-9]-$", before) or re.match(r"-[0-9]", text[found.end() :][:2]):
+            doubt = doubt or ("is part of a longer number" if _is_in_number(found) else "")
         if _is_day_loose(found):
             doubt = "starts with a number that may not be its day"
         if compiled(f"{_RANGE_START}{_UNTIL}$").search(before):
             doubt = "ends a range whose start has no year"
         if readings := _readings(found, year):
-            spans.append(Span(*found.span(), readings, doubt))
+            spans.append(Span(*found.span(), readings | _with_year_first(found), doubt))
     return spans
 
 

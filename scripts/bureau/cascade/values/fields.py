@@ -5,12 +5,15 @@ from collections.abc import Callable
 from functools import partial
 
 from bureau.cascade.values.conventions import read_span
+from bureau.cascade.values.currencies import parse_currency
 from bureau.cascade.values.locales import compiled
 from bureau.cascade.values.readings import COMMA, DAY_FIRST
 from bureau.cascade.values.spans import spans_in
 from bureau.cascade.values.tax_ids import parse_tax_id, stands_in
 
 Value = str | float | None
+NUMERIC = ("money", "number")
+TABLE = "table"  # The type of a schema's field whose value is a list of rows.
 
 
 def _number(text: str, kind: str) -> float | None:
@@ -41,6 +44,7 @@ FIELD_TYPES: dict[str, Callable[[str], Value]] = {
     "money": partial(_number, kind="money"),
     "number": partial(_number, kind="number"),
     "date": _date,
+    "currency": parse_currency,
     "tax_id": parse_tax_id,
 }
 
@@ -52,7 +56,7 @@ def occurs_in(text: str, kind: str, value: Value) -> bool:
     if isinstance(value, float):
         written = (each for span in spans_in(text, kind) for each in span.readings.values())
         return abs(value) in (abs(float(each)) for each in written)
-    if kind == "date":
+    if kind in ("date", "currency"):
         return any(value == read_span(span, [DAY_FIRST])[0] for span in spans_in(text, kind))
     if kind == "tax_id":
         return stands_in(value, text)

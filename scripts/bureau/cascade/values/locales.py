@@ -16,7 +16,14 @@ from bureau.files.errors import BureauError
 if TYPE_CHECKING:
     from babel import Locale
 
-LANGUAGES = ("en", "pt", "es", "fr", "de")  # Where a word has two meanings, the first is taken.
+LANGUAGES = (
+    "en",
+    "pt",
+    "es",
+    "fr",
+    "de",
+    "nl",
+)  # Where a word has two meanings, the first is taken.
 # The locale data has none of these.
 _MORE_SCALES = {
     **{"lakh": 5, "lakhs": 5, "lacs": 5, "crore": 7, "crores": 7},
@@ -27,7 +34,7 @@ _CURRENCY_WORDS = (
     "dollars?|d[oó]lar(?:es)?|euros?|rea(?:l|is|les)|pounds?|libras?|livres?|pfund"
     "|francs?|francos?|franken|pesos?|rupees?"
 )
-_LETTER_SIGNS = "RM|Rs|Fr|kr"
+_LETTER_SIGNS = "RM|R[Pp]|Rs|Fr|kr"
 
 
 @cache
@@ -106,15 +113,28 @@ def _one_of(words: Iterable[str]) -> str:
     return f"(?i:{'|'.join(sorted(spellings, key=lambda each: (-len(each), each)))})"
 
 
-def _currency() -> str:
+@cache
+def currency_codes() -> set[str]:
+    """Return the codes of the currencies that are in use."""
     from babel.core import get_global
 
-    used = {
+    return {
         code
         for currencies in get_global("territory_currencies").values()
         for code, _, until, is_tender in currencies
         if is_tender and not until
     }
+
+
+def currency_of(locale: str) -> str:
+    """Return the currency of a locale such as en-CA."""
+    from babel.numbers import get_territory_currencies
+
+    return next(iter(get_territory_currencies(locale.rpartition("-")[2])), "")
+
+
+def _currency() -> str:
+    used = currency_codes()
     signs = "".join(c for c in map(chr, range(0x2100)) if unicodedata.category(c) == "Sc")
     sign = f"[{signs.replace('¢', '')}]"
     codes = f"(?=[A-Z]{{3}})(?:{'|'.join(sorted(used))})|(?i:usd|eur|gbp|brl|chf)|{_LETTER_SIGNS}"

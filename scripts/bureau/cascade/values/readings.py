@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 # The conventions, of which a form such as 1.200 or 03/04/2026 needs one.
 COMMA, POINT, DAY_FIRST, MONTH_FIRST = "decimal comma", "decimal point", "day first", "month first"
+YEAR_FIRST = "year first"  # No locale settles a form in favour of this one.
 ANY = "any"
 
 

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from bureau.cascade.values.amounts import amounts_in
+from bureau.cascade.values.currencies import currencies_in
 from bureau.cascade.values.dates import dates_in
 from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.tax_ids import parse_tax_id
@@ -34,9 +35,11 @@ def _without_other_values(text: str) -> str:
 # A step looks at a text several times, in asking and in judging.
 @lru_cache(maxsize=256)
 def spans_in(text: str, kind: str, subject: str = "") -> tuple[Span, ...]:
-    """In the text's order. `subject` is the field's name."""
+    """In the text's order. `subject` is a date's name, or the currency of the job's locale."""
     if kind == "date":
         return tuple(dates_in(text, subject))
+    if kind == "currency":
+        return tuple(currencies_in(text, subject))
     if kind == "tax_id":
         return tuple(_tax_ids(text))
     return tuple(amounts_in(_without_other_values(text), is_money=kind == "money"))
