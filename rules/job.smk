@@ -9,9 +9,32 @@ job_settings = lambda w: as_argument(plan.job.settings())
 keep_local("fetch_embedder", "tune_job")
 
 
+if plan.job.scans:
+
+    rule read_scans:
+        input:
+            plan.job.sources[:1],
+        output:
+            plan.job.scans,
+        log:
+            f"{RESULTS}/logs/read_scans.log",
+        priority: 2
+        conda:
+            ENVIRONMENT
+        threads: every_core
+        resources:
+            **resources_for.learner(),
+        params:
+            settings=lambda w: as_argument(plan.job.scanning()),
+            code=CODE,
+        shell:
+            as_job("read_scans {log:q} --settings {params.settings:q} --scans {output:q}")
+
+
 rule read_job:
     input:
         plan.job.sources,
+        plan.job.scans,
     output:
         shards=[f"{ROWS}/{shard}.jsonl" for shard in plan.shards],
         rows=f"{ROWS}/rows.jsonl",

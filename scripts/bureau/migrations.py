@@ -4,8 +4,14 @@ A ledger of format 1 is upgraded as it is read, and is never rewritten. What ear
 under `results/`, and could not make again, is moved into the label store before the next run.
 """
 
+import logging
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from defusedxml.ElementTree import fromstring
 
 from bureau.files.errors import BureauError
 from bureau.files.receipts import receipt_of
@@ -232,6 +238,36 @@ def events_of_results(job: Job, events: list[Record]) -> list[Record]:
         failed = {"id": "old", "key": "old", "kind": "column", "claims": [], "outcome": "failed"}
         found.append({"event": "audit", "risk": 0.04} | failed)
     return found
+
+
+def _earlier_xml_lines(element: Element, parents: list[str]) -> Iterator[str]:
+    tags = [*parents, element.tag.rpartition("}")[2]][-3:]
+    for name, value in element.attrib.items():
+        yield f"{' '.join(tags)} {name.rpartition('}')[2]}: {value}"
+    if text := (element.text or "").strip():
+        yield f"{' '.join(tags)}: {text}"
+    for child in element:
+        yield from _earlier_xml_lines(child, tags)
+        if tail := (child.tail or "").strip():
+            yield tail
+
+
+def earlier_text(path: Path) -> str:
+    """Return the text that earlier releases read from a PDF or an XML file, as ids go by it."""
+    with suppress(Exception):  # They read no text from a file on which the parser failed.
+        if path.suffix.lower() == ".xml":
+            return "\n".join(_earlier_xml_lines(fromstring(path.read_bytes()), []))
+        if path.suffix.lower() == ".pdf":
+            # Late: these are slow to import.
+            from pypdf import PdfReader
+
+            from bureau.files.documents.pdf import filled_fields
+
+            logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+            pages = PdfReader(path).pages
+            lines = (x for p in pages for x in (p.extract_text(), *dict.fromkeys(filled_fields(p))))
+            return "\n".join(lines).encode(errors="replace").decode()
+    return ""
 
 
 def finish_upgrade(work: Path) -> None:

@@ -43,6 +43,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": "the input's, as in windows-1251 (default: detected)",
     },
+    "--ocr-language": {
+        "metavar": "CODE[+CODE]",
+        "help": "Tesseract's languages for scans, as in deu+fra (default: detected)",
+    },
     "--like-input": {
         "action": "store_true",
         "default": None,
@@ -61,7 +65,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--field": {
         "metavar": "NAME:TYPE[:DESCRIPTION]",
         "action": "append",
-        "help": "TYPE is text, money, number, date or tax_id",
+        "help": "TYPE is text, money, number, date, currency or tax_id",
     },
     "--list-field": {
         "metavar": "NAME:TYPE[:DESCRIPTION]",
@@ -69,6 +73,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "dest": "field",  # In one order with the others, which the columns of --gold follow.
         "type": ListField,
         "help": "a field with any number of values, such as a contract's parties",
+    },
+    "--schema": {
+        "metavar": "NAME|FILE",
+        "help": "invoice, or a YAML file of fields, tables and checks",
     },
     "--locale": {"help": "as in pt-BR, en-US or de-DE (default: the file's clear majority)"},
     "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
@@ -118,7 +126,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--dry-run": {"action": "store_true", "help": "check the files and estimate the time"},
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
-_READING = "--text --sheet --encoding"
+_READING = "--text --sheet --encoding --ocr-language"
 _LABELLED = "--gold --examples --corrections --target --overall"
 _CHOOSING = "--recall --embedder --budget"
 _RUNNING = "--model --policy --workers --profile --work --config --limit --dry-run --max-time"
@@ -130,7 +138,7 @@ _JOBS = {
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} {_CHOOSING}"),
     "extract": (
         "quote typed fields from each row",
-        f"--field --list-field --question --locale {_LABELLED}",
+        f"--field --list-field --schema --question --locale {_LABELLED}",
     ),
     "code": ("write a Python function that passes each row's tests", "--tests"),
 }

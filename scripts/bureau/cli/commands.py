@@ -3,6 +3,7 @@
 import signal
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,7 @@ from bureau.jobs.labels.importers.sample import draw
 from bureau.jobs.labels.store import Store
 from bureau.jobs.names import LEDGER, REPORT
 from bureau.jobs.rows import DEFAULT_TEXT, main_column, text_column
+from bureau.jobs.scans import recognised
 from bureau.jobs.spec import Job, make_job
 from bureau.migrations import earlier_examples, events_of_results
 from bureau.models.engines import engine_of
@@ -33,7 +35,7 @@ from bureau.workflow.work_folder import protect
 _SAME_NAMES = (
     *("text", "sheet", "encoding", "like_input", "tests", "question", "where", "examples"),
     *("corrections", "embedder", "locale", "output", "work", "limit", "policy", "multi"),
-    "budget",
+    *("budget", "ocr_language", "schema"),
 )
 
 
@@ -93,7 +95,7 @@ def answer(given: Namespace) -> int:
     if not given.output and not given.dry_run:
         raise BureauError("name the file to write with -o")
     job = {"command": given.command, "input": given.file}
-    job |= _job_keys(flags, len(_fields(flags)))
+    job |= _job_keys(flags, 2 if flags.get("schema") else len(_fields(flags)))
     job["output"] = given.output or f"{Path(given.file).absolute()}.answers.jsonl"
     return _carry_out(*compose(job, given.config or []), given)
 
@@ -166,7 +168,9 @@ def _sheet_to_sample(source: Path, given: Namespace) -> Sheet:
     """The one that a job with the same flags will read."""
     names = given.text or []
     require_encoding(given.encoding or UTF_8)
-    sheet = read_sheet(source, main_column(names), given.sheet or "", given.encoding or "")
+    recognise = partial(recognised, languages=given.ocr_language or "")
+    hints = main_column(names), given.sheet or "", given.encoding or ""
+    sheet = read_sheet(source, *hints, recognise)
     if names:
         text_column(sheet, names)
     elif sheet.other_pages and not given.sheet and not sheet.matching(DEFAULT_TEXT):

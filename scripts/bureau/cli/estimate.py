@@ -8,6 +8,7 @@ from bureau.files.records import Record
 from bureau.jobs.inputs import Inputs
 from bureau.jobs.language import LARGE_EMBEDDER
 from bureau.jobs.learning.teaching import budget_of, tokens_of
+from bureau.jobs.scans import UNREAD
 from bureau.jobs.spec import Job
 from bureau.models import compiling
 
@@ -54,6 +55,12 @@ def _embedding_rate(inputs: Inputs) -> float:
     return _EMBEDDED_CHARACTERS_A_SECOND * (_INT8_GAIN if has_int8 else 1) / cost
 
 
+def _ocr_lines(inputs: Inputs) -> list[str]:
+    unread = sum(cause.endswith(UNREAD) for cause in inputs.sheet.unreadable.values())
+    line = f"{unread:,} more documents need OCR, at 1 to 3 seconds a page. They are not counted."
+    return [line] if unread else []
+
+
 def estimate(
     job: Job, inputs: Inputs, steps: list[Step], cores: int, teaching: Record
 ) -> list[str]:
@@ -79,6 +86,7 @@ def estimate(
     return [
         f"{len(inputs.rows):,} rows, of which {len(inputs.tasks):,} different ones need an answer.",
         *about,
+        *_ocr_lines(inputs),
         f"Estimated time on {cores} cores: about {_duration(least)}{upper * (most > least)}.",
         "This is rough, and leaves out downloads and the cache. --limit measures your own machine.",
     ]

@@ -17,6 +17,7 @@ from bureau.files.sheets.formats import write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.jobs.certification.decide import STATUSES
 from bureau.jobs.names import RESULTS
+from bureau.jobs.schema import job_keys
 from bureau.jobs.spec import Job
 from bureau.workflow.work_folder import remembering_risk
 
@@ -64,12 +65,16 @@ def filter(
 def extract(
     frame: pd.DataFrame,
     text: str | Sequence[str],
-    fields: Mapping[str, str | Mapping[str, str | bool]],
+    fields: Mapping[str, str | Mapping[str, str | bool]] | None = None,
     *,
+    schema: str | Path | Mapping[str, Any] = "",
     locale: str = "",
     **options: Unpack[Labelled],
 ) -> pd.DataFrame:
-    job = {"command": "extract", "text": text, "fields": fields, "locale": locale}
+    job: Record = {"command": "extract", "text": text, "fields": fields or {}, "locale": locale}
+    if schema:
+        keys = job_keys(_plain(schema) if isinstance(schema, Mapping) else str(schema))
+        job |= keys | {"fields": keys["fields"] | dict(fields or {})}
     return _answer(frame, job, **options)
 
 

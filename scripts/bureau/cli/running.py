@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from platformdirs import site_config_path, user_config_path
 
 from bureau.cli.estimate import rounds_needed
+from bureau.files.documents.ocr import require_languages
 from bureau.files.errors import OWN_REPORTS, BureauError
 from bureau.files.modes import denied_by, masking
 from bureau.files.processes import child
@@ -26,6 +27,7 @@ from bureau.jobs.inputs import Inputs, load_inputs
 from bureau.jobs.labels.store import Store
 from bureau.jobs.names import EDITED, EVENTS, LEDGER, REPORT, RESULTS, SUMMARY
 from bureau.jobs.parsed import PARSED, hand_over
+from bureau.jobs.scans import require_ocr
 from bureau.jobs.spec import DEFAULT_MODELS, Job
 from bureau.workflow.fork_server import Access, serving
 from bureau.workflow.job_file import NAME, RUN_FILE, write_job_file
@@ -47,7 +49,10 @@ def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Inputs]:
         raise BureauError(f"{overlays[0]}: has no `job`")
     plan.experiment(plan.job.main.name)
     plan.check_machine()
+    if plan.job.job.ocr_language:
+        require_languages(plan.job.job.ocr_language)
     inputs = load_inputs(Store.read(plan.job.job), bool(plan.job.models))
+    require_ocr(inputs.sheet)
     if not inputs.plan["spares_models"]:
         plan.require_extra()
     return plan, inputs
@@ -102,7 +107,8 @@ def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator
     # The job would not ask its default model, and so need not fetch it.
     spared: Record = {"presets": {DEFAULT_MODELS: []}} if inputs.plan["spares_models"] else {}
     # Nor need it start the processes of rounds that would have nothing to do.
-    spared |= {"rounds": rounds_needed(plan.job, inputs, plan.teaching(1))}
+    if not inputs.sheet.has_scans:
+        spared |= {"rounds": rounds_needed(plan.job, inputs, plan.teaching(1))}
     work = Path(plan.job.work)
     protect(plan.job)
     parsed = rows_folder(work) / PARSED
@@ -110,7 +116,9 @@ def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator
         with masking(denied_by(work.stat().st_mode)), FileLock(work / ".lock", timeout=0):
             config = config | {"job": _with_output_copied(plan.job).to_record()}
             _outdate_if_unknown(work)
-            hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
+            parsed.unlink(missing_ok=True)
+            if not inputs.sheet.has_scans:  # Those are still to be read, by a rule.
+                hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
             del inputs
             write_job_file(work / RUN_FILE, merge(config, spared))
             if not keep_file:
@@ -136,7 +144,11 @@ def _with_output_copied(job: Job) -> Job:
     if job.output not in job.corrections:
         return job
     output = Path(job.output)
-    copy_whole(output, copy := Path(job.work, EDITED, file_digest(output)[:12], output.name))
+    files = [output, *filter(Path.exists, job.table_files().values())]
+    folder = Path(job.work, EDITED, "".join(file_digest(each)[:12] for each in files))
+    for each in files:
+        copy_whole(each, folder / each.name)
+    copy = folder / output.name
     return replace(job, corrections=[str(copy) if c == job.output else c for c in job.corrections])
 
 

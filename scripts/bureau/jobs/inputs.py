@@ -162,6 +162,8 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     # An output that holds corrections is kept beside the new one.
     others = replace(job, corrections=[each for each in job.corrections if each != job.output])
     require_writable(sheet, Path(job.output), others.sources(), job.like_input)
+    for path in job.table_files().values():
+        require_writable(Sheet("", [], []), path, others.sources())
     tasks = kind.tasks(sheet, texts := text_column(sheet, job.texts))
     ids = [task["id"] if task else None for task in tasks]
     distinct = {task["id"]: task for task in tasks if task}

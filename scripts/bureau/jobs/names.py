@@ -18,9 +18,24 @@ REPORT = "report.html"
 SUMMARY = f"{JOB}/summary.json"
 EVENTS = f"{JOB}/events.jsonl"  # The label store, as it was when the output was written.
 LEARNED_STEP = f"0-{LEARNED}"
+ROW, DOCUMENT_ID = "row", "document_id"  # The columns that tie a table's row to its document.
 IN_MODULE = "in_module"  # A key of a job's settings, there only in a user's Snakemake workflow.
 
 
 def copy_name(output: str) -> str:
     """Of the copy of the output that a module keeps beside the summary."""
     return f"output{Path(output).suffix}"
+
+
+def has_arrays(output: str | Path) -> bool:
+    return Path(output).suffix.lower() in (".json", ".jsonl", ".ndjson", ".parquet")
+
+
+def is_workbook(output: str | Path) -> bool:
+    return Path(output).suffix.lower() in (".xlsx", ".xlsm")
+
+
+def table_file(output: str | Path, table: str) -> Path:
+    """Return the file beside an output that holds a table's rows, as in out.items.csv."""
+    path = Path(output)
+    return path.with_suffix(f".{table}{'.xlsx' if is_workbook(path) else path.suffix}")

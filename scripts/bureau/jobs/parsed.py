@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from bureau.files.records import digest, replacing
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import ABSENT, ErrorCell, Origin, Sheet
 from bureau.files.shipped import code_digest
+from bureau.jobs.names import JOB, RESULTS
 from bureau.jobs.rows import main_column
+from bureau.jobs.scans import SCANS, looked_up
 from bureau.jobs.spec import Job
 
 PARSED = "parsed.tmp"  # Beside a job's tasks, until its output is written.
@@ -42,8 +45,11 @@ def _key(job: Job, content: str) -> str:
     return digest([code_digest(), content, job.input, job.texts, job.sheet, job.encoding]) + "\n"
 
 
-def read_input(job: Job) -> Sheet:
-    return read_sheet(Path(job.input), main_column(job.texts), job.sheet, job.encoding)
+def read_input(job: Job, tasks: Path | None = None) -> Sheet:
+    """`tasks` is the folder of the job's tasks, if that is not the one in its work folder."""
+    saved = (tasks or Path(job.work, RESULTS, "tasks", JOB)) / SCANS
+    recognise = partial(looked_up, languages=job.ocr_language, saved=saved)
+    return read_sheet(Path(job.input), main_column(job.texts), job.sheet, job.encoding, recognise)
 
 
 def hand_over(path: Path, job: Job, content: str, sheet: Sheet) -> None:

@@ -72,6 +72,8 @@ def _learner_use(
     job: Job, texts: int, options: int, has_models: bool, in_rounds: bool
 ) -> LearnerUse:
     kind = job.answer_type
+    if job.has_schema:  # Its rules do better than a learner with a few labels.
+        return "answers" if texts >= LEAST_TO_LEARN else "none"
     if texts >= LEAST_TO_LEARN or (texts > 1 and not has_models and not in_rounds):
         return "answers"
     if kind.can_be_taught and not job.policy and (has_models or not in_rounds):
@@ -116,7 +118,11 @@ def make_plan(
     spares_models = is_default and kind.has_options and count >= enough
     learned = _learner_use(job, count, len(options), has_models and not spares_models, in_rounds)
     # With a target, the rows are about to be labelled.
-    if job.models == [WITHOUT_EXTRA] and learned == "none" and not (training or job.strictest):
+    if (
+        job.models == [WITHOUT_EXTRA]
+        and learned == "none"
+        and not (training or job.strictest or job.has_schema)
+    ):
         raise BureauError(
             f"{job.command} needs labelled rows or a language model. To label rows, add --model "
             f"none, and then use `bureau label`. For a model, {extra.way_to_default_model()}"
@@ -144,6 +150,7 @@ def make_plan(
     # the whole text make up for the rest.
     if kind.has_named_labels and not job.multi and (learned == "answers" or job.strictest):
         shared["embedded_characters"] = _EMBEDDED_CHARACTERS
+    shared |= kind.shared_keys(tasks, training)
     if job.lists:
         shared["lists"] = job.lists
     if job.multi:
@@ -171,6 +178,8 @@ def training_set(
     tasks = [example.task for example in training]
     gold = [{"id": e.task["id"], "gold": e.gold, "is_row": True} for e in training]
     kind, learned = job.answer_type, plan["learned"]
+    if job.has_schema and learned == "none":
+        gold = []  # So few labels, mostly of rows that failed, would miscalibrate the others.
     if learned == "taught" or (kind.has_named_labels and learned != "none"):
         for option, words in kind.names(plan["shared"]["options"]).items():
             tasks.append(kind.task(words))

@@ -64,12 +64,13 @@ def text_ids(job: Job, sheet: Sheet, names: Sequence[str]) -> list[str | None]:
     return [job.answer_type.task(text)["id"] if text.strip() else None for text in texts]
 
 
+def text_key(cell: object) -> str:
+    return tidy(shortened(as_text(cell))).lstrip("' ")
+
+
 def text_keys(sheet: Sheet, names: Sequence[str]) -> list[tuple[str, ...]]:
     """Return keys that match a row with our copy of it, whose cells may be quoted or cut."""
-    return [
-        tuple(tidy(shortened(as_text(cell))).lstrip("' ") for cell in cells)
-        for cells in text_cells(sheet, names)
-    ]
+    return [tuple(map(text_key, cells)) for cells in text_cells(sheet, names)]
 
 
 def unreadable_rows(sheet: Sheet, names: Sequence[str]) -> dict[int, str]:

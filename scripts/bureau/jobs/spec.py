@@ -5,12 +5,15 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from bureau.cascade.values.fields import FIELD_TYPES
+from bureau.cascade.forms.equations import parse_checks
+from bureau.cascade.values.fields import FIELD_TYPES, TABLE
 from bureau.cascade.values.locales import conventions_of
 from bureau.files.errors import BureauError, located, suggest
 from bureau.files.records import Record, digest
 from bureau.files.text import UTF_8, require_encoding
 from bureau.jobs.answer_types import AnswerType, all_answer_types
+from bureau.jobs.names import has_arrays, is_workbook, table_file
+from bureau.jobs.schema import job_keys
 
 FORMAT = 1
 DEFAULT_MODELS = "default"
@@ -30,6 +33,7 @@ class Job:
     work: str = ""
     sheet: str = ""
     encoding: str = ""
+    ocr_language: str = ""
     like_input: bool = False
     text: str | list[str] = ""
     tests: str = ""
@@ -38,6 +42,9 @@ class Job:
     multi: bool = False  # A row has any number of the labels.
     where: list[str] = field(default_factory=list)
     fields: dict[str, Record] = field(default_factory=dict)  # `type`, `description` and `list`.
+    # With a schema: its checks, and the labels of a document's other lines. See `jobs/schema.py`.
+    checks: list[str] = field(default_factory=list)
+    lines: dict[str, list[str]] = field(default_factory=dict)
     gold: list[str] = field(default_factory=list)  # Columns of the input.
     sample: str = ""
     examples: list[str] = field(default_factory=list)
@@ -67,6 +74,15 @@ class Job:
         return [name for name, field in self.fields.items() if field.get("list")]
 
     @property
+    def tables(self) -> dict[str, dict[str, Record]]:
+        """Return the columns of each field that is a table."""
+        return {name: field["columns"] for name, field in self.fields.items() if "columns" in field}
+
+    @property
+    def has_schema(self) -> bool:
+        return bool(self.lines or self.checks or self.tables)
+
+    @property
     def texts(self) -> list[str]:
         """The columns that are read together. With none, the default one is."""
         return [name for name in _listed(self.text) if name]
@@ -79,6 +95,7 @@ class Job:
     def question_key(self) -> str:
         """Return a digest of what the job asks. A label holds only while that stays the same."""
         shape = ["multi"] * self.multi + self.lists
+        shape += [f"{t}.{k}:{x['type']}" for t, its in self.tables.items() for k, x in its.items()]
         return digest([self.command, self.question, self.where, self.field_types, *shape])[:12]
 
     @property
@@ -87,7 +104,13 @@ class Job:
         return max([self.target, self.overall, *self.recall.values()])
 
     def sources(self) -> list[Path]:
-        return list(map(Path, source_names(vars(self))))
+        beside = (table_file(each, table) for each in self.corrections for table in self.tables)
+        return [*map(Path, source_names(vars(self))), *filter(Path.exists, beside)]
+
+    def table_files(self) -> dict[str, Path]:
+        """Return the file of each table that the output itself cannot hold."""
+        is_inside = has_arrays(self.output) or (is_workbook(self.output) and not self.like_input)
+        return {} if is_inside else {name: table_file(self.output, name) for name in self.tables}
 
     def to_record(self) -> Record:
         return {name: value for name, value in asdict(self).items() if value}
@@ -109,6 +132,11 @@ def source_names(section: Record) -> list[str]:
 
 def _field(name: str, given: str | Record) -> Record:
     given = {"type": given} if isinstance(given, str) else given
+    if "columns" in given:
+        return given | {
+            "type": TABLE,
+            "columns": {k: _field(k, x) for k, x in given["columns"].items()},
+        }
     if (kind := given["type"].strip().lower()) not in FIELD_TYPES:
         raise BureauError(f"the field '{name}' has the type '{kind}'; {suggest(kind, FIELD_TYPES)}")
     return given | {"type": kind}
@@ -124,6 +152,9 @@ def _locale(name: str) -> str:
 
 def make_job(given: Record) -> Job:
     """From a section that has passed the schema, to one with short forms and paths spelt out."""
+    if source := (given := dict(given)).pop("schema", None):
+        keys = job_keys(source)
+        given |= keys | {"fields": keys["fields"] | given.get("fields", {})}
     job = Job(**given)
     types = {name: each for name, each in all_answer_types().items() if name != _MULTI}
     if job.command not in types:
@@ -153,6 +184,7 @@ def make_job(given: Record) -> Job:
     with located("--recall"):
         recall = {str(job.answer_type.read_label([k], [])): v for k, v in job.recall.items()}
     job = replace(job, recall=recall)
+    parse_checks(job.checks, job.fields)
     require_encoding(job.encoding or UTF_8)
     _check(job)
     return job

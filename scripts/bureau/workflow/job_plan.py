@@ -8,7 +8,7 @@ from bureau.cascade.types import Step
 from bureau.files.errors import BureauError, suggest
 from bureau.files.receipts import Receipt, is_intact, receipt_of
 from bureau.files.records import Record, read_record
-from bureau.files.sheets.formats import content_digest
+from bureau.files.sheets.formats import content_digest, is_table_name
 from bureau.jobs.labels.ledger import ledger_digest
 from bureau.jobs.labels.store import Store
 from bureau.jobs.names import (
@@ -26,6 +26,7 @@ from bureau.jobs.names import (
     UNTAUGHT,
     copy_name,
 )
+from bureau.jobs.scans import SCANS, identity
 from bureau.jobs.spec import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
 from bureau.workflow.default_models import advice, with_default_models
 from bureau.workflow.experiment import Experiment
@@ -111,6 +112,9 @@ class JobPlan:
             self.copies = [f"{results}/{JOB}/{copy_name(job.output)}"]
         else:
             self._content = [content_digest(source) for source in job.sources()]
+        may_have_scans = Path(job.input).is_dir() or not is_table_name(job.input)
+        self.scans = [f"{results}/tasks/{JOB}/{SCANS}"] if may_have_scans else []
+        self._cached_only: bool = settings["cached_only"]
         steps = _steps(job, settings)
         self.models = list(dict.fromkeys(model for step in steps for model in step["models"]))
         for number, step in enumerate(steps, 1):
@@ -195,6 +199,16 @@ class JobPlan:
         chosen: Record = {"job": self.job.to_record(), "models": self.models, "steps": steps}
         chosen["content"] = [each for _, each in self.content()]
         return chosen | ({IN_MODULE: True} if self._is_module else {})
+
+    def scanning(self) -> Record:
+        """Return the settings of OCR, which runs again if the input or Tesseract has changed."""
+        kept = ("command", "input", "output", "work", "encoding", "ocr_language")
+        job = {key: getattr(self.job, key) for key in kept}
+        return {
+            "job": job,
+            "content": self.content()[0],
+            "cached_only": self._cached_only,
+        } | identity()
 
     def delivery(self, started: float) -> Record:
         """A setting that changes unless the last delivery is intact, so that it is made again."""

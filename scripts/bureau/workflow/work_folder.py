@@ -26,7 +26,7 @@ def protect(job: Job) -> None:
     mode = allowed_mode(job.sources(), work) & allowed_mode(job.sources(), output)
     work.mkdir(parents=True, exist_ok=True)
     if work.stat().st_mode & 0o777 & ~mode:
-        for path in (output, *work.rglob("*"), work):
+        for path in (output, *job.table_files().values(), *work.rglob("*"), work):
             restrict(path, mode)
 
 

@@ -1,13 +1,15 @@
 """What a job answers with. A module here that defines `ANSWER_TYPE`, a class, adds a `command`."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from bureau.cascade.comparing import same_label
 from bureau.cascade.types import Decision, Task
+from bureau.files.documents.html import without_markup
+from bureau.files.documents.mail import without_history
 from bureau.files.plugins import discover
 from bureau.files.records import Record, digest
 from bureau.files.sheets.cells import EMPTY_LISTS, USUALLY_MISSING, choices_of, is_missing
@@ -44,14 +46,25 @@ class AnswerType:
     def content(self, text: str) -> Record:
         return {"text": text}
 
+    def readable(self, text: str) -> str:
+        """Return a row's text as the tiers read it: with no markup, and no quoted history."""
+        return without_history(without_markup(text)) if self.takes_labels else text
+
     def task(self, text: str, **keys: object) -> Task:
         """Its id is a hash of its content, so equal rows are one task."""
         content = self.content(text) | keys
-        return cast(Task, {"id": digest(content)[:20], "kind": self.kind, **content})
+        identifier = digest(content)[:20]
+        if (shown := self.readable(text)) != text:
+            content |= self.content(shown)
+        return cast(Task, {"id": identifier, "kind": self.kind, **content})
 
     def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
         """One for each row; None where it has no text."""
         return [self.task(text) if text.strip() else None for text in texts]
+
+    def shared_keys(self, tasks: list[Task], training: Sequence[tuple[Task, Gold]]) -> Task:
+        """Return what this answer type adds to the keys that all of a job's tasks share."""
+        return {}
 
     def conventions(self, tasks: dict[str, Task]) -> list[str]:
         """How the file writes numbers and dates."""

@@ -1,30 +1,35 @@
 """Typed fields, each with the words that it was read from."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 from bureau.cascade.comparing import wrong_fields
+from bureau.cascade.forms.memory import remembered
 from bureau.cascade.kinds.candidates import NUMERIC, spans_of
 from bureau.cascade.kinds.extract import MOST_FIELDS
 from bureau.cascade.kinds.quoting import quotes_of
 from bureau.cascade.types import Decision, Task
 from bureau.cascade.values import lists
 from bureau.cascade.values.conventions import read_span, settle
+from bureau.cascade.values.currencies import parse_currency
 from bureau.cascade.values.labelled import conventions_of_labels
-from bureau.cascade.values.locales import conventions_of
+from bureau.cascade.values.locales import conventions_of, currency_of
 from bureau.cascade.values.spans import spans_in
-from bureau.files.errors import BureauError
+from bureau.files.errors import BureauError, located
 from bureau.files.records import Record
 from bureau.files.sheets.cells import items_of
-from bureau.files.sheets.sheet import Sheet, Values, as_text, folded, with_floats
+from bureau.files.sheets.sheet import Objects, Sheet, Values, as_text, folded, with_floats
 from bureau.jobs.answer_types import LABELLED_KEYS, VERDICT_COLUMNS, AnswerType, Gold
 from bureau.jobs.rows import text_cells
+from bureau.jobs.schema import usual_xml
 
+Rows = list[dict[str, str | None]]  # A table in an answer or a label: each cell as text.
 _ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
+_OF_DOCUMENTS = ("pages", "unsure", "doubt", "xml", "is_scanned")
 _MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
 
 
@@ -38,6 +43,8 @@ def _read_value(name: str, kind: str, cell: object, conventions: list[str]) -> s
         return text[:10]
     if kind in NUMERIC and type(cell) in (int, float, Decimal) and text[-1].isdigit():
         return f"{Decimal(text):f}"
+    if kind == "currency" and (code := parse_currency(text)):
+        return code
     spans = spans_in(text, kind, name)
     # A label is one value, so the spaces in 4 780 part its thousands.
     spans = tuple(s for s in spans if s.end - s.start == len(text)) or spans
@@ -56,7 +63,36 @@ def listed(cell: object) -> list[object]:
     return [value for values in items for value in values if value is not None]
 
 
-def read_field(name: str, field: Record, cell: object, conventions: list[str]) -> str | None:
+def _typed_rows(name: str, columns: list[str], cell: object) -> list[Record]:
+    """Return the rows in a table's cell: JSON objects, or lines with a bar between their cells."""
+    rows = [] if as_text(cell).strip() in ("", _ABSENT_VALUE) else items_of(cell)
+    if all(isinstance(row, dict) for row in rows):
+        return cast(list[Record], rows)
+    lines = [line.split("|") for line in as_text(cell).splitlines() if line.strip()]
+    if any(len(cells) != len(columns) for cells in lines):
+        form = " | ".join(columns)
+        raise BureauError(f"write each row of '{name}' on a line of its own, as {form}")
+    return [dict(zip(columns, cells, strict=True)) for cells in lines]
+
+
+def _read_table(name: str, columns: Record, cell: object, conventions: list[str]) -> Rows | None:
+    rows = []
+    for number, typed in enumerate(_typed_rows(name, list(columns), cell), 1):
+        given = {folded(str(key)): each for key, each in typed.items()}
+        with located(f"row {number} of '{name}'"):
+            if not given.keys() & map(folded, columns):
+                raise BureauError(f"has none of the keys {', '.join(columns)}")
+            row = {
+                k: _read_value(k, x["type"], given.get(folded(k)), conventions)
+                for k, x in columns.items()
+            }
+        rows += [row] if any(row.values()) else []
+    return rows or None
+
+
+def read_field(name: str, field: Record, cell: object, conventions: list[str]) -> str | Rows | None:
+    if "columns" in field:
+        return _read_table(name, field["columns"], cell, conventions)
     if not field.get("list"):
         return _read_value(name, field["type"], cell, conventions)
     return lists.joined(
@@ -64,30 +100,78 @@ def read_field(name: str, field: Record, cell: object, conventions: list[str]) -
     )
 
 
-def cell_of(field: Record, value: str | None) -> object:
+def cell_of(field: Record, value: Any) -> object:
     def typed(text: str | None) -> object:
         return Decimal(text) if text and field["type"] in NUMERIC else text
 
+    if columns := field.get("columns"):
+        return Objects(
+            {k: cell_of(x, row.get(k)) for k, x in columns.items()} for row in value or []
+        )
     return Values(map(typed, lists.parted(value))) if field.get("list") else typed(value)
+
+
+def evidence_of(reading: Record) -> list[str]:
+    """Return each place that a reading rests on, as the output's columns of evidence show it."""
+    quotes = [
+        '"{quote}" at {start}:{end}'.format(**each)
+        + (f", page {each['page']}" if "page" in each else "")
+        for each in quotes_of(reading)
+    ]
+    if not quotes and "path" in reading:
+        return ['"{quote}" in the XML at {path}'.format(**reading)]
+    return quotes or ([f"from {reading['by']}"] if reading.get("value") and "by" in reading else [])
+
+
+def _evidence_cell(field: Record, reading: Record) -> object:
+    if "columns" in field:
+        rows = reading.get("rows", [])
+        return Objects(
+            {k: "; ".join(evidence_of(x)) or None for k, x in row.items()} for row in rows
+        )
+    quotes = evidence_of(reading)
+    return Values(quotes) if field.get("list") else "; ".join(quotes) or None
 
 
 class Extract(AnswerType):
     kind, policy, ask = "extract", "job_extract", "spans"
-    keys = ("fields", "question", "locale", *LABELLED_KEYS)
+    keys = ("fields", "checks", "lines", "question", "locale", *LABELLED_KEYS)
     example_characters = 1000
 
     def faults(self) -> dict[str, bool]:
         count = len(self.job.fields)
-        return {f"extract needs 1 to {MOST_FIELDS} of --field": not 1 <= count <= MOST_FIELDS}
+        return {
+            f"extract needs 1 to {MOST_FIELDS} of --field, or a --schema": not 1
+            <= count
+            <= MOST_FIELDS
+        }
 
     def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
         """A text whose numbers a program wrote is marked. Its id stays, as corrections go by it."""
         tasks, columns = super().tasks(sheet, texts), text_cells(sheet, self.job.texts)
         for row, (task, cells) in enumerate(zip(tasks, columns, strict=True)):
-            is_typed = row in sheet.xml_rows or all(isinstance(c, float | Decimal) for c in cells)
+            is_typed = "is_xml" in sheet.documents.get(row, {}) or all(
+                isinstance(c, float | Decimal) for c in cells
+            )
             if task and is_typed:
                 task["typed"] = True
+            document = sheet.documents.get(row, {}) if self.job.texts in ([], ["text"]) else {}
+            if task and (own := {key: document[key] for key in _OF_DOCUMENTS if key in document}):
+                task.update(cast(Task, own | {"text": texts[row]}))  # Places refer to this text.
         return tasks
+
+    def shared_keys(self, tasks: list[Task], training: Sequence[tuple[Task, Gold]]) -> Task:
+        job, keys = self.job, Task()
+        if job.locale:
+            keys["currency"] = currency_of(job.locale)
+        if job.has_schema:
+            keys["schema"] = {"fields": job.fields, "checks": job.checks, "lines": job.lines}
+            keys["remembered"] = remembered(keys, cast(Sequence[tuple[Task, Record]], training))
+            # A correction must not change the prompts, or every document would be asked again.
+            keys["examples"] = []
+        elif not job.question and any("xml" in task for task in tasks):
+            keys["xml_paths"] = usual_xml(job.fields)
+        return keys
 
     def conventions(self, tasks: dict[str, Task]) -> list[str]:
         if self.job.locale:
@@ -141,9 +225,8 @@ class Extract(AnswerType):
         answers, confidences = list[object](), list[object]()
         for name, field in self.job.fields.items():
             reading = verdict["evidence"].get(name)
-            quotes = ['"{quote}" at {start}:{end}'.format(**q) for q in quotes_of(reading or {})]
             answers.append(verdict["answer"] and cell_of(field, verdict["answer"].get(name)))
-            answers.append(Values(quotes) if field.get("list") else next(iter(quotes), None))
+            answers.append(_evidence_cell(field, reading or {}))
             confidences.append(reading and round(reading["confidence"], 4))
         return [*answers, *super().cells(verdict)[1:], *confidences, verdict["reason"] or None]
 

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
+from bureau.cascade.forms.readings import IN_DOUBT
 from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification import guarantee
@@ -67,6 +68,21 @@ def decide(
     return "likely" if (prediction.confidence or 0) >= least_likely else "review"
 
 
+def _reason(prediction: Prediction, least_likely: float | None) -> str:
+    """Return why a row is for review, with every field that is in doubt."""
+    fields = prediction.evidence
+    if not fields:
+        return prediction.doubt or prediction.caveat
+    causes = list(filter(None, (prediction.doubt, prediction.caveat)))
+    if least_likely != math.inf:
+        ranked = sorted(fields, key=lambda name: fields[name]["confidence"])
+        low = [x for x in ranked if fields[x]["confidence"] < IN_DOUBT and not fields[x]["doubt"]]
+        causes += [
+            f"'{name}' has too low a confidence" for name in low or ([] if causes else ranked[:1])
+        ]
+    return "; ".join(causes)
+
+
 def verdict_of(
     number: int,
     identifier: str | None,
@@ -79,10 +95,7 @@ def verdict_of(
     if label is not None:
         prediction = Prediction(label)
     elif status == "review":
-        reason, fields = prediction.doubt or prediction.caveat, prediction.evidence
-        if not reason and fields and least_likely != math.inf:
-            name = min(fields, key=lambda each: fields[each]["confidence"])
-            reason = f"'{name}' has too low a confidence"
+        reason = _reason(prediction, least_likely)
     return {
         "row": number + 1,
         "id": identifier,

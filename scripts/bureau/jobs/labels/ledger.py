@@ -13,7 +13,17 @@ from bureau.files.records import Record, digest
 from bureau.migrations import upgraded_ledger
 
 FORMAT = 2
-_EVENTS = ("label", "withdraw", "file", "batch", "population", "audit", "outcome", "relabel")
+_EVENTS = (
+    "label",
+    "withdraw",
+    "file",
+    "batch",
+    "population",
+    "documents",
+    "audit",
+    "outcome",
+    "relabel",
+)
 
 
 def _whole(content: bytes) -> bytes:

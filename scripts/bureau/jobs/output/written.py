@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,7 @@ from bureau.files.records import (
     read_record,
     write_records,
 )
-from bureau.jobs.names import WRITTEN
+from bureau.jobs.names import WRITTEN, table_file
 from bureau.migrations import earlier_written
 
 _KEPT = ("answer", "status", "confidence")
@@ -45,13 +45,27 @@ def read_written(work: Path) -> Written:
     return Written(**(read_record(path) if path.exists() else earlier_written(work)))
 
 
-def keep_if_edited(output: Path, ours: list[str]) -> Path | None:
-    """Copy an output that has none of our digests to a free name beside it."""
-    if not output.is_file() or (found := file_digest(output)) in ours:
+def keep_if_edited(output: Path, ours: list[str], tables: Collection[str] = ()) -> Path | None:
+    """Copy an output to a free name beside it, with its tables' files, if any has been edited."""
+
+    def files(main: Path) -> list[Path]:
+        return [main, *(table_file(main, table) for table in tables)]
+
+    found = {n: file_digest(path) for n, path in enumerate(files(output)) if path.is_file()}
+    if {*found.values()} <= {*ours}:
         return None
+
+    def is_free(main: Path) -> bool:
+        paths = enumerate(files(main))
+        return all(
+            not p.exists() or (p.is_file() and file_digest(p) == found.get(n)) for n, p in paths
+        )
+
     marks = (f".edited-{number}" if number > 1 else ".edited" for number in count(1))
-    names = (output.with_name(f"{output.stem}{mark}{output.suffix}") for mark in marks)
-    kept = next(p for p in names if not p.exists() or (p.is_file() and file_digest(p) == found))
-    copy_whole(output, kept)
-    shutil.copymode(output, kept)
+    kept = next(
+        filter(is_free, (output.with_name(f"{output.stem}{x}{output.suffix}") for x in marks))
+    )
+    for number in found:
+        copy_whole(files(output)[number], files(kept)[number])
+        shutil.copymode(files(output)[number], files(kept)[number])
     return kept

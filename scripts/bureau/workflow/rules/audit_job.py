@@ -33,7 +33,8 @@ def load_results(
 ) -> tuple[Results, Sheet]:
     """`fitted` has the learner's decisions on its training rows, each left out of the fit."""
     plan = read_record(tuning)
-    sheet = handed_over(rows.with_name(PARSED), job, plan["content"]) or read_input(job)
+    sheet = handed_over(rows.with_name(PARSED), job, plan["content"])
+    sheet = sheet or read_input(job, rows.resolve().parent)
     if content_digest(Path(job.input)) != plan["content"]:
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     texts, shards = text_column(sheet, job.texts), read_shards(decisions)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, copy_whole, read_records, write_records
-from bureau.files.sheets.formats import content_digest, write_answered
+from bureau.files.sheets.formats import content_digest, write_answered, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.tables import write_table
 from bureau.jobs.certification.decide import Verdict, settle
 from bureau.jobs.labels.store import Store
-from bureau.jobs.names import IN_MODULE, copy_name
+from bureau.jobs.names import IN_MODULE, copy_name, table_file
 from bureau.jobs.output.counts import (
     COLUMNS,
     count_labels,
@@ -19,6 +19,7 @@ from bureau.jobs.output.counts import (
 )
 from bureau.jobs.output.promise import advice, promise_record
 from bureau.jobs.output.summary import summarise
+from bureau.jobs.output.table import add_answers
 from bureau.jobs.output.written import keep_if_edited, read_written
 from bureau.jobs.parsed import PARSED
 from bureau.jobs.rows import header_notes, unreadable_rows
@@ -26,19 +27,24 @@ from bureau.jobs.spec import Job
 from bureau.workflow.rules.audit_job import load_results
 
 
-def _write(job: Job, sheet: Sheet, added: int, verdicts: list[Verdict]) -> list[str]:
+def write_output(job: Job, sheet: Sheet, added: int, verdicts: list[Verdict]) -> list[str]:
     """Write the output. Return the summary's first line, and the notes on the files."""
     output, written = Path(job.output), read_written(work := Path(job.work))
-    kept = keep_if_edited(output, written.digests)
+    kept = keep_if_edited(output, written.digests, beside := job.table_files())
     # The answers are saved first, so that after a crash none of them can pass for an edit.
     written.add(verdicts)
     written.save(work)
-    notes = write_answered(sheet, added, output, job.like_input)
-    written.digests = list(dict.fromkeys([*written.digests, digest := content_digest(output)]))
+    notes = [x for name, path in beside.items() for x in write_sheet(sheet.tables.pop(name), path)]
+    notes += [f"The rows of '{name}' are in {path.name}." for name, path in beside.items()]
+    notes += write_answered(sheet, added, output, job.like_input)
+    digests = list(map(content_digest, [output, *beside.values()]))
+    written.digests = list(dict.fromkeys([*written.digests, *digests]))
     written.save(work)
     first = f"Wrote {len(verdicts):,} rows to {output}"
-    if kept and content_digest(kept) == digest:
-        kept.unlink()
+    copies = [kept, *(table_file(kept, name) for name in beside)] if kept else []
+    if kept and all(content_digest(x) in digests for x in copies if x.exists()):
+        for path in copies:
+            path.unlink(missing_ok=True)
     elif kept:
         first += f". The file there had been edited, and is kept as {kept.name}."
     return [first, *notes]
@@ -69,9 +75,8 @@ def run(
     found["lines"] += count_lines(counts) + undercount_lines(results, store, unreached)
     found["lines"] += header_notes(sheet, job.texts)
     del sheet.rows[len(outcome.verdicts) :]
-    cells = map(list, zip(*map(job.answer_type.cells, outcome.verdicts), strict=True))
-    columns = list(map(sheet.add_column, job.answer_type.columns(), cells))
-    first, *notes = _write(job, sheet, len(columns), outcome.verdicts)
+    columns, added = add_answers(job, sheet, outcome.verdicts)
+    first, *notes = write_output(job, sheet, added, outcome.verdicts)
     found["lines"] = [first, *found["lines"], *notes]
     if IN_MODULE in settings:
         copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
@@ -80,5 +85,5 @@ def run(
     write_records(answers, outcome.verdicts)
     write_records(summary, [found | {"columns": columns}])
     rows.with_name(PARSED).unlink(missing_ok=True)
-    written = content_digest(Path(job.output))
-    return UsersFiles({job.input: results.plan["content"]}, {job.output: written})
+    written = {str(x): content_digest(x) for x in (Path(job.output), *job.table_files().values())}
+    return UsersFiles({job.input: results.plan["content"]}, dict(written))

@@ -1,7 +1,7 @@
 """Reading labels from a table: a column of the input, a sample, examples or corrections."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.labels.importers import sample
 from bureau.jobs.labels.importers.edits import Correction
-from bureau.jobs.rows import main_column, text_column, text_keys
+from bureau.jobs.rows import main_column, text_column, text_key, text_keys
 from bureau.jobs.spec import Job
 
 CORRECTIONS_FORMAT = 1
@@ -74,10 +74,20 @@ def read_labelled(
     return sheet, texts, labels
 
 
-def read_sample(job: Job, sheet: Sheet, conventions: list[str]) -> GoldRows:
+def read_sample(
+    job: Job,
+    sheet: Sheet,
+    conventions: list[str],
+    earlier_texts: Callable[[], dict[int, str]] = dict,
+) -> GoldRows:
+    """`earlier_texts` gives the documents' texts as a sample of an earlier release has them."""
     drawn, texts, labels = read_labelled(job, job.sample, conventions)
     origins, total = sample.origins(drawn)
     ours, theirs = text_keys(sheet, job.texts), text_keys(drawn, _text_names(job, drawn))
+    if not {*theirs} <= {*ours}:
+        renewed: dict[tuple[str, ...], tuple[str, ...]]
+        renewed = {(text_key(text),): ours[row] for row, text in earlier_texts().items()}
+        theirs = [renewed.get(key, key) for key in theirs]
     known, pairs = sample.drawn_rows(drawn, origins, total), list(zip(origins, theirs, strict=True))
     if total > len(ours) or any(row >= len(ours) or ours[row] != key for row, key in pairs):
         places = defaultdict(list)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from bureau.cascade.comparing import comparable, label_key
 from bureau.cascade.kinds.candidates import NUMERIC
+from bureau.cascade.values.fields import TABLE
 from bureau.cascade.values.lists import parted
 from bureau.cascade.values.spans import spans_in
 from bureau.files.errors import BureauError, located
@@ -18,13 +19,16 @@ from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 from bureau.jobs.answer_types import Gold
-from bureau.jobs.answer_types.extract import listed, read_field
+from bureau.jobs.answer_types.extract import Rows, cell_of, listed, read_field
 from bureau.jobs.labels.importers.sample import TASK
+from bureau.jobs.labels.importers.table_edits import EditedTable, table_sheet
+from bureau.jobs.names import has_arrays, table_file
 from bureau.jobs.output.written import read_written
 from bureau.jobs.rows import text_column, text_keys
 from bureau.jobs.spec import WORK_SUFFIX, Job
 
 _CONFIRMING = ("accepted", "given")
+_UNREAD = object()  # In place of a table whose rows are not at hand.
 
 
 class Correction(NamedTuple):
@@ -90,6 +94,23 @@ def _is_unchanged(kind: str, cell: object, value: str | None, shown: list[str]) 
     return text == value or comparable(kind, value) in (comparable(kind, r) for r in readings)
 
 
+def _with_kept_cells(
+    columns: Record, cell: object, before: Rows | None, shown: list[str]
+) -> object:
+    """Return a table's rows, with each cell that is as Bureau wrote it in a form of one reading."""
+
+    def kept(name: str, typed: object) -> object:
+        kind, values = columns[name]["type"], [row[name] for row in before or [] if row[name]]
+        if kind == "text":  # A text that looks like a formula was written after an apostrophe.
+            return bare if (bare := as_text(typed).removeprefix("'")) in values else typed
+        same = (each for each in values if _is_unchanged(kind, typed, each, shown))
+        return cell_of(columns[name], next(same, None)) or typed
+
+    if not isinstance(cell, list) or not all(isinstance(row, dict) for row in cell):
+        return cell
+    return [{k: kept(k, x) if k in columns else x for k, x in row.items()} for row in cell]
+
+
 def _is_kept(field: Record, cell: object, value: str | None, shown: list[str]) -> bool:
     if not field.get("list"):
         return _is_unchanged(field["type"], cell, value, shown)
@@ -107,12 +128,15 @@ def _answer(
             return None
         is_same = before and label_key(as_text(cells[0]).strip()) == label_key(before)
         return before if is_same else job.answer_type.read_label(cells, marks)
-    values = before if isinstance(before, dict) else {}
-    edited = {
-        name: read_field(name, field, cell, marks)
-        for (name, field), cell in zip(job.fields.items(), cells, strict=True)
-        if not _is_kept(field, cell, values.get(name), shown)
-    }
+    values, edited = before if isinstance(before, dict) else {}, Record()
+    for (name, field), cell in zip(job.fields.items(), cells, strict=True):
+        if name in job.tables and cell is not _UNREAD:
+            typed = _with_kept_cells(field["columns"], cell, values.get(name), shown)
+            rows = read_field(name, field, typed, marks)
+            if comparable(TABLE, rows) != comparable(TABLE, values.get(name)):
+                edited[name] = rows
+        elif name not in job.tables and not _is_kept(field, cell, values.get(name), shown):
+            edited[name] = read_field(name, field, cell, marks)
     return {name: values.get(name) for name in job.fields} | edited if edited else before
 
 
@@ -129,12 +153,17 @@ def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[
     count = 2 * len(job.fields) or 1
     wanted = [*names[count : count + 2], *names[:count:2]]
     sheet = _read_copy(job, path, wanted[1])
-    if missing := [name for name in wanted if not sheet.matching(name)]:
+    apart = [
+        x
+        for x, name in zip(wanted[2:], job.fields, strict=False)
+        if name in job.tables and not has_arrays(path)
+    ]
+    if missing := [name for name in wanted if not sheet.matching(name) and name not in apart]:
         raise BureauError(
             f"{path}: has no column {TASK!r}, so no report saved it, and no column {missing[0]!r}, "
             "so it is no output of this job; give other labelled rows with --examples"
         )
-    return sheet, list(map(sheet.column, wanted))
+    return sheet, [[_UNREAD] * len(sheet.rows) if x in apart else sheet.column(x) for x in wanted]
 
 
 def read_edits(
@@ -151,6 +180,13 @@ def read_edits(
     names = job.texts or (source.columns if len(source.columns) == 1 else [])
     originals = dict(zip(text_keys(source, job.texts), text_column(source, job.texts), strict=True))
     texts = zip(text_keys(sheet, names), text_column(sheet, names), strict=True)
+    sheets = {name: table_sheet(path, sheet, name) for name in job.tables if not has_arrays(path)}
+    ids = [kind.task(text)["id"] for text in text_column(source, job.texts)] if sheets else []
+    tables = {
+        name: EditedTable(its, job.tables[name], ids, lambda each: bool(history[each]))
+        for name, its in sheets.items()
+        if its
+    }
     found: list[Correction] = []
     known = unknown = ambiguous = emptied = 0
     for row, (key, text) in enumerate(texts):
@@ -166,6 +202,8 @@ def read_edits(
         known += 1
         before = written[-1] if written else {"answer": None, "status": status}
         cells = [column[row] for column in answers]
+        for name, table in tables.items():
+            cells[[*job.fields].index(name)] = table.next_rows(identifier)
         ambiguous += _is_ambiguous(job, cells, before["answer"], shown)
         with located(sheet.place(row)):
             answer = _answer(job, cells, before["answer"], shown, marks)
@@ -184,7 +222,10 @@ def read_edits(
             f"{path}: no work folder beside it wrote these answers, so your edits cannot be told "
             "from them; name that folder with --work, or set the status of your rows to given"
         )
+    lacking = [name for name in sheets if name not in tables]
     warnings = {
+        f"{path.name} came without the rows of {', '.join(lacking)}, which stay as they were. Keep "
+        f"their sheet, or their file under the name {table_file(path, 'TABLE').name}.": lacking,
         f"no answer in {path.name} has been changed or confirmed.": not found,
         f"{unknown:,} rows of {path.name} were passed over, as no run wrote their text with their "
         "confidence. Set a row's status to given to have it read.": unknown,

@@ -22,9 +22,10 @@ from bureau.jobs.labels.importers.columns import (
     read_saved,
 )
 from bureau.jobs.labels.importers.edits import read_edits
+from bureau.jobs.labels.importers.rereading import Rereading
 from bureau.jobs.labels.importers.sample import TASK
 from bureau.jobs.labels.store import Label, Origin, Slot, Store
-from bureau.jobs.names import EDITED
+from bureau.jobs.names import EDITED, table_file
 from bureau.jobs.rows import text_ids
 
 _MERGED = 1_000_000  # More than any source has copies of one text.
@@ -95,6 +96,7 @@ class Importer:
         labels = store.renaming.readable(store.label_set)
         self._job, self._row_texts = replace(store.job, labels=labels), texts
         self._texts = {i: text for i, text in zip(ids, texts, strict=True) if i}
+        self._rereading = Rereading(store, sheet, ids, texts)
         self.notes: list[str] = []
 
     def run(self) -> GoldRows:
@@ -102,6 +104,7 @@ class Importer:
         store, job = self._store, self._job
         store.require_same_question()
         self._follow_texts()
+        self._rereading.follow()
         # A correction decides a conflict only if that was listed before the correction came.
         conflicts = dict(store.settled.conflicts)
         gold = self._import_gold()
@@ -111,6 +114,7 @@ class Importer:
             self._import_examples(name, [(texts[row], label) for row, label in labels.items()])
         for name in job.corrections:
             self._import_corrections(Path(name), conflicts, known)
+        self._rereading.follow()  # A file of corrections may have the earlier ids too.
         named = {",".join(job.gold), *(source_name(store, each) for each in job.sources())}
         kept = Counter(x.source for x in store.labels() if x.is_from_file and x.source not in named)
         if kept:
@@ -185,7 +189,7 @@ class Importer:
         if job.sample:
             source, gold = (
                 source_name(self._store, job.sample),
-                read_sample(job, self._sheet, self._conventions),
+                read_sample(job, self._sheet, self._conventions, self._rereading.earlier_texts),
             )
             self._import_examples(job.sample, gold.strays)
         elif job.gold:
@@ -240,7 +244,10 @@ class Importer:
     ) -> None:
         store, job, source = self._store, self._job, source_name(self._store, path)
         old = [each for each in store.labels("correction") if each.source == source]
-        key = digest([content_digest(path), job.question_key, sorted(store.job.labels)])
+        beside = [
+            content_digest(x) for name in job.tables if (x := table_file(path, name)).exists()
+        ]
+        key = digest([content_digest(path), job.question_key, sorted(store.job.labels), *beside])
         imported = {each.get("source"): each.get("key") for each in store.files}
         if imported.get(source) == key or (not old and key in imported.values()):
             return
