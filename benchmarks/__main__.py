@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import (
+    documents,
     extraction,
     labelling,
     opening,
@@ -41,6 +42,9 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "contracts": extraction.contracts,
     "rules": rules.rules,
     "invoices": extraction.invoices,
+    "cord": documents.cord,
+    "scans": documents.scans,
+    "e-invoices": documents.e_invoices,
     "rounds": rounds.rounds,
     "promises": promises.promises,
     "guarantee": simulation.guarantee,

@@ -45,8 +45,13 @@ def empty_cache() -> Iterator[None]:
 def run(name: str, command: str, rows: list[Record], *flags: str) -> tuple[list[Record], Record]:
     """The rows that the command wrote, and what it cost. Its files stay, to be traced."""
     FOLDER.mkdir(parents=True, exist_ok=True)
-    source, output = FOLDER / f"{name}.jsonl", FOLDER / f"{name}-answers.jsonl"
-    source.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (source := FOLDER / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return run_on(name, command, source, *flags)
+
+
+def run_on(name: str, command: str, source: Path, *flags: str) -> tuple[list[Record], Record]:
+    """As `run`, for a file or a folder."""
+    output = FOLDER / f"{name}-answers.jsonl"
     started = time.perf_counter()
     arguments = [sys.executable, "-m", "bureau", command, source, "-o", output, *flags]
     if subprocess.call(list(map(str, arguments)), stdout=sys.stderr):
