@@ -81,7 +81,10 @@ def tuned(
             # Rounds compare one fit's confidences with the next's, so its settings must stay.
             fitted["is_fixed"] = fitted["shortlists"] or each.get("in_rounds", False)
             if each["learned"] == "taught":
-                fitted |= {"learner": learning.FROM_NAMES} | each.get("trust", {})
+                learner = (
+                    learning.SETS_FROM_NAMES if each["shared"].get("multi") else learning.FROM_NAMES
+                )
+                fitted |= {"learner": learner} | each.get("trust", {})
             # A schema's rules answer in this step, also where there is nothing to learn from.
             tasks = [] if each["learned"] == "none" and "schema" not in each["shared"] else tasks
         if "read" in each:  # A model that taught is asked the same again, and about no other row.

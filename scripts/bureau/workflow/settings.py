@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,14 @@ EVERY_MODEL = "all"
 _SCALAR = re.compile(r"[Tt]rue|[Ff]alse|[0-9]+(\.[0-9]+)?")
 
 
+@cache
+def _defaults() -> Record:
+    return validate(read_yaml(CONFIG / "config.yaml"), {})
+
+
 def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
     """`given` is Snakemake's `config`; `overlays` are its files, to name the one at fault."""
-    defaults = validate(read_yaml(CONFIG / "config.yaml"), {})
+    defaults = deepcopy(_defaults())
     settings: Record = merge(defaults, _typed(given, schema("config")))
     # A model is given whole: its keys do not mix with those of a default of the same name.
     if isinstance(given.get("models"), dict):
@@ -39,7 +46,9 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
             raise SchemaError(["table2", "processes"], "must not be more than the layers")
         if settings["cached_only"] and not settings["job"]:
             raise SchemaError(["cached_only"], "goes with a job alone")
-        if settings[RECORDED] and settings["job"]:
+        if settings["discover"] and settings["job"]:
+            raise SchemaError(["discover"], "does not go with a job")
+        if settings[RECORDED] and (settings["job"] or settings["discover"]):
             raise SchemaError([RECORDED], "goes with Table 3 alone")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None

@@ -14,15 +14,8 @@ from bureau.migrations import upgraded_ledger
 
 FORMAT = 2
 _EVENTS = (
-    "label",
-    "withdraw",
-    "file",
-    "batch",
-    "population",
-    "documents",
-    "audit",
-    "outcome",
-    "relabel",
+    *("label", "withdraw", "file", "batch", "population", "documents"),
+    *("audit", "outcome", "relabel", "describe"),
 )
 
 

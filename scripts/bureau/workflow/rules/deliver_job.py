@@ -17,6 +17,8 @@ from bureau.jobs.output.counts import (
     missed_labels,
     undercount_lines,
 )
+from bureau.jobs.output.deliverable import add_label_columns, deliver_summary, summary_parts
+from bureau.jobs.output.overview import other_rows_in_words, promise_in_words
 from bureau.jobs.output.promise import advice, promise_record
 from bureau.jobs.output.summary import summarise
 from bureau.jobs.output.table import add_answers
@@ -70,13 +72,24 @@ def run(
     is_withheld = any(each["event"] == "withheld" for each in store.events[-1:])
     found = summarise(results, store, outcome, settings["steps"], is_withheld)
     counts, unreached = count_labels(results, store, outcome)
-    found["counts"] = counts
+    found |= {"counts": counts} | summary_parts(results, sheet, outcome.verdicts)
+    found["in_words"] = {
+        "promise": promise_in_words(results, outcome),
+        "other_rows": other_rows_in_words(results, store, outcome),
+    }
     found["lines"] += missed_labels(results, outcome) + advice(results, store, outcome)
     found["lines"] += count_lines(counts) + undercount_lines(results, store, unreached)
     found["lines"] += header_notes(sheet, job.texts)
     del sheet.rows[len(outcome.verdicts) :]
     columns, added = add_answers(job, sheet, outcome.verdicts)
+    labels = list(
+        dict.fromkeys([*results.plan["shared"]["options"], *(x["label"] for x in counts)])
+    )
+    found["label_columns"] = add_label_columns(job, sheet, outcome.verdicts, labels * job.wide)
+    added += len(found["label_columns"])
     first, *notes = write_output(job, sheet, added, outcome.verdicts)
+    if said := deliver_summary(job, found):
+        first = f"{first.removesuffix('.')}. {said}"
     found["lines"] = [first, *found["lines"], *notes]
     if IN_MODULE in settings:
         copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
@@ -85,5 +98,6 @@ def run(
     write_records(answers, outcome.verdicts)
     write_records(summary, [found | {"columns": columns}])
     rows.with_name(PARSED).unlink(missing_ok=True)
-    written = {str(x): content_digest(x) for x in (Path(job.output), *job.table_files().values())}
+    outputs = [job.output, job.summary, *map(str, job.table_files().values())]
+    written = {each: content_digest(Path(each)) for each in outputs if each}
     return UsersFiles({job.input: results.plan["content"]}, dict(written))
