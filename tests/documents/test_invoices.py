@@ -115,6 +115,7 @@ def test_any_bill_that_adds_up_is_read_whole(rows, marks, has_header, includes_t
         ("Tea 3.00\nCake 4.00\nTotal 7.05", "7.05", "7.00 is not 7.05"),
         ("Tea 3.00\nCake 4.00\nTotal 8.00\nPaid by card 7.00", "7.00", "could also be 8.00"),
         ("Tea 3.33\nCake 4.45\nTotal 7.78\nRounding 0.02\nTotal 7.80", "7.80", ""),
+        ("2 Tea 3.00 6.00\nApples\n0.5 kg 4.00 2.00\nTotal 8.00", "8.00", ""),
         ("Tea 30\nCake 18\nTotal 49", "49", "48 is not 49"),
         ("Total 7.00", "7.00", "no check could be made"),
         ("Tea 3.00\nSubtotal 3.00\nMoms 0.75\nTotal 3.75", "3.75", "'tax' may be the amount"),

@@ -6,6 +6,7 @@ from bureau.cascade.forms.page import Line, Token
 from bureau.cascade.forms.rows import Row, RowReader, factor_pairs
 
 _TIMES = re.compile(r"(?i)[x\u00d7@*à]|pcs?\.?|stk?\.?|ea\.?")
+_UNIT = re.compile(r"(?i)(?:kg|gr|lbs?|oz|ltr?|ml|pkt|box|set|unit|units|stück|std|hrs?)\.?")
 _CODE = re.compile(r"[0-9]{6,}|[0-9]{3,}-")  # An article's number.
 _MOST_COUNT = 1000  # A larger number that nothing multiplies is a code.
 _LONGEST_CLASS, _LONGEST_UNIT = 3, 6  # In letters.
@@ -27,6 +28,8 @@ def _text_end(tokens: list[Token]) -> int:
     while end:
         last, is_between = tokens[end - 1], any(each.is_number for each in tokens[end:])
         is_unit = end > 1 and tokens[end - 2].is_number and len(last.text) <= _LONGEST_UNIT
+        if is_unit and not any(each.is_word for each in tokens[: end - 1]):
+            is_unit = bool(_UNIT.fullmatch(last.text))  # In "2 Tea 3.00", the word is the name.
         if last.is_word and not _TIMES.fullmatch(last.text) and not (is_unit and is_between):
             break
         end -= 1
