@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import (
     discovering,
+    documents,
     extraction,
     in_the_app,
     labelling,
@@ -49,6 +50,9 @@ BENCHMARKS: dict[str, Callable[..., Record]] = {
     "contracts": extraction.contracts,
     "rules": rules.rules,
     "invoices": extraction.invoices,
+    "cord": documents.cord,
+    "scans": documents.scans,
+    "e-invoices": documents.e_invoices,
     "rounds": rounds.rounds,
     "promises": promises.promises,
     "guarantee": simulation.guarantee,

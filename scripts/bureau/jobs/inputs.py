@@ -164,6 +164,8 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     # An output that holds corrections is kept beside the new one.
     others = replace(job, corrections=[each for each in job.corrections if each != job.output])
     require_writable(sheet, Path(job.output), others.sources(), job.like_input)
+    for path in job.table_files().values():
+        require_writable(Sheet("", [], []), path, others.sources())
     if job.summary:
         require_writable(replace(sheet, rows=[]), Path(job.summary), job.sources())
     if job.by:

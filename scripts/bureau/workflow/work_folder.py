@@ -29,7 +29,7 @@ def protect(job: Job) -> None:
         mode &= allowed_mode(job.sources(), path)
     work.mkdir(parents=True, exist_ok=True)
     if work.stat().st_mode & 0o777 & ~mode:
-        for path in (output, *summaries, *work.rglob("*"), work):
+        for path in (output, *summaries, *job.table_files().values(), *work.rglob("*"), work):
             restrict(path, mode)
 
 

@@ -14,7 +14,7 @@ from bureau.migrations import upgraded_ledger
 
 FORMAT = 2
 _EVENTS = (
-    *("label", "withdraw", "file", "batch", "population"),
+    *("label", "withdraw", "file", "batch", "population", "documents"),
     *("audit", "outcome", "relabel", "describe"),
 )
 
