@@ -12,7 +12,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.batches import hand_out, rows_to_share, with_shared
 from bureau.jobs.learning.results import Prediction, Results
 from bureau.jobs.learning.rounds import next_batch, review_audits
-from bureau.jobs.output.promise import advice, promise_record
+from bureau.jobs.output.promise import advice, next_step, promise_record
 from bureau.jobs.output.summary import summarise
 from bureau.jobs.rows import text_column
 from bureau.jobs.spec import make_job
@@ -88,7 +88,9 @@ class Workspace:
         is_withheld = run_audits(results, store)
         self.outcome = outcome = settle(results, store)
         self.summary = summarise(results, store, outcome, {}, is_withheld)
-        self.said = "\n".join(self.summary["lines"] + advice(results, store, outcome))
+        self.said = "\n".join(
+            self.summary["lines"] + advice(results, store, outcome) + next_step(results, outcome)
+        )
         self.promise = promise_record(results, store, outcome)
         self.verdicts = outcome.verdicts
         self.statuses = Counter(each["status"] for each in self.verdicts)

@@ -4,13 +4,16 @@ import pytest
 from playwright.sync_api import expect
 
 from labeller import BROWSERS, PATIENCE_MS, job_in, labelling
+from papers import german, write_pdf
+from tickets import Desk, load
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("browser", BROWSERS, indirect=True)]
+pytestmark = pytest.mark.slow
 
 TEXT = "🧾 Shop {}\nHigh Street\n18 APR 2018\nDue 05/03/18\nTea RM9.90\nTip 7.00\nTotal 7,838.80"
 FIELDS = ("--field", "shop:text", "--field", "date:date", "--field", "total:money")
 
 
+@pytest.mark.parametrize("browser", BROWSERS, indirect=True)
 def test_fields_are_filled_by_pointing_pasting_and_typing(browser, tmp_path):
     rows = [{"text": TEXT.format(each)} for each in "ABCDEFG"]
     with labelling(job_in(tmp_path, rows, "extract", *FIELDS, "--target", 0.9), browser) as user:
@@ -75,3 +78,27 @@ def test_fields_are_filled_by_pointing_pasting_and_typing(browser, tmp_path):
         user.sees("You can stop.", "main")
         output = user.output()
     assert {k: (x["shop"], x["date"], x["total"]) for k, x in output.items()} == wanted
+
+
+@pytest.mark.parametrize("browser", BROWSERS[:1], indirect=True)
+def test_an_invoices_page_is_shown_and_its_table_is_corrected(browser, tmp_path):
+    desk = Desk(tmp_path)
+    write_pdf(tmp_path / "bill.pdf", german())
+    desk.run("extract", "bill.pdf", "--schema", "invoice", "--model", "none", "-o", "out.jsonl")
+    [before] = load(tmp_path / "out.jsonl")
+    with labelling(desk, browser, command=("label", "out.jsonl")) as user:
+        page = user.page
+        user.open("brenner")
+        expect(page.get_by_alt_text("Page 1 of the document")).to_be_in_viewport()
+        page.get_by_role("button", name="Show the text").click()
+        page.get_by_label("Empty row 1").click()
+        page.get_by_role("button", name="Add a row").click()
+        page.keyboard.type("Holzwerk\n\n\n")
+        page.locator("#text").get_by_text("162,36").click()
+        user.decide("Control+Enter")
+        user.go("Finish")
+        page.wait_for_selector("#written", timeout=PATIENCE_MS)
+    [after] = load(tmp_path / "out.jsonl")
+    added = {"description": "Holzwerk", "quantity": None, "unit_price": None, "amount": 162.36}
+    assert after["items"] == [*before["items"][1:], added] and len(before["items"]) > 1
+    assert (after["status"], after["total"]) == ("given", before["total"])

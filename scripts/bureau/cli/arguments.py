@@ -41,7 +41,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "--encoding": {
         "metavar": "NAME",
-        "help": "the input's, as in windows-1251 (default: detected)",
+        "help": "the input's text encoding, as in windows-1251 (default: detected)",
     },
     "--ocr-language": {
         "metavar": "CODE[+CODE]",
@@ -52,9 +52,13 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "default": None,
         "help": "keep a CSV's separator and encoding, or the whole workbook",
     },
-    "--sheet": {"metavar": "NAME", "help": "the workbook's sheet"},
+    "--sheet": {"metavar": "NAME", "help": "the sheet of the workbook to read"},
     "--labels": {"metavar": "A,B,C", "action": "append", "help": "the labels to choose among"},
-    "--label": {"metavar": "NAME:DESCRIPTION", "action": "append", "help": "a label, described"},
+    "--label": {
+        "metavar": "NAME:DESCRIPTION",
+        "action": "append",
+        "help": "a label with its description; repeat it for each label",
+    },
     "--labels-file": {
         "metavar": "FILE",
         "help": "a YAML file of labels and their descriptions, as `bureau discover` writes",
@@ -68,7 +72,11 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "give each row any number of labels, joined by '; ', or - for none",
     },
     "--question": {"metavar": "TEXT", "help": "what the models are asked of each row"},
-    "--where": {"metavar": "CONDITION", "action": "append", "help": "as in 'mentions a fee'"},
+    "--where": {
+        "metavar": "CONDITION",
+        "action": "append",
+        "help": "a condition in plain language, as in 'mentions a fee'; repeat it if all must hold",
+    },
     "--field": {
         "metavar": "NAME:TYPE[:DESCRIPTION]",
         "action": "append",
@@ -85,10 +93,19 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "NAME|FILE",
         "help": "invoice, or a YAML file of fields, tables and checks",
     },
-    "--locale": {"help": "as in pt-BR, en-US or de-DE (default: the file's clear majority)"},
+    "--locale": {
+        "help": "how the texts write amounts and dates, as in pt-BR or de-DE (default: detected)"
+    },
     "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
-    "--gold": {"metavar": "COLUMN|SAMPLE", "help": "your labels, for a random sample of the rows"},
-    "--examples": {"metavar": "FILE", "action": "append", "help": "other labelled rows"},
+    "--gold": {
+        "metavar": "COLUMN|SAMPLE",
+        "help": "a column with your labels for a random sample of the rows, or a file from `bureau sample`",
+    },
+    "--examples": {
+        "metavar": "FILE",
+        "action": "append",
+        "help": "a file of other labelled rows, which are used for training",
+    },
     "--corrections": {
         "metavar": "FILE",
         "action": "append",
@@ -106,12 +123,12 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "--embedder": {
         "metavar": "NAME",
-        "help": "english, english-large or multilingual (default: by the job)",
+        "help": "the embedding model: english, english-large or multilingual (default: chosen for you)",
     },
     "--model": {
         "metavar": "NAME[,NAME]",
         "action": "append",
-        "help": "the tiers, cheapest first: names, GGUF files, multilingual or none",
+        "help": "the language models, cheapest first: names, GGUF files, multilingual or none",
     },
     "--budget": {
         "metavar": "TOKENS",
@@ -119,17 +136,23 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "with few labels or none, how much a language model reads "
         "(default: 20000, and up to twice that where there are many different labels)",
     },
-    "--policy": {"metavar": "NAME", "help": "fast, best, or one of your own (default: the job's)"},
+    "--policy": {
+        "metavar": "NAME",
+        "help": "the steps that answer each row: fast, best, or a policy of your own",
+    },
     "--workers": {
         "metavar": "HOST:PORT[,HOST:PORT]",
         "action": "append",
         "help": "split each model's layers over these, each started with `bureau worker`",
     },
     "--input": {"metavar": "FILE", "help": "apply the job, with its labels, to another file"},
-    "--work": {"metavar": "FOLDER", "help": "for the job's files (default: OUTPUT.bureau)"},
+    "--work": {
+        "metavar": "FOLDER",
+        "help": "the folder for your labels and the job's files (default: OUTPUT.bureau)",
+    },
     "--config": {"metavar": "FILE", "action": "append", "help": "a YAML file of other settings"},
     "--profile": {"metavar": "NAME", "help": "run on a cluster: slurm, or a profile's folder"},
-    "--limit": {"metavar": "N", "type": int, "help": "try the first N rows"},
+    "--limit": {"metavar": "N", "type": int, "help": "answer only the first N rows, as a trial"},
     "--dry-run": {"action": "store_true", "help": "check the files and estimate the time"},
     "--max-time": {"metavar": "TIME", "help": "stop after 90s, 20m or 2h, and write what is done"},
 }
@@ -145,7 +168,7 @@ _JOBS = {
     ),
     "filter": ("say whether each row meets all conditions", f"--where {_LABELLED} {_CHOOSING}"),
     "extract": (
-        "quote typed fields from each row",
+        "extract fields, such as amounts and dates, from each row",
         f"--field --list-field --schema --question --locale {_LABELLED}",
     ),
     "code": ("write a Python function that passes each row's tests", "--tests"),
@@ -239,7 +262,11 @@ def parser() -> argparse.ArgumentParser:
 
     def output(added: argparse.ArgumentParser, required: bool) -> None:
         added.add_argument(
-            "-o", "--output", metavar="FILE", required=required, help="its suffix sets the format"
+            "-o",
+            "--output",
+            metavar="FILE",
+            required=required,
+            help="the file to write; its suffix sets the format",
         )
 
     for name, (purpose, flags) in _JOBS.items():
@@ -255,19 +282,31 @@ def parser() -> argparse.ArgumentParser:
     discover.add_argument("file", metavar="FILE", help=_TABLES)
     discover.add_argument("-n", type=int, help="how many labels (default: as the texts suggest)")
     discover.add_argument("--multi", action="store_true", help="a text may raise several subjects")
-    discover.add_argument("--question", metavar="TEXT", help="the one that the texts answer")
+    discover.add_argument("--question", metavar="TEXT", help="the question that the texts answer")
     discover.add_argument(
-        "--model", metavar="NAME", action="append", help="names the labels; with none, keywords do"
+        "--model",
+        metavar="NAME",
+        action="append",
+        help="the language model that names the labels; with none, keywords name them",
     )
     discover.add_argument("--seed", type=int, help="another seed gives another proposal")
     discover.add_argument(
-        "-o", "--output", metavar="FILE", default="labels.yaml", help="(default: labels.yaml)"
+        "-o",
+        "--output",
+        metavar="FILE",
+        default="labels.yaml",
+        help="the file to write (default: labels.yaml)",
     )
 
     sample = command("sample", "draw random rows for you to label", _READING)
     sample.add_argument("file", metavar="FILE", help=_TABLES)
     sample.add_argument("-n", type=int, default=300, help="how many rows (default: 300)")
-    sample.add_argument("--field", metavar="NAME", action="append", help="a column to fill")
+    sample.add_argument(
+        "--field",
+        metavar="NAME",
+        action="append",
+        help="add an empty column for this field of an extraction",
+    )
     sample.add_argument("--seed", type=int, default=0, help="another seed draws other rows")
     output(sample, True)
 
@@ -277,11 +316,13 @@ def parser() -> argparse.ArgumentParser:
         "--input --encoding --like-input --gold --corrections --target --overall --recall --budget "
         f"{_DELIVERING} {_RUNNING}",
     )
-    run.add_argument("file", metavar="JOB.yaml")
+    run.add_argument("file", metavar="JOB.yaml", help="the job file")
     output(run, False)
 
     label = command(
-        "label", "label a job's rows in rounds, up to a promise", "--target --overall --recall"
+        "label",
+        "label a job's rows, until its accuracy can be promised",
+        "--target --overall --recall",
     )
     label.add_argument(
         "output", metavar="OUTPUT", help="a job's output or work folder, or the file of `discover`"
@@ -315,26 +356,44 @@ def parser() -> argparse.ArgumentParser:
         help="ask about the labels that the classifier most strongly disputes",
     )
     label.add_argument("-n", type=int, help="the most rows to export (default: 30, rising to 100)")
-    label.add_argument("--port", type=int, default=0, help="on loopback (default: any free one)")
+    label.add_argument(
+        "--port", type=int, default=0, help="the app's port on this machine (default: any free one)"
+    )
 
     reproduce = command("reproduce", "build a table of the published studies", "--config --profile")
-    reproduce.add_argument("table", metavar="TABLE", choices=STUDY_TABLES, help="%(choices)s")
+    reproduce.add_argument(
+        "table", metavar="TABLE", choices=STUDY_TABLES, help="one of: %(choices)s"
+    )
 
-    explain = command("explain", "tell an answer's whole story", "")
+    explain = command("explain", "show how an answer came about", "")
     explain.add_argument("id", metavar="ID", help="a task's id; a row's number or first cell")
     explain.add_argument("folder", metavar="FOLDER", nargs="?", help=_RESULTS)
-    explain.add_argument("--policy", metavar="NAME", help="in a study, this policy's alone")
+    explain.add_argument(
+        "--policy", metavar="NAME", help="in a study, show only this policy's answer"
+    )
 
     verify = command("verify", "recompute the tables from the stored replies", "--config")
     verify.add_argument("folder", metavar="FOLDER", nargs="?", help=_RESULTS)
-    verify.add_argument("--sample", metavar="N", type=int, help="also ask again for N replies")
-    verify.add_argument("--seed", type=int, help="draws the same sample again")
+    verify.add_argument(
+        "--sample", metavar="N", type=int, help="also ask the models again for N random replies"
+    )
+    verify.add_argument("--seed", type=int, help="the seed of that sample")
 
     cache = command("cache", "show the size of the cache, or prune it", "")
-    cache.add_argument("action", nargs="?", choices=["prune"])
-    cache.add_argument("--older-than", metavar="TIME", help="what no run has used for, say, 30d")
-    cache.add_argument("--max-size", metavar="SIZE", help="the least lately used, down to, say, 2G")
-    cache.add_argument("--dry-run", action="store_true", help="delete nothing")
+    cache.add_argument("action", nargs="?", choices=["prune"], help="prune deletes replies")
+    cache.add_argument(
+        "--older-than",
+        metavar="TIME",
+        help="delete the replies that no run has used for this long, as in 30d",
+    )
+    cache.add_argument(
+        "--max-size",
+        metavar="SIZE",
+        help="delete the least recently used replies, down to this size, as in 2G",
+    )
+    cache.add_argument(
+        "--dry-run", action="store_true", help="say what would be deleted, and delete nothing"
+    )
 
     worker = command("worker", "hold some of a model's layers for a run on another machine", "")
     worker.add_argument(
@@ -343,6 +402,13 @@ def parser() -> argparse.ArgumentParser:
         help="required: any user of this machine can reach the port, and run code as you",
     )
     worker.add_argument("--host", default="127.0.0.1", help="where to listen (default: loopback)")
-    worker.add_argument("--port", type=int, default=50052, help="0 takes any (default: 50052)")
-    worker.add_argument("--threads", metavar="N", type=int, help="(default: the physical cores)")
+    worker.add_argument(
+        "--port", type=int, default=50052, help="the port; 0 takes any free one (default: 50052)"
+    )
+    worker.add_argument(
+        "--threads",
+        metavar="N",
+        type=int,
+        help="how many threads compute (default: the physical cores)",
+    )
     return main

@@ -26,6 +26,7 @@ from bureau.jobs.names import (
     UNTAUGHT,
     copy_name,
 )
+from bureau.jobs.output.promise import with_next_step_last
 from bureau.jobs.scans import SCANS, identity
 from bureau.jobs.spec import DEFAULT_MODELS, WORK_SUFFIX, Job, make_job, source_names
 from bureau.workflow.default_models import advice, with_default_models
@@ -228,5 +229,5 @@ class JobPlan:
     def read_summary(self) -> Record:
         """Return the stored summary, with the advice that depends on what is installed now."""
         summary: Record = read_record(self.summary())
-        summary["lines"] += advice(self.job, summary)
+        summary["lines"] = with_next_step_last(summary["lines"] + advice(self.job, summary))
         return summary

@@ -14,7 +14,6 @@ from bureau.jobs.learning.results import Results
 
 Pairs = list[tuple[Gold | None, Gold | None]]  # An answer, and the row's label if it got one.
 COLUMNS = ("label", "answered", "estimate", "ci_low", "ci_high", "precision", "recall")
-_MOST_SHOWN = 8
 _TAIL = 0.025
 _LEAST_LABELLED, _LEAST_EXPECTED = 3, 8
 _LEAST_SHARE = 0.25  # Of the rows that a label should have, going by the labelled ones.
@@ -161,16 +160,9 @@ def undercount_lines(results: Results, store: Store, unreached: int) -> list[str
 
 
 def count_lines(counts: list[Record]) -> list[str]:
-    """Return the summary's lines. The report has a table in place of those indented twice."""
     lines = []
     if counts and counts[0]["estimate"] is not None:
-        shown = f"the {_MOST_SHOWN} commonest labels" if len(counts) > _MOST_SHOWN else "each label"
-        lines.append(f"Rows with {shown}, corrected for errors; results/counts.csv has all:")
-        for count in counts[:_MOST_SHOWN]:
-            line = "    {label}: {estimate:,} (95% interval {ci_low:,} to {ci_high:,})"
-            if count["recall"] is not None:
-                line += ", precision {precision:.0%}, recall {recall:.0%}"
-            lines.append(line.format(**count))
+        lines.append("The report has each label's count, corrected for errors, with its interval.")
     if unseen := [
         repr(c["label"]) for c in counts if not c["answered"] and (c["ci_high"] or 0) > 0
     ]:

@@ -14,7 +14,7 @@ from bureau.jobs.learning.results import Results
 from bureau.jobs.learning.rounds import next_batch
 from bureau.jobs.output.outlook import forecast_lines, screening_lines
 
-_DRAW = "`bureau sample` draws rows to label, for --gold."
+NEXT = "Next:"
 _RANDOM = "the labelled rows are a random sample of the file"
 _FAILURES = {
     "refuted": "your labels show more errors among the accepted rows than the audit allowed for",
@@ -35,8 +35,10 @@ def _claimed(claim: Claim) -> str:
             for rows, share in shares.items()
             if share
         )
-    missed = f"{round(100 - 100 * claim.share, 4):g}%"
-    return f"at most {missed} of the rows that truly have {claim.label!r} are accepted without it"
+    return (
+        f"at least {100 * claim.share:g}% of the rows that truly have {claim.label!r} have been "
+        "found, counting any that are left for you to check"
+    )
 
 
 def _seen(finding: Finding, is_sequential: bool) -> str:
@@ -84,18 +86,18 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
     if plan["is_whole"] and all(x["status"] == "given" for x in outcome.verdicts if x["id"]):
         return "every row is labelled, so no promise is needed."
     if not job.strictest:
-        return "no --target was set." if store.labels() else f"no rows are labelled yet. {_DRAW}"
+        return "no --target was set." if store.labels() else "no rows are labelled yet."
     if not plan["is_whole"]:
         return "--limit leaves out some rows."
     if is_withheld and not plan["is_random"]:
         return (
             "the rows that were deleted were labelled much more, or much less, often than the "
-            f"rest, so the labelled rows are no longer a random sample. {_DRAW}"
+            "rest, so the labelled rows are no longer a random sample."
         )
     if is_withheld:
         return (
             "the labelled rows differ from the others in their texts or their predictions, so they "
-            f"are no random sample of the file. {_DRAW}"
+            "are no random sample of the file."
         )
     if assessment and (secured := assessment.secured):
         return (
@@ -123,16 +125,16 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
             else "no audit of these rows and labels has been made."
         )
     if basis == "failed before":
-        return f"this job did not show its target before, and a sample of this file must. {_DRAW}"
+        return "this job did not show its target before, and a sample of this file must."
     if basis == "estimate":
-        return f"no sample of this file is labelled, so {target} is an estimate. {_DRAW}"
+        return f"no sample of this file is labelled, so {target} is an estimate."
     if not plan["own_labels"]:
         return "no rows of this file are labelled yet."
     if plan["own_labels"] >= (plan["labels_needed"] or 0):
-        return f"the labelled rows are not known to be a random sample of this file. {_DRAW}"
+        return "the labelled rows are not known to be a random sample of this file."
     return (
         f"{target} needs at least {plan['labels_needed']:,} labelled rows of this file, and it has "
-        f"{plan['own_labels']:,}. So all other rows are left for review. {_DRAW}"
+        f"{plan['own_labels']:,}. So all other rows are left for review."
     )
 
 
@@ -164,10 +166,28 @@ def advice(results: Results, store: Store, outcome: Outcome) -> list[str]:
     # On a copy of the store, as if the person began now.
     batch = next_batch(results, Store(job, store.events), 1)
     lines += screening_lines(results, store) + forecast_lines(results, store, outcome, batch)
-    command = f"bureau label {shlex.quote(Path(job.output).name)}"
-    if batch.left != 0:
-        lines.append(f"`{command}` asks you for the next labels.")
     return lines
+
+
+def next_step(results: Results, outcome: Outcome) -> list[str]:
+    """Return the one thing that the user would usually do next, if anything is left to do."""
+    job, statuses = results.job, {x["status"] for x in outcome.verdicts if x["id"]}
+    command = f"bureau label {shlex.quote(Path(job.output).name)}"
+    if "pending" in statuses:
+        return [f"{NEXT} run the same command again, which goes on from here."]
+    if not results.plan["is_whole"]:
+        return [f"{NEXT} run the command without --limit."]
+    if not job.answer_type.takes_labels or not statuses & {"review", "likely"}:
+        return []
+    if job.strictest:
+        return [f"{NEXT} `{command}` asks you for the next labels."]
+    if "review" in statuses:
+        return [f"{NEXT} `{command}` shows the rows for review. Add --target 0.9 for a promise."]
+    return [f"{NEXT} for a promise, label some rows with `{command} --target 0.9`."]
+
+
+def with_next_step_last(lines: list[str]) -> list[str]:
+    return sorted(lines, key=lambda line: line.startswith(NEXT))
 
 
 def promise_record(results: Results, store: Store, outcome: Outcome) -> Record:

@@ -17,7 +17,7 @@ from bureau.jobs.output.overview import bulk_lines
 from bureau.jobs.output.promise import promise_lines
 from bureau.jobs.plan import Plan
 
-_MOST_REASONS, _MOST_CONFLICTS = 5, 20
+_MOST_REASONS, _MOST_CONFLICTS = 3, 20
 
 
 def _tiers(plan: Plan, models: dict[str, str]) -> list[str]:
@@ -92,7 +92,7 @@ def summarise(
         lines.append(f"{statuses['given']:,} given")
     lines += _label_lines(results, store) + plan["warnings"]
     if statuses["pending"]:
-        lines.append(f"{statuses['pending']:,} pending: the same command goes on from here")
+        lines.append(f"{statuses['pending']:,} pending")
     teachers = [model for model in models.values() if model != LEARNED]
     texts = {each["id"] for each in verdicts if each["id"] and each["status"] != "given"}
     lines += _tiers(plan, models) + teaching.summary_lines(job, plan, teachers, len(texts))

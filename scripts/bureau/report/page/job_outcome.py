@@ -110,7 +110,7 @@ def _by_label(counts: list[Record]) -> Table:
 
 def details_section(job: JobRows) -> Section:
     summary, measured = job.summary, [row for row in job.rows if "correct" in row.facets]
-    told = [line for line in summary["lines"][1:] if not line.startswith(("    ", "Rows with"))]
+    told = [line for line in summary["lines"][1:] if not line.startswith("The report has")]
     # The summary's lines that open with a count are in the overview, but for the indented ones.
     notes = [line.strip() for line in told if not line[0].isdigit()]
     tables = [_confusions(job, measured), _by_label(summary.get("counts", [])), _by_tier(job)]

@@ -19,7 +19,7 @@ from bureau.jobs.output.counts import (
 )
 from bureau.jobs.output.deliverable import add_label_columns, deliver_summary, summary_parts
 from bureau.jobs.output.overview import other_rows_in_words, promise_in_words
-from bureau.jobs.output.promise import advice, promise_record
+from bureau.jobs.output.promise import advice, next_step, promise_record
 from bureau.jobs.output.summary import summarise
 from bureau.jobs.output.table import add_answers
 from bureau.jobs.output.written import keep_if_edited, read_written
@@ -64,7 +64,9 @@ def run(
     summary: Path,
     tables: list[Path],
 ) -> UsersFiles:
-    """`events` is the copy of the store, and `tables` are the counts and the promise."""
+    """Write all of a job's results. `events` is the copy of the store, and `tables` are the counts
+    and the promise.
+    """
     job = Job(**settings["job"])
     results, sheet = load_results(job, rows, given, tuning, decisions, fitted)
     store = Store(job, read_records(events))
@@ -90,7 +92,7 @@ def run(
     first, *notes = write_output(job, sheet, added, outcome.verdicts)
     if said := deliver_summary(job, found):
         first = f"{first.removesuffix('.')}. {said}"
-    found["lines"] = [first, *found["lines"], *notes]
+    found["lines"] = [first, *found["lines"], *notes, *next_step(results, outcome)]
     if IN_MODULE in settings:
         copy_whole(Path(job.output), summary.with_name(copy_name(job.output)))
     write_table(tables[0], counts, COLUMNS)

@@ -5,11 +5,12 @@ from pathlib import Path
 from bureau.files.errors import BureauError
 from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, write_records
+from bureau.files.sheets.formats import read_sheet
 from bureau.jobs.discovery.sampling import sample
 from bureau.jobs.discovery.spec import DISCOVER, Discovery
 from bureau.jobs.language import LARGE_EMBEDDER, is_english
-from bureau.jobs.parsed import read_input
-from bureau.jobs.rows import header_notes, text_column
+from bureau.jobs.rows import header_notes, main_column, text_column
+from bureau.jobs.scans import recognised
 from bureau.models.request import Request
 
 _LARGE_CHARACTERS = 600_000  # With more, the large embedder would take minutes.
@@ -17,8 +18,10 @@ _LARGE_CHARACTERS = 600_000  # With more, the large embedder would take minutes.
 
 def run(settings: Record, texts: Path, brief: Path, requests: Path) -> UsersFiles:
     discovery = Discovery(**settings[DISCOVER])
-    sheet = read_input(job := discovery.job(brief, brief.parent))
-    answers = [each for each in text_column(sheet, job.texts) if each.strip()]
+    job = discovery.job(brief, brief.parent)
+    sheet = read_sheet(Path(job.input), main_column(job.texts), job.sheet, job.encoding, recognised)
+    readable = map(job.answer_type.readable, text_column(sheet, job.texts))
+    answers = [each for each in readable if each.strip()]
     if not (found := sample(answers, discovery.seed, discovery.multi)):
         raise BureauError(f"{job.input}: no row has a text")
     lengths = [len(each["text"]) for each in found]

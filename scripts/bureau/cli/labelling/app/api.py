@@ -1,5 +1,6 @@
 """What the page can ask of the server. Each route takes a JSON object, and returns one."""
 
+import base64
 import re
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +9,7 @@ from pathlib import Path
 from bureau.cascade.kinds.yes_no import NO, YES
 from bureau.cli.labelling.app.keys import label_keys
 from bureau.cli.labelling.app.misfits import proposed_labels
-from bureau.cli.labelling.app.pointing import Document
+from bureau.cli.labelling.app.pointing import Document, label_of
 from bureau.cli.labelling.app.rounds import Rounds
 from bureau.cli.labelling.app.rows import Rows, excerpt, searchable
 from bureau.cli.labelling.app.server import Route
@@ -36,6 +37,14 @@ def _decision_name(request: Record) -> str:
     return str(name)
 
 
+def _fields(fields: Record) -> list[Record]:
+    return [
+        {"name": name, "columns": _fields(field.get("columns", {}))}
+        | {key: field.get(key) for key in ("type", "description", "list")}
+        for name, field in fields.items()
+    ]
+
+
 class Api:
     def __init__(self, session: Session, rounds: Rounds) -> None:
         self._session, self._rounds = session, rounds
@@ -50,7 +59,7 @@ class Api:
         routes = (self.state, self.row, self.find, self.read, self.bulk)
         changes = (self.decide, self.confirm, self.undo)
         found: dict[str, Route] = {x.__name__: partial(locked, x) for x in (*routes, *changes)}
-        return found | {"edit": self.edit, "propose": self.propose}
+        return found | {"edit": self.edit, "propose": self.propose, "page": self.page}
 
     @property
     def _rows(self) -> Rows:
@@ -58,7 +67,7 @@ class Api:
         statuses = rounds.progress["statuses"]
         if len(statuses) != len(session.results.rows):  # The input has changed since the last plan.
             statuses = ["review"] * len(session.results.rows)
-        return Rows(session.results, session.store, statuses, rounds.is_blind)
+        return Rows(session.results, session.store, statuses, rounds.is_blind, session.sheet)
 
     @property
     def _options(self) -> list[str]:
@@ -93,7 +102,7 @@ class Api:
             "dropped": list(store.renaming.dropped),
             "hasNamedLabels": job.answer_type.has_named_labels,
             "isMulti": job.multi,
-            "fields": [{"name": name, **field} for name, field in job.fields.items()],
+            "fields": _fields(job.fields),
         }
 
     def _decision(self, name: str, labels: list[Label]) -> Record:
@@ -143,10 +152,17 @@ class Api:
     def read(self, request: Record) -> Record:
         """Return how each of the `fields` of a row would be stored."""
         document = Document(self._session.results, self._rows.text_of(request["id"]))
-        return {
-            name: document.read(name, entry["text"], bool(entry["isExact"]))
-            for name, entry in request["fields"].items()
-        }
+        return {path: document.read(path, entry) for path, entry in request["fields"].items()}
+
+    def page(self, request: Record) -> Record:
+        """Return the picture of a page of a row's document, and how many pages that has."""
+        from bureau.files.documents.pictures import page_count, page_png  # Late: few jobs need it.
+
+        with self._session.lock:
+            path = self._rows.file_of(request["id"])
+        if not path or not (count := page_count(path)):
+            return {"pages": 0}
+        return {"pages": count, "png": base64.b64encode(page_png(path, request["page"])).decode()}
 
     def _require_open(self) -> None:
         if self._rounds.is_editing:
@@ -187,7 +203,7 @@ class Api:
             is_queried = any("query" in x for x in readings.values()) and not request.get("insists")
             if is_queried or any("error" in each for each in readings.values()):
                 return {"readings": readings}
-            label = {name: readings[name]["value"] for name in self._session.results.job.fields}
+            label = label_of(self._session.results.job.fields, readings)
         elif "labels" in request:
             label = self._label(request["labels"], request.get("added", []))
         batch = self._session.store.batches.get(request["batch"], {})

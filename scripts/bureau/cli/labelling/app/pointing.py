@@ -1,10 +1,16 @@
-"""An extraction in the app: the values that can be pointed at, and reading those that are typed."""
+"""An extraction in the app: the values that can be pointed at, and reading those that are typed.
+
+The page names each input by its path: a field's name, or a table's name, a row and a column.
+"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
+from typing import cast
 
 from bureau.cascade.comparing import comparable
 from bureau.cascade.kinds.candidates import NUMERIC, spans_of
@@ -19,6 +25,7 @@ from bureau.jobs.answer_types.extract import read_field
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
+_SEPARATOR = "\x1f"  # Between the parts of a path.
 _MOST_MARKS, _MOST_NAMES = 2000, 300
 
 
@@ -26,27 +33,51 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", folded(text))
 
 
+def _exact(kind: str, text: str) -> object:
+    """Return a value in Bureau's own format as a number or a date, which no locale can misread."""
+    with suppress(InvalidOperation, ValueError):
+        if kind in NUMERIC:
+            return Decimal(text)
+        if kind == "date":
+            return date.fromisoformat(text)
+    return text
+
+
+def _column_of(path: str) -> str:
+    """Return the path without a row's number."""
+    name, *rest = path.split(_SEPARATOR)
+    return _SEPARATOR.join([name, *rest[1:]])
+
+
 @dataclass(frozen=True)
 class Document:
     results: Results
     text: str
 
+    @cached_property
+    def _fields(self) -> dict[str, Record]:
+        """Return the job's single fields, and the columns of its tables."""
+        found = {}
+        for name, field in self.results.job.fields.items():
+            columns = {f"{name}{_SEPARATOR}{k}": x for k, x in field.get("columns", {}).items()}
+            found |= columns or {name: field}
+        return found
+
     def _spans(self, name: str) -> list[Span]:
-        job = self.results.job
-        kind = job.field_types[name]
-        return [] if kind == "text" else [*spans_of(job.answer_type.task(self.text), kind, name)]
+        kind = self._fields[name]["type"]
+        return [] if kind == "text" else [*spans_of({"text": self.text}, kind, name)]
 
     def _conventions(self, name: str) -> list[str]:
         spans = self._spans(name)
         return [*shown_by(spans), *upheld(self.results.plan["shared"]["conventions"], spans)]
 
     def pieces(self) -> list[tuple[str, Record]]:
-        """Return the text in pieces, each with what a click on it gives to each field.
+        """Return the text in pieces, each with what a click on it gives to each field or column.
 
         A value that can be read in two ways is given as printed, so that the person is asked.
         """
         marks: dict[tuple[int, int], Record] = {}
-        for name in self.results.job.fields:
+        for name in self._fields:
             conventions = self._conventions(name)
             for span in self._spans(name)[:_MOST_MARKS]:
                 value, doubt = read_span(span, conventions)
@@ -60,46 +91,52 @@ class Document:
         return [*pieces, (self.text[done:], {})]
 
     def _is_in_text(self, name: str, value: str) -> bool:
-        if (kind := self.results.job.field_types[name]) == "text":
+        if (kind := self._fields[name]["type"]) == "text":
             return _letters(value) in _letters(self.text)
         printed = (each for span in self._spans(name) for each in span.readings.values())
         return comparable(kind, value) in {comparable(kind, each) for each in printed}
 
-    def read(self, name: str, text: str, is_exact: bool) -> Record:
-        """Return a field's `value`, with a `query` if the text lacks it, or else an `error`.
+    def read(self, path: str, entry: Record) -> Record:
+        """Return an input's `value`, with a `query` if the text lacks it, or else an `error`.
 
-        A text `is_exact` if it is in Bureau's own format, as a prediction is.
+        The entry's `text` `isExact` if it is in Bureau's own format. One that `isUnchanged` is not
+        queried, as it may come from an e-invoice's XML, or be a sum of printed parts.
         """
-        field = self.results.job.fields[name]
-        kind, conventions = field["type"], self._conventions(name)
-        items = lists.parted(text) if field.get("list") else [text.strip()]
-        spans = () if kind == "text" or is_exact else spans_in(text.strip(), kind, name)
+        field, text = self._fields[name := _column_of(path)], entry["text"].strip()
+        kind, conventions, is_exact = field["type"], self._conventions(name), entry["isExact"]
+        spans = () if kind == "text" or is_exact else spans_in(text, kind, name)
         readings = spans[0].readings if len(spans) == 1 else {}
-        if len(readings) > 1 and readings.keys().isdisjoint(conventions):
+        if len(readings) > 1 and readings.keys().isdisjoint(conventions) and kind != "currency":
             return {"error": "Which is meant?", "readings": list(readings.values())}
+        items = lists.parted(text) if field.get("list") else [text]
+        cells = [_exact(kind, each) if is_exact else each for each in items]
         try:
-            cells = [_exact(kind, each) if is_exact and each else each for each in items]
-            value = read_field(name, field, cells if field.get("list") else cells[0], conventions)
+            cell = cells if field.get("list") else cells[0]
+            value = cast(
+                str | None, read_field(name.rpartition(_SEPARATOR)[2], field, cell, conventions)
+            )
         except BureauError as error:
             return {"error": str(error)}
-        values = lists.parted(value) if field.get("list") else [value] if value else []
-        missing = [each for each in values if not self._is_in_text(name, each)]
-        return {"value": value} | (
-            {"query": f"{missing[0]} is not in the text."} if missing else {}
-        )
+        values = lists.parted(value) if field.get("list") else filter(None, [value])
+        missing = [
+            x for x in values if not entry.get("isUnchanged") and not self._is_in_text(name, x)
+        ]
+        return {"value": value} | {"query": f"{each} is not in the text." for each in missing[:1]}
 
 
-def _exact(kind: str, text: str) -> object:
-    try:
-        return (
-            Decimal(text)
-            if kind in NUMERIC
-            else date.fromisoformat(text)
-            if kind == "date"
-            else text
-        )
-    except (InvalidOperation, ValueError):
-        return text
+def label_of(fields: Record, readings: Record) -> Record:
+    """Return the label that the readings of all inputs make. A table's empty rows are left out."""
+    tables: dict[str, dict[str, Record]] = defaultdict(lambda: defaultdict(dict))
+    for path, reading in readings.items():
+        if _SEPARATOR in path:
+            name, row, column = path.split(_SEPARATOR)
+            tables[name][row][column] = reading["value"]
+    return {
+        name: [row for row in tables[name].values() if any(row.values())] or None
+        if "columns" in field
+        else readings[name]["value"]
+        for name, field in fields.items()
+    }
 
 
 def names_used(store: Store, field: str) -> list[str]:

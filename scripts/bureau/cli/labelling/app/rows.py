@@ -8,7 +8,7 @@ from pathlib import Path
 from bureau.cli.labelling.app.pointing import Document, names_used
 from bureau.cli.labelling.app.progress import STAGES
 from bureau.files.records import Record
-from bureau.files.sheets.sheet import folded
+from bureau.files.sheets.sheet import Sheet, folded
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.decide import Status
 from bureau.jobs.labels.importers.decisions import may_skip, version_of
@@ -49,9 +49,23 @@ class Rows:
     store: Store
     statuses: list[Status]  # As they were a moment ago.
     is_blind: bool
+    sheet: Sheet
 
     def text_of(self, identifier: str) -> str:
-        return self.results.texts[self.results.first_rows[identifier]]
+        """A cell's values are read without its markup, so an extraction shows it in that form."""
+        number, job = self.results.first_rows[identifier], self.results.job
+        text = self.results.texts[number]
+        return job.answer_type.readable(text) if job.fields and not self.sheet.is_folder else text
+
+    def file_of(self, identifier: str) -> Path | None:
+        """Return the document that a row is, if the job reads documents."""
+        if not self.sheet.is_folder:
+            return None
+        source, name = (
+            Path(self.results.job.input),
+            self.sheet.places[self.results.first_rows[identifier]],
+        )
+        return source / name if source.is_dir() else source
 
     def _prediction(self, identifier: str) -> Prediction:
         """Return what the output has for the row, which is its frozen answer if it is accepted."""
@@ -86,9 +100,10 @@ class Rows:
             "maySkip": may_skip(store, identifier),
         }
         if fields := results.job.field_types:
+            card["isDocument"] = self.sheet.is_folder
             card["pieces"] = Document(results, text).pieces()
             card["names"] = {x: names_used(store, x) for x in fields if fields[x] == "text"}
-            card["doubts"] = {name: x["doubt"] for name, x in prediction.evidence.items()}
+            card["doubts"] = {name: x.get("doubt", "") for name, x in prediction.evidence.items()}
         return card
 
     def _answer(self, identifier: str) -> Gold | None:

@@ -5,6 +5,7 @@ import { app, ask, say } from "./server.js";
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });
 const MOST_LINES = 300;
+const pathOf = (...parts) => parts.join("\x1f"); // As pointing.py reads it.
 
 // A date is spelt out, so that a swapped day and month can be seen.
 function spelt({ type }, value) {
@@ -13,35 +14,68 @@ function spelt({ type }, value) {
 }
 
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
-const holds = (field, entries) => field.input.value.split("; ").includes(entries[field.name]?.text);
+const entryOf = ({ input, isExact }) => ({ text: input.value, isExact, isUnchanged: input.value === input.defaultValue });
+const holds = (field, entries) => field.input.value.split("; ").includes(entries[field.column]?.text);
 
 export function fieldsOf(card, decide, text) {
   const values = card.labels.findLast((each) => each.label !== null)?.label ?? card.answer ?? {};
-  const fields = app.state.job.fields.map(fieldOf);
-  const marks = [];
+  const [fields, marks] = [[], []]; // A table's cells are fields too.
+  const parts = app.state.job.fields.map((spec) => (spec.columns.length ? tableOf(spec) : singleOf(spec)));
   let active = fields[0];
 
-  function completions({ name, type }) {
+  function completions({ name, column, type }) {
     const lines = card.text.split("\n", MOST_LINES).map(oneLine).filter(Boolean);
-    if (type === "text") return [...card.names[name], ...lines];
-    return card.pieces.filter(([, entries]) => Object.hasOwn(entries, name)).map(([printed]) => printed);
+    if (type === "text") return [...(Object.hasOwn(card.names, name) ? card.names[name] : []), ...lines];
+    return card.pieces.filter(([, entries]) => Object.hasOwn(entries, column)).map(([printed]) => printed);
   }
 
-  function fieldOf(spec, number) {
-    const input = element("input", { id: `field-${number}`, autocomplete: "off", defaultValue: values[spec.name] ?? "" });
-    const options = [...new Set(completions(spec))].map((value) => element("option", { value }));
+  function titleOf({ name, description, list }) {
+    const about = [description, list && "several, with ; between them"].filter(Boolean).join("; ");
+    return [element("b", {}, userText(name)), about && element("span", { className: "note" }, " ", userText(about))];
+  }
+
+  function singleOf(spec) {
+    const field = fieldOf({ ...spec, path: spec.name, column: spec.name }, values[spec.name], card.doubts[spec.name]);
+    const id = `values-${fields.length}`;
+    const options = [...new Set(completions(field))].map((value) => element("option", { value }));
+    field.input.setAttribute("list", id);
+    field.element.prepend(element("label", { htmlFor: field.input.id }, titleOf(spec)), element("datalist", { id }, options));
+    return field.element;
+  }
+
+  function tableOf(spec) {
+    const body = element("tbody", {});
+    function addRow(row) {
+      const number = body.children.length + 1;
+      const cells = spec.columns.map((column) => {
+        const about = { path: pathOf(spec.name, number, column.name), column: pathOf(spec.name, column.name), name: `${column.name} in row ${number}` };
+        const cell = fieldOf({ ...column, ...about }, row[column.name]);
+        cell.input.ariaLabel = about.name;
+        return cell;
+      });
+      const clear = () => cells.forEach((cell) => put(cell, { text: "", isExact: true }, false));
+      const clearing = button("×", clear, { ariaLabel: `Empty row ${number}` });
+      body.append(element("tr", {}, cells.map((cell) => element("td", { className: cell.type }, cell.element)), element("td", { className: "clear" }, clearing)));
+      return cells[0];
+    }
+    (values[spec.name] ?? [{}]).forEach(addRow);
+    const head = element("tr", {}, spec.columns.map(({ name, type }) => element("th", { className: `note ${type}` }, userText(name))), element("th", { className: "clear" }));
+    const doubt = !card.labels.length && card.doubts[spec.name] && element("p", { className: "note reading doubt" }, card.doubts[spec.name]);
+    return element("div", { className: "table" }, titleOf(spec), doubt, element("table", {}, element("thead", {}, head), body), button("Add a row", () => addRow({}).input.focus()));
+  }
+
+  function fieldOf(spec, value, doubt) {
+    const input = element("input", { id: `field-${fields.length}`, autocomplete: "off", defaultValue: value ?? "" });
     const field = { ...spec, input, isExact: true, reading: element("p", { className: "note reading", role: "status" }) };
-    const about = [spec.description, spec.list && "several, with ; between them"].filter(Boolean).join("; ");
-    const label = element("label", { htmlFor: input.id }, element("b", {}, userText(spec.name)), about && element("span", { className: "note" }, " ", userText(about)));
-    field.element = element("div", { className: "field" }, label, input, element("datalist", { id: `values-${number}` }, options), field.reading);
-    input.setAttribute("list", `values-${number}`);
+    field.element = element("div", { className: "field" }, input, field.reading);
+    fields.push(field);
     input.onfocus = () => {
       activate(field);
       marks.findLast(([, entries]) => holds(field, entries))?.[0].scrollIntoView({ block: "nearest" });
     };
     input.oninput = () => ((field.isExact = false), tell(field, {}));
     input.onchange = () => check(field);
-    tell(field, { value: input.value, query: card.labels.length ? "" : card.doubts[spec.name] });
+    tell(field, { value: input.value, query: card.labels.length ? "" : doubt });
     return field;
   }
 
@@ -52,12 +86,10 @@ export function fieldsOf(card, decide, text) {
     field.reading.classList.toggle("doubt", Boolean(error || query));
   }
 
-  const entryOf = ({ input, isExact }) => ({ text: input.value, isExact });
-
   async function check(field) {
     const entry = entryOf(field);
-    const readings = await ask("read", { id: card.id, fields: { [field.name]: entry } });
-    if (readings && entry.text === field.input.value) tell(field, readings[field.name]);
+    const readings = await ask("read", { id: card.id, fields: { [field.path]: entry } });
+    if (readings && entry.text === field.input.value) tell(field, readings[field.path]);
     showMarks();
   }
 
@@ -71,7 +103,7 @@ export function fieldsOf(card, decide, text) {
 
   function showMarks() {
     for (const [mark, entries] of marks) {
-      mark.classList.toggle("offered", Object.hasOwn(entries, active.name));
+      mark.classList.toggle("offered", Object.hasOwn(entries, active.column));
       mark.classList.toggle("chosen", fields.some((field) => holds(field, entries)));
     }
   }
@@ -103,11 +135,11 @@ export function fieldsOf(card, decide, text) {
   function onPoint(event) {
     if (takeSelection()) return;
     const entries = marks.find(([mark]) => mark === event.target)?.[1] ?? {};
-    const takers = fields.filter((field) => Object.hasOwn(entries, field.name));
+    const takers = fields.filter((field) => Object.hasOwn(entries, field.column));
     // A value that only one field could have goes there, whichever field is active.
     const taker = takers.includes(active) ? active : takers.length === 1 && takers[0];
     const isAddingLine = event.shiftKey && active.type === "text";
-    if (taker && !isAddingLine) return put(taker, entries[taker.name]);
+    if (taker && !isAddingLine) return put(taker, entries[taker.column]);
     const pointed = active.type === "text" && lineAt(event);
     if (pointed) put(active, { text: pointed, isExact: false }, event.shiftKey || active.list);
   }
@@ -116,13 +148,13 @@ export function fieldsOf(card, decide, text) {
     if (!isEmpty && fields.every(({ input }) => !input.value.trim())) {
       return say("Every field is empty. Fill one in, or choose “None of the fields is there”.", "doubt");
     }
-    const entries = fields.map((field) => [field.name, isEmpty ? { text: "", isExact: true } : entryOf(field)]);
+    const entries = fields.map((field) => [field.path, isEmpty ? { text: "", isExact: true } : entryOf(field)]);
     const readings = (await decide({ fields: Object.fromEntries(entries), insists }))?.readings;
     if (!readings) return;
-    fields.forEach((field) => tell(field, readings[field.name]));
-    const unread = fields.find(({ name }) => readings[name].error);
-    const queries = fields.filter(({ name }) => readings[name].query).map(({ name }) => `${name}: ${readings[name].query}`);
-    if (unread) say(`Not saved: ${unread.name}: ${readings[unread.name].error}`, "bad");
+    fields.forEach((field) => tell(field, readings[field.path]));
+    const unread = fields.find(({ path }) => readings[path].error);
+    const queries = fields.filter(({ path }) => readings[path].query).map(({ name, path }) => `${name}: ${readings[path].query}`);
+    if (unread) say(`Not saved: ${unread.name}: ${readings[unread.path].error}`, "bad");
     else say(`Not saved: ${queries.join(" ")}`, "doubt", ["Save it anyway", () => submit(true)]);
     unread?.input.focus();
   }
@@ -153,6 +185,6 @@ export function fieldsOf(card, decide, text) {
   const saving = button(["Save ", kbd("Ctrl+Enter")], submit, { className: "main" });
   // A selection made by touch ends with no mouse event.
   const selecting = matchMedia("(pointer: coarse)").matches && button("Use the selection", () => {}, { onpointerdown: takeSelection });
-  const form = element("div", { className: "scrolls" }, fields.map((field) => field.element), hint, button("None of the fields is there", () => submit(false, true)));
+  const form = element("div", { className: "scrolls" }, parts, hint, button("None of the fields is there", () => submit(false, true)));
   return { elements: [form], actions: [saving, selecting], onKey };
 }

@@ -5,6 +5,7 @@ import { button, element, fill, isTyping, kbd, line, note, sheet, userText } fro
 import { fieldsOf } from "./fields.js";
 import { summaryOf } from "./finish.js";
 import { guard } from "./guard.js";
+import { pagesOf } from "./pages.js";
 import { answerText, app, ask, refresh, save, say } from "./server.js";
 
 const LONG_CHARACTERS = 400;
@@ -49,9 +50,9 @@ function showCard(root, card, onDone, onBack) {
   fill(panel, questionOf(app.state.job), earlier, form.elements, line(actions));
   const screening = onBack ? [] : app.state.progress.screening.map((each) => note(each));
   screening.forEach((each) => each.classList.add("wide-only"));
-  const reading = element("section", { ariaLabel: "The row" }, note(userText(about), card.why && ` · ${card.why}`), text, screening);
+  const reading = element("section", { ariaLabel: "The row" }, note(userText(about), card.why && ` · ${card.why}`), card.isDocument && pagesOf(card, text), text, screening);
   fill(root, element("div", { className: "row" }, reading, panel));
-  if (root.isConnected) (form.focused ?? text).focus({ preventScroll: true });
+  if (root.isConnected) text.focus({ preventScroll: true });
   return (event) => {
     if (/^\d$/.test(event.key) && !isTyping(event) && !(isReady() && !app.isSaving)) return event.preventDefault();
     if (!event.altKey || event.ctrlKey || event.code !== "KeyS") return form.onKey(event);

@@ -1,6 +1,6 @@
 // Requests to the server, and the state that it last sent.
 
-import { button, byId, fill } from "./dom.js";
+import { button, byId, fill, rowsOf } from "./dom.js";
 
 export const app = { state: null, onState() {}, isUnsaved: false, isSaving: false, isStopped: false };
 export const STOPPED = "Bureau has stopped. Your earlier labels are saved; start it again, and open the new address.";
@@ -58,7 +58,8 @@ export const labelsIn = (answer) =>
 export function answerText(answer) {
   if (answer === null) return "skipped";
   if (typeof answer !== "string") {
-    return Object.entries(answer).map(([name, value]) => `${name}: ${value ?? "(none)"}`).join("; ");
+    const shown = (value) => (Array.isArray(value) ? rowsOf(value.length) : (value ?? "(none)"));
+    return Object.entries(answer).map(([name, value]) => `${name}: ${shown(value)}`).join("; ");
   }
   const caption = (name) => app.state.job.labels.find((each) => each.name === name)?.caption ?? name;
   return labelsIn(answer).map(caption).join("; ") || "no label";
