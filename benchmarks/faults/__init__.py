@@ -1,1 +1,1 @@
-"""The campaign of faults: each is done to the real workflow, on the 135M model."""
+"""The fault-injection campaign, which disturbs the real workflow running on the 135M model."""

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.faults` runs the campaign, and writes results/faults.csv."""
+"""Run the fault-injection campaign and write results/faults.csv."""
 
 import argparse
 import os
@@ -21,7 +21,10 @@ _INSIDE = "BUREAU_OWN_MOUNTS"
 
 
 def _enter_own_mounts() -> bool:
-    """Start again where mounts need no root, and are seen by no other program."""
+    """Restart in a private mount namespace if possible, and return whether this is one.
+
+    Mounts in that namespace need no root privileges and are invisible to other programs.
+    """
     is_inside = _INSIDE in os.environ
     if not is_inside and shutil.which("unshare") and not subprocess.call([*_UNSHARE, "true"]):
         command = [*_UNSHARE, sys.executable, "-m", "benchmarks.faults", *sys.argv[1:]]

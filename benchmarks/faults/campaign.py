@@ -1,4 +1,4 @@
-"""Doing each fault, and holding the run after it against an undisturbed one."""
+"""Injecting each fault, and comparing the next run with an undisturbed one."""
 
 import shutil
 import time
@@ -25,7 +25,7 @@ class _Undisturbed:
 
 
 def schedule(faults: list[str], kills: int, is_short: bool) -> list[tuple[str, Workload]]:
-    """The short form has each fault on one workload, and the full one on both."""
+    """Pair each fault with one workload in the short campaign, and with both in the full one."""
     repeats = dict.fromkeys(faults, 1 if is_short else 2) | {"kill": kills}
     names = [fault for fault in faults for _ in range(repeats[fault])]
     return list(zip(names, cycle((STUDY, JOB))))
@@ -56,7 +56,7 @@ def _recover(site: Site, undisturbed: _Undisturbed) -> Record:
 
 
 def campaign(planned: list[tuple[str, Workload]], seed: int, scratch: Path) -> Iterator[Record]:
-    """A case that fails leaves its folder in `scratch`."""
+    """Run the planned cases and yield a row for each. Failed cases stay in `scratch`."""
     workloads = {workload.name: workload for _, workload in planned}
     undisturbed = {name: _undisturbed(each, scratch / name) for name, each in workloads.items()}
     for number, (fault, workload) in enumerate(planned, 1):

@@ -1,4 +1,4 @@
-"""The faults. Each leaves a site in which the same command must then finish."""
+"""The faults. After each one, running the same command again must finish the work."""
 
 import os
 import shutil
@@ -29,8 +29,8 @@ _ODD = "relatórios d'ação {2026} $HOME"
 class Scene:
     site: Site
     chance: Random
-    seconds: float  # Of an undisturbed run.
-    held: ExitStack  # What must last until the run after the fault has been checked.
+    seconds: float  # The duration of an undisturbed run.
+    held: ExitStack  # Resources that stay open until the recovery run has been checked.
 
     def moment(self) -> float:
         return round(self.chance.uniform(0, 0.9 * self.seconds), 2)
@@ -52,7 +52,7 @@ def _cut(path: Path, chance: Random) -> str:
 
 
 def _moments(scene: Scene) -> Iterator[float]:
-    """Each earlier than the last, for a run that ends before the fault can reach it."""
+    """Yield ever earlier times for a fault, to retry when the run ends before the fault."""
     moment = scene.moment()
     for _ in range(_MOST_TRIES):
         yield moment
@@ -148,7 +148,7 @@ def _copy_of(source: dict[str, str], folder: Path) -> Path:
 
 
 def truncated_model(scene: Scene) -> str:
-    """A copy is cut, after the run has identified it."""
+    """Truncate a copy of the model's weights after the run has identified them."""
     site, settings = scene.site, load_settings({}, [])
     site.environment["BUREAU_MODELS"] = str(models := site.folder / "models")
     source = settings["models"][MODEL]

@@ -33,7 +33,7 @@ def expect(condition: object, complaint: str) -> None:
 
 class Run:
     def __init__(self, command: list[object], folder: Path, environment: dict[str, str]) -> None:
-        # No pipe, which an orphan would hold open; and on another disk than the one that fills.
+        # An orphaned process would hold a pipe open. This file is not on the disk that is filled.
         self._output = TemporaryFile()  # noqa: SIM115 (it goes with this object)
         self.process = psutil.Popen(
             list(map(str, command)),
@@ -54,7 +54,7 @@ class Run:
             expect(time.monotonic() < deadline, "the run hangs")
             try:
                 time.sleep(0.01)
-            except KeyboardInterrupt:  # It reaches the campaign alone.
+            except KeyboardInterrupt:  # The run has its own session, so Ctrl-C does not reach it.
                 self.kill_all()
                 raise
 
@@ -68,7 +68,7 @@ class Run:
         return []
 
     def kill_all(self) -> None:
-        """All are stopped first, so that none sees another die."""
+        """Kill the run's processes, stopping them all first so that none sees another die."""
         for sent in (signal.SIGSTOP, signal.SIGKILL):
             for process in self.family():
                 with suppress(psutil.NoSuchProcess):
@@ -126,13 +126,13 @@ class Site:
         return [s for s in found if s.stat().st_size and model in s.with_name("name").read_text()]
 
     def stored(self) -> Counter[str]:
-        """How often each request's reply was computed, and saved whole."""
+        """Count how often each request's reply was computed and completely saved."""
         lines = [
             line for s in self.cache.glob("*/*/*.segment") for line in s.read_bytes().split(b"\n")
         ]
         return Counter(line[:KEY_LENGTH].decode() for line in lines if is_sound(line))
 
     def delivered(self) -> set[str]:
-        """The requests whose replies a step has been given."""
+        """Return the keys of the requests whose replies a step has received."""
         replies = read_records(*self.results().rglob("replies.jsonl"))
         return {reply["key"] for reply in replies if "error" not in reply}

@@ -1,4 +1,4 @@
-"""The two runs that the campaign disturbs: a study by Snakemake, and a job by the command."""
+"""The two runs that the campaign disturbs: a Snakemake study and a `bureau classify` job."""
 
 import json
 import sys
@@ -21,10 +21,10 @@ class Workload:
     name: str
     source: str
     content: Callable[[], str]
-    command: Callable[[Path], list[object]]  # From the folder of the installed files.
+    command: Callable[[Path], list[object]]  # Takes the folder where Bureau is installed.
     results: str
-    answers: tuple[str, ...]  # The files that hold no time.
-    edit: tuple[str, str]  # Changes a row, and leaves the file's size.
+    answers: tuple[str, ...]  # The output files that contain no timings, and so can be compared.
+    edit: tuple[str, str]  # A replacement that changes a row but not the file's size.
 
 
 def _tasks() -> str:

@@ -1,1 +1,1 @@
-"""Converted models against their makers' own tokenizers and weights."""
+"""Checks of converted models against the original tokenizers and weights."""

@@ -1,4 +1,4 @@
-"""Compare conversions with PyTorch's logits. `make reference` runs this."""
+"""Compare the logits of converted models with PyTorch's. `make reference` runs this."""
 
 import argparse
 import json
@@ -22,7 +22,7 @@ from bureau.models.engines.llama.store import download_originals, obtain
 from bureau.models.machine import usable_cores
 from bureau.workflow.settings import load_settings
 
-# The mean divergence that rounding may cause, in nats a token: at 8 bits or more, and below.
+# The largest mean KL divergence allowed, in nats per token: for 8 bits or more, and for fewer.
 _MOST_DIVERGENCE = {"F16": 0.02, "Q8_0": 0.02}
 _MOST_OTHERWISE = 0.25
 

@@ -1,4 +1,4 @@
-"""The chats on which a converted model is compared, and the tokens that each side gives."""
+"""The chats on which a converted model is compared with the original, and their tokens."""
 
 from pathlib import Path
 
@@ -23,7 +23,10 @@ CHATS = [
 def tokens_of_both(
     request: Request, vocabulary: Vocabulary, tokenizer: Path, source: Record
 ) -> tuple[list[int], list[int]]:
-    """Ours, and the reference's. As in transformers, only the template adds special tokens."""
+    """Return a request's tokens from Bureau's tokenizer and from the original one.
+
+    As in transformers, only the chat template adds special tokens.
+    """
     prompt = ChatTemplate(vocabulary.chat(), source.get("template_options", {})).render(request)
     reference = (
         Tokenizer.from_file(str(tokenizer))

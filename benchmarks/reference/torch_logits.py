@@ -1,6 +1,6 @@
-"""A model's logits by transformers. A script for an environment that has PyTorch and no Bureau.
+"""Compute a model's logits with transformers, in an environment with PyTorch but no Bureau.
 
-Its arguments are the model's folder, a JSON list of prompts' tokens, and the file to write.
+The arguments are the model's folder, a JSON list of tokenised prompts, and the file to write.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""What a policy cost, from the figures stored with its replies: the same warm or cold."""
+"""The cost of a policy, computed from figures stored with its replies.
+
+The result is the same whether the replies came from the cache or were computed in this run.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -13,10 +16,11 @@ _LOADING = 100  # Loading a model takes about as long as reading this many token
 
 
 def cost_shares(replies: Sequence[Mapping[str, Any]]) -> tuple[float, list[float]]:
-    """Return the cost of starting a step, and that of each of its replies.
+    """Return the fixed cost of starting a step, and the cost of each of its replies.
 
-    The unit is a token read by a model of a billion parameters. A beginning that prompts share
-    counts once, as the engine reads it once. Nothing here depends on the machine or the cache.
+    The unit is one token read by a model with a billion parameters. A prefix that prompts share
+    counts once, because the engine reads it once. Its length is estimated from the prompts' text,
+    so the cost does not depend on the machine or the cache.
     """
     start, shares = 0.0, [0.0] * len(replies)
     for model in dict.fromkeys(reply["model"] for reply in replies):
@@ -37,7 +41,7 @@ def cost_shares(replies: Sequence[Mapping[str, Any]]) -> tuple[float, list[float
 
 
 def computed(runs: list[list[Record]]) -> list[list[Record]]:
-    """For each load of a model, the replies that it would compute if the cache began empty."""
+    """Return the replies that an empty cache would compute, with a list for each model load."""
     seen: set[str] = set()
     kept = []
     for step in runs:
@@ -50,7 +54,10 @@ def computed(runs: list[list[Record]]) -> list[list[Record]]:
 
 
 def model_seconds(runs: list[list[Record]]) -> tuple[float, float]:
-    """Inference and loads. A run loads once, though its replies may come from several loads."""
+    """Return the seconds spent on inference and the seconds spent loading models.
+
+    Each run is charged one average load, even if its cached replies came from several loads.
+    """
     runs = computed(runs)
     inference = sum(reply["seconds"] for replies in runs for reply in replies)
     return inference, sum(fmean(reply["load_seconds"] for reply in replies) for replies in runs)

@@ -1,4 +1,4 @@
-"""Brazilian invoice texts from data/invoices.yaml, with two companies in each."""
+"""Brazilian invoice texts, generated from data/invoices.yaml, that each name two companies."""
 
 import random
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a study's tables are made from: each policy's answers, marks and cost."""
+"""The input of a study's tables: each policy's answers, scores and cost."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -14,7 +14,7 @@ COST_COLUMNS = ("seconds", "tokens", "processed_tokens", "load_seconds")
 
 @dataclass(frozen=True)
 class Outcome:
-    answers: list[Record]  # In the order of the tasks, each with its marks.
+    answers: list[Record]  # In the order of the tasks, each with its scores.
     costs: Record
 
     def marks(self) -> list[bool]:
@@ -27,7 +27,7 @@ class Outcome:
         return {key: self.costs[key] for key in COST_COLUMNS}
 
     def mark(self) -> Record:
-        """Return a column that sets a replay's rows apart, wherever they are copied to."""
+        """Return an extra column that identifies the rows of a replay, even after copying."""
         return {"replies": RECORDED} if self.costs["timing"] == RECORDED else {}
 
     def provenance(self) -> Record:
@@ -37,7 +37,7 @@ class Outcome:
 def read_outcomes(
     concluded: list[Path], scores: list[Path], costs: list[Path]
 ) -> dict[str, Outcome]:
-    """By the policy's name."""
+    """Read each policy's outcome, and return them by the policy's name."""
     totals = list(map(read_record, costs))
     machines = sorted({machine for total in totals for machine in total["hardware"]})
     if len(machines) > 1:
@@ -59,5 +59,5 @@ def pair_row(first: str, second: str, outcomes: dict[str, Outcome]) -> Record:
 
 
 def pair_rows(outcomes: dict[str, Outcome]) -> list[Record]:
-    """Each against all that come before it."""
+    """Return a paired comparison of each policy with every policy listed before it."""
     return [pair_row(later, earlier, outcomes) for earlier, later in combinations(outcomes, 2)]

@@ -61,7 +61,7 @@ def plot_sweep(rows: list[Record], path: Path) -> None:
 
 
 def plot_tradeoff(rows: list[Record], path: Path) -> None:
-    """Audited accuracy, with its interval, against each policy's seconds."""
+    """Plot each policy's audited accuracy, with its interval, against its seconds."""
     figure = Figure((7, 4), layout="constrained")
     panel = figure.subplots()
     for row in rows:
@@ -94,7 +94,7 @@ def _name_points(panel: Axes, points: dict[str, tuple[float, float]]) -> None:
         label.set_in_layout(False)
         for height in (sign * step for step in range(14, 100, 10) for sign in (1, -1)):
             label.xyann = (0, height)
-            label.get_window_extent()  # Moves the text. Its own box leaves the line out.
+            label.get_window_extent()  # Updates the position; the box below omits the line.
             if not (box := Text.get_window_extent(label).padded(2)).count_overlaps(taken):
                 break
         taken.append(box)
@@ -117,7 +117,7 @@ def plot_frontier(rows: list[Record], path: Path) -> None:
 
 
 def plot_break_even(runs: list[Record], checks: list[Record], path: Path) -> None:
-    """A step's time against the delay: the fitted line, its runs, and the baselines."""
+    """Plot the time of a step against the delay, with the fitted line and the baselines."""
     figure = Figure((7.5, 4), layout="constrained")
     panel = figure.subplots()
     table, checked, fit = pd.DataFrame(runs), pd.DataFrame(checks), checks[0]

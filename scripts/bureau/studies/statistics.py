@@ -1,4 +1,4 @@
-"""Intervals for a proportion, and for the difference of two."""
+"""Confidence intervals for a proportion and for the difference between two proportions."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def wilson(successes: int, total: int) -> tuple[float, float]:
-    """The 95% Wilson score interval."""
+    """Return the 95% Wilson score interval."""
     centre = successes + _Z**2 / 2
     spread = _Z * sqrt(successes * (total - successes) / total + _Z**2 / 4)
     low, high = ((centre + sign * spread) / (total + _Z**2) for sign in (-1, 1))
@@ -32,7 +32,10 @@ def proportion(successes: int, total: int, prefix: str = "") -> Record:
 
 
 def paired(first: Sequence[bool], second: Sequence[bool]) -> Record:
-    """Two methods on the same tasks: Agresti and Min's interval, and McNemar's exact test."""
+    """Compare two methods on the same tasks.
+
+    The 95% interval is Agresti and Min's, and the p-value is from McNemar's exact test.
+    """
     pairs = Counter(zip(first, second, strict=True))
     wins, losses, total = pairs[True, False], pairs[False, True], len(first)
     tail = sum(comb(wins + losses, count) for count in range(min(wins, losses) + 1))

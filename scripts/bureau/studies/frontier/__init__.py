@@ -1,1 +1,1 @@
-"""The search for the policies that give the most right answers for their cost."""
+"""The search for the policies that give the most correct answers for their cost."""

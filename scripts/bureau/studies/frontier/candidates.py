@@ -1,4 +1,4 @@
-"""A candidate step, and the settings of it that the search may choose among."""
+"""Candidate steps, and the settings that the search may choose for each."""
 
 from itertools import product
 from typing import TypedDict
@@ -13,10 +13,10 @@ class Candidate(TypedDict):
 
     name: str
     kind: str
-    entry: int  # Its place in the config. Numbers of samples that are listed together share it.
+    entry: int  # Its index in the config, shared by sample counts that are listed together.
     model: str | list[str]
-    method: Record  # As the config has it, with a list wherever there is a choice.
-    step: Step  # With every check, so that it asks all that any of them needs.
+    method: Record  # As written in the config, with a list wherever there is a choice.
+    step: Step  # Has every check enabled, so that its replies serve any choice of checks.
 
 
 def alternatives(setting: object) -> list[object]:
@@ -24,7 +24,7 @@ def alternatives(setting: object) -> list[object]:
 
 
 def _combinations(choices: Record) -> list[Record]:
-    """Return each way to take one alternative of every key. `false` leaves a key out."""
+    """Return every combination of the keys' alternatives, omitting keys that are `false`."""
     return [
         {key: each for key, each in zip(choices, chosen, strict=True) if each is not False}
         for chosen in product(*map(alternatives, choices.values()))
@@ -32,7 +32,7 @@ def _combinations(choices: Record) -> list[Record]:
 
 
 def settings_of(method: Record) -> list[Record]:
-    """Return each choice of checks and conditions, as a policy file would have it."""
+    """Return every combination of checks and conditions, in the format of a policy file."""
     conditions = {key: method[key] for key in CONDITIONS if key in method}
     return [
         its_conditions | {"checks": checks}
@@ -47,7 +47,10 @@ def with_setting(method: Record, setting: Record) -> Record:
 
 
 def can_go_first(method: Record) -> bool:
-    """Further samples of a function are drawn only where a first one was rejected."""
+    """Return whether a method can be the first step of a cascade.
+
+    A condition needs an earlier attempt, and extra samples are drawn only after a rejection.
+    """
     return method.keys().isdisjoint(CONDITIONS) and method.get("samples", 1) == 1
 
 

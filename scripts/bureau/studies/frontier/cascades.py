@@ -1,4 +1,4 @@
-"""Every order of one kind's candidates, judged from their stored replies with no inference."""
+"""The evaluation of every order of one kind's candidates from stored replies, without inference."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -43,7 +43,10 @@ Cascade = tuple[Option, ...]
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Each array has a row for each cascade, shortest first, and a column for each task."""
+    """The results of all cascades for one kind of task.
+
+    Each array has a row for each cascade, shortest first, and a column for each task.
+    """
 
     cascades: list[Cascade]
     right: NDArray[np.bool_]
@@ -52,7 +55,7 @@ class Outcomes:
 
 
 class _Histories:
-    """The different things that can happen to one task. Most cascades share theirs with others."""
+    """The distinct sequences of decisions about one task, which most cascades share."""
 
     def __init__(self, task: Task, replies: dict[str, list[Reply]], sandbox: Sandbox) -> None:
         self._task, self._replies, self._sandbox = task, replies, sandbox
@@ -72,7 +75,7 @@ class _Histories:
         return self._numbers[seen]
 
     def marks(self, gold: Record) -> NDArray[np.float64]:
-        """Return for each history whether its answer is right, whether accepted, and its cost."""
+        """Return a row for each history with its correctness, its acceptance and its cost."""
         rows = [(False, False, 0.0)]
         for decisions in self._decisions[1:]:
             [answer] = conclude([self._task], decisions)
@@ -83,7 +86,7 @@ class _Histories:
 
 
 def _longer(cascade: Cascade, options: list[Option]) -> Iterator[Cascade]:
-    # Two numbers of samples begin with the same function, which would confirm itself.
+    # Two sample counts of one entry generate the same first function, which would confirm itself.
     used = {option.candidate["entry"] for option in cascade}
     for option in options:
         if option.candidate["entry"] not in used and (cascade or can_go_first(option.method())):
@@ -98,7 +101,10 @@ def try_all(
     sandbox: Sandbox,
     most_steps: int,
 ) -> Outcomes:
-    """Of cascades that treat every task alike, keep the one whose settings are listed first."""
+    """Evaluate every cascade of up to `most_steps` steps with the code that judges a real run.
+
+    Among cascades that treat every task alike, keep the one whose settings are listed first.
+    """
     by_task: dict[str, dict[str, list[Reply]]] = defaultdict(lambda: defaultdict(list))
     fixed = {}
     for name in (candidate["name"] for candidate in candidates):

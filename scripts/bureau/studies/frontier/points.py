@@ -1,4 +1,4 @@
-"""The chosen points as policies, and what became of each candidate."""
+"""The chosen points of the frontier as policies, and a summary of each candidate."""
 
 import yaml
 
@@ -11,7 +11,10 @@ _SPACES = 6
 
 
 def as_policy(cascades: dict[str, Cascade]) -> Record:
-    """Kinds share a step where they can, as each step loads its model."""
+    """Merge the cascades of all kinds into one policy.
+
+    Kinds share a step where they can, because every step has to load its model.
+    """
     left, steps = {kind: list(each) for kind, each in cascades.items()}, list[Record]()
     while waiting := {kind: each for kind, each in left.items() if each}:
         heads = [each[0].candidate["model"] for each in waiting.values()]
@@ -41,9 +44,13 @@ def _record(name: str, role: str, point: Point, unsearched: dict[str, Cascade]) 
 def named_points(
     by_kind: dict[str, Outcomes], unsearched: dict[str, Cascade], within: dict[str, float]
 ) -> list[Record]:
-    """Return the frontier from its cheapest point up, and then each model alone."""
+    """Return the frontier's points, cheapest first, followed by each model alone.
+
+    Each name in `within` goes to the cheapest point whose accuracy is within that margin of the
+    highest. Up to seven other points are kept.
+    """
     points, records = frontier(by_kind), []
-    # Each point is run on the test tasks, so of many only some, evenly spaced, are kept.
+    # Each point is run on the test tasks, so only a few evenly spaced ones are kept.
     span = points[-1].accuracy - points[0].accuracy
     spaced = [cheapest_within(points, span * step / _SPACES) for step in range(_SPACES + 1)]
     for number, point in enumerate(points, 1):
@@ -94,7 +101,7 @@ def candidate_rows(by_kind: dict[str, Outcomes], points: list[Record]) -> list[R
 
 
 def unpaid(candidates: list[Record], policy: str) -> dict[str, list[str]]:
-    """Return, for each kind, the models that were tried and that this point leaves out."""
+    """Return, for each kind, the models that were tried but that this policy does not use."""
     left_out = {}
     for kind in dict.fromkeys(row["kind"] for row in candidates):
         rows = [row for row in candidates if row["kind"] == kind]

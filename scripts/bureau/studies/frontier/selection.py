@@ -1,4 +1,10 @@
-"""Choosing cascades by cross-validation, for each price that one may put on computing."""
+"""The selection of cascades by cross-validation, at a range of prices for computation.
+
+A cascade's value is its number of correct answers after the audit, minus its cost times a price.
+The cross-validated accuracy estimates the selection procedure rather than one cascade, so it is low
+where several candidates are about equal. The frontier is then chosen by that estimate, which makes
+it slightly optimistic.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,9 +19,10 @@ from bureau.studies.frontier.cascades import Cascade, Outcomes
 
 FOLDS = 5
 _REPEATS = 20
-# A right answer is worth 1. These settle near ties: accepting spares a review, or hides a mistake.
+# A correct answer is worth 1. These break near ties: accepting an answer saves a review if it is
+# correct, and hides a mistake if it is wrong.
 _ACCEPTED_RIGHT, _ACCEPTED_WRONG = 0.05, -0.1
-# In right answers, for asking the dearest single step about one task.
+# The price of running the most expensive single step on one task, measured in correct answers.
 _PRICES = np.geomspace(0.02, 20, 25)
 
 
@@ -34,7 +41,7 @@ def _held_out(count: int) -> NDArray[np.float64]:
 
 
 def _extensions(cascades: list[Cascade]) -> dict[tuple[str, ...], list[int]]:
-    """Return, for each run of candidates, the cascades that have one more step at some place."""
+    """Map each sequence of candidates to the cascades that insert one more step into it."""
     found = defaultdict(list)
     for row, cascade in enumerate(cascades):
         for place in range(len(cascade)):
@@ -47,11 +54,11 @@ def _names(cascade: Cascade) -> tuple[str, ...]:
 
 
 def choose(outcomes: Outcomes, price: float, firsts: list[int] | None = None) -> tuple[int, float]:
-    """Return the best cascade at a price, and its cross-validated number of right answers.
+    """Return the best cascade at a price, and its cross-validated number of correct answers.
 
-    This is forward selection: it takes the best single step, and then adds one at a time, with
-    all thresholds set anew. Each step fits the tasks better, so held-out tasks say when to stop.
-    With `firsts`, it chooses among those single steps alone.
+    This is forward selection: it takes the best single step and then adds one step at a time,
+    choosing all thresholds again. An extra step never fits the training tasks worse, so held-out
+    tasks decide when to stop. With `firsts`, it chooses only among those single steps.
     """
     right, held_out = outcomes.right, _held_out(outcomes.right.shape[1])
     bonus = outcomes.accepted * np.where(right, _ACCEPTED_RIGHT, _ACCEPTED_WRONG)
@@ -60,10 +67,10 @@ def choose(outcomes: Outcomes, price: float, firsts: list[int] | None = None) ->
 
     def path(training: NDArray[np.float64]) -> list[int]:
         rows: list[int] = []
-        for _ in outcomes.cascades[-1]:  # The longest.
+        for _ in outcomes.cascades[-1]:  # The last cascade is the longest.
             names = _names(outcomes.cascades[rows[-1]]) if rows else ()
             choices = rows[-1:] + extensions.get(names, [])
-            # Rounded, so that the order of a sum breaks no tie.
+            # Round so that floating-point error cannot decide a tie.
             rows.append(choices[(value[choices] @ training).round(9).argmax()])
         return rows
 
@@ -86,7 +93,7 @@ def _single_steps(outcomes: Outcomes) -> list[int]:
 
 
 def _choices(outcomes: Outcomes) -> dict[int, float]:
-    """Return the cascades that some price chooses, with their cross-validated right answers."""
+    """Map each cascade that is best at some price to its cross-validated correct answers."""
     dearest = outcomes.cost[_single_steps(outcomes)].mean(axis=1).max()
     estimates = defaultdict(list)
     for price in _PRICES / (dearest or 1):
@@ -96,7 +103,7 @@ def _choices(outcomes: Outcomes) -> dict[int, float]:
 
 
 def frontier(by_kind: dict[str, Outcomes]) -> list[Point]:
-    """Return the combinations of the kinds' choices that no cheaper one matches, cheapest first."""
+    """Combine the kinds' cascades in every way, and return the Pareto front, cheapest first."""
     combinations = product(*(_choices(each).items() for each in by_kind.values()))
     kept: list[Point] = []
     points = [_point(by_kind, each) for each in combinations]

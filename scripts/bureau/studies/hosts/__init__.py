@@ -1,1 +1,1 @@
-"""The benchmark of a model over several workers, on one machine."""
+"""The benchmark of a model that is split over several workers on one machine."""

@@ -1,4 +1,4 @@
-"""A TCP relay on loopback that delays all that passes, as a long link does."""
+"""A TCP relay on loopback that delays all traffic, to imitate a slow network."""
 
 import socket
 import time
@@ -18,7 +18,10 @@ def _start(work: Callable[..., None], *arguments: object) -> Thread:
 
 
 def _carry(source: socket.socket, target: socket.socket, delay: float) -> None:
-    """Taking and delivering run apart, so the delays of chunks overlap and do not add up."""
+    """Forward data from `source` to `target` after a delay.
+
+    Receiving and sending run in separate threads, so the delays of successive chunks overlap.
+    """
     under_way = Queue[tuple[float, bytes]](_CHUNKS_UNDER_WAY)
 
     def take() -> None:
@@ -49,7 +52,7 @@ def _join(near: socket.socket, address: str, delay: float) -> None:
 
 @contextmanager
 def delayed(address: str, round_trip_ms: float) -> Iterator[str]:
-    """Another address for the same listener."""
+    """Yield a new address that forwards to `address` with the given round-trip delay."""
 
     def accept() -> None:
         with suppress(OSError):

@@ -1,6 +1,6 @@
-"""One run of the benchmark, as a program that reads JSON and prints its figures.
+"""One run of the benchmark, as a program that reads JSON and prints its measurements.
 
-It sets up the workers and their links, and runs itself again as their client.
+It sets up the workers and their links, and then starts a second copy of itself as the client.
 """
 
 import json

@@ -14,9 +14,9 @@ from bureau.files import processes
 from bureau.files.errors import BureauError
 
 LOCAL, LOOPBACK, NAMESPACES = "local", "loopback", "namespaces"
-# Inside it, links can be made with no privilege, and none leads to the machine's own network.
+# In this namespace, creating links needs no privileges, and none reaches the machine's network.
 OWN_NETWORK = ["unshare", "--user", "--map-root-user", "--net"]
-_SUBNETS = "198.18"  # Set aside for benchmarks.
+_SUBNETS = "198.18"  # This address range is reserved for benchmarks.
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ def _configure(prefix: list[str], *commands: str) -> None:
 
 
 def raise_loopback() -> None:
-    """It is down in a new namespace."""
+    """Bring up the loopback interface, which is down in a new network namespace."""
     _configure([], "link set lo up")
 
 
 def _wire(number: int, process: int) -> str:
-    """The far end's address."""
+    """Connect a process's namespace to ours with a veth pair, and return its address."""
     subnet, name = f"{_SUBNETS}.{number}", f"to{process}"
 
     def raise_link(end: int) -> list[str]:

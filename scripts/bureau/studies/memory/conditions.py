@@ -1,4 +1,4 @@
-"""One run of a condition: its processes, what each holds, and what they measured."""
+"""One run of a condition: starting its processes and collecting their measurements."""
 
 import json
 import subprocess
@@ -25,7 +25,7 @@ _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM
 def _shares(condition: str, settings: Record) -> list[Record]:
     layers, count = list(range(settings["network"]["layers"])), settings["processes"]
     if condition in BASELINES:
-        # Spread out, so that there is always something to read ahead while one is multiplied.
+        # Space the resident layers evenly, so that reading can overlap with multiplying them.
         resident = layers[count - 1 :: count]
         return [{"layers": layers, "resident": resident, "read_ahead": condition == READ_AHEAD}]
     parts = [part.tolist() for part in np.array_split(layers, count)]
@@ -59,7 +59,7 @@ def _run_stages(stages: list[Record]) -> list[Record]:
 def run_condition(
     condition: str, delay_ms: float, settings: Record, weights: Path, reference: Path
 ) -> tuple[Record, list[Record]]:
-    """The run's figures, and each process's times for each step."""
+    """Run one condition, and return its summary and each process's times for each step."""
     if sys.platform != "linux":
         raise BureauError("needs Linux, for its direct reads and its counters")
     inputs = settings["in_flight"] if condition == IN_FLIGHT else 1

@@ -1,4 +1,7 @@
-"""Slices of the layers, read past the page cache."""
+"""Reading slices of the layers with `O_DIRECT`, which bypasses the page cache.
+
+The host of a virtual machine may still cache the disk, and that cannot be detected from inside.
+"""
 
 import errno
 import mmap
@@ -15,7 +18,7 @@ import numpy as np
 from bureau.files.errors import BureauError
 from bureau.studies.memory.layers import Floats, Network
 
-_SLICES_AHEAD = 6  # And as many readers: a solid-state disk is faster with a queue.
+_SLICES_AHEAD = 6  # Also the number of readers, because an SSD is faster with queued reads.
 
 
 def cannot_bypass(path: Path) -> BureauError:
@@ -26,7 +29,7 @@ def cannot_bypass(path: Path) -> BureauError:
 
 
 def _pages(size: int) -> Floats:
-    """A direct read needs memory that starts on a page."""
+    """Allocate page-aligned memory, which a direct read requires."""
     return np.frombuffer(mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE), np.float32)
 
 
@@ -34,7 +37,7 @@ class Disk:
     def __init__(self, network: Network, path: Path) -> None:
         self._network, self._path = network, path
         self.read_seconds = 0.0  # Summed over the readers.
-        self.blocked_seconds = 0.0  # In which the multiplying stood still.
+        self.blocked_seconds = 0.0  # The time that multiplication spent waiting for reads.
         try:
             self._file = os.open(path, os.O_RDONLY | os.O_DIRECT)
         except OSError as error:
@@ -57,7 +60,7 @@ class Disk:
         return _pages(self._network.slices(0)[0][1])
 
     def stream(self, layers: Iterable[int]) -> Iterator[Floats]:
-        """Each slice lasts until the next is taken."""
+        """Yield the slices of the layers. Each is valid only until the next one is requested."""
         buffer = self._buffer()
         for layer in layers:
             for place in self._network.slices(layer):

@@ -1,4 +1,4 @@
-"""The seeded layers, and the one way in which every condition multiplies by them."""
+"""The random layers, and the multiplication that all conditions share."""
 
 import os
 import shutil
@@ -35,7 +35,7 @@ class Network:
         return 4 * self.width**2
 
     def slices(self, layer: int) -> list[tuple[int, int]]:
-        """The offset in the file and the size of each."""
+        """Return the file offset and the size of each slice of a layer."""
         size, end = 4 * self.width * self.slice_rows, (layer + 1) * self.layer_bytes
         return [(at, min(size, end - at)) for at in range(end - self.layer_bytes, end, size)]
 
@@ -62,14 +62,17 @@ def write_layers(network: Network, path: Path) -> None:
 
 
 def apply_layer(slices: Iterable[Floats], vectors: list[Floats]) -> list[Floats]:
-    """Normalise, multiply and take tanh. Each vector is multiplied alone, to round as if alone."""
+    """Normalise each vector, multiply it by the layer and apply tanh.
+
+    The vectors are multiplied one at a time, so rounding does not depend on how many there are.
+    """
     normal = [each / np.sqrt(np.mean(each * each) + np.float32(1e-6)) for each in vectors]
     products = [[rows.reshape(-1, len(each)) @ each for each in normal] for rows in slices]
     return [np.tanh(np.concatenate(parts)) for parts in zip(*products, strict=True)]
 
 
 def reference(network: Network, path: Path, inputs: int, steps: int) -> Floats:
-    """Each step's output for each input, from one process with no limit."""
+    """Return each step's output for each input, computed with all layers in memory."""
     weights = np.fromfile(path, np.float32)
     vectors, outputs = list(map(network.first_vector, range(inputs))), []
     for _ in range(steps):

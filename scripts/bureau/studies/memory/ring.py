@@ -8,7 +8,7 @@ import numpy as np
 
 from bureau.studies.memory.layers import Floats
 
-# When it arrives, its input and its step. All processes read one monotonic clock.
+# A message's arrival time, input number and step. All processes share one monotonic clock.
 _HEADER = struct.Struct("dii")
 
 
@@ -21,7 +21,11 @@ def connected_pair() -> tuple[socket.socket, socket.socket]:
 
 
 class Ring:
-    """The receiver waits out the delay, so that it holds up no sender, as on a real link."""
+    """One process's connections to its two neighbours.
+
+    The receiver waits for the delay, so the sender is never blocked, as on a real network. There is
+    no jitter or packet loss.
+    """
 
     def __init__(self, incoming: int, outgoing: int, width: int, delay_ms: float) -> None:
         self._incoming = socket.socket(fileno=incoming).makefile("rb")

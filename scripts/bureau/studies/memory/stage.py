@@ -1,6 +1,6 @@
-"""One process of a run, as a program that takes JSON and prints its figures as JSON.
+"""One process of a run, as a program that takes JSON and prints its measurements as JSON.
 
-It imports little, as all of its memory counts against the limit.
+It imports few modules, because all of its memory counts against the limit.
 """
 
 import json
@@ -77,7 +77,7 @@ class Stage:
         ring.send(number, step, vector)
 
     def lead(self, ring: Ring) -> None:
-        """The first of a ring starts each step, from the output of the step before."""
+        """Run the ring's first process, which starts each step from the previous step's output."""
         inputs, steps = self._given["inputs"], self._given["steps"]
         self._pass_on(ring, 0, _WARM_UP, self._network.first_vector(0), 0)
         ring.receive()

@@ -1,4 +1,4 @@
-"""Table 2, and the model of a step's time that predicts where the pipeline stops paying."""
+"""The rows of Table 2, and the prediction of the delay at which the pipeline breaks even."""
 
 from collections.abc import Iterator
 from statistics import linear_regression
@@ -29,11 +29,15 @@ def table_rows(runs: list[Record]) -> list[Record]:
 
 
 def predictions(runs: list[Record]) -> Iterator[Record]:
-    """A step takes `fixed_ms` and `hops` delays. For each baseline, two delays to check that at."""
+    """Yield the delays at which to check the predicted break-even point with each baseline.
+
+    A line is fitted to the pipeline's runs: a step takes `fixed_ms` plus `hops` times the delay.
+    The checks lie just below and just above the delay at which this line meets the baseline.
+    """
     pipeline = [run for run in runs if run["condition"] == PIPELINE]
     hops, fixed = linear_regression([r["delay_ms"] for r in pipeline], list(map(step_ms, pipeline)))
     for baseline in (run for run in runs if run["condition"] in BASELINES):
-        # With no delay at which the pipeline is the faster, there is no side below.
+        # If the pipeline is slower at every delay, there is nothing to check below break-even.
         even = max(0, (step_ms(baseline) - fixed) / hops) if hops > 0 else 0
         for side, share in _SIDES.items() if even else [("above", 0)]:
             yield {

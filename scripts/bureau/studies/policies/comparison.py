@@ -1,4 +1,4 @@
-"""The rows of compare.csv, and the same as a table for a paper."""
+"""The rows of compare.csv, and their formatting as a Markdown or LaTeX table."""
 
 from pathlib import Path
 
@@ -13,7 +13,10 @@ _PAIRED = {"ci_low": "difference_ci_low", "ci_high": "difference_ci_high"}
 
 
 def comparison_rows(combinations: Record, outcomes: dict[str, Outcome]) -> list[Record]:
-    """Each is set against the first."""
+    """Return a row for each combination, with its difference in audited accuracy from the first.
+
+    Each seed has its own row; seeds are not pooled.
+    """
     baseline, rows = next(iter(outcomes)), []
     for name, outcome in outcomes.items():
         test = paired(outcome.marks(), outcomes[baseline].marks())
@@ -33,7 +36,7 @@ def _interval(row: Record, value: str, prefix: str, sign: str = "") -> str:
 
 
 def typeset(rows: list[Record], style: str) -> str:
-    """`style` is one of tabulate's, which escapes what LaTeX would read as markup."""
+    """Format the rows in one of tabulate's styles, which escapes LaTeX's special characters."""
     cells = [
         {
             "Model": row["model"],

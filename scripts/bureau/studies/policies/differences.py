@@ -1,4 +1,8 @@
-"""How the replies of a fresh run differ from the recorded ones."""
+"""The comparison of a fresh run's replies with the recorded ones.
+
+A reply differs if its text or its winning option differs. Replies that differ only in their
+probabilities are counted separately. A request that the recorded run did not make is skipped.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -21,7 +25,7 @@ def exchanges(reply_files: Iterable[Path]) -> Iterator[tuple[Request, Reply]]:
 
 
 def _answer(reply: Reply) -> str:
-    """Return the text that was written, and the option that won."""
+    """Return the generated text, followed by the highest-scoring option."""
     scores = reply.get("logprobs", {})
     return reply.get("text", "") + max(scores, key=scores.__getitem__, default="")
 

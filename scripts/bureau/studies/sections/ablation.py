@@ -1,4 +1,4 @@
-"""What each of the seven elements adds, what is lost without it, and what it catches."""
+"""The ablation of the seven elements: the effect of adding each and of leaving each out."""
 
 from bureau.cascade.types import Decision, Task
 from bureau.files.records import Record
@@ -15,7 +15,7 @@ def element_rows(
     tasks: dict[str, Task],
     gold: Record,
 ) -> list[Record]:
-    """`decisions` are those of the whole bureau."""
+    """Return a row for each element. `decisions` come from the run with all enabled elements."""
     on = switched_on(switches)
     rows = []
     for number, (name, element) in enumerate(ELEMENTS.items(), 1):

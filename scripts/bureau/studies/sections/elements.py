@@ -1,4 +1,4 @@
-"""The seven elements of a design bureau: how to switch each off, and what each has caught."""
+"""The seven elements of the `design_bureau` policy, and how to switch each one off."""
 
 from collections.abc import Callable, Collection
 from copy import deepcopy
@@ -15,8 +15,8 @@ WHOLE_BUREAU = entrant(POLICY, SWARM)
 
 @dataclass(frozen=True)
 class Element:
-    unit: str  # What it catches.
-    count: Callable[[Decision], int]  # How many of those one decision shows.
+    unit: str  # A description of the problems that the element catches.
+    count: Callable[[Decision], int]  # Counts those problems in one decision.
 
 
 def _ballots(decision: Decision) -> list[Record]:
@@ -54,7 +54,11 @@ ELEMENTS = {
 
 
 def keeping(kept: Collection[str], policy: Record) -> Record:
-    """The design bureau's policy, with only these elements."""
+    """Return the `design_bureau` policy with only the elements in `kept`.
+
+    Without `split`, the models see the whole list, so there are no blocks to overlap. Without
+    `executors`, the largest model answers alone in every step.
+    """
     dropped = {"chief", "revision"} - {*kept}
     steps = [step for step in deepcopy(policy["steps"]) if step["name"] not in dropped]
     if not steps or steps[0]["name"] != "executors" or "filter" not in steps[0]:
@@ -76,7 +80,7 @@ def switched_on(switches: dict[str, bool]) -> list[str]:
 
 
 def variant_name(kept: Collection[str], everything: Collection[str]) -> str:
-    """Apart from the whole bureau, a digit for each element kept, as the study numbers them."""
+    """Name a variant by the study's numbers for its elements, unless it keeps all of them."""
     if len(kept) == len(everything):
         return WHOLE_BUREAU
     digits = "".join(str(number) for number, name in enumerate(ELEMENTS, 1) if name in kept)
@@ -84,7 +88,7 @@ def variant_name(kept: Collection[str], everything: Collection[str]) -> str:
 
 
 def variants(switches: dict[str, bool]) -> dict[str, list[str]]:
-    """The elements added one by one, and each left out alone."""
+    """Return the variants that add the elements one by one, and those that each omit one."""
     on = switched_on(switches)
     ladder = [on[:count] for count in range(len(on) + 1)]
     left_out = [[each for each in on if each != name] for name in on]

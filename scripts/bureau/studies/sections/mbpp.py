@@ -18,8 +18,8 @@ def is_address(source: str) -> bool:
 
 
 def download(address: str) -> Path:
-    """Kept beside the models, so that a rerun needs no network."""
-    import requests  # Late: every run imports this module, and few download.
+    """Download MBPP into the models folder, so that a later run needs no network."""
+    import requests  # Imported here because every run loads this module, but few download.
 
     path = models_folder() / "datasets" / f"mbpp-{digest(address)[:12]}.jsonl"
     if not path.exists():
@@ -38,7 +38,7 @@ def download(address: str) -> Path:
 
 
 def read_mbpp(path: Path, split: str, count: int) -> list[Record]:
-    """The first `count` problems of the split, by id."""
+    """Return the first `count` problems of the split, in order of their IDs."""
     text = read_text(path)
     with located(str(path)):
         problems = _problems(text)
@@ -72,7 +72,7 @@ def _problems(text: str) -> dict[int, Record]:
 def _task(problem: Record) -> Record:
     setup = (problem.get("test_setup_code") or "").replace("\r", "").strip()
     visible, second, *rest = (f"{setup}\n{each.strip()}".strip() for each in problem["test_list"])
-    # The solution gives the function's name, which the first assert shows anyway, and no more.
+    # Only the function's name is taken from the solution, and the first assert shows it anyway.
     defined = re.findall(r"def\s+(\w+)", problem["code"])
     called = ast.walk(ast.parse(visible).body[-1])
     function, *_ = (n.id for n in called if isinstance(n, ast.Name) and n.id in defined)

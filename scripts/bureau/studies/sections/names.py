@@ -1,8 +1,8 @@
-"""How the sections study names the folder of one method, run by one model or team."""
+"""The folder names of the sections study, each of which joins a method and a model or team."""
 
 SWARM, ORACLE, CASCADE = "swarm", "oracle", "cascade"
 TEAMS = (SWARM, ORACLE, CASCADE)
-_JOINT = "+"  # No model's or policy's name can hold it.
+_JOINT = "+"  # The name of a model or policy cannot contain this character.
 
 
 def entrant(method: str, team: str) -> str:

@@ -1,4 +1,4 @@
-"""How often records are named, rightly or not, by their place in the list."""
+"""Recall and false positive rates by a record's position in the list."""
 
 from collections import Counter
 from collections.abc import Container
@@ -23,7 +23,10 @@ _SPANS = {
 def rates(
     outcome: Outcome, tasks: dict[str, Task], gold: Record, positions: Container[int]
 ) -> Record:
-    """`tasks` and `gold` are by the task's id."""
+    """Return the counts and rates for the records at these positions.
+
+    `tasks` and `gold` are keyed by the task's ID.
+    """
     cells = Counter(
         (identifier in gold[answer["id"]], identifier in answer["answer"])
         for answer in outcome.answers

@@ -1,4 +1,8 @@
-"""The sections study's tables of accuracy: methods, the swarm, and pairs of them."""
+"""The sections study's accuracy tables, for methods, the swarm and paired comparisons.
+
+The swarm is the ensemble's majority vote on each record. The oracle is correct wherever any
+member's whole answer is correct. Emergence counts the tasks that only the swarm gets right.
+"""
 
 from collections import defaultdict
 from itertools import combinations
@@ -29,7 +33,7 @@ def any_right(members: Outcomes) -> list[bool]:
 
 
 def best_member(members: Outcomes) -> str:
-    """With hindsight, as in the study. Among equals, the last."""
+    """Return the member with the best test score, as the study does. The last one wins a tie."""
     return max(reversed(members), key=lambda model: sum(members[model].marks()))
 
 
@@ -53,7 +57,7 @@ def method_rows(outcomes: Outcomes) -> list[Record]:
 
 
 def swarm_rows(outcomes: Outcomes) -> list[Record]:
-    """Each swarm against its own members, and then against members that had no sections."""
+    """Compare each swarm with its own members, and then with members that saw the whole list."""
     members = members_by_method(outcomes)
     comparisons = [("same pipeline", method, method) for method in members]
     if "whole" in members:
@@ -77,7 +81,7 @@ def swarm_rows(outcomes: Outcomes) -> list[Record]:
 
 
 def pair_rows(outcomes: Outcomes) -> list[Record]:
-    """Methods within a model or the swarm, and each team against the best single members."""
+    """Compare the methods of each model or team, and each team with the best single members."""
     members = members_by_method(outcomes)
     named = [(name, *method_and_team(name)) for name in outcomes]
     pairs = [(b, a) for (a, _, one), (b, _, two) in combinations(named, 2) if one and one == two]

@@ -1,4 +1,7 @@
-"""The sections study's tasks: 18 transactions, of which a few have a category and a region."""
+"""The sections study's tasks: lists of 18 transactions to filter by category and region.
+
+A few transactions meet both conditions, a few decoys meet only one, and the rest meet neither.
+"""
 
 import random
 from collections.abc import Callable, Iterator
@@ -24,7 +27,7 @@ def plain_tasks(split: str, seed: int, count: int) -> Iterator[Record]:
 
 
 def sentence_tasks(split: str, seed: int, count: int, phrases: Record) -> Iterator[Record]:
-    """`phrases` is one split of data/sentences.yaml."""
+    """Generate tasks whose records are sentences, from one split of data/sentences.yaml."""
 
     def word(chance: random.Random, category: str, region: str) -> str:
         sentence: str = chance.choice(phrases["frames"]).format(

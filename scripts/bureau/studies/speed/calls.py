@@ -1,4 +1,4 @@
-"""A request as a peer gets it: the very tokens and grammar that the engine would use."""
+"""Requests for the other engines, with exactly the tokens and grammar that Bureau would use."""
 
 from contextlib import closing
 from dataclasses import dataclass

@@ -28,7 +28,7 @@ _LIMIT_TOKENS = 512
 
 @dataclass(frozen=True)
 class Course:
-    """What all engines are given."""
+    """The requests, model and settings that every engine is given."""
 
     requests: list[Record]
     card: Card
@@ -84,7 +84,7 @@ def run_loop(course: Course, _: str) -> Record:
 
 
 def _complete(model: llama_cpp.Llama, call: Call) -> Record:
-    """`Llama` keeps the prefix that a prompt shares with the one before."""
+    """Answer one call. `Llama` reuses the prefix that it shares with the previous prompt."""
     held = model.longest_token_prefix(model.input_ids[: model.n_tokens].tolist(), call.tokens[:-1])
     counts = {"read_tokens": len(call.tokens) - held, "written_tokens": 0}
     if call.options:
@@ -112,7 +112,7 @@ def run_server(course: Course, flags: str) -> Record:
 
 
 def run_bench(course: Course, flags: str) -> Record:
-    """The rate of reading one long prompt, which no engine on these kernels should pass."""
+    """Time llama-bench on one long prompt, which gives the limit for llama.cpp's kernels."""
     command = [course.peers / BENCH, "-m", course.card["path"], "-t", course.threads]
     command += ["-p", _LIMIT_TOKENS, "-n", 0, "-r", 1, "-o", "json", *flags.split()]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)

@@ -16,7 +16,7 @@ from bureau.files.folders import models_folder
 from bureau.models.machine import usable_cores
 
 PROGRAMS = ("llama-server", "llama-bench")
-# As `make install` builds the library. The rest leaves out parts that need the network.
+# These match the flags of `make install`, and also leave out the parts that need the network.
 _FLAGS = (
     "-DCMAKE_BUILD_TYPE=Release -DGGML_RPC=ON -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF "
     "-DLLAMA_OPENSSL=OFF -DLLAMA_BUILD_UI=OFF -DLLAMA_USE_PREBUILT_UI=OFF"
@@ -31,7 +31,10 @@ def _call(folder: Path, *command: str | Path) -> None:
 
 
 def obtain_peers() -> Path:
-    """The folder of the programs. They are compiled once, in about ten minutes on two cores."""
+    """Return the folder with the programs, compiling them first if necessary.
+
+    Compiling takes about ten minutes on two cores.
+    """
     release = version("llama-cpp-python")
     folder = (models_folder() / f"llama-cpp-python-{release}").resolve()
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Rounds in which the engines take turns, so that a slow spell of the machine meets them all."""
+"""Rounds in which the engines take turns, so that changes in the machine's load affect all."""
 
 import sys
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from bureau.studies.speed.engines import RUNS, Course
 
 
 def _run(course: Course, engine: str, setting: str, number: int) -> Record:
-    # A process of its own, so that no run finds memory or threads that another left.
+    # Use a new process, so that no run inherits memory or threads from another.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         result = pool.submit(RUNS[engine], course, setting).result()
     print(f"Round {number}: {engine} {setting}: {result['seconds']} s", file=sys.stderr)
@@ -18,7 +18,10 @@ def _run(course: Course, engine: str, setting: str, number: int) -> Record:
 
 
 def race(course: Course, settings: dict[str, list[str]], rounds: int) -> Iterator[Record]:
-    """The first round tries every setting of an engine, and the others repeat its fastest."""
+    """Yield the timed runs of all engines, rotating their order in each round.
+
+    The first round tries every setting of an engine, and later rounds repeat the fastest.
+    """
     engines, left = list(settings), dict(settings)
     for number in range(1, rounds + 1):
         for engine in engines:

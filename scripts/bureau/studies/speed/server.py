@@ -1,4 +1,4 @@
-"""A llama-server of our own on loopback, and calls to it with its prompt cache on."""
+"""Starting a llama-server on loopback, and calling it with its prompt cache enabled."""
 
 import socket
 import tempfile
@@ -28,7 +28,7 @@ class Server:
 
     def ask(self, path: str, body: Record | None = None) -> Record:
         with requests.Session() as session:
-            session.trust_env = False  # No proxy stands between two local processes.
+            session.trust_env = False  # Local requests must not go through a proxy.
             method = "POST" if body else "GET"
             response = session.request(method, self.address + path, json=body, timeout=_SECONDS)
         response.raise_for_status()
@@ -57,7 +57,7 @@ class Server:
         return {"answer": answer, "read_tokens": counts["prompt_n"], "written_tokens": written}
 
     def complete_all(self, calls: list[Call]) -> list[Record]:
-        """Every slot is kept busy, and a task's calls go to the slot that holds its text."""
+        """Answer the calls on all slots, sending a task's calls to the slot that has its text."""
         count = self.ask("/props")["total_slots"]
         slots = SimpleQueue[int]()
         for slot in range(count):
@@ -81,7 +81,7 @@ class Server:
 def serving(
     peers: Path, weights: str, threads: int, flags: list[str], calls: list[Call]
 ) -> Iterator[Server]:
-    """Each slot gets the context that the longest call needs, and no more."""
+    """Start a llama-server whose slots have just enough context for the longest call."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

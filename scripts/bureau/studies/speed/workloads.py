@@ -1,4 +1,4 @@
-"""The benchmark's requests, as the policies of real jobs ask them."""
+"""The benchmark's requests, built by the same policy steps that real runs use."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from bureau.models.request import Reply
 from bureau.studies.invoices import make_invoices
 from bureau.studies.sections.transactions import plain_tasks, sentence_tasks
 
-# The policy and the step whose way of asking each takes, and the kind of its tasks.
+# For each workload: the policy and step that build its requests, and the kind of its tasks.
 SOURCES = {
     "score": ("job_classify", 0, "triage"),
     "blocks": ("blocks", 0, "filter"),
@@ -47,7 +47,7 @@ def _tasks(workload: str, count: int) -> list[Any]:
 
 
 def requests_of(workload: str, step: Step, count: int, sandbox: Sandbox) -> list[Record]:
-    """At most `count`."""
+    """Return at most `count` requests for a workload."""
     if workload == LONG:
         messages = [{"role": "user", "content": _LONG_TEXT}]
         return [{"id": LONG, "part": "answer", "messages": messages, "max_tokens": _LONG_TOKENS}]
