@@ -55,7 +55,7 @@ test-lowest test-newest: test-%:
 
 # Needs root, and Debian's slurm-wlm and munge. That Slurm has no network, so the models come first.
 test-cluster: install
-	$(ACTIVATE) python tests/on_slurm.py
+	$(ACTIVATE) PYTHONPATH=. python tests/on_slurm.py
 	$(ACTIVATE) .ci/slurm pytest tests/on_slurm.py
 
 faults: install

@@ -11,14 +11,16 @@ import time
 import pytest
 import yaml
 
+from benchmarks.faults.workloads import write_scans
 from bureau.files.shipped import ROOT
+from bureau.jobs.labels.ledger import read_events
 from bureau.models.engines.embedder.store import obtain_embedder
 from bureau.models.engines.llama.store import download_originals, obtain
 from bureau.workflow.settings import load_settings
 from folders import Folder
 from hubs import serving
 from samples import CODE, EXTRACT, TRIAGE
-from tickets import Desk, labelled, save, tickets
+from tickets import Desk, labelled, load, save, tickets
 
 TASKS = [TRIAGE, TRIAGE | {"id": "t2", "text": "O site caiu."}, EXTRACT, CODE]
 STUDY = ("policies=[P3]", "shards=2", "engine={threads: 1}")
@@ -93,6 +95,9 @@ def test_a_job_gives_the_local_output(profile, hub, tmp_path):
     cluster.run(*job, "-o", "out.csv", "--config", "../more.yaml", "--profile", profile)
     assert (cluster.path / "out.csv").read_bytes() == (local.path / "out.csv").read_bytes()
     assert len(server.transfers) == 3
+    ledgers = (read_events(x.path / "out.csv.bureau/ledger.jsonl") for x in (local, cluster))
+    ours, theirs = ([(x["event"], x.get("id"), x.get("label")) for x in its] for its in ledgers)
+    assert ours == theirs and {"label", "audit"} <= {event for event, *_ in ours}
     learned = [job for job in slurm_jobs(cluster.path) if "run_learner" in job["name"]]
     assert [job["cores"] for job in learned] == ["2", "2"]
 
@@ -106,6 +111,24 @@ def test_a_job_that_a_language_model_teaches_gives_the_local_output(profile, tmp
     assert "of 30 texts" in local.run(*job)
     cluster.run(*job, "--profile", profile)
     assert (cluster.path / "out.csv").read_bytes() == (local.path / "out.csv").read_bytes()
+
+
+def test_labels_are_discovered_and_scans_are_read_on_the_nodes(profile, tmp_path):
+    local, cluster = Desk(tmp_path / "local"), Desk(tmp_path / "cluster")
+    save(tmp_path / "in.csv", tickets(30))
+    write_scans(tmp_path)
+    (tmp_path / "more.yaml").write_text("cluster: {cores: 1}")
+    shared = ("--model", "none", "--config", "tiny", "--config", "../more.yaml")
+    discovery = ("discover", "../in.csv", "-n", 3, *shared)
+    local.run(*discovery)
+    cluster.run(*discovery, "--profile", profile)
+    assert len({(each.path / "labels.yaml").read_bytes() for each in (local, cluster)}) == 1
+    cluster.run(
+        "extract", "../scans", "--schema", "invoice", "-o", "out.csv", *shared, "--profile", profile
+    )
+    assert [row["total"] for row in load(cluster.path / "out.csv")] == ["14.50", "24.50"]
+    names = " ".join(job["name"] for job in slurm_jobs(cluster.path))
+    assert "cluster_texts" in names and "read_scans" in names
 
 
 def test_a_job_that_is_killed_for_memory_gets_more(profile, tmp_path):

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from random import Random
 
 from benchmarks.faults.scenarios import FAULTS, Scene
 from benchmarks.faults.site import BrokenPromiseError, Site, expect
-from benchmarks.faults.workloads import JOB, STUDY, Workload
+from benchmarks.faults.workloads import JOB, KILLED, STUDY, Workload
 from bureau.files.records import Record
 from bureau.report.stored import Stored
 from bureau.workflow.verify.replay import verify_files
@@ -22,23 +23,25 @@ class _Undisturbed:
     answers: list[bytes]
     requests: set[str]
     seconds: float
+    store: Counter[str]
 
 
 def schedule(faults: list[str], kills: int, is_short: bool) -> list[tuple[str, Workload]]:
     """Pair each fault with one workload in the short campaign, and with both in the full one."""
     repeats = dict.fromkeys(faults, 1 if is_short else 2) | {"kill": kills}
     names = [fault for fault in faults for _ in range(repeats[fault])]
-    return list(zip(names, cycle((STUDY, JOB))))
+    killed = [("kill", each) for each in KILLED] * (1 if is_short else max(1, kills // 10))
+    return [*zip(names, cycle((STUDY, JOB))), *killed * ("kill" in faults)]
 
 
 def _undisturbed(workload: Workload, folder: Path) -> _Undisturbed:
-    site = Site.at(workload, folder)
-    site.start().succeed()
-    # The first run may have fetched the models, so the second is the one that is timed.
-    shutil.rmtree(folder)
+    if workload not in KILLED:  # A first run may fetch the models, so a second one is timed.
+        Site.at(workload, folder).start().succeed()
+        shutil.rmtree(folder)
     site, started = Site.at(workload, folder), time.monotonic()
     site.start().succeed()
-    return _Undisturbed(site.answers(), set(site.stored()), time.monotonic() - started)
+    seconds = time.monotonic() - started
+    return _Undisturbed(site.answers(), set(site.stored()), seconds, site.store())
 
 
 def _recover(site: Site, undisturbed: _Undisturbed) -> Record:
@@ -48,6 +51,7 @@ def _recover(site: Site, undisturbed: _Undisturbed) -> Record:
     after = site.stored()
     recomputed = sum(count - max(1, before[key]) for key, count in after.items())
     expect(site.answers() == undisturbed.answers, "the answers differ from an undisturbed run's")
+    expect(site.store() == undisturbed.store, "the store has lost or gained a label or an audit")
     expect(not recomputed, f"{recomputed} replies that were saved were computed again")
     expect(after.keys() == before.keys() | undisturbed.requests, "other requests were made")
     expect(not (faults := verify_files(Stored(site.results()), False).faults), f"verify: {faults}")

@@ -17,6 +17,8 @@ import psutil
 from benchmarks.faults.workloads import Workload
 from bureau.files.records import read_records
 from bureau.files.shipped import PACKAGE, ROOT
+from bureau.jobs.labels.ledger import read_events
+from bureau.jobs.names import LEDGER
 from bureau.models.cache import KEY_LENGTH, is_sound
 
 _PATIENCE_SECONDS = 600
@@ -101,6 +103,7 @@ class Site:
         site = cls(workload, folder, folder / "cache")
         folder.mkdir(parents=True, exist_ok=True)
         site.source().write_text(workload.content(), encoding="utf-8")
+        workload.prepare(folder)
         return site
 
     def source(self) -> Path:
@@ -120,6 +123,12 @@ class Site:
 
     def answers(self) -> list[bytes]:
         return [(self.folder / name).read_bytes() for name in self.workload.answers]
+
+    def store(self) -> Counter[str]:
+        """Return the labels and audits in the job's ledger, each with how often it is there."""
+        events = read_events(self.results().with_name(LEDGER))
+        kept = (each for each in events if each["event"] in ("label", "audit"))
+        return Counter(f"{x['event']} {x['id']} {x.get('label')} {x.get('risk')}" for x in kept)
 
     def segments(self, model: str = "") -> list[Path]:
         found = sorted(self.cache.glob("*/*/*.segment"))

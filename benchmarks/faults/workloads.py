@@ -1,10 +1,12 @@
-"""The two runs that the campaign disturbs: a Snakemake study and a `bureau classify` job."""
+"""The runs that the campaign disturbs: a Snakemake study and a `bureau classify` job."""
 
 import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
 
 from bureau.files.shipped import ROOT
 
@@ -24,7 +26,8 @@ class Workload:
     command: Callable[[Path], list[object]]  # Takes the folder where Bureau is installed.
     results: str
     answers: tuple[str, ...]  # The output files that contain no timings, and so can be compared.
-    edit: tuple[str, str]  # A replacement that changes a row but not the file's size.
+    edit: tuple[str, str] = ("", "")  # A replacement that changes a row but not the file's size.
+    prepare: Callable[[Path], None] = lambda _: None  # Writes its other files into a folder.
 
 
 def _tasks() -> str:
@@ -60,4 +63,62 @@ STUDY = Workload(
 )
 JOB = Workload(
     "job", "tickets.csv", _tickets, _job, "out.csv.bureau/results", ("out.csv",), ("lost", "late")
+)
+
+
+def _bureau(arguments: str) -> Callable[[Path], list[object]]:
+    words = [*arguments.split(), "--model", "none", "--config", "tiny"]
+    return lambda _: [sys.executable, "-P", "-m", "bureau", *words]
+
+
+def _labelled_tickets() -> str:
+    """Return rows of which every third is labelled, which is enough for a promise of 80%."""
+    rows = [
+        (f"{x} {when} ({n})", x.split()[-1]) for n in range(21) for x in _TROUBLES for when in _WHEN
+    ]
+    lines = (f"{text},{label * (number % 3 == 0)}\n" for number, (text, label) in enumerate(rows))
+    return "text,label\n" + "".join(lines)
+
+
+def _receipts() -> str:
+    return "text,total\n" + "".join(f"Tea {n}.10 Total {n}.50,{n}.50\n" for n in range(1, 5))
+
+
+def write_scans(folder: Path) -> None:
+    (folder / "scans").mkdir(exist_ok=True)
+    for number in 1, 2:
+        picture, text = Image.new("L", (900, 300), "white"), f"Corner Shop\nTotal {number}4.50"
+        ImageDraw.Draw(picture).text(
+            (40, 40), text, "black", ImageFont.load_default(48), spacing=30
+        )
+        picture.save(folder / "scans" / f"{number}.png")
+
+
+# These ask no language model, so they are only killed.
+KILLED = (
+    Workload(
+        "promise",
+        "tickets.csv",
+        _labelled_tickets,
+        _bureau("classify tickets.csv --gold label --target 0.8 -o out.csv"),
+        "out.csv.bureau/results",
+        ("out.csv", "out.csv.bureau/results/promise.json"),
+    ),
+    Workload(
+        "discovery",
+        "tickets.csv",
+        _tickets,
+        _bureau("discover tickets.csv -n 4 -o labels.yaml"),
+        "labels.yaml.bureau/results",
+        ("labels.yaml",),
+    ),
+    Workload(
+        "scans",
+        "examples.csv",
+        _receipts,
+        _bureau("extract scans --field total:money --examples examples.csv -o out.csv"),
+        "out.csv.bureau/results",
+        ("out.csv",),
+        prepare=write_scans,
+    ),
 )

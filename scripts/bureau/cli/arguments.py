@@ -99,7 +99,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--tests": {"metavar": "COLUMN", "help": "the column of asserts (default: tests)"},
     "--gold": {
         "metavar": "COLUMN|SAMPLE",
-        "help": "a column with your labels for a random sample of the rows, or a file from `bureau sample`",
+        "help": "a column of your labels for random rows, or a file from `bureau sample`",
     },
     "--examples": {
         "metavar": "FILE",
@@ -123,7 +123,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "--embedder": {
         "metavar": "NAME",
-        "help": "the embedding model: english, english-large or multilingual (default: chosen for you)",
+        "help": "english, english-large or multilingual (default: chosen for the texts)",
     },
     "--model": {
         "metavar": "NAME[,NAME]",

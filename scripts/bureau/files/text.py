@@ -41,7 +41,7 @@ def without_repeats(pairs: list[tuple[str, object]]) -> Record:
     """Plain JSON keeps the last of two equal keys, and says nothing."""
     if len(joined := dict(pairs)) < len(pairs):
         key = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
-        raise BureauError(f"the key '{key}' stands twice")
+        raise BureauError(f"duplicate key: '{key}'")
     return joined
 
 
@@ -113,7 +113,7 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(
-                        problem=f"the key '{key.value}' stands twice", problem_mark=key.start_mark
+                        problem=f"duplicate key: '{key.value}'", problem_mark=key.start_mark
                     )
                 seen.add(key.value)
         return dict(super().construct_mapping(node, deep).items())

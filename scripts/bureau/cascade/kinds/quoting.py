@@ -202,7 +202,7 @@ def _chosen(places: Sequence[Span], found: Candidates, is_list: bool) -> Span:
     if span.doubt:
         return span
     if any(each.readings != span.readings for each in places) and found.shares[span] < _STRONG_CUE:
-        return replace(span, doubt="stands twice, with another sign or scale")
+        return replace(span, doubt="occurs twice, with another sign or scale")
     if not is_list and found.shares[found.spans[0]] >= _STRONG_CUE > found.shares[span]:
         return replace(span, doubt="is not the value that the words of the text point to")
     return span

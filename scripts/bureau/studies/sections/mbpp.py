@@ -64,7 +64,7 @@ def _problems(text: str) -> dict[int, Record]:
                 "call a function of its code"
             ) from None
         if identifier in problems:
-            raise BureauError(f"line {number}: the task_id {identifier} stands twice")
+            raise BureauError(f"line {number}: duplicate task_id: {identifier}")
         problems[identifier] = task
     return problems
 

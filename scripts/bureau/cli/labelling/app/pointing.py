@@ -57,7 +57,7 @@ class Document:
     @cached_property
     def _fields(self) -> dict[str, Record]:
         """Return the job's single fields, and the columns of its tables."""
-        found = {}
+        found: dict[str, Record] = {}
         for name, field in self.results.job.fields.items():
             columns = {f"{name}{_SEPARATOR}{k}": x for k, x in field.get("columns", {}).items()}
             found |= columns or {name: field}
@@ -121,7 +121,8 @@ class Document:
         missing = [
             x for x in values if not entry.get("isUnchanged") and not self._is_in_text(name, x)
         ]
-        return {"value": value} | {"query": f"{each} is not in the text." for each in missing[:1]}
+        query = {"query": f"{missing[0]} is not in the text."} if missing else {}
+        return {"value": value} | query
 
 
 def label_of(fields: Record, readings: Record) -> Record:
