@@ -21,7 +21,7 @@ PROGRAMS = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}
 
 def follow(name, folder):
     """Gives the page, and all that its commands print."""
-    page, printed = (ROOT / "docs" / name).read_text(encoding="utf-8"), ""
+    page, printed = (ROOT / name).read_text(encoding="utf-8"), ""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT / "scripts")}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
@@ -34,7 +34,7 @@ def follow(name, folder):
 
 def test_the_spreadsheet_ends_in_a_promise_that_is_true(tmp_path):
     shutil.copytree(ROOT / "data/examples", tmp_path / "data/examples")
-    page, printed = follow("tutorial-spreadsheet.md", tmp_path)
+    page, printed = follow("docs/tutorial-spreadsheet.md", tmp_path)
     assert re.search("Promised: .*", page)[0] in printed and "all agree" in printed
     rows = pd.read_csv(tmp_path / "out.csv").merge(
         pd.read_csv(ROOT / "data/examples/support_key.csv")
@@ -54,7 +54,7 @@ def test_the_study_gives_a_figure_and_its_prompt(tmp_path):
     (tmp_path / "config/config.yaml").write_text(yaml.safe_dump(small))
     tasks = tmp_path / "data/test.jsonl"
     tasks.write_bytes(tasks.read_bytes().splitlines()[0])
-    _, printed = follow("tutorial-study.md", tmp_path)
+    _, printed = follow("docs/tutorial-study.md", tmp_path)
     correct = pd.read_csv(tmp_path / "results/table3.csv").set_index("policy").correct
     assert f"{correct['P5b']} right" in printed and "Prompt to smollm2-135m" in printed
     assert "all agree" in printed
@@ -62,7 +62,7 @@ def test_the_study_gives_a_figure_and_its_prompt(tmp_path):
 
 def test_the_survey_goes_from_raw_answers_to_a_summary(tmp_path):
     shutil.copytree(ROOT / "data/examples", tmp_path / "data/examples")
-    _, printed = follow("tutorial-survey.md", tmp_path)
+    _, printed = follow("docs/tutorial-survey.md", tmp_path)
     assert printed.count("all agree") == 2
     labels, rows = (
         yaml.safe_load((tmp_path / "labels.yaml").read_text()),
@@ -80,3 +80,14 @@ def test_the_survey_goes_from_raw_answers_to_a_summary(tmp_path):
     for label, quote, row, _ in pages["Quotes"].values:
         assert list(rows.loc[row - 1, ["answer", "bureau_answer"]]) == [quote, label]
     assert "Typical quotes" in (tmp_path / "out.xlsx.bureau/results/report.html").read_text()
+
+
+def test_the_readmes_example_gives_the_rows_that_it_shows(tmp_path):
+    shutil.copytree(ROOT / "data/examples", tmp_path / "data/examples")
+    page, _ = follow("README.md", tmp_path)
+    rows = pd.read_csv(tmp_path / "out.csv", dtype={"ticket": str}, index_col="ticket")
+    shown = re.findall(r"^\| (\d{4}) \| (.*) \|$", page, re.MULTILINE)
+    for ticket, cells in shown:
+        *texts, confidence, model = cells.split(" | ")
+        assert [*texts, pytest.approx(float(confidence), abs=0.05), model] == list(rows.loc[ticket])
+    assert len(shown) == 2

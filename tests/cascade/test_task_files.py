@@ -48,7 +48,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     [
         ('{"id": "a",', "not JSON at column"),
         ("[1]", "not a JSON object"),
-        ('{"id": "a", "id": "b"}', "'id' stands twice"),
+        ('{"id": "a", "id": "b"}', "duplicate key: 'id'"),
         ('{"id": "\\ud800"}', "half of a character"),
         ("[" * 100_000, "too deep"),
         (TRIAGE | {"text": "x" * 1_000_001}, "longer than the limit"),

@@ -138,7 +138,7 @@ def test_mbpp_shows_the_first_assert_and_never_the_solution(tmp_path):
         (json.dumps({"task_id": 12}), "the key 'test_list' is missing"),
         (json.dumps(PROBLEM | {"test_list": ["assert 1"] * 3}), "not a problem in JSON"),
         (json.dumps(PROBLEM | {"test_list": [""] * 3}), "not a problem in JSON"),
-        (json.dumps(PROBLEM), "the task_id 11 stands twice"),
+        (json.dumps(PROBLEM), "duplicate task_id: 11"),
     ],
 )
 def test_a_bad_line_of_mbpp_is_named(tmp_path, line, cause):

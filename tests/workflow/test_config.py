@@ -136,7 +136,7 @@ def test_a_users_prompt_takes_the_place_of_ours(tmp_path):
         ({"triage": METHOD}, "user: '{{ gold }}'", "unknown variable 'gold'"),
         ({"triage": METHOD}, "user: '{% for %}'", "line 1 of 'user'"),
         ({"triage": METHOD}, "user: '{{ text | loud }}'", "line 1 of 'user'"),
-        ({"triage": METHOD}, "user: a\nuser: b", "line 2: .*stands twice"),
+        ({"triage": METHOD}, "user: a\nuser: b", "line 2: .*duplicate key"),
     ],
 )
 def test_a_bad_policy_or_prompt_is_named(tmp_path, step, prompt, message):
