@@ -1,1 +1,1 @@
-"""Requests in, replies out: the engines, the reply cache and the learners."""
+"""The engines that answer requests, the reply cache and the learners."""

@@ -1,4 +1,4 @@
-"""Holding a request to what is left of a policy's budget.
+"""Limits on requests, so that they fit the rest of a policy's budget.
 
 Compute is counted in tokens of prompt and reply, times the model's parameters in billions.
 """
@@ -10,8 +10,8 @@ from bureau.models.engines import engine_of
 from bureau.models.request import Card, Reply, Request
 
 OVER_BUDGET: Reply = {"error": "more than the rest of the budget allows", "over_budget": True}
-_FEWEST_TOKENS = 48  # A reply that must be cut to fewer is not worth its prompt.
-_ROUNDING = 0.01  # A reply's compute is stored to this.
+_FEWEST_TOKENS = 48  # A shorter reply is not worth the cost of its prompt.
+_ROUNDING = 0.01  # A reply's compute is stored with this precision.
 
 
 def compute_of(tokens: int, card: Card) -> float:
@@ -21,7 +21,10 @@ def compute_of(tokens: int, card: Card) -> float:
 def affordable(
     requests: list[Request], allowances: list[float], cards: list[Card]
 ) -> list[Request | None]:
-    """Each request with as long a reply as all models together can pay for, or None."""
+    """Shorten each request's reply to fit its allowance, or replace the request with None.
+
+    The allowance must pay for the request on all of the models in `cards`.
+    """
     counts = [engine_of(card["source"]).prompt_tokens(card, requests) for card in cards]
     rate = sum(compute_of(1, card) for card in cards)
     kept: list[Request | None] = []

@@ -1,7 +1,11 @@
-"""The reply cache: append-only segments, one writer each, so it needs no lock.
+"""The reply cache, which is stored as append-only segment files.
 
-A line is `KEY CRC32 JSON`. One that is cut short or damaged is passed over, and its request
-is computed again.
+Each segment has one writer, so no lock is needed, even on a network file system. The tests cover
+concurrent writers on a local disk only.
+
+A line is `KEY CRC32 JSON`. A truncated or damaged line is skipped, and its request is computed
+again. The key is a SHA-256 of the engine's identity and the request. It leaves out the task's id,
+the model's name, threads and batch sizes, so that policies and jobs share their replies.
 """
 
 import fcntl
@@ -22,7 +26,7 @@ from bureau.models.request import Reply
 FORMAT = 1
 KEY_LENGTH = 64
 _CHECKSUM_LENGTH = 8
-NAME = "name"  # A file beside the segments, for `bureau cache`.
+NAME = "name"  # This file holds the model's name, which `bureau cache` shows.
 
 
 def _checksum(key: bytes, payload: bytes) -> bytes:
@@ -39,7 +43,7 @@ def is_sound(line: bytes) -> bool:
 
 
 class ReplyCache:
-    """The replies of one `identity`: the weights, the build and all else but the request."""
+    """The cached replies for one `identity`: the weights, the build and the settings."""
 
     def __init__(self, root: Path, identity: Record, name: str = "") -> None:
         self._name = name
@@ -54,7 +58,7 @@ class ReplyCache:
         return self._folder.is_dir()
 
     def find(self, keys: Collection[str]) -> dict[str, Reply]:
-        """Where two jobs saved the same key, the older segment's reply is always the one given."""
+        """Return the cached replies for these keys, preferring the oldest of any duplicates."""
         wanted = {key.encode() for key in keys}
         found = {}
         for segment in sorted(self._folder.glob("*.segment")):
@@ -68,7 +72,7 @@ class ReplyCache:
                         wanted.remove(key)
             if len(wanted) < missing:
                 with suppress(OSError):
-                    os.utime(segment)  # Pruning goes by this date.
+                    os.utime(segment)  # Pruning deletes the least recently used first.
         return found
 
     def save(self, replies: dict[str, Reply]) -> None:
@@ -81,7 +85,7 @@ class ReplyCache:
             restrict(self._folder.parent, PRIVATE)
             name = f"{time.time_ns():020}-{uuid.uuid4().hex}.segment"
             self._segment = open_private(self._folder / name)
-            # Both serve `bureau cache` alone, and not every file system has locks.
+            # Only `bureau cache` needs the name and the lock, and some file systems lack locks.
             with suppress(OSError):
                 (self._folder / NAME).touch(0o600)
                 (self._folder / NAME).write_text(self._name, encoding="utf-8")
@@ -100,5 +104,5 @@ class ReplyCache:
 
     def close(self) -> None:
         if self._segment:
-            with suppress(OSError):  # `save` has raised it, with the file's name.
+            with suppress(OSError):  # `save` has already reported the error, with the file's name.
                 self._segment.close()

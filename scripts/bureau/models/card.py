@@ -1,4 +1,4 @@
-"""Making a model's card, and finding its weights again."""
+"""Model cards, which record the weights and chat template that a model's name refers to."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +24,7 @@ def make_card(name: str, source: Record) -> Card:
 
 
 def weights_of(card: Card) -> Path:
-    """The file that the card was made from, fetched again if it has been deleted or damaged."""
+    """Return the path of the card's weights, fetching them again if missing or damaged."""
     if "recorded" in card:
         raise BureauError("a replay has no weights; leave out `recorded` for anything but Table 3")
     with suppress(FileNotFoundError):

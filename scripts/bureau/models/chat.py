@@ -1,4 +1,4 @@
-"""From a chat to a prompt, through the model's own template. Needs no weights."""
+"""Rendering a chat as a prompt with the model's own template, without loading the weights."""
 
 import json
 import re
@@ -16,17 +16,17 @@ from bureau.models.request import Prompt, Request
 # This is the day that Llama 3 prints when it has no clock.
 FIXED_DATE = date(2024, 7, 26)
 
-# Marks the assistant's text for training. As a `with` block, it changes nothing.
+# This tag marks the assistant's text for training. It is replaced by a harmless `with` block.
 _TRAINING_MARK = re.compile(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})")
 
-# Templates' switches for thinking. A step scores or constrains a reply from its first token.
+# Thinking is off by default, because a step scores or constrains a reply from its first token.
 _NO_THINKING = {"enable_thinking": False, "thinking": False}
 # Some templates have no switch, and always open a thought: `<think>`, `<seed:think>`, `[THINK]`.
 _OPEN_THOUGHT = re.compile(r"([<\[])((?:\w+[:|])?think(?::\w+)?[>\]])\s*\Z", re.IGNORECASE)
 
 
 def plain_chat(template: str) -> Record:
-    """For a model whose own template and control tokens are not known."""
+    """Return chat settings for a model whose own template and control tokens are unknown."""
     return {"template": template, "bos_token": "", "eos_token": "", "control_tokens": []}
 
 
@@ -36,7 +36,7 @@ def _refuse(message: str) -> NoReturn:
 
 class ChatTemplate:
     def __init__(self, chat: Record, options: Record) -> None:
-        """`chat` is what `Vocabulary.chat` gives; `options` are the template's own variables."""
+        """Compile the template in `chat`, from `Vocabulary.chat`, with `options` as variables."""
         environment = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
@@ -62,7 +62,12 @@ class ChatTemplate:
         self._control = re.compile("|".join(map(re.escape, controls)) or "(?!)")
 
     def render(self, request: Request) -> Prompt:
-        """A control token that is spelt out inside a message comes back as plain text."""
+        """Return the request's prompt, treating control tokens inside messages as plain text.
+
+        If the template opens a thinking block, it is closed before the reply. It stays open only if
+        the user turned thinking on and the reply is unconstrained. A model that starts to think
+        with no help from its template, such as gpt-oss, cannot be stopped.
+        """
         used = set("".join([request.prefill, *(each["content"] for each in request.messages)]))
         fence = next(chr(code) for code in range(0xF0000, 0x110000) if chr(code) not in used)
 

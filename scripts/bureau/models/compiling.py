@@ -15,7 +15,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 from bureau.files.folders import models_folder
 from bureau.files.records import replacing
 
-# No contraction: a compiler that fused a product in one path alone would round it differently.
+# Contraction is off, because fusing a product in only one code path would change its rounding.
 FLAGS = "-O2 -mavx2 -mfma -mf16c -ffp-contract=off -fno-strict-aliasing -pthread -fPIC -shared"
 _VNNI_FLAGS = "-mavx512f -mavx512bw -mavx512vl -mavx512vnni"
 FAILURES = (OSError, subprocess.CalledProcessError)
@@ -35,15 +35,15 @@ def flags() -> str:
 
 
 def lacks_compiler() -> bool:
-    """Return whether there is none and the user named none, as is usual for the base install."""
+    """Return whether no C compiler is installed or named, as is usual for the base install."""
     return "CC" not in os.environ and not shutil.which("cc")
 
 
 def compiled(folder: Path) -> Path:
-    """Return the shared library of this folder's sources that suits this processor best.
+    """Compile the folder's sources, and return the best shared library for this processor.
 
-    The one for AVX2 gives the same results. It is built too, and taken if the best one cannot be,
-    as other nodes that share the folder may have another processor and no compiler.
+    The AVX2 library gives the same results. It is always built too, as a fallback, because other
+    nodes that share the folder may have another processor and no compiler.
     """
     with suppress(*FAILURES):
         _built(folder, FLAGS)

@@ -25,7 +25,7 @@ def install_command() -> str:
 
 
 def way_to_default_model() -> str:
-    """Return what to do in a job that began without the extra."""
+    """Return the instructions for adding the default model to a job that began without it."""
     naming = "add --model default, or set `models` in Python or a job file"
     return (
         naming

@@ -15,10 +15,11 @@ def one_of(candidates: list[str]) -> str:
 
 
 def span_rules(source: str) -> str:
-    """`span` is any run of the source's words and marks, with a space for each gap between them.
+    """Return a rule `span` that matches any run of the source's words and punctuation.
 
-    It starts at a word, and cannot hold a double quote or a backslash, which would end a string.
-    A NUL parts two words that have no space between them.
+    Each gap between them becomes one space. A span starts at a word, and cannot hold a double quote
+    or a backslash, which would end a string. In the source, a NUL separates two words that have no
+    space between them.
     """
     pieces = list(re.finditer(r'[^\W\d]+|\d+|[^\w\s"\\\x00-\x1f]', source))
     rules, starts = [], []
@@ -35,6 +36,6 @@ def span_rules(source: str) -> str:
 
 
 def grammar_of(request: Request) -> str:
-    """Empty if the reply is free."""
+    """Return the request's grammar, or an empty string if the reply is unconstrained."""
     grammar = one_of(request.candidates) if request.candidates else request.grammar
     return f"{grammar}\n{span_rules(request.source)}" if grammar and request.source else grammar

@@ -1,4 +1,8 @@
-"""Downloads from the Hugging Face hub into Bureau's folder of models."""
+"""Downloads from the Hugging Face hub into Bureau's folder of models.
+
+A file in the client's cache under HF_HOME is copied from there, and nothing is added to that cache.
+A file that a stopped run had begun is downloaded again from its start.
+"""
 
 import json
 import os
@@ -40,7 +44,10 @@ class NotOnHubError(BureauError):
 
 
 def is_whole(path: Path) -> bool:
-    """These two formats show when they are cut short. A GGUF file has a checksum beside it."""
+    """Return whether the file exists and, if it is JSON or safetensors, is not truncated.
+
+    A GGUF file is checked elsewhere, against the checksum that is stored beside it.
+    """
     try:
         if path.suffix == ".json":
             json.loads(path.read_bytes())
@@ -105,7 +112,7 @@ def _obtained(repo: str, revision: str, name: str, folder: Path) -> Path:
 
 
 def _is_sound(cached: Path) -> bool:
-    """In the client's cache, weights are a link to a file that is named by their tag."""
+    """Check a file in the client's cache, where weights link to a file named by its ETag."""
     tag = cached.resolve().name
     # A mirror's tag may be no checksum, and with no network the file could not be replaced.
     is_checked = cached.suffix in _WEIGHTS and _SHA256.fullmatch(tag) and not hf.is_offline_mode()
@@ -113,7 +120,7 @@ def _is_sound(cached: Path) -> bool:
 
 
 def _headers(repo: str, revision: str, name: str) -> list[httpx2.Headers]:
-    """Return those of the hub's answer and of each redirect. It is asked once, and briefly."""
+    """Return the headers of the hub's answer and of each redirect, after one brief attempt."""
     with suppress(httpx2.HTTPError, errors.OfflineModeIsEnabled):
         url = hf.hf_hub_url(repo, name, revision=revision)
         answer = hf.get_session().head(url, headers=build_hf_headers(), timeout=_HEAD_SECONDS)
@@ -126,7 +133,7 @@ def is_reachable(repo: str, revision: str, name: str) -> bool:
 
 
 def _checksum(repo: str, revision: str, name: str) -> str | None:
-    """Return the SHA-256 that the hub gives for a large file. A mirror's own ETag is none."""
+    """Return the SHA-256 that the hub gives for a large file, ignoring a mirror's own ETag."""
     linked = " ".join(each.get("X-Linked-Etag", "") for each in _headers(repo, revision, name))
     return found[0] if (found := _SHA256.search(linked)) else None
 

@@ -15,7 +15,7 @@ _OTHER_PROCESSES_BYTES = 500 << 20
 
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
-    """Physical cores, within the process's affinity, its container's quota and Slurm's grant."""
+    """Count the physical cores that affinity, the container's quota and Slurm all allow."""
     limits = [_physical_cores(), *_quotas(cgroups)]
     granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
     if granted.isdigit():
@@ -39,7 +39,7 @@ def _physical_cores() -> int:
 
 
 def _own_cgroups(cgroups: Path) -> list[Path]:
-    """The process's group and those above it, any of which may set a limit."""
+    """Return the process's cgroup and its ancestors, any of which may set a limit."""
     own = Path()
     with suppress(OSError):
         if found := re.search(r"^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE):
@@ -60,7 +60,7 @@ def _quotas(cgroups: Path) -> list[int]:
 
 
 def usable_memory(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
-    """Bytes: three quarters of the machine's, within its container's limit and Slurm's grant."""
+    """Return three quarters of the machine's bytes, or less if a container or Slurm limits it."""
     limits = [psutil.virtual_memory().total * 3 // 4]
     files = [group / "memory.max" for group in _own_cgroups(cgroups)]
     for file in [*files, cgroups / "memory/memory.limit_in_bytes"]:
@@ -79,7 +79,7 @@ def processor() -> str:
 
 
 def kernel_switches() -> dict[str, str]:
-    """The environment's settings for llama.cpp's kernels, which change how sums round."""
+    """Return the `GGML_*` environment variables, which can change llama.cpp's rounding."""
     return {name: value for name, value in os.environ.items() if name.startswith("GGML_")}
 
 
@@ -108,5 +108,5 @@ class PowerMeter:
         return self._microjoules / 1e6
 
     def watts(self) -> float | None:
-        """None where no counter can be read, or where they stand still, as in a virtual machine."""
+        """Return the mean power, or None if the counters are unreadable or do not advance."""
         return round(self.joules() / (time.perf_counter() - self._started), 2) or None

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 
 def _interval() -> float:
-    """Return the seconds between two updates. A log keeps every one of them."""
+    """Return the seconds between updates, which are longer in a log as it keeps every one."""
     return 0.5 if sys.stderr.isatty() else 15
 
 
@@ -22,7 +22,7 @@ class ByteBar(tqdm):  # type: ignore[type-arg]
 
 
 class Progress:
-    """Requests done, tokens a second and time left."""
+    """A progress bar that shows the finished requests, tokens per second and time left."""
 
     def __init__(self, label: str, total: int) -> None:
         self._label, self._total = label, total

@@ -28,7 +28,7 @@ class Segment:
 
 
 def segments(root: Path) -> list[Segment]:
-    """The least lately used first."""
+    """Return the cache's segments, the least recently used first."""
     found = []
     for path in root.glob(f"v{FORMAT}/*/*.segment"):
         with suppress(FileNotFoundError):

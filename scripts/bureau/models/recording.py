@@ -17,7 +17,7 @@ from bureau.models.request import Card, Reply, Request
 FORMAT = 1
 SHIPPED = ROOT / "data" / "recorded.jsonl.xz"
 RECORDED = "recorded"  # The config's key, the folder of a replay, and the mark on its figures.
-# The rest tell of one use of a reply, or of the machine's own folders.
+# These keys are not recorded, as they describe one use of a reply or this machine's folders.
 _UNKEPT = ("id", "part", "tier", "cached", "path", "stamp", "format")
 
 

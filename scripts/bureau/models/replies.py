@@ -13,7 +13,10 @@ from bureau.models.request import PENDING, Card, Reply, Request
 def reply_to(
     requests: list[Request], card: Card, settings: Settings, root: Path, cached_only: bool = False
 ) -> list[Reply]:
-    """`root` is the cache's folder. A model is loaded only on a miss."""
+    """Return a reply to each request, loading the model only if some are not cached.
+
+    `root` is the cache's folder.
+    """
     engine, name = engine_of(card["source"]), card["name"]
     template = ChatTemplate(card["chat"], card["template_options"])
     prompts = [[] if each.embed else template.render(each) for each in requests]

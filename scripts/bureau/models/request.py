@@ -1,11 +1,11 @@
-"""What can be asked of a model, what it replies, and what is known of it."""
+"""The data types for a request to a model, its reply, and the model's card."""
 
 from dataclasses import dataclass, field
 from typing import TypedDict
 
 from bureau.files.records import Record
 
-# Pieces in turn: markup, in which control tokens count, then plain text, then markup again.
+# The pieces alternate between markup, in which control tokens are parsed, and plain text.
 Prompt = list[str]
 
 
@@ -27,7 +27,7 @@ class Request:
     options: list[str] = field(default_factory=list)
     weighed: bool = False  # The text's probability is needed. Only a server may lack it.
     embed: bool = False  # The last message's vector is wanted, in place of all the above.
-    id: str = ""  # Of the task.
+    id: str = ""  # The task's id.
     part: str = ""  # Tells a task's requests apart.
 
     @classmethod
@@ -37,7 +37,7 @@ class Request:
         )
 
     def content(self) -> Record:
-        """Defaults are left out, so that a new setting does not change the keys of old replies."""
+        """Return the fields that are set, so that adding a field does not change old cache keys."""
         return {name: v for name, v in vars(self).items() if v and name not in ("id", "part")}
 
     def to_record(self) -> Record:
@@ -50,16 +50,16 @@ class Reply(TypedDict, total=False):
     tier: str
     model: str
     prompt: str
-    key: str  # In the cache.
+    key: str  # The cache key.
     cached: bool
     recorded: bool  # It is from the recorded run, and no model was asked.
-    error: str  # In place of all that follows.
+    error: str  # If this is set, the reply has no text or scores.
     pending: bool
     over_budget: bool
     max_tokens: int  # Where a budget left fewer than the request asked for.
     text: str
     finish: str
-    logprobs: dict[str, float]  # Of the options.
+    logprobs: dict[str, float]  # The log-probability of each option.
     written_logprob: float
     vector: str  # 16-bit floats in base 64.
     prompt_tokens: int
@@ -80,7 +80,7 @@ PENDING: Reply = {"error": "the run was stopped before this was asked", "pending
 
 
 class Card(TypedDict, total=False):
-    """Which weights a model's name stands for in this run, and how it chats."""
+    """The weights and chat template that a model's name refers to in this run."""
 
     name: str
     source: Record

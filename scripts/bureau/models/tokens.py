@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 MARKUP_TOKENS = 8  # What a chat template is taken to add to a message.
-# In tokens read. A written token has a smaller pass to share, and needs the model's output layer.
+# The cost of writing a token, relative to reading one. It has smaller passes and needs logits.
 WRITTEN_TOKEN = 1.5
 # Small models read each digit as a token, and a word in pieces of about four letters.
 _PIECE = re.compile(r"<\|\w+\|>|\d| ?[^\W\d]{1,4}|\s+|.")

@@ -1,4 +1,4 @@
-"""A vector as a reply holds it."""
+"""Encoding vectors as text, in the form that replies store them."""
 
 import base64
 

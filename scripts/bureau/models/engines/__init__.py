@@ -1,4 +1,4 @@
-"""What runs a model. A module or folder here that defines `ENGINE` adds an engine.
+"""The engines that run models. To add one, define `ENGINE` in a module or package here.
 
 Every job imports these modules, so each imports its libraries only when it needs them.
 """
@@ -14,13 +14,13 @@ from bureau.files.records import Record
 from bureau.models.request import Card, Prompt, Reply, Request
 from bureau.models.tokens import MARKUP_TOKENS
 
-Work = dict[str, tuple[Request, Prompt]]  # By the key in the cache.
-Replies = Iterator[dict[str, Reply]]  # Likewise. Each batch is saved as it comes.
+Work = dict[str, tuple[Request, Prompt]]  # The requests to answer, by cache key.
+Replies = Iterator[dict[str, Reply]]  # Batches of replies by cache key, saved as they arrive.
 
 
 class OnTokens(Protocol):
     def __call__(self, count: int, share_done: float | None = None, /) -> None:
-        """Take the tokens just computed. Without `share_done`, progress goes by the requests."""
+        """Report newly computed tokens. Without `share_done`, progress counts requests."""
 
 
 @dataclass(frozen=True)
@@ -38,36 +38,39 @@ class Settings:
 
 
 class Engine(ABC):
-    keys: tuple[str, ...]  # An entry under `models` that has one of these is this engine's.
-    schema: str | Record  # Of such an entry: a JSON Schema, or its name in config/schemas.
+    keys: tuple[str, ...]  # An entry under `models` with one of these keys uses this engine.
+    schema: str | Record  # The entry's JSON Schema, or its name in config/schemas.
     can_write = True  # If not, it only scores options or embeds.
-    has_layers = False  # They can be split over workers, and timed.
+    has_layers = False  # Whether its layers can be split over workers and timed.
     needs_extra = False  # Only the extra `llm` installs its libraries.
 
     def source(self, name: str, entry: Record, config: Record) -> Record:
-        """All that a model's card depends on. It is made again when this changes."""
+        """Return the settings that a model's card depends on. A change rebuilds the card."""
         return entry
 
     @abstractmethod
     def obtain(self, source: Record) -> Card:
-        """Fetch the model if need be. Gives at least its `sha256` and `parameters`."""
+        """Fetch the model if needed, and return a card with its `sha256` and `parameters`."""
 
     @abstractmethod
     def identities(self, card: Card, settings: Settings) -> list[Record]:
-        """All that changes a reply but the request. New replies are saved under the first."""
+        """Return descriptions of everything besides the request that affects a reply.
+
+        New replies are cached under the first identity. The others are only read.
+        """
 
     def cache_key(self, request: Request, prompt: Prompt) -> Record:
-        """All of a request that changes its reply."""
+        """Return the parts of a request that affect its reply."""
         return request.content() | {"prompt": prompt}
 
     def prompt_tokens(self, card: Card, requests: list[Request]) -> list[int]:
-        """For a budget. With no tokenizer at hand, each byte counts as a token."""
+        """Count each prompt's tokens for a budget. By default, each byte counts as a token."""
         chats = ([r.prefill, *r.options, *(m["content"] for m in r.messages)] for r in requests)
         return [sum(len(text.encode()) + MARKUP_TOKENS for text in chat) for chat in chats]
 
     @abstractmethod
     def answer(self, card: Card, work: Work, settings: Settings, on_tokens: OnTokens) -> Replies:
-        """A request that cannot be answered gets a reply with an `error`."""
+        """Yield batches of replies. A request that cannot be answered gets an `error` reply."""
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What learns from labels. A module here that defines `LEARNER`, a class, adds a learner.
+"""The learners, which train on labelled rows. To add one, define `LEARNER` in a module here.
 
 Every job imports these modules, so each imports scikit-learn only when it needs it.
 """
@@ -15,15 +15,15 @@ from bureau.files.plugins import discover
 from bureau.files.records import Record
 
 Array = NDArray[Any]
-Shares = dict[str, Array]  # For each choice of an instance, a number from 0 to 1 for each option.
-LABEL = ""  # The name of the one choice, where the answer is a label.
-LABELS = "*"  # Likewise, where any number of labels may hold. Their shares need not add up to 1.
+Shares = dict[str, Array]  # For each choice of an instance, the probability of each option.
+LABEL = ""  # The name of the only choice when the answer is a single label.
+LABELS = "*"  # The same for multi-label answers, whose probabilities need not add up to 1.
 FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Option:
-    value: str | None  # Options of one value are one answer.
+    value: str | None  # Options with the same value count as the same answer.
     features: dict[str, float]
 
 
@@ -31,9 +31,9 @@ class Option:
 class Instance:
     text: str
     vector: Array  # Empty, unless the learner needs vectors.
-    # The labels, or each field's candidates. Where none of those is None, any number may hold.
+    # The labels, or each field's candidates. A field with no None candidate can have many values.
     choices: dict[str, Sequence[Option]]
-    # Where its target is from. Only a learner from names gets a model's, a cluster's, or none.
+    # The origin of its target. Only the learners from names accept "model" and "none".
     source: Literal["person", "name", "example", "model", "none"] = "person"
 
     @property
@@ -42,22 +42,22 @@ class Instance:
 
 
 class Learner(ABC):
-    kinds: tuple[str, ...]  # Of the tasks that it can learn.
+    kinds: tuple[str, ...]  # The kinds of task that it can learn.
     needs_vectors = True
 
     def __init__(self, state: Record) -> None:
-        self.state = state  # All that is saved. Each value is an array, or else JSON.
+        self.state = state  # Everything that is saved. Each value is an array or JSON.
 
     @classmethod
     @abstractmethod
     def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> "Learner":
-        """Settings may be chosen on the `scored` instances, if there are any."""
+        """Train a learner, choosing its hyperparameters on the `scored` instances, if any."""
 
     @abstractmethod
     def predict(self, instances: list[Instance]) -> list[Shares]: ...
 
     def out_of_fold(self, instances: list[Instance], targets: list[Shares]) -> list[Shares]:
-        """Takes what it was fitted on, and predicts each instance without its own label."""
+        """Return cross-validated predictions for the instances that it was trained on."""
         found = list(targets)
         for fold in range(min(FOLDS, len(instances))):
             rest = [n for n in range(len(instances)) if n % FOLDS != fold]

@@ -1,9 +1,10 @@
-"""A learner for a file with few labels or none: the labels' names, and a language model's labels.
+"""A classifier for few or no labelled rows, which uses the label names and a model's answers.
 
-It has three views of a text: how near it is to each name; the same, once each name has moved to
-the rows around it; and a kernel ridge regression on the labelled rows. Those rows also show how
-far each view can be trusted, and how common each label is. Last, what the views say of a text is
-mixed with what they say of its neighbours in the file, so one misleading word counts for less.
+It combines three scores, called views: the text's similarity to each label name; the same after
+each name's embedding has moved towards the rows around it; and a kernel ridge regression on the
+labelled rows. Those rows also set the weight of each view and the bias of each label. Finally, a
+text's prediction is mixed with those of its neighbours in the file, so that one misleading word
+counts for less.
 """
 
 from functools import cached_property
@@ -15,22 +16,22 @@ from bureau.files.records import digest
 from bureau.models.learners import LABEL, Array, Instance, Learner, Shares, neighbours
 from bureau.models.learners.kernel_ridge import KernelRidge
 
-BY_NAMES, BY_MODEL = "names", "model"  # The choices that hold each tier's own opinion.
-# In a prediction: for each label, the share of its training rows that get it when left out.
+BY_NAMES, BY_MODEL = "names", "model"  # The keys of each tier's separate prediction.
+# In a prediction, this key holds each label's leave-one-out recall on the training rows.
 RECALL = "recall"
 FIT = "fit"  # In a prediction: 1, or at most a half if the text is like no label's name.
-_FEWEST_FOR_RECALL = 5  # A label with fewer training rows has shown nothing, and gets 0.
+_FEWEST_FOR_RECALL = 5  # A label with fewer training rows gets a recall of 0.
 # The weight of each view before any row is labelled, and how far the rows may move it.
 _WEIGHTS, _SPREADS = np.array([8.0, 8.0, 3.0]), np.array([5.0, 5.0, 3.0])
 _BIAS_SPREAD = 0.5
-PERSON = 3.0  # A person's label counts as so many of a model's.
+PERSON = 3.0  # The weight of a row that a person labelled, where a model's row has 1.
 _GIVEN_LEAD = 10  # In logits: a copy of a text that a person has labelled gets that label.
-# An option with no name, such as a filter's no, counts as this near to every text.
+# An option with no name, such as a filter's "no", has this similarity to every text.
 _UNRELATED = 0.1
-MOVES = 5  # Of the names, unless the job says otherwise.
+MOVES = 5  # How often the names' embeddings are moved, unless the job says otherwise.
 _SHARPNESS, _PULL = 20, 2
-_HALF_TRUSTED = 30  # A view that rests on so few rows counts for half.
-_MOST_LINKED = 3000  # Rows. The cost of linking them is quadratic.
+_HALF_TRUSTED = 30  # A view that is based on this many rows gets half its weight.
+_MOST_LINKED = 3000  # The most rows in the neighbour graph, whose cost is quadratic.
 _ROWS_A_NEIGHBOUR = 4  # A row gets one neighbour for every so many rows of an average label.
 # The weights of a text's own logits and of its neighbours'. They are fixed: fitted to a model's
 # labels, the second comes out near 0, although it improves the answers.
@@ -53,7 +54,10 @@ def unit(vectors: Array) -> Array:
 
 
 def name_vectors(pairs: list[tuple[Instance, Array]]) -> Array:
-    """Return each label's name, drawn towards its examples. `pairs` are instances with targets."""
+    """Return the embedding of each label's name, moved towards its examples.
+
+    `pairs` holds the instances with their targets.
+    """
     names = np.zeros((len(pairs[0][1]), len(pairs[0][0].vector)))
     examples = np.zeros_like(names)
     for each, target in pairs:
@@ -72,16 +76,16 @@ def name_vectors(pairs: list[tuple[Instance, Array]]) -> Array:
 
 
 def _least_likeness(rows: Array, names: Array) -> float:
-    """Return the cosine with its nearest name below which a text fits no label.
+    """Return the cosine similarity to the nearest name below which a text fits no label.
 
-    Where names say little, as for sentiments, it is below every text's.
+    Where the names say little, as for sentiments, the result is below that of every text.
     """
     usual = float(np.quantile((rows @ names.T).max(1), 0.75)) if len(rows) else 0
     return round(min(_FIT_SHARE * usual, usual - _FIT_GAP), 4)
 
 
 def _moved(rows: Array, names: Array, moves: int) -> Array:
-    """Each name, drawn towards the mean of the rows that are nearest to it."""
+    """Move each name's embedding towards the mean of the rows that are nearest to it."""
     from scipy.special import softmax
 
     moved = names
@@ -92,7 +96,10 @@ def _moved(rows: Array, names: Array, moves: int) -> Array:
 
 
 def _fitted_weights(views: Array, targets: Array, counts: Array) -> Array:
-    """Of the views, and then each label's bias: a logistic regression with a Gaussian prior."""
+    """Fit the views' weights and the labels' biases by logistic regression.
+
+    The regression has a Gaussian prior around the default weights.
+    """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
@@ -137,7 +144,7 @@ class FromNames(Learner):
         moved = _moved(centred, unit(names - names.mean(0)), moves) * _trust(len(rows))
         fitted = cls({"names": names, "moved": moved, "mean": mean, "read": []})
         fitted.state["weights"] = np.r_[_WEIGHTS, np.zeros(labels)]
-        if names.any(axis=1).all():  # A filter's no is for all texts that are unlike its yes.
+        if names.any(axis=1).all():  # A filter's "no" covers every text that is unlike its "yes".
             fitted.state["least_likeness"] = _least_likeness(
                 np.reshape(rows, (-1, len(mean))), names
             )
@@ -163,7 +170,7 @@ class FromNames(Learner):
         return np.asarray(views @ weights + biases)
 
     def link(self, instances: list[Instance], most: int) -> None:
-        """From now on, up to `most` neighbours among these have a say in each prediction."""
+        """Make later predictions use up to `most` nearest neighbours among these instances."""
         rows = [each for each in instances if each.is_row][:_MOST_LINKED]
         count = min(most, len(rows) // (_ROWS_A_NEIGHBOUR * len(self.state["names"])))
         if count < 2:
@@ -189,7 +196,7 @@ class FromNames(Learner):
         return dict(zip(self.state["read"], self._ridge.out_of_fold([], []), strict=True))
 
     def _by_labels(self, instances: list[Instance]) -> Array:
-        """A labelled text is predicted without its own label, so that the two can be compared."""
+        """Return the ridge regression's view, using leave-one-out for the training rows."""
         if not self.state["read"]:
             return np.zeros((len(instances), len(self.state["names"])))
         predicted = zip(instances, self._ridge.predict(instances), strict=True)

@@ -1,7 +1,7 @@
 """Kernel ridge regression on sentence embeddings and character n-grams.
 
-Its leave-one-out predictions have a closed form. So every fitting row also tests the settings,
-sets the temperature and shows where the tier is weak, at no cost in rows.
+Its leave-one-out predictions have a closed form. So the training rows also serve to choose the
+hyperparameters, set the temperature and show where the tier is weak, with no validation set.
 """
 
 from dataclasses import asdict, dataclass, replace
@@ -16,14 +16,14 @@ from bureau.models.learners import LABEL, LABELS, Array, Instance, Learner, Shar
 # The cost of a fit is cubic, so more rows are dealt into groups whose predictions are averaged.
 GROUP_ROWS = 3000
 _GAMMA = 1.0
-_USUAL_CUT = 0.4  # Where several labels may hold, the output above which one does.
+_USUAL_CUT = 0.4  # In multi-label tasks, a label is predicted if its output exceeds this.
 _FEW_LABELS = 12
 _SPARSE = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults serve where there are too few labels to choose any."""
+    """The hyperparameters. The defaults apply when too few rows are labelled to tune them."""
 
     ngram_share: float = 0.2
     ridge: float = 0.3
@@ -34,8 +34,11 @@ _CHOICES = [Settings(*each) for each in product((0.2, 0.4, 0.7), (0.1, 1.0))]
 
 
 def _usual(labels: int) -> Settings:
-    """One of few labels often leads so far that its rows would all round to 1, and lose their
-    order. A choice of two also tends to turn on a few words, which n-grams find sooner.
+    """Return the default hyperparameters for this number of labels.
+
+    With few labels, one often leads so far that its probabilities would all round to 1 and lose
+    their order, so the sharpness is lower. A choice between two labels also tends to depend on a
+    few words, which n-grams find sooner.
     """
     if labels > _FEW_LABELS:
         return Settings()
@@ -43,7 +46,7 @@ def _usual(labels: int) -> Settings:
 
 
 def _rbf(first: Array, second: Array) -> Array:
-    """It is computed in 64 bits, so that the rounded results are the same on every machine."""
+    """Return the RBF kernel, using 64 bits so that every machine rounds it to the same result."""
     first, second = first.astype(np.float64), second.astype(np.float64)
     exponents = (2 * _GAMMA * first) @ second.T
     exponents -= _GAMMA * np.square(first).sum(1)[:, None]
@@ -91,7 +94,7 @@ class KernelRidge(Learner):
         return self._ngram_weights(slice(None))
 
     def _ngram_weights(self, group: slice) -> Any:
-        """These are far faster than the n-grams' kernel."""
+        """Return the n-grams' primal weights, which predict far faster than their kernel."""
         return self._features[group].T @ self.state["duals"][group]
 
     def _groups(self) -> list[slice]:
@@ -105,7 +108,10 @@ class KernelRidge(Learner):
         return (features @ own_features.T).toarray(), _rbf(vectors, own_vectors)
 
     def _choose(self, targets: Array, scored: Array) -> Settings:
-        """The settings that best predict the `scored` rows of the first group, each left out."""
+        """Return the settings with the least leave-one-out error on the first group.
+
+        Only the `scored` rows count towards the error.
+        """
         group = self._groups()[0]
         kernels = self._kernels(*self._own(group), group)
         targets, rows = targets[group], scored[group]
@@ -117,7 +123,7 @@ class KernelRidge(Learner):
         return replace(best, sharpness=sharpness)
 
     def _outputs(self, by_ngrams: Array, vectors: Array, groups: list[slice]) -> Array:
-        """The sum of these groups' outputs."""
+        """Return the sum of these groups' outputs."""
         own, duals = self.state["vectors"], self.state["duals"]
         by_meaning = np.sum([_rbf(vectors, own[g]) @ duals[g] for g in groups], 0)
         return _mixed((by_ngrams, by_meaning), Settings(**self.state["settings"]))
@@ -154,7 +160,7 @@ def _mixed(kernels: tuple[Array, Array], settings: Settings) -> Array:
 
 
 def _solve(kernels: tuple[Array, Array], targets: Array, settings: Settings) -> tuple[Array, Array]:
-    """The dual coefficients, and the outputs for each row with that row left out."""
+    """Return the dual coefficients, and each row's leave-one-out outputs."""
     from scipy.linalg import cholesky, lapack
 
     lower = cholesky(_mixed(kernels, settings) + settings.ridge * np.eye(len(targets)), lower=True)
@@ -164,11 +170,11 @@ def _solve(kernels: tuple[Array, Array], targets: Array, settings: Settings) -> 
 
 
 def _sharpness(outputs: Array, targets: Array) -> float:
-    """The factor on the outputs that gives their softmax the least log loss."""
+    """Return the factor on the outputs that minimises the log loss of their softmax."""
     from scipy.optimize import minimize_scalar
     from scipy.special import log_softmax
 
-    # Half a wrong row, spread over all, keeps a few easy rows from claiming certainty.
+    # Label smoothing by half a row keeps a few easy rows from producing full confidence.
     doubt = 0.5 / len(targets)
     softened = (1 - doubt) * targets + doubt / targets.shape[1]
     best = minimize_scalar(
@@ -180,7 +186,7 @@ def _sharpness(outputs: Array, targets: Array) -> float:
 
 
 def _logistic(outputs: Array, targets: Array) -> tuple[float, float]:
-    """The sharpness and the cut that give each label's own probability the least log loss."""
+    """Return the sharpness and threshold that minimise the log loss of multi-label outputs."""
     from scipy.optimize import minimize
 
     doubt = 0.5 / targets.size

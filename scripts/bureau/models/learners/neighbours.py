@@ -1,4 +1,4 @@
-"""Label spreading: each row's shares are mixed with its nearest rows'."""
+"""Label spreading, which mixes each row's probabilities with those of its nearest neighbours."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ _LEAST_WEIGHT, _TIE = 1e-3, 1e-12
 
 
 def _nearest(similarities: Array, count: int) -> Any:
-    """A sparse matrix, with a weight for each of a row's `count` nearest columns."""
+    """Return a sparse matrix with a weight for each of a row's `count` nearest columns."""
     from scipy.sparse import csr_matrix
 
     # Processors order ties differently, so the earlier of two equal rows is made the nearer.
@@ -27,7 +27,10 @@ def _weighted_means(weights: Any, shares: Array) -> Array:
 
 
 def spread(rows: Array, shares: Array, count: int) -> Array:
-    """`rows` are unit vectors, and each is linked with its `count` nearest."""
+    """Spread the probabilities over a graph that links each row to its `count` nearest.
+
+    `rows` must be unit vectors.
+    """
     similarities = rows @ rows.T
     np.fill_diagonal(similarities, -np.inf)
     links = _nearest(similarities, count)
@@ -38,5 +41,5 @@ def spread(rows: Array, shares: Array, count: int) -> Array:
 
 
 def around(vectors: Array, rows: Array, shares: Array, count: int) -> Array:
-    """For each vector, the mean shares of the `count` nearest rows."""
+    """Return, for each vector, the weighted mean probabilities of its `count` nearest rows."""
     return _weighted_means(_nearest(vectors @ rows.T, count), shares)

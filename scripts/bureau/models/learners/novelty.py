@@ -1,8 +1,8 @@
 """Novelty detection: how far a text lies from the rows that a learner was trained on.
 
 A classifier's confidence only compares the labels, so it can be high on a text that fits none.
-Three distances catch such a text. Each has its limit from the training rows themselves, left out in
-turn, so that few ordinary rows exceed it, however varied or repetitive a file is.
+Three distances catch such a text. The limit of each comes from the leave-one-out distances of the
+training rows, so that few ordinary rows exceed it, however varied or repetitive a file is.
 """
 
 import re

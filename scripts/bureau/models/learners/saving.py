@@ -23,7 +23,7 @@ def save_learner(path: Path, name: str, learner: Learner | None) -> None:
 
 
 def read_saved(path: Path) -> tuple[str | None, Record]:
-    """The learner's name, if one was fitted, and its state."""
+    """Return the saved learner's name, or None if none was trained, and its state."""
     try:
         with np.load(path, allow_pickle=False) as archive:
             arrays = dict(archive)

@@ -1,8 +1,8 @@
-"""A learner of any number of labels a text, for a file with few labelled rows or none.
+"""A multi-label classifier for a file with few or no labelled rows.
 
-A label's score is the text's likeness to its name, plus a bonus if the text has one of its words.
-It holds where that is high for the file and for the text. Labelled rows then correct the scores,
-through a kernel ridge regression on what those got wrong.
+A label's score is the text's similarity to its name, plus a bonus if the text has one of its words.
+A label is predicted when its score is high both for the file and for the text. Labelled rows then
+correct the scores, through a kernel ridge regression on the residuals.
 """
 
 import re
@@ -18,8 +18,8 @@ from bureau.models.learners.kernel_ridge import KernelRidge
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _STEM = 5
-_BONUS, _DESCRIPTION_SHARE = 0.3, 0.5  # For a word of the name, and of that for a description's.
-_MOST_COMMON = 0.25  # A word that more of the texts have says nothing.
+_BONUS, _DESCRIPTION_SHARE = 0.3, 0.5  # A word of the description earns half a name's bonus.
+_MOST_COMMON = 0.25  # A word that occurs in a larger share of the texts is ignored.
 _LEAST_ROWS = 20  # Fewer do not show which words are common, or what all texts share.
 # The threshold is these shares of the text's own best score, and of the file's median best score.
 _OF_OWN_BEST, _OF_USUAL_BEST = 0.2, 0.3
@@ -33,7 +33,7 @@ def _stems(text: str) -> set[str]:
 def _bonuses(
     names: list[tuple[Instance, Array]], rows: list[Instance]
 ) -> dict[str, list[list[float]]]:
-    """Return for each word the labels that have it, with their bonus. Labels share a word's."""
+    """Map each word stem to its labels and their bonuses, which shrink if labels share it."""
     in_rows = Counter(stem for each in rows for stem in _stems(each.text))
     in_names = Counter(stem for each, _ in names for stem in _stems(each.text))
     found = defaultdict(list)
@@ -52,7 +52,7 @@ class SetsFromNames(Learner):
 
     @classmethod
     def fit(cls, instances: list[Instance], targets: list[Shares], scored: list[bool]) -> Self:
-        """A model's target is NaN for each label that it was not asked about."""
+        """Train the learner. A model's target is NaN for each label it was not asked about."""
         pairs = [(each, target[LABELS]) for each, target in zip(instances, targets, strict=True)]
         rows = [each for each in instances if each.is_row]
         names = name_vectors(pairs)
@@ -95,7 +95,10 @@ class SetsFromNames(Learner):
         return KernelRidge(self.state)
 
     def _corrections(self, instances: list[Instance]) -> Array:
-        """A text that was read is corrected without its own labels, which count in a later step."""
+        """Return the corrections to the logits, using leave-one-out for the training rows.
+
+        A training row's own labels are applied in a later step.
+        """
         left_out = dict(zip(self.state["read"], self.state["left_out"], strict=True))
         outputs = zip(instances, self._ridge.outputs(instances), strict=True)
         errors = [left_out.get(key_of(each), its) for each, its in outputs]

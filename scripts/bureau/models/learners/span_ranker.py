@@ -36,7 +36,7 @@ def _fit_field(texts: list[Sequence[Option]], targets: list[Array]) -> Record:
 
 
 def _shares(fitted: Record, options: Sequence[Option]) -> Array:
-    """A value that stands twice has its whole share at its likelier place."""
+    """Return each candidate's probability. A repeated value scores only at its likeliest place."""
     if len(options) == 1 and _is_single(options):
         return np.array([fitted["absent_when_bare"]])
     weights = fitted["weights"]

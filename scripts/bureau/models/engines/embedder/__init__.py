@@ -1,4 +1,4 @@
-"""A sentence embedder. It gives a text's vector, or scores options by their similarity to it."""
+"""The engine for sentence embedders, which embeds texts or scores options by similarity."""
 
 from ctypes import CDLL
 
@@ -10,7 +10,7 @@ REVISION = 1  # Raise this when a change to the encoder changes any vector.
 
 
 def int8_kernels(card: Card) -> CDLL | None:
-    """If the model is to run in 8 bits, and this machine can do that."""
+    """Return the 8-bit kernels, or None if the model or this machine does not use them."""
     if card["source"]["embedder"].get("precision") != "int8" or card.get("lacked_kernels"):
         return None
     from bureau.models.engines.embedder.int8 import kernels
@@ -27,8 +27,8 @@ class Embedder(Engine):
     def obtain(self, source: Record) -> Card:
         from bureau.models.engines.embedder.store import describe
 
-        # They are compiled here, as a cluster's other nodes may have no compiler. Where they cannot
-        # be, the card says so: a job's vectors must not change when a compiler is installed.
+        # The kernels are compiled now, as a cluster's other nodes may have no compiler. The card
+        # records a failure, so that installing a compiler later does not change a job's vectors.
         card, is_int8 = describe(source["embedder"]), source["embedder"].get("precision") == "int8"
         if is_int8 and not int8_kernels({"source": source}):
             card["lacked_kernels"] = True

@@ -1,4 +1,4 @@
-"""An embedder's replies."""
+"""Answering requests with an embedder."""
 
 import time
 from itertools import accumulate, groupby
@@ -53,7 +53,7 @@ def answer(card: Card, work: Work, settings: Settings) -> Replies:
 
 
 def _scored(encoder: Encoder, texts: list[str], vectors: dict[str, Matrix]) -> Reply:
-    """The first text is compared with each of the others, which are the options."""
+    """Score the options, `texts[1:]`, by their cosine similarity to the first text."""
     own, *others = (vectors[text].astype(float) for text in texts)
     logits = _LOGITS_A_COSINE * (np.array(others) @ own)
     scores = (logits - np.logaddexp.reduce(logits)).round(6).tolist()

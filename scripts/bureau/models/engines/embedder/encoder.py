@@ -1,4 +1,8 @@
-"""Sentence embeddings from a BERT or MPNet model's safetensors, in NumPy."""
+"""Sentence embeddings from a BERT or MPNet model's safetensors, computed in NumPy.
+
+llama.cpp is not used because it lacks MPNet, and was no faster than NumPy with MiniLM. A dense
+layer after the pooling is not applied.
+"""
 
 import json
 from collections import defaultdict
@@ -16,11 +20,11 @@ from tokenizers import Tokenizer
 from bureau.files.errors import BureauError
 
 Matrix = NDArray[np.float32]
-WINDOW_TOKENS = 126  # With the two markers, the length that these models were trained on.
+WINDOW_TOKENS = 126  # With two special tokens, this is the models' training length.
 _BATCH_TOKENS = 512
 # BLAS gives a small product to another kernel, which rounds differently.
 _LEAST_ROWS = 32
-# MPNet's names, and those of models that came from TensorFlow.
+# MPNet and models that came from TensorFlow name their tensors differently from BERT.
 _OTHER_NAMES = {
     "attn.q.": "self.query.",
     "attn.k.": "self.key.",
@@ -39,7 +43,11 @@ def _bert_name(name: str) -> str:
 
 
 def _distance_buckets(length: int) -> NDArray[np.intp]:
-    """MPNet's 16 on each side: one for each distance below 8, then widening up to 128."""
+    """Return MPNet's relative position bucket for each pair of positions.
+
+    There are 16 buckets in each direction: one for each distance below 8, then wider ones up to a
+    distance of 128.
+    """
     ahead = np.arange(length) - np.arange(length)[:, None]
     far = 8 + (2 * np.log2(np.maximum(abs(ahead), 8) / 8)).astype(int)
     buckets = np.where(abs(ahead) < 8, abs(ahead), np.minimum(far, 15))
@@ -47,7 +55,7 @@ def _distance_buckets(length: int) -> NDArray[np.intp]:
 
 
 def _gelu(x: Matrix) -> Matrix:
-    """By tanh, which NumPy has in SIMD. It is within 0.0005 of the exact one."""
+    """Approximate GELU to within 0.0005 with tanh, which NumPy vectorises."""
     inner = x * x
     inner *= 0.0356774081
     inner += 0.7978845608
@@ -76,7 +84,7 @@ class Encoder:
         self._prefix = self._tokenizer.encode(prefix.strip()).ids[1:-1]
 
     def encode(self, texts: list[str]) -> Matrix:
-        """Unit vectors: of a long text, the mean of its windows by their lengths."""
+        """Return a unit vector for each text, averaging a long text's windows by length."""
         by_length: dict[int, list[tuple[int, list[int]]]] = defaultdict(list)
         for owner, text in enumerate(texts):
             for window in self._windows(text):
@@ -121,7 +129,7 @@ class Encoder:
         return x
 
     def _distance_biases(self, length: int) -> Matrix:
-        """MPNet's, by head, query and key."""
+        """Return MPNet's relative position biases, indexed by head, query and key."""
         biases = self._weights["encoder.relative_attention_bias.weight"]
         return biases[_distance_buckets(length)].transpose(2, 0, 1)
 

@@ -1,4 +1,4 @@
-"""An embedder's files, in the per-user folder of models, and how its makers say to use it."""
+"""Downloading an embedder's files, and reading its pooling and prefix settings."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def is_stored(source: Record) -> bool:
 
 
 def suits_int8(source: Record) -> bool:
-    """Whether its vectors are known to hardly change in 8 bits."""
+    """Return whether the model's vectors are known to change very little in 8 bits."""
     return bool(re.fullmatch(f"{_MINI_LM}|sentence-transformers/all-mpnet-base-v2", source["repo"]))
 
 
@@ -56,7 +56,7 @@ def obtain_embedder(source: Record) -> Path:
 
 
 def _fetch_settings(source: Record, name: str) -> None:
-    """Fetch a file of settings, or note that the repository has none, so as to ask only once."""
+    """Fetch a settings file, or record that it is absent so that it is not requested again."""
     with _lock(source):
         try:
             fetch(source["repo"], source["revision"], name, _folder(source))
@@ -73,7 +73,7 @@ def _settings(source: Record, name: str) -> Record:
         except BureauError as error:
             raise BureauError(f"{error}. Its `pooling` and `prefix` can be set instead") from None
     elif path.read_bytes() == b"{}" and is_reachable(source["repo"], source["revision"], name):
-        # An earlier release stored this after any refusal, even a passing one.
+        # An earlier release stored this after any failed download, even a temporary failure.
         with suppress(BureauError, OSError):
             _fetch_settings(source, name)
     return dict(json.loads(path.read_bytes()))
@@ -94,7 +94,7 @@ def _prefix(source: Record) -> str:
 
 
 def usage(source: Record) -> Card:
-    """The config's word comes first."""
+    """Return the model's pooling and prefix, preferring any values in the config."""
     known = [prefix for name, prefix in _KNOWN.items() if re.fullmatch(name, source["repo"])]
     given = {"pooling": "mean", "prefix": known[0]} | source if known else source
     prefix = given["prefix"] if "prefix" in given else _prefix(source)

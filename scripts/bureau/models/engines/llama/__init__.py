@@ -1,4 +1,4 @@
-"""A GGUF model in this process, on llama.cpp."""
+"""The engine that runs a GGUF model in this process, with llama.cpp."""
 
 # llama_cpp imports this after loading its own libraries. In a conda environment it must come
 # first, as it needs conda's C++ runtime and a build of llama.cpp may bring the system's older one.
@@ -38,7 +38,7 @@ class Llama(Engine):
         return identities(card, settings)
 
     def cache_key(self, request: Request, prompt: Prompt) -> Record:
-        """It always gives the probability of its text, so asking for that changes nothing."""
+        """Leave `weighed` out of the key, as this engine always gives the text's probability."""
         return {k: v for k, v in super().cache_key(request, prompt).items() if k != "weighed"}
 
     def prompt_tokens(self, card: Card, requests: list[Request]) -> list[int]:

@@ -20,7 +20,7 @@ _SHAPE_KEYS = (
 
 @dataclass(frozen=True)
 class Architecture:
-    name: str  # In llama.cpp.
+    name: str  # The architecture's name in llama.cpp.
     # The further keys of its config.json, each with the method that writes it.
     scales: dict[str, Callable[[gguf.GGUFWriter, float], None]] = field(default_factory=dict)
     # Whether llama.cpp rotates the queries and keys of a layer. No key in the file can change it.
@@ -43,7 +43,7 @@ ARCHITECTURES = {
 
 
 def architecture_of(config: Record) -> Architecture:
-    """Refuses a config with any feature that the conversion would lose."""
+    """Return the config's architecture, refusing any feature that conversion would lose."""
     name = ", ".join(config.get("architectures") or ["unnamed"])
     if name not in ARCHITECTURES:
         raise BureauError(f"cannot convert the architecture {name}. {REMEDY}")

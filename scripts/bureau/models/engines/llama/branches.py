@@ -1,4 +1,4 @@
-"""The tree of prefixes, walked depth first: a token that prompts share is read once."""
+"""A depth-first walk over the tree of prompt prefixes, which reads each shared token once."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -12,21 +12,21 @@ from bureau.models.tokens import common_prefix
 
 
 def tree_size(sequences: Iterable[Sequence]) -> int:
-    """Return the tokens of all prompts, counting once those that several begin with."""
+    """Count the tokens of all prompts, counting each shared prefix once."""
     prompts = sorted(each.prompt for each in sequences)
     return sum(map(len, prompts)) - sum(common_prefix(*pair) for pair in pairwise(prompts))
 
 
 @dataclass(eq=False)
 class Branch:
-    """A path from the root: a prompt, and then what is written or one option's first tokens."""
+    """A path through the tree: a prompt, followed by its reply or an option's first tokens."""
 
     sequence: Sequence
     tokens: list[int]
     logits_from: int  # The first position whose logits it needs, and so must read itself.
     stream: int = -1
     placed: int = 0  # Tokens that are in the pool, or in the pass being put together.
-    users: int = 1  # Its own work, and a lane that will fork from it.
+    users: int = 1  # A reference count: the branch itself, and any lane that will fork from it.
 
     def drop(self, pool: Pool) -> None:
         self.users -= 1
@@ -35,7 +35,10 @@ class Branch:
 
 
 def branches_of(sequence: Sequence, tokens: list[int], stems: list[list[int]]) -> list[Branch]:
-    """One for each stem after `tokens`. Each needs the logits that the one before has not had."""
+    """Return a branch for each stem after `tokens`.
+
+    Each branch asks only for the logits that the previous branch does not compute.
+    """
     return [
         Branch(sequence, tokens + stem, len(tokens) + known)
         for index, stem in enumerate(stems)
@@ -47,7 +50,7 @@ def branches_of(sequence: Sequence, tokens: list[int], stems: list[list[int]]) -
 class Pass:
     room: int
     rows: list[Row] = field(default_factory=list)
-    readers: list[Branch] = field(default_factory=list)  # Of each row.
+    readers: list[Branch] = field(default_factory=list)  # The branch that owns each row.
     scored: int = 0
 
     def is_full(self) -> bool:
@@ -61,7 +64,7 @@ class Pass:
 
 
 class Lane:
-    """Branches in an order in which each shares the most with the one before."""
+    """A queue of branches, ordered so that neighbours share the longest prefixes."""
 
     def __init__(
         self, pool: Pool, branches: Iterable[Branch], previous: Branch | None = None
@@ -81,7 +84,10 @@ class Lane:
         return self._last is None and self._next() is None
 
     def fill(self, batch: Pass, admit: Callable[[Sequence, int], bool]) -> None:
-        """`admit` is told how many of a sequence's tokens are shared, and may make it wait."""
+        """Add tokens to the batch until it is full or no branch can start.
+
+        `admit` receives a sequence and its number of shared tokens, and returns False to delay it.
+        """
         while not batch.is_full():
             if not self._is_reading and not self._fork(batch, admit):
                 return
@@ -114,7 +120,7 @@ class Lane:
         return True
 
     def tidy(self) -> None:
-        """After a pass: of a branch that has done its work, keep what the next one shares."""
+        """Free the tokens of a finished branch, except those that the next branch shares."""
         if (last := self._last) and last.users == 1:
             last.placed = self._shared(self._next())
             self._pool.rewind(last.stream, last.placed)

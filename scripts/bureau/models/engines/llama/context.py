@@ -1,4 +1,4 @@
-"""The settings of a llama.cpp context, and what a token takes of its memory."""
+"""The settings of a llama.cpp context, and the memory that it needs for each token."""
 
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from bureau.models.engines.llama.sizing import PASS_TOKENS
 
 
 class KeyType(NamedTuple):
-    number: int  # In ggml.
+    number: int  # The type's number in ggml.
     bytes: float
 
 
@@ -18,7 +18,11 @@ _F16, _Q8_0, _BF16 = KeyType(1, 2), KeyType(8, 34 / 32), KeyType(30, 2)
 
 
 def key_type(model: Model, independent: bool) -> KeyType:
-    """With keys and values of one type, a long pass gets a kernel that adds up tile by tile."""
+    """Choose the data type of the attention keys.
+
+    If keys and values have the same type, llama.cpp gives long passes a tiled kernel that rounds
+    differently. Independent replies therefore need keys of another type.
+    """
     if model.is_on_gpu or not independent:
         return _F16
     return _BF16 if model.is_recurrent() or model.attention_shape()[1] % 32 else _Q8_0
@@ -26,7 +30,7 @@ def key_type(model: Model, independent: bool) -> KeyType:
 
 @llama_cpp.ggml_backend_sched_eval_callback  # type: ignore[untyped-decorator]
 def _watch_nothing(*_: object) -> bool:
-    """A worker stores up to 1,024 graphs, some 200 MiB, but none that is being watched."""
+    """Do nothing. Without a callback, a worker stores up to 1,024 graphs, about 200 MiB."""
     return False
 
 

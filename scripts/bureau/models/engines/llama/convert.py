@@ -1,4 +1,12 @@
-"""Llama-layout safetensors to GGUF, one tensor in memory at a time."""
+"""Conversion of Llama-layout safetensors to GGUF, with one tensor in memory at a time.
+
+A "hollow" model has the full metadata, but only two rows of zeros in each matrix. llama.cpp
+quantises it to choose each tensor's type, and the real weights are then filled in.
+
+`make reference` compares converted models with transformers. Granite's large divergence comes from
+4-bit quantisation and not from this code: on the second reference chat it is 0.14 in Q4_K_M and
+0.004 in Q8_0.
+"""
 
 import json
 import os
@@ -38,7 +46,7 @@ class _Original(NamedTuple):
 
     @property
     def hollow_shape(self) -> list[int]:
-        """A matrix of one row would be taken for a vector, and left as it is."""
+        """Return the shape with two rows, as llama.cpp would not quantise a single row."""
         return [2, *self.shape[1:]] if self.shape[1:] else self.shape
 
 
@@ -199,6 +207,6 @@ def _quantised(original: _Original, tensor: Tensor, config: Record) -> NDArray[n
 
 
 def _pair_rotary_rows(tensor: NDArray[Any], heads: int) -> NDArray[Any]:
-    """Transformers rotates the two halves of a head together; llama.cpp, adjacent rows."""
+    """Reorder each head's rows: transformers pairs its halves, and llama.cpp adjacent rows."""
     halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
     return halves.swapaxes(1, 2).reshape(tensor.shape)

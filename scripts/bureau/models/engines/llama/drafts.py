@@ -1,6 +1,6 @@
-"""Guesses at a reply's next tokens, from its grammar, its prompt and what it has written.
+"""Speculative decoding: guessing a reply's next tokens from its grammar and earlier text.
 
-Each is checked against the model's own choice, so a draft changes the time alone.
+Each guess is checked against the model's own choice, so drafts affect only the speed.
 """
 
 from collections import Counter, defaultdict
@@ -12,13 +12,16 @@ _FORCED_CHANCE = 0.97  # The text is certain, but the model may cut it into othe
 
 class Lookup:
     def __init__(self, tokens: list[int]) -> None:
-        """`tokens` is the sequence's own list, which grows."""
+        """Keep a reference to `tokens`, the sequence's own list, which grows as it is written."""
         self._tokens = tokens
         self._places: dict[int, list[int]] = defaultdict(list)
         self._indexed = 0
 
     def guesses(self, most: int) -> list[tuple[int, float]]:
-        """What followed the longest earlier match, each token with the chance of getting so far."""
+        """Return the tokens that followed the longest earlier match of the latest tokens.
+
+        Each comes with the estimated probability that the guess is correct up to that token.
+        """
         tokens, last = self._tokens, len(self._tokens) - 1
         for index in range(self._indexed, last):
             self._places[tokens[index]].append(index)
@@ -41,7 +44,7 @@ class Lookup:
 
 
 def with_forced(guesses: list[tuple[int, float]], forced: list[int]) -> list[tuple[int, float]]:
-    """Text that a grammar forces comes first. Guesses that agree with it go on from its end."""
+    """Put the tokens that a grammar forces first, followed by any guesses that continue them."""
     sure = [(token, _FORCED_CHANCE) for token in forced]
     if not forced or [token for token, _ in guesses[: len(forced)]] != forced:
         # A single forced token may be the start of a longer one that was looked up.
@@ -53,9 +56,10 @@ def with_forced(guesses: list[tuple[int, float]], forced: list[int]) -> list[tup
 def share_out(
     guesses: list[list[tuple[int, float]]], fixed: int, fewest: int, most: int
 ) -> list[list[int]]:
-    """Each sequence's draft, of `fewest` to `most` tokens in all. A pass costs `fixed` more rows.
+    """Choose a draft for each sequence, with `fewest` to `most` tokens in total.
 
-    A guess pays if it is likelier to save a token than its row's share of a plain pass.
+    `fixed` is the overhead of a pass, in rows. A guess is worth including if its probability of
+    saving a token exceeds the cost of its row, as a share of a pass without drafts.
     """
     ranked = sorted((-c, owner) for owner, its in enumerate(guesses) for _, c in its)
     paying = sum(-chance > len(guesses) / (len(guesses) + fixed) for chance, _ in ranked)

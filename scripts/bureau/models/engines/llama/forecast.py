@@ -1,11 +1,11 @@
-"""How much of a batch has been computed, by its tokens."""
+"""An estimate of a batch's progress, counted in tokens."""
 
 from collections.abc import Iterable
 
 from bureau.models.engines.llama.sequence import Sequence
 from bureau.models.tokens import common_prefix
 
-_WRITTEN_SHARE = 0.25  # Of `max_tokens`, until replies show better.
+_WRITTEN_SHARE = 0.25  # The share of `max_tokens` that a reply is first assumed to use.
 _PRIOR_TOKENS = 500  # The guess weighs as much as this many tokens of finished requests.
 
 
@@ -24,7 +24,7 @@ class Forecast:
             before = each.prompt
 
     def total(self) -> int:
-        """Return the guess for the requests that have not ended."""
+        """Return the estimated tokens of the unfinished requests."""
         return round(sum(self._guesses.values()))
 
     def end(self, sequence: Sequence) -> None:

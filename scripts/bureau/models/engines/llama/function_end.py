@@ -1,4 +1,7 @@
-"""Where a reply that is Python has finished the function that was asked for."""
+"""Finding where a reply in Python has completed the requested function.
+
+A helper that is defined later under the name of a built-in is lost.
+"""
 
 import builtins
 import re
@@ -15,7 +18,7 @@ def _globals_read(table: symtable.SymbolTable) -> set[str]:
 
 
 def _is_whole(code: str, function: str) -> bool:
-    """It defines the function, and every name that it uses: a helper may still be to come."""
+    """Return whether the code defines the function and every global name that it uses."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = symtable.symtable(code, "reply", "exec")
@@ -26,7 +29,10 @@ def _is_whole(code: str, function: str) -> bool:
 
 
 def function_end(text: bytes, function: str, new_from: int) -> int | None:
-    """The place before the first unindented line after it, among the bytes from `new_from` on."""
+    """Return the offset of the first unindented line after the complete function, or None.
+
+    Only the bytes from `new_from` onwards are searched.
+    """
     for line in _UNINDENTED.finditer(text, max(0, new_from - 1)):
         if _is_whole(text[: line.start()].decode(errors="replace"), function):
             return line.end()

@@ -1,4 +1,4 @@
-"""What computes a reply, besides the weights: the build, the device and the kernels."""
+"""The engine's identity in the cache: the weights, the build, the device and the kernels."""
 
 from bureau.files.records import Record
 from bureau.models import machine
@@ -8,7 +8,7 @@ from bureau.models.request import Card
 
 # Raise this when a change to the engine changes any reply.
 REVISION = 2
-# These differ from it in rounding alone, so what they stored is still given.
+# These revisions differ only in rounding, so their cached replies are still used.
 _EARLIER_REVISIONS = (1,)
 
 
@@ -32,7 +32,7 @@ def identities(card: Card, settings: Settings) -> list[Record]:
     }
     if card.get("long_rope"):  # Replies stored without this mark depended on the pool's size.
         shared["rope_factors"] = "by request"
-    if settings.workers:  # Not their addresses: another worker can finish a lost one's run.
+    if settings.workers:  # Addresses are left out, so that a lost worker can be replaced.
         return [shared | {"engine": REVISION, "workers": True, "independent": settings.independent}]
     if settings.independent:
         stock = [shared | {"engine": revision} for revision in (REVISION, *_EARLIER_REVISIONS)]

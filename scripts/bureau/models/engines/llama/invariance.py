@@ -1,7 +1,12 @@
-"""Whether a token comes out the same, bit for bit, in passes of any shape on this machine.
+"""A test of whether a token's result is identical, bit for bit, in passes of any shape.
 
-llama.cpp picks its kernels by the rows in a pass, and they round differently. So the shapes are
-tried once on the loaded model, and small passes are padded until nothing moves.
+llama.cpp picks its kernels by the number of rows in a pass, and they round differently. So a sample
+of shapes is tried once on the loaded model, and small passes are padded until the results agree. If
+no padding helps, requests run one at a time.
+
+On x86-64, Q8_0 models need no padding. Q4_K_M models need none with Bureau's kernels, and 8 rows
+with llama.cpp's. Independent replies also rely on the order of cells (`pool`), the type of the keys
+(`context`) and not repacking the weights (`model`).
 """
 
 import ctypes
@@ -42,7 +47,7 @@ class Probe(Pool):
         return True
 
     def fingerprints(self, rows: list[Row]) -> list[bytes]:
-        """The logits and hidden state of each row."""
+        """Return each row's logits and last hidden state as bytes."""
         logits = self.decode(rows)
         size = len(self._states) // max(len(rows), self.least_rows)
         return [
@@ -52,7 +57,7 @@ class Probe(Pool):
 
 
 def least_rows(probe: Probe) -> int | None:
-    """The fewest rows with which a pass rounds as a wide one does. None if no padding helps."""
+    """Return the fewest rows with which a pass rounds like a wide pass, or None if none do."""
     first, second = probe.open(), probe.open()
     rows = [Row([first], at, token, True) for at, token in enumerate(_TOKENS)]
     # A neighbour in between moves each row to another place in the pass and in the pool.

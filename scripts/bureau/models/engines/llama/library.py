@@ -1,4 +1,4 @@
-"""llama.cpp as a whole: its start, its log, and which build it is."""
+"""llama.cpp's initialisation, its error log, and details of its build and devices."""
 
 import ctypes
 from collections import deque
@@ -28,14 +28,14 @@ def start() -> None:
 
 
 def failure(what: str) -> BureauError:
-    """An error that says `what` failed, with llama.cpp's own last words."""
+    """Return an error that says `what` failed, with llama.cpp's latest error messages."""
     detail = "; ".join(_errors)
     _errors.clear()
     return BureauError(f"{what} (llama.cpp: {detail})" if detail else what)
 
 
 def build() -> str:
-    """The release, its back ends and the processor features that it was compiled for."""
+    """Describe the release, its back ends and the processor features that it was built for."""
     start()
     features = llama_cpp.llama_print_system_info().decode().strip(" |")
     return f"llama-cpp-python {llama_cpp.__version__} | {features}"
@@ -60,5 +60,5 @@ def gpus() -> list[str]:
 
 
 def has_cpu_alone() -> bool:
-    """Any other back end, such as BLAS, may be given a part of a pass."""
+    """Return whether the CPU is the only back end, so that none like BLAS takes part."""
     return all(libggml.ggml_backend_dev_type(device) == _CPU_DEVICE_TYPE for device in _devices())

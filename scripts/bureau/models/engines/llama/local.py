@@ -26,7 +26,7 @@ _USUAL_TOKENS = 512  # A budget that cannot hold this many is refused at once.
 def answer(
     path: Path, work: Work, settings: Settings, on_tokens: OnTokens
 ) -> Iterator[tuple[str, Reply]]:
-    """Yield each key with its reply as it completes. One that does not fit gets an `error`."""
+    """Yield each key with its reply as it completes. An oversized request gets an `error`."""
     started = time.perf_counter()
     meter = machine.PowerMeter()
     threads, gpu_layers = machine.thread_count(settings.threads), layers_on_gpu(settings)
@@ -76,7 +76,7 @@ def answer(
 def _by_rotation(
     sequences: list[Sequence], short_context: int | None
 ) -> list[tuple[list[Sequence], int | None]]:
-    """Groups that each get a pool, with the most tokens that it may hold.
+    """Split the sequences into groups, and return each with the size limit of its pool.
 
     llama.cpp chooses LongRoPE's factors by the pool's size. So the requests that fit the short
     context get a pool that never outgrows it, and the others one that is larger from the start.
@@ -98,7 +98,7 @@ def _runner(
     settings: Settings,
     on_tokens: Callable[[int], None],
 ) -> Iterator[tuple[Iterator[Sequence], int]]:
-    """Gives the sequences as they end, and how many of them write at once."""
+    """Provide an iterator of finished sequences, and the number that are written at once."""
     threads = machine.thread_count(settings.threads)
     longest = max(each.needed_tokens for each in sequences)
     if model.is_recurrent():
@@ -113,14 +113,14 @@ def _runner(
     shape = sizing.choose_shape(longest, Forecast(sequences).total(), writers, footprint, budget)
     with closing(Pool(model, shape, threads, settings.independent)) as pool:
         pool.least_rows = least_rows or 1
-        # Where no padding makes the passes agree, only a request alone has the same ones.
+        # If no padding makes the passes agree, each request must run alone to be repeatable.
         groups = [sequences] if least_rows else [[each] for each in sequences]
         ended = (each for group in groups for each in Scheduler(pool, on_tokens).run(group))
         yield ended, shape.sequences
 
 
 def _least_rows(model: Model, threads: int) -> int | None:
-    if model.is_on_gpu:  # Its long passes get other kernels than the probe can try.
+    if model.is_on_gpu:  # A GPU's long passes use kernels that the probe cannot test.
         return None
     with closing(
         invariance.Probe(model, sizing.Shape(sizing.POOL_STEP, sizing.POOL_STEP, 1), threads)

@@ -25,7 +25,7 @@ class Model:
         workers: Sequence[int] = (),
         own_kernels: bool = False,
     ) -> None:
-        """`workers` are devices, which get all layers between them."""
+        """Load the model. If `workers` lists devices, all layers are divided among them."""
         library.start()
         self.path = path
         self.is_on_gpu = bool(gpu_layers)
@@ -54,19 +54,19 @@ class Model:
         return int(llama_cpp.llama_model_n_params(self.handle))
 
     def is_recurrent(self) -> bool:
-        """Whether any layer is."""
+        """Return whether any layer is recurrent."""
         kinds = (llama_cpp.llama_model_is_recurrent, llama_cpp.llama_model_is_hybrid)
         return any(is_such(self.handle) for is_such in kinds)
 
     def short_context(self) -> int | None:
-        """For LongRoPE: the most tokens for which the model has its short factors."""
+        """Return the longest context for LongRoPE's short factors, or None without LongRoPE."""
         names = (tensor.name for part in parts_of(self.path) for tensor in tensors_in(part))
         key = f"{self._metadata('general.architecture')}.rope.scaling.original_context_length"
         length = self._metadata(key)
         return int(length) if length and "rope_factors_long.weight" in names else None
 
     def footprint(self, per_token: float, state: int = 0) -> Footprint:
-        """From the bytes that all layers hold for each token, and for a whole sequence."""
+        """Return the memory footprint, given the bytes held per token and per sequence."""
         split = self.split
         share = split.most_layers if split else 1
         weights = split.most_bytes if split else llama_cpp.llama_model_size(self.handle)
@@ -79,7 +79,7 @@ class Model:
         )
 
     def attention_shape(self) -> tuple[int, int, int]:
-        """The key-value heads of all layers, and the width of a key and of a value."""
+        """Return the total number of key-value heads, and the widths of a key and a value."""
         handle = self.handle
         usual = llama_cpp.llama_model_n_embd(handle) // llama_cpp.llama_model_n_head(handle)
         prefix = f"{self._metadata('general.architecture')}.attention"

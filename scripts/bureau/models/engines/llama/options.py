@@ -1,4 +1,4 @@
-"""How far each option must be read to tell it from the others, and its probability from that."""
+"""Scoring options by their openings: the first tokens, which tell each from the others."""
 
 from collections import Counter
 from math import exp, log1p
@@ -10,7 +10,7 @@ _LEAST_SHARE = 1e-9  # Rounding can leave nothing of a probability, and a logari
 
 
 def openings(spelt: dict[str, list[list[int]]]) -> dict[str, list[Opening]]:
-    """Each option's spellings, up to the token that no other option has there."""
+    """Return each option's spellings, cut after the first token that makes them unique."""
     starts = Counter(
         start
         for spellings in spelt.values()
@@ -27,7 +27,11 @@ def openings(spelt: dict[str, list[list[int]]]) -> dict[str, list[Opening]]:
 def option_logprobs(
     options: dict[str, list[Opening]], scores: dict[Opening, float]
 ) -> dict[str, float]:
-    """An option that begins another, as "north" does "north east", gives up that one's share."""
+    """Return each option's log-probability, summed over its spellings.
+
+    If one option is a prefix of another, as "north" is of "north east", the longer option's
+    probability is subtracted from the shorter one's.
+    """
     own: dict[Opening, float] = {}
     for opening in sorted(scores, key=len, reverse=True):
         longer = [score for other, score in own.items() if other[: len(opening)] == opening]

@@ -1,8 +1,9 @@
-"""One KV buffer for all requests, in which a prefix that they share is held once.
+"""One key-value cache for all requests, which holds each shared prefix once.
 
-A stream is a path through it. Attention adds up a stream's tokens in the order of their cells,
-so that order must be the order of their positions: new tokens go on top, and a cell that is no
-longer needed is given up only when the whole pool is compacted.
+A cell holds one token, and a stream is the list of cells of one branch. Attention adds up a
+stream's tokens in the order of their cells, so for repeatable rounding that must be the order of
+their positions. New tokens are therefore always appended, and unused cells are freed only when the
+whole pool is compacted.
 """
 
 import ctypes
@@ -20,7 +21,7 @@ from bureau.models.engines.llama.model import Model
 from bureau.models.engines.llama.sizing import PASS_TOKENS, SCORED_ROWS, Footprint, Shape, pool_for
 
 Logits = NDArray[np.float32]
-# The first holds every cell until the next compaction. The second holds a pass's padding.
+# Two streams are reserved: one holds every cell until the next compaction, and one holds padding.
 _KEEPER, _PADDING = 0, 1
 _SPARE_STREAMS = 8
 MOST_PADDING = 16
@@ -33,7 +34,7 @@ def footprint_of(model: Model, independent: bool) -> Footprint:
 
 @dataclass(slots=True)
 class Row:
-    streams: list[int]  # All that share this token, its reader first.
+    streams: list[int]  # The streams that share this token, starting with its owner.
     position: int
     token: int
     wants_logits: bool
@@ -52,12 +53,12 @@ class Pool:
         self._allocate(shape.first)
         self._batch: Any = llama_cpp.llama_batch_init(PASS_TOKENS, 0, settings.n_seq_max)
         self._free = list(range(_PADDING + 1, settings.n_seq_max))
-        self._cells: dict[int, list[int]] = {}  # Each stream's, by serial number.
+        self._cells: dict[int, list[int]] = {}  # The serial numbers of each stream's cells.
         self._serials = itertools.count()
-        self.used = 0  # Cells below the top, needed or not.
+        self.used = 0  # The occupied cells, including those that are no longer needed.
 
     def _adjust(self, settings: llama_cpp.llama_context_params) -> None:
-        """For a subclass that needs other settings."""
+        """Let a subclass change the context's settings."""
 
     def _allocate(self, size: int) -> None:
         self.size = size
@@ -69,7 +70,7 @@ class Pool:
         llama_cpp.llama_free(self._context)
 
     def open(self, source: int | None = None, length: int = 0) -> int:
-        """A new stream, which shares up to `length` tokens of another."""
+        """Open a new stream, which shares up to `length` tokens of the stream `source`."""
         stream = self._free.pop()
         self._cells[stream] = []
         if source is not None:
@@ -91,11 +92,11 @@ class Pool:
             self.used = 0
 
     def held(self) -> int:
-        """The cells that some stream needs."""
+        """Count the cells that some stream still needs."""
         return len(set().union(*self._cells.values()))
 
     def decode(self, rows: list[Row]) -> list[Logits]:
-        """One pass over the weights. The logits that were wanted last until the next pass."""
+        """Run one forward pass, and return the wanted logits, valid until the next pass."""
         wanted = [index for index, row in enumerate(rows) if row.wants_logits]
         # More logits of the same rows cost less than more rows.
         extra = [i for i, row in enumerate(rows) if not row.wants_logits]
@@ -138,7 +139,10 @@ class Pool:
         self.used += len(rows)
 
     def _compact(self) -> None:
-        """A saved state comes back without its gaps. It goes through a file, to spare memory."""
+        """Remove unused cells by saving and restoring the state, and grow the pool if needed.
+
+        To save memory, the state goes through a temporary file, which can be as large as the pool.
+        """
         llama_cpp.llama_memory_seq_rm(self._memory, _KEEPER, 0, -1)
         with tempfile.TemporaryFile() as file:
             name, tokens = b"/dev/fd/%d" % file.fileno(), (llama_cpp.llama_token * 0)()

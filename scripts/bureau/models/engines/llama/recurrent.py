@@ -40,7 +40,7 @@ class Reader:
         llama_cpp.llama_free(self._context)
 
     def read(self, tokens: list[int]) -> Logits:
-        """One pass. Gives the logits after its last token."""
+        """Run one forward pass, and return the logits after its last token."""
         array = (llama_cpp.llama_token * len(tokens))(*tokens)
         if llama_cpp.llama_decode(self._context, llama_cpp.llama_batch_get_one(array, len(tokens))):
             raise library.failure("the model failed on a batch")
@@ -54,14 +54,14 @@ class Reader:
         return state
 
     def restore(self, state: State | None) -> None:
-        """With no state, it is back at the start."""
+        """Restore a saved state, or reset to the start if `state` is None."""
         llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(self._context), False)
         if state and not llama_cpp.llama_state_seq_set_data(self._context, state, len(state), 0):
             raise library.failure("cannot restore the model's state")
 
 
 def footprint_of(model: Model, threads: int) -> Footprint:
-    """Each architecture has states of its own shape, so they are measured."""
+    """Measure the model's memory footprint, as the state's shape varies by architecture."""
     with closing(Reader(model, POOL_STEP, threads)) as reader:
         sizes = []
         for _ in range(2):
@@ -98,7 +98,11 @@ class OneAtATime:
         return self._reader.read(tokens)
 
     def _read_prompt(self, sequence: Sequence, in_all: int, in_next: int) -> Logits:
-        """The counts are of its first tokens that all prompts, and the next one, begin with."""
+        """Read a prompt from the latest saved state, and return the logits after it.
+
+        `in_all` and `in_next` are the lengths of the prefixes that it shares with all prompts and
+        with the next prompt. The states at those positions are saved.
+        """
         wanted = {count - count % _PASS_TOKENS for count in (in_all, in_next)}
         start = max(self._saved, default=0)
         self._reader.restore(self._saved.get(start))
@@ -128,7 +132,7 @@ class OneAtATime:
             self._score(sequence, tokens, logits)
 
     def _score(self, sequence: Sequence, tokens: list[int], logits: Logits) -> None:
-        """`tokens` are all that has been read, and `logits` follow them."""
+        """Score the options, given all `tokens` read so far and the `logits` after them."""
         stems = sequence.start_scoring(len(tokens))
         sequence.scoring.take(tokens, logits)
         before = self._reader.save() if len(stems) > 1 else None

@@ -1,4 +1,8 @@
-"""llama.cpp's RPC back end: serving as a worker, and holding connections to some."""
+"""llama.cpp's RPC back end: serving as a worker, and connecting to workers.
+
+The protocol has no authentication or encryption; see docs/hosts.md. Workers compute in turn, and a
+pass waits for about six round trips.
+"""
 
 import ctypes
 import os
@@ -33,7 +37,7 @@ def _function(name: str, result: Any, *arguments: Any) -> Any:
 
 
 def start_serving(endpoint: str, threads: int) -> threading.Thread:
-    """Serve this machine's processor. The thread ends only if it cannot listen."""
+    """Start a thread that serves this machine's CPU. It ends only if it cannot listen."""
     size, text = ctypes.c_size_t, ctypes.c_char_p
     serve = _function("backend_rpc_start_server", None, text, text, size, size, _Pointer)
     devices = (_Pointer * 1)(_function("backend_dev_by_type", _Pointer, ctypes.c_int)(_CPU_DEVICE))
@@ -44,12 +48,12 @@ def start_serving(endpoint: str, threads: int) -> threading.Thread:
 
 
 def sockets(status: str) -> dict[int, Any]:
-    """This process's TCP sockets in that state, by descriptor."""
+    """Return this process's TCP sockets with the given status, by file descriptor."""
     return {c.fd: c for c in psutil.Process().net_connections("tcp") if c.status == status}
 
 
 class _Link:
-    """One worker. It serves one connection at a time, so this also keeps it for this run."""
+    """A connection to a worker, which reserves it, as a worker serves one client at a time."""
 
     def __init__(self, address: str) -> None:
         self.address = address
@@ -81,7 +85,7 @@ class _Link:
 
 
 def _notice_silence(descriptor: int) -> None:
-    """A host that loses its power or its link closes nothing."""
+    """Turn on TCP keep-alive, as a host that loses power or network closes no connection."""
     options = {"KEEPIDLE": 10, "KEEPINTVL": 5, "USER_TIMEOUT": 1000 * _SILENT_SECONDS}
     with socket.socket(fileno=os.dup(descriptor)) as link:
         link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -92,7 +96,10 @@ def _notice_silence(descriptor: int) -> None:
 
 @contextmanager
 def devices_of(addresses: Sequence[str]) -> Iterator[list[int]]:
-    """llama.cpp aborts when it loses a worker, so the job then ends here, with a message."""
+    """Connect to the workers, and provide their devices.
+
+    llama.cpp aborts the process when it loses a worker, so a callback first reports which one.
+    """
     links: list[_Link] = []
 
     def explain(message: bytes) -> None:

@@ -44,7 +44,7 @@ class Sampler:
     def choose(self, logits: Logits) -> int:
         if self._temperature:
             # The largest value after Gumbel noise is a draw from the softmax, masked or not.
-            # Drawn in 32 bits, one wait in millions would be 0, and its token would win.
+            # The noise is drawn in 64 bits: in 32, one draw in millions is 0, and its token wins.
             waits = self._random.standard_exponential(len(logits)).astype(np.float32)
             logits = logits / np.float32(self._temperature) - np.log(waits)
         token = int(logits.argmax())
@@ -61,7 +61,7 @@ class Sampler:
         raise BureauError("a prompt's grammar allows no token of this model")
 
     def forced(self) -> list[int]:
-        """The tokens of any text that the grammar now requires."""
+        """Return the tokens of any text that the grammar requires next."""
         if not self._grammar or not self._only_character(self._grammar):
             return []
         ahead, text = llama_cpp.llama_sampler_clone(self._grammar), b""
@@ -72,14 +72,14 @@ class Sampler:
         return self._vocabulary.encode_continuation(text.decode())
 
     def _only_character(self, grammar: Any) -> list[int]:
-        """Its token, if the grammar allows one ASCII character and no other."""
+        """Return a list of one token if the grammar allows exactly one ASCII character."""
         tokens = self._vocabulary.ascii_tokens
         allowed = tokens[_masked(grammar, tokens, np.zeros(len(tokens), np.float32)) == 0]
         return [int(allowed[0])] if len(allowed) == 1 else []
 
 
 def _masked(grammar: Any, tokens: NDArray[np.intp], logits: Logits) -> Logits:
-    """The tokens' logits, with minus infinity for each that the grammar forbids."""
+    """Return the tokens' logits, with minus infinity for each that the grammar forbids."""
     data = np.zeros(len(tokens), _TOKEN_DATA)
     data["id"] = tokens
     data["logit"] = logits

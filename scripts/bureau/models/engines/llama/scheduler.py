@@ -1,4 +1,4 @@
-"""Many sequences at once: each pass reads the next part of the tree, and writes on."""
+"""Continuous batching: each pass reads more of the prompts and extends the open replies."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -49,7 +49,7 @@ class Scheduler:
         self._writers_waited = False
         self._lanes: list[Lane] = []
         self._writers: dict[Sequence, _Writer] = {}
-        # Each running sequence, with the cells that it may still take.
+        # The number of cells that are still reserved for each running sequence.
         self._promised: dict[Sequence, int] = {}
 
     def run(self, sequences: Iterable[Sequence]) -> Iterator[Sequence]:
@@ -98,7 +98,7 @@ class Scheduler:
         for lane in [] if self._writers_waited else self._lanes:
             lane.fill(batch, self._admit)
         written = sum(self._own_tokens(each.branch.sequence) for each in writers)
-        # Where reading and writing are dear to mix, they take turns.
+        # When mixing reading and writing in one pass is expensive, they take turns.
         self._writers_waited = len(batch.rows) * written > self._most_masked
         if self._writers_waited:
             return batch
@@ -113,7 +113,7 @@ class Scheduler:
         return sequence.read_tokens + len(sequence.written)
 
     def _drafts(self, writers: list[_Writer], batch: Pass, written: int) -> list[list[int]]:
-        """They fill a pass that has few rows. In a fuller one, a row costs as much as a token."""
+        """Return a draft for each writer, to fill the spare rows of a small pass."""
         most = min(SCORED_ROWS - batch.scored - len(writers), batch.room - len(batch.rows))
         if most <= 0 or len(writers) * written > self._most_masked:
             return [[] for _ in writers]
@@ -128,7 +128,7 @@ class Scheduler:
         return drafts
 
     def _take(self, batch: Pass, logits: list[Logits]) -> list[Sequence]:
-        """Hand each branch its logits, and give the sequences that end with them."""
+        """Give each branch its logits, and return the sequences that have now finished."""
         remaining, finished = iter(logits), []
         for branch, group in groupby(zip(batch.readers, batch.rows, strict=True), lambda x: x[0]):
             rows, sequence = [row for _, row in group], branch.sequence
@@ -149,11 +149,11 @@ class Scheduler:
         return finished
 
     def _spend(self, sequence: Sequence, cells: int) -> None:
-        """An option's cells are given back at once, so they use up no promise."""
+        """Reduce a sequence's reservation by `cells`, keeping enough to score its options."""
         self._promised[sequence] = max(sequence.scoring_tokens, self._promised[sequence] - cells)
 
     def _write(self, branch: Branch, outputs: list[tuple[int, Logits]]) -> None:
-        """Choose a token from each row, for as long as the row read the token chosen before."""
+        """Choose a token from each row, stopping at the first draft token that was wrong."""
         sequence, before = branch.sequence, branch.placed
         if sequence not in self._writers:
             sampler = Sampler(sequence.request, self._pool.vocabulary)

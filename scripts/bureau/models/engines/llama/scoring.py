@@ -9,7 +9,7 @@ from bureau.models.engines.llama.sampling import logprobs
 
 class Scoring:
     def __init__(self, openings: dict[str, list[Opening]], start: int) -> None:
-        """`start` is the position of an option's first token."""
+        """Prepare to score options whose first token is at position `start`."""
         self._openings = openings
         self._start = start
         self._scores: dict[Opening, float] = {(): 0.0}
@@ -20,7 +20,7 @@ class Scoring:
                 self._open[opening[:end]].add(token)
 
     def stems(self) -> list[list[int]]:
-        """The runs of tokens to read after the prompt, none of which begins another."""
+        """Return the token runs to read after the prompt. None is a prefix of another."""
         inner = {stem[:-1] for stem in self._open if stem}
         return sorted(list(stem) for stem in self._open.keys() - inner) or [[]]
 

@@ -1,4 +1,4 @@
-"""One request on its way through a model: its tokens, its text so far, and its cost."""
+"""The state of one request inside a model: its tokens, its text so far, and its cost."""
 
 from itertools import accumulate
 
@@ -37,14 +37,14 @@ class Sequence:
         self.needed_tokens = len(self.prompt) + request.max_tokens + self.scoring_tokens
 
     def rank(self) -> tuple[int, list[int]]:
-        """The longest replies start first, so that their last tokens share passes with reading."""
+        """Return a sort key that starts the longest replies first, to keep later passes full."""
         return -self.request.max_tokens, self.prompt
 
     def tokens_left(self) -> int:
         return self.request.max_tokens - len(self.written)
 
     def start_scoring(self, position: int) -> list[list[int]]:
-        """The runs of tokens to read from `position` on."""
+        """Begin scoring options at `position`, and return the token runs to read."""
         self.scoring = Scoring(self._openings, position)
         return self.scoring.stems()
 
@@ -66,7 +66,7 @@ class Sequence:
             self.finish = "length"
 
     def closing(self) -> list[int]:
-        """All tokens before an option: the prompt, the written text and the closure."""
+        """Return the tokens that precede an option: the prompt, the reply and the closure."""
         text = self._text.decode(errors="ignore").rstrip().encode()
         # The last token was chosen but never read, and a split character must stay together.
         ends = accumulate(map(len, self._pieces[: len(self.written) - 1]), initial=0)

@@ -11,13 +11,13 @@ from bureau.models.engines.llama.tensors import tensors_in
 
 @dataclass(frozen=True)
 class Split:
-    counts: list[int]  # Of each worker. The output layer counts as one, and is the last.
-    most_bytes: int  # Of any worker.
-    most_layers: float  # As a share of all.
+    counts: list[int]  # The layers of each worker. The output layer counts as the last one.
+    most_bytes: int  # The most bytes that any worker holds.
+    most_layers: float  # The largest share of the layers that any worker holds.
 
 
 def split_layers(sizes: list[int], workers: int) -> Split:
-    """Runs of layers with about the same bytes. `sizes` ends with the output layer's."""
+    """Divide the layers into runs of about equal bytes. `sizes` ends with the output layer."""
     owners = [
         workers * (2 * end - size) // (2 * sum(sizes))
         for size, end in zip(sizes, accumulate(sizes), strict=True)

@@ -1,4 +1,4 @@
-"""The per-user folder of models: from an entry in the config to a whole GGUF file."""
+"""Downloading, converting and checking the GGUF file for a model in the config."""
 
 import shutil
 import sys
@@ -21,7 +21,7 @@ from bureau.models.request import Card
 
 def describe(source: Record) -> Card:
     path, checksum = obtain(source)
-    kernels.prepare()  # Here, as a cluster's other nodes may have no compiler.
+    kernels.prepare()  # Compile now, as a cluster's other nodes may have no compiler.
     card: Card = {"sha256": checksum, "path": str(path)}
     with closing(Model(path, vocabulary_only=True)) as model:
         card |= {"chat": model.vocabulary.chat(), "parameters": model.parameters()}
@@ -33,7 +33,7 @@ def describe(source: Record) -> Card:
 
 
 def obtain(source: Record) -> tuple[Path, str]:
-    """The model's GGUF file and its SHA-256, fetched and converted if it is not here yet."""
+    """Return the model's GGUF file and its SHA-256, fetching and converting it if needed."""
     if "path" in source:
         path = Path(source["path"])
         return path, model_digest(path)
@@ -68,7 +68,7 @@ def _intact(path: Path) -> str | None:
 
 
 def _usable(source: Record, path: Path) -> str | None:
-    """Its checksum, unless it is damaged, or is a conversion that puts a BOS token in prompts."""
+    """Return the file's checksum, or None if it is damaged or its conversion adds a BOS token."""
     checksum = _intact(path)
     if not checksum or "file" in source:
         return checksum
@@ -106,7 +106,7 @@ def _make(source: Record, revision: str, folder: Path, path: Path) -> str:
 
 
 def download_description(repo: str, revision: str, folder: Path) -> None:
-    """The small files, which tell whether the large ones can be converted."""
+    """Download the small files, and check from them that the model can be converted."""
     fetch = partial(download, repo, revision, folder=folder)
     architecture_of(convert.read_json(fetch("config.json")))
     convert.pre_tokenizer_name(convert.read_json(fetch("tokenizer.json")))
@@ -118,7 +118,7 @@ def download_description(repo: str, revision: str, folder: Path) -> None:
 
 
 def download_originals(repo: str, revision: str, folder: Path) -> list[Path]:
-    """Gives the files of weights."""
+    """Download the original model, and return the paths of its weight files."""
     download_description(repo, revision, folder)
     fetch = partial(download, repo, revision, folder=folder)
     try:

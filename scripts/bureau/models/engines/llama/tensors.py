@@ -1,4 +1,4 @@
-"""The tensors of a GGUF file, by llama.cpp's own reader. The Python one takes seconds."""
+"""Listing a GGUF file's tensors with llama.cpp's reader, as the Python one takes seconds."""
 
 import ctypes
 import os
@@ -13,7 +13,7 @@ from bureau.models.engines.llama import library
 @dataclass(frozen=True)
 class Tensor:
     name: str
-    type: int  # In ggml.
+    type: int  # The type's number in ggml.
     offset: int  # From the start of its file.
     size: int
 

@@ -25,7 +25,7 @@ class Vocabulary:
         self.openings = lru_cache(self._openings)
 
     def chat(self) -> Record:
-        """All that rendering a prompt needs, so that it can be done with no model loaded."""
+        """Return the template and special tokens, so that prompts render without the model."""
         template = llama_cpp.llama_model_chat_template(self._model, None)
         return {
             "template": (template or b"").decode(),
@@ -44,33 +44,33 @@ class Vocabulary:
             for index, piece in enumerate(prompt)
             for token in self._encode(piece, markup=index % 2 == 0)
         ]
-        # Many templates write the opening token themselves, and it must stand once.
+        # Many templates write the BOS token themselves, and it must appear only once.
         if self.adds_bos and tokens[:1] != [self._bos]:
             tokens.insert(0, self._bos)
         return tokens
 
     def encode_continuation(self, text: str) -> list[int]:
-        """Plain text that follows other text: SentencePiece must not put a space before it."""
+        """Encode text that follows other text, without SentencePiece's leading space."""
         anchor, tokens = self._encode("\n"), self._encode("\n" + text)
         return tokens[len(anchor) :] if tokens[: len(anchor)] == anchor else self._encode(text)
 
     @cached_property
     def ascii_tokens(self) -> NDArray[np.intp]:
-        """Those that are one printable ASCII character, or a line break."""
+        """Return the tokens that are one printable ASCII character or a line break."""
         spelt = (self.encode_continuation(chr(code)) for code in (10, *range(32, 127)))
         return np.array(
             [t[0] for t in spelt if len(t) == 1 and len(self.piece(t[0])) == 1], np.intp
         )
 
     def spellings(self, option: str) -> list[list[int]]:
-        """With and without a space in front: different tokens for the same answer."""
+        """Return the option's tokens without and with a leading space."""
         return [self.encode_continuation(space + option) for space in ("", " ")]
 
     def _openings(self, options: tuple[str, ...]) -> dict[str, list[Opening]]:
         return openings({option: self.spellings(option) for option in options})
 
     def piece(self, token: int) -> bytes:
-        """Bytes, not text: one character may be split over several tokens."""
+        """Return a token's bytes, which may be only part of a character."""
         size = -llama_cpp.llama_token_to_piece(self.handle, token, b"", 0, 0, False)
         buffer = ctypes.create_string_buffer(size)
         llama_cpp.llama_token_to_piece(self.handle, token, buffer, size, 0, False)

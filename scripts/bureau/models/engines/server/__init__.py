@@ -1,4 +1,8 @@
-"""A model behind an HTTP server."""
+"""The engine for a model behind an HTTP server.
+
+The tests' mocks of vLLM and Ollama follow those servers' documentation, source and issue threads.
+They show how Bureau handles a reply, and not that a given release sends it.
+"""
 
 from bureau.files.records import Record, digest
 from bureau.models.chat import plain_chat
@@ -17,7 +21,7 @@ class Served(Engine):
         return {"model": name} | entry
 
     def obtain(self, source: Record) -> Card:
-        """There are no weights to hash, so the config's name for them does. Nothing is sent."""
+        """Return a card whose hash covers the URL, model and revision. No call is made."""
         named = [source["url"].rstrip("/"), source["model"], source["revision"]]
         return {
             "sha256": digest([*named, source.get("template_options", {})]),
@@ -29,7 +33,7 @@ class Served(Engine):
         return [{"served_by": card["sha256"], "engine": REVISION}]
 
     def cache_key(self, request: Request, prompt: Prompt) -> Record:
-        """A text that was stored without this mark may have been written under a penalty."""
+        """Mark written replies, as those cached without the mark may have used a penalty."""
         mark = {"sampling": "plain"} if request.max_tokens else {}
         return super().cache_key(request, prompt) | mark
 

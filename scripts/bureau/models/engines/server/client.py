@@ -39,7 +39,7 @@ class Server:
 
 
 class UnansweredError(BureauError):
-    """One request's fault. The others go on. Its message can follow "the task is"."""
+    """A failure of one request only. Its message must read well after "the task is"."""
 
 
 class TooLongError(UnansweredError):
@@ -100,7 +100,7 @@ class Client:
         self._session.close()
 
     def peek(self, url: str) -> str:
-        """A page that the server may well lack. Any failure gives an empty text, with no retry."""
+        """Return the text of a page that may not exist, or "" after any failure, with no retry."""
         seconds = min(_PEEK_SECONDS, self.server.timeout_seconds)
         with suppress(requests.RequestException), self._new_session() as session:
             response = session.get(url, timeout=seconds, allow_redirects=False)
@@ -108,7 +108,7 @@ class Client:
         return ""
 
     def _send(self, url: str, body: Record, places: int) -> requests.Response:
-        """Send a call once that many of the server's places are free, and hold them meanwhile."""
+        """Wait until `places` of the concurrent slots are free, and hold them during the call."""
         server = self.server
         with self._queue:
             for _ in range(places):
@@ -140,7 +140,7 @@ class Client:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Gives one message for a reply of any wrong shape."""
+        """Turn any error from parsing a malformed reply into one clear message."""
         try:
             yield
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError):

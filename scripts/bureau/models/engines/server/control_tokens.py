@@ -1,9 +1,9 @@
-"""Keeps a server from reading a user's text as control tokens."""
+"""Escaping that keeps a server from reading a user's text as control tokens."""
 
 import re
 
 # A server reads a control token wherever it is spelt out, and its vocabulary is not known here.
-# So an invisible space goes into all that has the form of one in the common families.
+# So an invisible space is inserted into anything that looks like one from a common model family.
 SPACER = "\u200b"
 _CONTROL = re.compile(
     r"<(?=[|\uff5c]\S+?>|\w+[|\uff5c]>|/?(?:s|[be]os|pad|unk|think|tool_\w+|(?:start|end)_of_\w+)>)"

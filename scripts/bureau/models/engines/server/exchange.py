@@ -1,4 +1,4 @@
-"""The calls that answer one request on a server. What is no answer never becomes a reply."""
+"""The calls that answer one request on a server. An unusable response becomes an error."""
 
 from dataclasses import replace
 from itertools import accumulate
@@ -15,7 +15,7 @@ from bureau.models.grammar import grammar_of
 from bureau.models.request import Reply, Request
 
 _TOP_TOKENS = 20  # The most that Ollama and vLLM give.
-# With no prefill to hold it, a model must itself prefer to begin with an option.
+# Without a prefill to steer it, the model must give the options at least this probability.
 _LEAST_SHARE_UNHELD = 0.5
 _BROKEN_OFF = ("content_filter", "tool_calls", "function_call", "abort", "error")
 
@@ -28,7 +28,10 @@ def _thinks(reply: Completion) -> bool:
 
 
 def _logprob_through(tokens: list[Token], text: str | None) -> float:
-    """Of the tokens up to the end of `text`. Of all, with none or where they do not spell it."""
+    """Sum the log-probabilities of the tokens up to the end of `text`.
+
+    All tokens count if `text` is None or the tokens do not spell it.
+    """
     spelt = enumerate(accumulate(token.text for token in tokens), 1)
     count = next((n for n, each in spelt if text and each.startswith(text)), len(tokens))
     return round(sum(token.logprob for token in tokens[:count]), 6)
@@ -48,7 +51,7 @@ class Exchange:
         return [each | {"content": as_text(each["content"])} for each in messages]
 
     def _complete(self, call: Call) -> Completion:
-        """Its content is what follows the prefill."""
+        """Make a call, and return its completion with any repeated prefill removed."""
         reply, padded = self._api.complete(call), None
         if not self._counts["prompt_tokens"]:
             self._counts["prompt_tokens"] = reply.prompt_tokens
@@ -73,7 +76,7 @@ class Exchange:
         )
 
     def _no_answer(self, thought: bool) -> NoReturn:
-        """Stop the run if no reply can be better. Otherwise only this request is left."""
+        """Raise an error that stops the run if every reply would fail, or else this request."""
         request, greeting = self._request, self._probes.greeting()
         wanted = thoughts.is_wanted(self._server.template_options)
         if greeting and _thinks(greeting):
@@ -97,7 +100,10 @@ class Exchange:
         raise UnansweredError("unanswered: the server's reply was empty")
 
     def _may_be_in_a_thought(self, call: Call, reply: Completion) -> bool:
-        """Where the template opens a thought, one that is cut short has no tag at all."""
+        """Return whether the reply may be unfinished thinking that has no tags.
+
+        That happens when the template opens the thinking block and the reply is cut short.
+        """
         if thoughts.CLOSING.search(reply.content) or call.messages[-1]["role"] == "assistant":
             return False
         greeting = self._probes.greeting() if call.stop or reply.finish == "length" else None
@@ -106,7 +112,7 @@ class Exchange:
 
     def _writing_call(self, held: bool) -> Call:
         request = self._request
-        # A weighed text is looked up in its source, and candidates are compared with the reply.
+        # Quoted values and candidates can do without a grammar, as they are checked afterwards.
         needs_grammar = request.grammar and not (request.weighed or request.candidates)
         if needs_grammar and not (held and self._probes.follows_grammar()):
             self._stop(
@@ -126,7 +132,7 @@ class Exchange:
         )
 
     def _write(self) -> Reply:
-        """Where the server does not continue a prefill, the model is asked to write it too."""
+        """Generate the text. If the server ignores prefills, ask the model to write the prefill."""
         request = self._request
         held = not request.prefill or self._probes.continues()
         reply = self._complete(call := self._writing_call(held))
@@ -160,7 +166,7 @@ class Exchange:
         return rest
 
     def _score(self, start: str) -> dict[str, float]:
-        """Where the server does not continue a prefill, that ends the question."""
+        """Score the options after `start`, which ends the question if prefills are ignored."""
         held = not start or self._probes.continues()
 
         def top_tokens(more: str) -> list[tuple[str, float]]:

@@ -16,7 +16,7 @@ _PLAIN_SAMPLING: Record = {
 
 
 def _thinking_fields(options: Record) -> list[Record]:
-    """Ways to set thinking, the fullest first. Each holds all of the user's own options."""
+    """List the ways to set thinking, the most complete first. All keep the user's options."""
     wanted = thoughts.is_wanted(options)
     switches = {"chat_template_kwargs": dict.fromkeys(thoughts.SWITCHES, wanted) | options}
     effort = options.get(thoughts.EFFORT, None if wanted else "none")
@@ -64,7 +64,7 @@ class OpenAiApi:
         self._ways = [each | sampling for each in thinking for sampling in (_PLAIN_SAMPLING, {})]
 
     def _post(self, body: Record) -> Record:
-        """A strict server refuses fields that it does not know, so they are left out in turn."""
+        """Send the call, dropping optional fields in turn if a strict server refuses them."""
         url, ways = f"{self._client.server.url.rstrip('/')}/chat/completions", self._ways
         while True:
             try:

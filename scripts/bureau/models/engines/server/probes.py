@@ -19,14 +19,14 @@ _LEAST_PADDING = 8
 
 
 class Probes:
-    """Each probe is sent at most once in a run, and only when a request depends on it."""
+    """Test calls, each sent at most once in a run and only when a request depends on it."""
 
     def __init__(self, api: Api) -> None:
         self._api, self._lock = api, Lock()
         self._replies: dict[str, Completion | None] = {}
 
     def _reply(self, name: str, call: Call) -> Completion | None:
-        """None if the server refuses the call."""
+        """Return the probe's reply, or None if the server refuses the call."""
         with self._lock:
             if name not in self._replies:
                 reply = None
@@ -36,11 +36,11 @@ class Probes:
             return self._replies[name]
 
     def greeting(self) -> Completion | None:
-        """Tells a fault of every reply from a fault of one."""
+        """Return the reply to a greeting, which shows whether a fault affects every reply."""
         return self._reply("greeting", Call(_GREETING, _GREETING_TOKENS))
 
     def continues(self) -> bool:
-        """Whether a prefill is continued, and not dropped or taken for a finished turn."""
+        """Return whether the server continues a prefill, instead of dropping or ending it."""
         messages = [*_GREETING, {"role": "assistant", "content": _COUNT}]
         reply = self._reply("prefill", Call(messages, max_tokens=4))
         return reply is not None and reply.content.removeprefix(_COUNT).lstrip().startswith(_NEXT)
@@ -52,7 +52,11 @@ class Probes:
 
 
 def check_uncut(api: Api, call: Call, reply: Completion) -> Completion | None:
-    """A prompt was read whole if the server's count grows with it. Returns that call's reply."""
+    """Raise `TooLongError` if the server silently truncated the prompt.
+
+    The call is sent again with padding, and the server's token count must grow accordingly. Return
+    the padded call's reply, or None if no check was needed or possible.
+    """
     size = sum(len(each["content"].encode()) for each in call.messages) + call.max_tokens
     if reply.whole_prompt or not reply.prompt_tokens or size < _SMALLEST_CONTEXT:
         return None

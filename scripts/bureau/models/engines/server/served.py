@@ -1,4 +1,4 @@
-"""A model on a server, behind the format of request and reply."""
+"""Answering a batch of requests with concurrent calls to a server."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -17,7 +17,7 @@ from bureau.models.request import Reply, Request
 
 
 def answer(server: Server, work: Work, on_tokens: OnTokens) -> Replies:
-    """After a fault no call is started, and those under way are still yielded."""
+    """Yield replies as they arrive. After a fatal error, finish only the calls under way."""
     run: Reply = {"load_seconds": 0, "hardware": f"server at {server.url}", "watts": None}
     run |= {"threads": server.concurrency, "peak_mib": round(peak_mib())}
     faults: list[BureauError] = []

@@ -18,7 +18,10 @@ def is_wanted(options: Record) -> bool:
 
 
 def split_thought(content: str) -> tuple[str, str]:
-    """The thought and the answer. A template may open a thought, and a limit leave it unclosed."""
+    """Split a reply into its thinking and its answer.
+
+    Either tag may be missing: a template can open the thinking, and a token limit can cut it off.
+    """
     *thoughts, answer = CLOSING.split(content)
     if OPENING.search(answer):
         return content, ""

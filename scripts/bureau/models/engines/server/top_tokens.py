@@ -6,7 +6,7 @@ from math import exp, log
 
 from bureau.models.engines.server.client import UnansweredError
 
-# After this text: each token with its logprob. Empty if the server cannot say.
+# Maps a text to the next tokens with their log-probabilities, or to [] if the server cannot say.
 TopTokens = Callable[[str], list[tuple[str, float]]]
 _MOST_CALLS = 8
 _WORTH_A_CALL = 1e-3
@@ -16,7 +16,7 @@ LEAST_SHARE = 0.05
 
 
 def _matches(text: str, options: list[str]) -> list[str]:
-    """The options that begin with the text, or else the longest that it holds whole."""
+    """Return the options that begin with the text, or else the longest that is its prefix."""
     text = text.removeprefix(" ")
     if begun := [each for each in options if each.startswith(text)]:
         return begun
@@ -28,7 +28,7 @@ def _matches(text: str, options: list[str]) -> list[str]:
 def _branches(
     start: str, listed: list[tuple[str, float]], options: list[str]
 ) -> list[tuple[float, str, list[str]]]:
-    """For each token that leads to an option: its probability, the text, and those options."""
+    """Return the probability, text and matching options of each token that leads to an option."""
     return [
         (probability, start + token, matches)
         for token, probability in listed
@@ -41,9 +41,10 @@ def _branches(
 def option_logprobs(
     options: list[str], top_tokens: TopTokens, least_share: float = LEAST_SHARE
 ) -> dict[str, float]:
-    """Where options begin alike, the server is asked what follows, the likeliest start first.
+    """Estimate each option's log-probability from the server's likeliest tokens.
 
-    An option that is never listed gets the most that an unlisted token can have had.
+    Where options begin alike, the server is asked what follows, the likeliest start first. An
+    option that is never listed gets the highest probability that an unlisted token could have.
     """
     shares, bounds = dict.fromkeys(options, 0.0), dict.fromkeys(options, _LEAST)
     starts, undecided, calls = [(-1.0, "", options)], 0.0, 0
@@ -57,7 +58,7 @@ def option_logprobs(
         followed = sum(probability for probability, *_ in branches)
         whole = start.removeprefix(" ")
         if start and (not listed or (whole not in alike and followed < LEAST_SHARE)):
-            # Dropping this share would make the other options look surer than they are.
+            # Dropping this share would overstate the confidence in the other options.
             undecided += share
             for option in alike:
                 shares[option] += share / len(alike)
@@ -67,7 +68,7 @@ def option_logprobs(
                 shares[matches[0]] += share * probability
             else:
                 heapq.heappush(starts, (-share * probability, text, matches))
-        # What goes on as no option does has ended the option that is already whole.
+        # A token that continues no option counts for the option that is already complete.
         if whole in alike:
             shares[whole] += share * max(0, 1 - followed)
         known = [probability for _, probability in listed]

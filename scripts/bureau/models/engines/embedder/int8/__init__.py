@@ -1,4 +1,8 @@
-"""The encoder with 8-bit matrix products, which `layer.c` computes."""
+"""The encoder with 8-bit matrix products, which `layer.c` computes.
+
+Each token is scaled separately, so a vector does not depend on its batch. AVX2 and AVX-512 give
+identical results.
+"""
 
 import ctypes
 import threading
@@ -15,7 +19,7 @@ from bureau.models.engines.embedder.encoder import Encoder, Matrix
 
 _MOST_WEIGHT = 63
 _ALIGNMENT = 64  # A cache line, in bytes.
-_PANEL, _GROUP = 64, 16  # The most columns that a product takes at a time, and that attention does.
+_PANEL, _GROUP = 64, 16  # Columns per step: at most for a product, and for attention.
 _POINTER = ctypes.c_void_p
 
 
@@ -41,7 +45,7 @@ class _Layer(ctypes.Structure):
 
 @cache
 def kernels() -> ctypes.CDLL | None:
-    """None, if they cannot run here."""
+    """Return the compiled kernels, or None if they cannot run on this machine."""
     if not compiling.suits_processor():
         return None
     try:
@@ -120,7 +124,7 @@ class Int8Encoder(Encoder):
             np.log2(np.e) * self._distance_biases(length) if self._is_mpnet else 0
         )
         size = self._library.scratch_size(ctypes.byref(self._packed[0]), len(x))
-        # Each thread keeps its own, as fresh pages take long to touch.
+        # Each thread reuses its scratch buffer, because newly allocated pages are slow.
         if len(getattr(self._own, "scratch", ())) < size:
             self._own.scratch = _aligned(size, np.float32)
         x_at, biases_at, scratch_at = (

@@ -1,4 +1,16 @@
-"""Bureau's own kernels for x86-64, compiled on first use. docs/engine.md says why it has them."""
+"""Bureau's own kernels for x86-64 with AVX2, compiled on first use.
+
+They are faster than llama.cpp's, and are written to give a token the same result in a pass of any
+size, on both AVX2 and AVX-512. They use no AMX, and replace three operations:
+
+- Matrix products with Q8_0, Q4_K, Q5_K and Q6_K weights, but not Q4_0. They read the mapped file
+  without a repacked copy, and take 16 tokens at a time with AVX-512 VNNI, or 8 with AVX2.
+- Attention with 8-bit keys and no ALiBi, sinks or capped scores. Heads that share keys read them
+  once, and other requests' tokens are skipped.
+- SwiGLU, because llama.cpp's version rounds differently on AVX2 and AVX-512.
+
+llama.cpp computes all other operations, and everything on workers or with a GPU or BLAS.
+"""
 
 import ctypes
 import itertools
@@ -27,7 +39,7 @@ _OPERATIONS = {
 
 
 def free_rows(rows: int) -> int:
-    """How many more a pass can take at no cost, in the empty lanes of its last group."""
+    """Return how many more rows fit into the last SIMD group of a pass at no extra cost."""
     compiled = _loaded()
     return int(compiled.free_rows(rows)) if compiled else 0
 
@@ -37,7 +49,7 @@ def _can_run() -> bool:
 
 
 def prepare() -> None:
-    """Compile them ahead of their use. A failure is reported when they are needed."""
+    """Compile the kernels in advance. A failure is reported only when they are needed."""
     with suppress(*compiling.FAILURES):
         if _can_run():
             compiling.compiled(_FOLDER)
@@ -67,6 +79,6 @@ def _loaded() -> ctypes.CDLL | None:
 
 
 def callback() -> Any:
-    """For a context's `cb_eval`, where it puts the kernels in. None if they cannot run here."""
+    """Return the `cb_eval` callback that installs the kernels, or None if they cannot run."""
     compiled = _loaded()
     return compiled and llama_cpp.ggml_backend_sched_eval_callback(("substitute", compiled))

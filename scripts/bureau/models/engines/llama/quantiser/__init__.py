@@ -1,4 +1,8 @@
-"""Quantising a model in two passes, so that no copy at full precision is written to disk."""
+"""Quantising a model in two passes, so that no copy at full precision is written to disk.
+
+For Q4_K, Q5_K and Q6_K tensors, `search.c` gives the same bytes as llama.cpp's quantiser, which
+takes about four times as long.
+"""
 
 import ctypes
 import os
@@ -28,7 +32,7 @@ class Rows(Protocol):
 
 
 def lay_out(hollow: Path, target: Path, kind: str) -> None:
-    """Quantise a model whose weights are all zero. That settles each tensor's type."""
+    """Quantise a model whose weights are all zero, to learn the type of each tensor."""
     library.start()
     settings = llama_cpp.llama_model_quantize_default_params()
     settings.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{kind}")
@@ -41,7 +45,7 @@ def lay_out(hollow: Path, target: Path, kind: str) -> None:
 
 @cache
 def _own_search() -> ctypes.CDLL | None:
-    """Return `search.c`, or None where it cannot run. llama.cpp then gives the same, slowly."""
+    """Load `search.c`, or return None if it cannot run and llama.cpp must be used."""
     with suppress(*compiling.FAILURES):
         if compiling.suits_processor():
             search = ctypes.CDLL(str(compiling.compiled(Path(__file__).parent)))
@@ -51,7 +55,7 @@ def _own_search() -> ctypes.CDLL | None:
 
 
 def quantised(rows: Rows, count: int, tensor: Tensor) -> NDArray[np.uint8]:
-    """Return the bytes that belong in the tensor's place, for each of its `count` rows."""
+    """Quantise `count` rows to the tensor's type, and return the bytes of each row."""
     result, search = np.empty((count, tensor.size // count), np.uint8), _own_search()
 
     def quantise(start: int) -> None:
