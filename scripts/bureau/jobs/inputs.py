@@ -45,7 +45,7 @@ from bureau.jobs.spec import Job
 class Inputs:
     sheet: Sheet
     rows: list[Row]
-    tasks: list[Task]  # Those that need a prediction.
+    tasks: list[Task]  # The tasks that need a prediction.
     gold: list[Record]  # The gold labels, each with its row.
     training_tasks: list[Task]
     training_gold: list[Record]
@@ -63,9 +63,9 @@ def _unrelated_audits(store: Store, sheet: Sheet) -> list[str]:
 
 
 def _changes(store: Store, sheet: Sheet, ids: split.Ids, gold: GoldRows) -> tuple[set[int], bool]:
-    """Return the rows that were added after the gold labels, and whether deletions biased those.
+    """Return the rows added since the gold labels, and whether deletions biased those labels.
 
-    A sample knows how many rows it was drawn from. For a column, the store remembers the rows.
+    A sample records how many rows it was drawn from. For a column, the store remembers the rows.
     """
     job, before = store.job, store.population
     if not job.gold or not gold.labels:
@@ -135,8 +135,8 @@ def _training_labels(
 ) -> list[tuple[str, str, Gold]]:
     """Return the id, text and label of each training example.
 
-    While there are test rows, no other row of the file trains unless it has a gold label. People
-    choose which rows to correct, and the rest would then be unlike the test rows.
+    While there are test rows, a row of the file is used for training only if it has a gold label.
+    People choose which rows to correct, so the remaining rows would be unlike the test rows.
     """
     settled, present, found = store.settled, {*ids}, []
     with_gold = {ids[row] for row in gold.labels}

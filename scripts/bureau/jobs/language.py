@@ -1,4 +1,4 @@
-"""The language of some texts, which chooses their embedder, and whether one has a negation."""
+"""Detecting the language of texts, which determines their embedder."""
 
 import re
 from collections import Counter
@@ -15,10 +15,10 @@ _ENGLISH = re.compile(
 )
 _LEAST_SHARE = 0.08
 _MOST_ACCENTED = 0.01
-_LEAST_VOTES = 0.35  # The share of texts that must show a language. A short one shows none.
+_LEAST_VOTES = 0.35  # The share of texts that must be recognised, as short ones never are.
 
 
-# Of three letters or more, in English, Portuguese, Spanish, French and German.
+# Function words of three letters or more, in English, Portuguese, Spanish, French and German.
 _FUNCTION_WORDS = re.compile(
     f"{_ENGLISH.pattern}|for|was|were|but|will|would|could|should|does|did|had|its|their|them|there"
     "|than|then|just|very|also|about|into|some|any|all|who|which|these|those|our|his|her|she|him"

@@ -9,9 +9,9 @@ JOB, FIT, TRIAL = "job", "job_fit", "job_trial"
 EMBEDDER_CARD = f"{FIT}/embedder.json"
 LEARNER = f"{FIT}/learner.npz"
 UNTAUGHT = f"{FIT}/untaught.npz"  # The learner before any language model has taught it.
-ROUND = "job_round"  # With a number from 2, as the trial is the first.
+ROUND = "job_round"  # Followed by a number from 2, since the trial is the first round.
 TUNING = f"{FIT}/tuning.json"
-# These two are in the work folder, outside the results, as they cannot be made again.
+# These two are in the work folder, outside the results, as they cannot be recomputed.
 LEDGER, WRITTEN = "ledger.jsonl", "written.json"
 EDITED = "corrections"  # A folder there, for copies of outputs that were given as corrections.
 REPORT = "report.html"
@@ -19,11 +19,11 @@ SUMMARY = f"{JOB}/summary.json"
 EVENTS = f"{JOB}/events.jsonl"  # The label store, as it was when the output was written.
 LEARNED_STEP = f"0-{LEARNED}"
 ROW, DOCUMENT_ID = "row", "document_id"  # The columns that tie a table's row to its document.
-IN_MODULE = "in_module"  # A key of a job's settings, there only in a user's Snakemake workflow.
+IN_MODULE = "in_module"  # A job setting that exists only inside a user's Snakemake workflow.
 
 
 def copy_name(output: str) -> str:
-    """Of the copy of the output that a module keeps beside the summary."""
+    """Return the name of the output's copy that a module keeps beside the summary."""
     return f"output{Path(output).suffix}"
 
 

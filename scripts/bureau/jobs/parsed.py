@@ -19,7 +19,7 @@ from bureau.jobs.scans import SCANS, looked_up
 from bureau.jobs.spec import Job
 
 PARSED = "parsed.tmp"  # Beside a job's tasks, until its output is written.
-# What JSON lacks is written as {TYPE: CONTENT}. Each type's way there, and back.
+# A type that JSON lacks is written as {TYPE: CONTENT}. Each has an encoder and a decoder here.
 _TYPES: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     dict: (lambda each: list(map(list, each.items())), dict),
     set: (list, set),
@@ -46,14 +46,20 @@ def _key(job: Job, content: str) -> str:
 
 
 def read_input(job: Job, tasks: Path | None = None) -> Sheet:
-    """`tasks` is the folder of the job's tasks, if that is not the one in its work folder."""
+    """Read the job's input, looking up its scanned pages instead of running OCR.
+
+    `tasks` is the folder of the job's tasks, if that is not the one in its work folder.
+    """
     saved = (tasks or Path(job.work, RESULTS, "tasks", JOB)) / SCANS
     recognise = partial(looked_up, languages=job.ocr_language, saved=saved)
     return read_sheet(Path(job.input), main_column(job.texts), job.sheet, job.encoding, recognise)
 
 
 def hand_over(path: Path, job: Job, content: str, sheet: Sheet) -> None:
-    """`content` is the input's digest. A file with other types, as Parquet has, is parsed again."""
+    """Save the parsed input for the next process. `content` is the input's digest.
+
+    Nothing is saved if a cell has an unknown type, as Parquet may, so that file is parsed again.
+    """
     with suppress(KeyError, RecursionError), replacing(path) as draft, draft.open("w") as file:
         file.writelines([_key(job, content), json.dumps(_tagged(sheet))])
 

@@ -15,20 +15,21 @@ from bureau.jobs.spec import DEFAULT_MODELS, WITHOUT_EXTRA, Job
 from bureau.models import extra
 
 LEAST_TO_LEARN = 30  # Fewer labelled texts cannot show which tier is better.
-ENOUGH_FOR_NO_MODEL = 200  # With so many, the default model's trial costs minutes for no gain.
+ENOUGH_FOR_NO_MODEL = 200  # With this many, trying the default model costs minutes for no gain.
 LARGE_CHARACTERS = 2_000_000
 _EMBEDDED_CHARACTERS = 1000  # docs/models.md has the measurements.
 _EXAMPLES_A_LABEL = 10
 Members = dict[str, list[str]]  # By label, the typical texts first.
 LearnerUse = Literal["none", "shortlists", "taught", "answers"]
-# A training row with a gold label; a test row; a training row with another label; a row of a
-# sample that was left blank; a row that joined the file after the gold labels were drawn.
+# "fits": a training row with a gold label. "certifies": a test row. "corrected": a training row
+# with another label. "skipped": a sampled row that was left blank. "added": a row that joined the
+# file after the gold labels were drawn.
 Role = Literal["", "fits", "certifies", "corrected", "skipped", "added"]
 TRAINING: tuple[Role, ...] = ("fits", "corrected")
 
 
 class Row(TypedDict):
-    id: str | None  # Of its text. None if it has no text.
+    id: str | None  # The id of its text, or None if it has no text.
     role: Role
     name: NotRequired[str]
 
@@ -41,32 +42,32 @@ class Example(NamedTuple):
 
 
 class Plan(TypedDict, total=False):
-    """`brief.json`. With what the training rows chose, it becomes `tuning.json`."""
+    """The content of `brief.json`. With the results of tuning added, it is `tuning.json`."""
 
     shared: Task
     learned: LearnerUse
     embedder: str
-    trust: Record  # How far a taught learner follows its model and its file.
+    trust: Record  # The weights of the teacher's answers; see `teaching.TRUST`.
     budget: int  # The tokens that a teacher reads, unless the job says otherwise.
-    characters: int  # Of all distinct texts.
+    characters: int  # The total length of all distinct texts.
     longest: int  # The characters of the longest text.
     spares_models: bool  # So many rows are labelled that no language model is tried.
     content: str  # The input's digest.
     is_whole: bool  # No row is left out by --limit.
     in_rounds: bool  # Every label is used for training, and only a sequential audit certifies.
-    training_key: str  # The store's, when the training set was chosen.
+    training_key: str  # The store's training key when the training set was chosen.
     training_digest: str
     predictions: dict[str, Record | None]  # For training rows, from before they were labelled.
-    unrelated_audits: list[str]  # Those of the store that were made on another file.
-    is_random: bool  # No deletion from the file has kept the gold labels from being a sample.
+    unrelated_audits: list[str]  # The store's audits that were made on another file.
+    is_random: bool  # The gold labels are still a random sample, despite any deletions.
     own_labels: int
     certifying: int
     labels_needed: int | None
     warnings: list[str]
-    steps: dict[str, Record]  # What was fitted for each.
+    steps: dict[str, Record]  # The parameters that were fitted for each step.
     evidence: dict[str, Record]  # How each step did on its trial.
-    read: dict[str, list[str]]  # The texts that a model read to teach, with the options it saw.
-    teaching: Record  # How that went.
+    read: dict[str, list[str]]  # The texts that the teacher read, with the options that it saw.
+    teaching: Record  # Statistics on the teacher's answers.
     scale: list[float] | None  # Calibrates the final confidence.
 
 
@@ -86,7 +87,7 @@ def _learner_use(
 
 
 def _prompt_examples(job: Job, training: list[Example], options: int) -> list[Record]:
-    """Return the examples for the prompts: short rows of middling length, each label in turn."""
+    """Return the few-shot examples, which are short rows of median length for each label."""
     groups: dict[str, dict[str, Example]] = defaultdict(dict)
     for example in training:
         if len(text_of(example.task)) <= job.answer_type.example_characters:
@@ -114,7 +115,7 @@ def make_plan(
     count = len({example.task["id"] for example in training})
     for label in job.recall.keys() - {*options}:
         raise BureauError(f"--recall names {label!r}, which is no label; {suggest(label, options)}")
-    # A person who labels in rounds is the teacher, and each round would change a model's prompt.
+    # When a person labels in rounds, no teacher is needed, and each round would change its prompt.
     is_default = job.models == [DEFAULT_MODELS] and not job.policy
     enough = 2 if in_rounds else ENOUGH_FOR_NO_MODEL
     spares_models = is_default and kind.has_options and count >= enough
@@ -132,8 +133,8 @@ def make_plan(
     texts = [example.task for example in training] if learned == "answers" else tasks[:500]
     characters = sum(len(text_of(task)) for task in tasks)
     embedder = "english" if is_english(map(text_of, texts)) else "multilingual"
-    # With no labelled rows, the embedder's own knowledge of the names counts most. A job with a
-    # target is about to be labelled, and would then embed every text again.
+    # With no labelled rows, the embedder's understanding of the names matters most. A job with a
+    # target is about to be labelled, and would then have to embed every text again.
     goes_by_names = (
         learned == "taught" and kind.has_named_labels and not (job.strictest or job.multi)
     )
@@ -150,8 +151,8 @@ def make_plan(
     }
     if job.where and count < LEAST_TO_LEARN:
         shared["few_labels"] = True
-    # A condition, or one of several labels, may show anywhere. With labelled rows, the n-grams of
-    # the whole text make up for the rest.
+    # Embed only the start of a text, as the n-grams cover the rest once rows are labelled. A filter
+    # or --multi needs the whole, since a condition or a label may appear anywhere.
     if kind.has_named_labels and not job.multi and (learned == "answers" or job.strictest):
         shared["embedded_characters"] = _EMBEDDED_CHARACTERS
     shared |= kind.shared_keys(tasks, training)
@@ -173,7 +174,7 @@ def make_plan(
 
 
 def _examples(job: Job, plan: Plan, training: list[Example], members: Members) -> list[Example]:
-    """Return the texts of each label's cluster that train. A person's labels take their place."""
+    """Return training examples from each label's cluster. Labelled rows gradually replace them."""
     kind, labelled = job.answer_type, {each.task["id"] for each in training}
     counts, found = kind.label_counts(each.gold for each in training), []
     for label, texts in members.items() if plan["learned"] != "none" else []:

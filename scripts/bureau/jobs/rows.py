@@ -20,7 +20,7 @@ DEFAULT_TEXT = "text"
 
 
 def main_column(names: Sequence[str]) -> str:
-    """The one by which a file's header is found."""
+    """Return the column by which a file's header is found."""
     return names[0] if names else DEFAULT_TEXT
 
 
@@ -37,7 +37,7 @@ def _joined(cells: tuple[object, ...]) -> str:
 
 
 def text_column(sheet: Sheet, names: Sequence[str]) -> list[str]:
-    """Each row's text. Several columns are read as the paragraphs of one."""
+    """Return each row's text, joining several columns as paragraphs."""
     texts = list(map(_joined, text_cells(sheet, names)))
     for row, text in enumerate(texts):
         if len(text) > MOST_TEXT_CHARACTERS:
@@ -55,7 +55,7 @@ def texts_under(job: Job, sheet: Sheet, names: Sequence[str]) -> list[str]:
 
 
 def mark_of(text: str) -> str:
-    """Return a hash by which a text is known again after its case or punctuation was cleaned."""
+    """Return a hash that identifies a text even after its case or punctuation has changed."""
     return digest(re.sub(r"[\W_]", "", text[:400]).casefold()[:100])[:12]
 
 
@@ -74,7 +74,7 @@ def text_keys(sheet: Sheet, names: Sequence[str]) -> list[tuple[str, ...]]:
 
 
 def unreadable_rows(sheet: Sheet, names: Sequence[str]) -> dict[int, str]:
-    """Why a row that is not empty has no text."""
+    """Return the reason for each row that is not empty but has no readable text."""
     return sheet.unreadable | {
         row: f"the text is the error {cell}"
         for row, cells in enumerate(text_cells(sheet, names))
@@ -84,14 +84,14 @@ def unreadable_rows(sheet: Sheet, names: Sequence[str]) -> dict[int, str]:
 
 
 def header_notes(sheet: Sheet, names: Sequence[str]) -> list[str]:
-    """A lone column that nobody named may be a list whose first text is no header."""
+    """Warn if a file's only column may have no header, so that its first text was lost."""
     if names or len(sheet.columns) > 1 or not sheet.header_line or sheet.matching(DEFAULT_TEXT):
         return []
     return [f"Warning: {sheet.columns[0][:60]!r} was taken as the header, and got no answer."]
 
 
 def row_names(sheet: Sheet, job: Job) -> list[str]:
-    """The first column, if it tells the rows apart as a ticket's number does. Else none."""
+    """Return the first column if it identifies the rows, as a ticket number does, or else []."""
     taken = (*(job.texts or [DEFAULT_TEXT]), job.tests or "tests", *job.gold)
     if len(sheet.columns) == 1 or any(0 in sheet.matching(name) for name in taken):
         return []
@@ -101,7 +101,7 @@ def row_names(sheet: Sheet, job: Job) -> list[str]:
 
 
 def tidy(text: str) -> str:
-    """Without what differs between two savings of the same text."""
+    """Normalise the Unicode and the whitespace, which can differ between saves of a text."""
     return re.sub(r"[^\S\n]+", " ", unix_lines(unicodedata.normalize("NFC", text)))
 
 

@@ -1,4 +1,4 @@
-"""A job's scanned pages. One rule reads them by OCR, and all other code looks its results up."""
+"""A job's scanned pages. One rule reads them by OCR, and all other code looks up its results."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,12 +22,12 @@ UNREAD = "OCR has not read it yet; the same command goes on from here"
 
 
 def identity() -> Record:
-    """Return all that decides what is read from a page, besides the page and the languages."""
+    """Return everything that affects the OCR of a page, besides the page and the languages."""
     return {"tesseract": ocr.installed(), "revision": ocr.REVISION}
 
 
 def require_ocr(sheet: Sheet) -> None:
-    """Refuse an input of which nothing can be read without Tesseract, if that is not installed."""
+    """Raise an error if Tesseract is missing and no row can be read without it."""
     if sheet.has_scans and len(sheet.unreadable) == len(sheet.rows) and not ocr.installed():
         raise BureauError(f"{sheet.source}: {ocr.MISSING}")
 
@@ -48,7 +48,7 @@ def recognised(scans: Sequence[Scan], languages: str = "", may_run: bool = True)
         pages = {key: Page(**cast(Record, each)) for key, each in store.find(keys).items()}
         new = {key: scan for key, scan in zip(keys, scans, strict=True) if key not in pages}
         if new and may_run:
-            from tqdm import tqdm  # Late: a rerun shows no progress.
+            from tqdm import tqdm  # Imported here because a rerun needs no progress bar.
 
             pool = ThreadPoolExecutor(usable_cores())
             try:

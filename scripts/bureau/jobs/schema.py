@@ -1,7 +1,7 @@
-"""A schema of fields, tables and checks, as the keys of a job.
+"""Converting a schema of fields, tables and checks into the keys of a job.
 
-A table becomes a field of the type `table`. So a job file holds all of its schema, and stays the
-same job when the schema's file is edited or moved.
+A table becomes a field of the type `table`. So a job file contains its whole schema, and the job
+does not change when the schema's file is edited or moved.
 """
 
 import re
@@ -16,7 +16,7 @@ from bureau.files.shipped import CONFIG
 from bureau.files.text import read_yaml
 
 _SHIPPED = CONFIG / "documents"
-_USUAL = "invoice"  # Its fields lend their labels to fields of the same name in other schemas.
+_USUAL = "invoice"  # Other schemas' fields inherit from this one's fields of the same name.
 _ADDED_TO = ("labels", "not_labels", "xml", "never")
 _MOST_COLUMNS = 16
 
@@ -31,7 +31,7 @@ def _path(name: str) -> Path:
 
 
 def _over(base: Record, own: Record) -> Record:
-    """Return a field with its own keys laid over those of the field that it builds on."""
+    """Return a field with its own keys merged over those of the field that it extends."""
     merged = base | own
     for key in _ADDED_TO & base.keys() & own.keys():
         merged[key] = list(dict.fromkeys([*own[key], *base[key]]))
@@ -58,7 +58,7 @@ def _field(name: str, given: str | Record, base: Record, usual: Record) -> Recor
 
 
 def _fields(given: Record, base: Record, usual: Record) -> Record:
-    """A field that is null takes the one of that name out of the schema that is extended."""
+    """Return the base schema's fields merged with the given ones. A null removes a field."""
     own = {name: each and _field(name, each, base, usual) for name, each in given.items()}
     own |= {
         name: _field(name, {}, base, usual) for name in own.keys() - base.keys() if not own[name]
@@ -89,7 +89,7 @@ def _resolved(content: object, is_usual: bool = False) -> Record:
         if its.keys() & columns.keys() and "xml" not in table:
             before["xml"] = next(x["xml"] for x in usual["fields"].values() if x["type"] == TABLE)
         fields[name] = _over(before, table) | {"columns": its}
-    # A check of a field that was taken out goes with it.
+    # Removing a field also removes the checks that use it.
     gone = base["fields"].keys() - fields.keys()
     kept = [each for each in base["checks"] if gone.isdisjoint(re.findall(r"\w+", each))]
     checks = list(dict.fromkeys([*kept, *given.get("checks", [])]))
@@ -111,7 +111,7 @@ def job_keys(source: str | Record) -> Record:
 
 
 def usual_xml(fields: Record) -> dict[str, list[str]]:
-    """Return where an e-invoice has each of these fields that is plainly one of an invoice's."""
+    """Return the e-invoice XML paths of those fields that match a standard invoice field."""
     usual = job_keys(_USUAL)["fields"]
     return {
         name: usual[name]["xml"]

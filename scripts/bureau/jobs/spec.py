@@ -17,9 +17,9 @@ from bureau.jobs.schema import job_keys
 
 FORMAT = 1
 DEFAULT_MODELS = "default"
-WITHOUT_EXTRA = "without-llm"  # The preset that takes its place in the base install.
+WITHOUT_EXTRA = "without-llm"  # The preset that replaces the default in the base install.
 WORK_SUFFIX = ".bureau"
-_MULTI = "multi"  # An answer type that a key chooses, and no command.
+_MULTI = "multi"  # This answer type is chosen by a key rather than by a command.
 # The job is an argument of a command, which Linux limits to 128 KiB.
 _MOST_BYTES = 100_000
 
@@ -53,9 +53,9 @@ class Job:
     target: float = 0
     overall: float = 0  # The accuracy of the accepted and the labelled rows together.
     recall: dict[str, float] = field(default_factory=dict)  # By label.
-    failed_test: bool = False  # The examples are those of a job that did not show its target.
+    failed_test: bool = False  # The examples come from a job that failed its test.
     models: list[str] = field(default_factory=lambda: [DEFAULT_MODELS])
-    budget: int = 0  # The tokens that language models may read to teach; 0 is the default.
+    budget: int = 0  # The tokens that the teacher may read; 0 means the default.
     policy: str = ""
     embedder: str = ""
     locale: str = ""
@@ -74,7 +74,7 @@ class Job:
 
     @property
     def lists(self) -> list[str]:
-        """The fields that have any number of values."""
+        """Return the names of the fields that take any number of values."""
         return [name for name, field in self.fields.items() if field.get("list")]
 
     @property
@@ -88,7 +88,7 @@ class Job:
 
     @property
     def texts(self) -> list[str]:
-        """The columns that are read together. With none, the default one is."""
+        """Return the columns that are read together, or [] for the default column."""
         return [name for name in _listed(self.text) if name]
 
     @property
@@ -104,7 +104,7 @@ class Job:
 
     @property
     def strictest(self) -> float:
-        """The highest share that is to be promised; 0 if none is."""
+        """Return the highest accuracy or recall to be promised, or 0 if there is none."""
         return max([self.target, self.overall, *self.recall.values()])
 
     def sources(self) -> list[Path]:
@@ -129,7 +129,7 @@ def _listed(value: str | list[str]) -> list[str]:
 
 
 def source_names(section: Record) -> list[str]:
-    """The files that a job reads, its input first."""
+    """Return the files that a job reads, starting with its input."""
     keys = ("input", "sample", "examples", "corrections", "proposal")
     return [name for key in keys for name in _listed(section.get(key, [])) if name]
 
@@ -155,7 +155,7 @@ def _locale(name: str) -> str:
 
 
 def make_job(given: Record) -> Job:
-    """From a section that has passed the schema, to one with short forms and paths spelt out."""
+    """Build a job from a validated `job` section, expanding its short forms and paths."""
     if source := (given := dict(given)).pop("schema", None):
         keys = job_keys(source)
         given |= keys | {"fields": keys["fields"] | given.get("fields", {})}

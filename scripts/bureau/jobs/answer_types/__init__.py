@@ -1,4 +1,7 @@
-"""What a job answers with. A module here that defines `ANSWER_TYPE`, a class, adds a `command`."""
+"""The types of answer that a job can give.
+
+A module in this package adds a job `command` by setting `ANSWER_TYPE` to its class.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -26,13 +29,13 @@ VERDICT_COLUMNS = ("status", "confidence", "model")
 @dataclass(frozen=True)
 class AnswerType:
     job: "Job"
-    kind: ClassVar[str]  # Of its tasks.
-    keys: ClassVar[tuple[str, ...]]  # Those of a job that not every answer type takes.
+    kind: ClassVar[str]  # The kind of its tasks.
+    keys: ClassVar[tuple[str, ...]]  # Its job keys, of those that not every type takes.
     policy: ClassVar[str]
-    ask: ClassVar[str] = ""  # The one way of asking that gives what its output needs.
+    ask: ClassVar[str] = ""  # The prompting method that its output requires, if any.
     has_options: ClassVar[bool] = False
-    has_named_labels: ClassVar[bool] = False  # The user names its options, in words that count.
-    can_be_taught: ClassVar[bool] = False  # With few labels, a model's labels train its learner.
+    has_named_labels: ClassVar[bool] = False  # The user names the options, in meaningful words.
+    can_be_taught: ClassVar[bool] = False  # A language model can label its training set.
     example_characters: ClassVar[int] = 0  # The longest row that a prompt shows as an example.
 
     @property
@@ -40,7 +43,7 @@ class AnswerType:
         return "gold" in self.keys
 
     def faults(self) -> dict[str, bool]:
-        """Each message about the job, and whether it applies."""
+        """Return each possible error message about the job, and whether it applies."""
         return {}
 
     def content(self, text: str) -> Record:
@@ -51,7 +54,7 @@ class AnswerType:
         return without_history(without_markup(text)) if self.takes_labels else text
 
     def task(self, text: str, **keys: object) -> Task:
-        """Its id is a hash of its content, so equal rows are one task."""
+        """Return the task for a text. Its id is a hash, so equal rows share one task."""
         content = self.content(text) | keys
         identifier = digest(content)[:20]
         if (shown := self.readable(text)) != text:
@@ -59,7 +62,7 @@ class AnswerType:
         return cast(Task, {"id": identifier, "kind": self.kind, **content})
 
     def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
-        """One for each row; None where it has no text."""
+        """Return a task for each row, or None for a row that has no text."""
         return [self.task(text) if text.strip() else None for text in texts]
 
     def shared_keys(self, tasks: list[Task], training: Sequence[tuple[Task, Gold]]) -> Task:
@@ -67,7 +70,7 @@ class AnswerType:
         return {}
 
     def conventions(self, tasks: dict[str, Task]) -> list[str]:
-        """How the file writes numbers and dates."""
+        """Return the conventions by which the file writes numbers and dates."""
         return []
 
     def label_conventions(
@@ -81,7 +84,7 @@ class AnswerType:
         return []
 
     def names(self, options: list[str]) -> dict[str, str]:
-        """The words that stand for each option that has any."""
+        """Return the text that describes each option, for the options that have one."""
         return {}
 
     def is_unlabelled(self, cell: object, known: Collection[str] = ()) -> bool:
@@ -99,11 +102,11 @@ class AnswerType:
         return label
 
     def labels_in(self, answer: Gold | None) -> list[str]:
-        """The options that an answer or a label holds."""
+        """Return the options that a prediction or a label contains."""
         return [answer] if isinstance(answer, str) else []
 
     def label_counts(self, answers: Iterable[Gold | None]) -> Counter[str]:
-        """How many of these answers hold each option."""
+        """Count how many of these answers contain each option."""
         return Counter(label for answer in answers for label in self.labels_in(answer))
 
     def typed_labels(self, cell: object) -> list[str]:
@@ -112,7 +115,7 @@ class AnswerType:
         return [text] if text in self.job.labels else choices_of(cell)
 
     def holding(self, labels: list[str]) -> Gold:
-        """The answer that holds these options."""
+        """Return the answer that consists of these options."""
         return labels[0]
 
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
@@ -129,7 +132,7 @@ class AnswerType:
         return ["answer", *VERDICT_COLUMNS]
 
     def cells(self, verdict: Mapping[str, Any]) -> list[object]:
-        """For `columns`."""
+        """Return a row's output cells, in the order of `columns`."""
         return [
             verdict["answer"],
             verdict["status"],

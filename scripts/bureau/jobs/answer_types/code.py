@@ -27,7 +27,7 @@ def _code_keys(cell: object, function: object) -> Record:
 
 
 def _statements(source: str) -> list[str]:
-    """One test for each assert, unless they need the lines between them."""
+    """Split the source into one test per assert, unless it has other statements too."""
     with suppress(SyntaxError, ValueError, RecursionError):
         body = ast.parse(source).body
         if all(isinstance(each, ast.Assert) for each in body):

@@ -30,7 +30,7 @@ from bureau.jobs.schema import usual_xml
 Rows = list[dict[str, str | None]]  # A table in an answer or a label: each cell as text.
 _ABSENT_VALUE = "-"  # Labels a row that has none of the fields.
 _OF_DOCUMENTS = ("pages", "unsure", "doubt", "xml", "is_scanned")
-_MOST_VOTERS = 2000  # Texts that show which conventions a file follows.
+_MOST_VOTERS = 2000  # The most texts read to detect a file's conventions.
 
 
 def _read_value(name: str, kind: str, cell: object, conventions: list[str]) -> str | None:
@@ -46,7 +46,7 @@ def _read_value(name: str, kind: str, cell: object, conventions: list[str]) -> s
     if kind == "currency" and (code := parse_currency(text)):
         return code
     spans = spans_in(text, kind, name)
-    # A label is one value, so the spaces in 4 780 part its thousands.
+    # A label is a single value, so the space in 4 780 is a thousands separator.
     spans = tuple(s for s in spans if s.end - s.start == len(text)) or spans
     if len(spans) != 1:
         raise BureauError(f"{text[:60]!r} cannot be read as one {kind} for '{name}'")
@@ -57,7 +57,7 @@ def _read_value(name: str, kind: str, cell: object, conventions: list[str]) -> s
 
 
 def listed(cell: object) -> list[object]:
-    """The values in a list field's cell. Round brackets hold no list, but a negative amount."""
+    """Return the values in a list field's cell. Round brackets mean a negative amount."""
     cells = [cell] if as_text(cell).lstrip().startswith("(") else items_of(cell)
     items = (lists.parted(each) if isinstance(each, str) else [each] for each in cells)
     return [value for values in items for value in values if value is not None]
@@ -147,7 +147,10 @@ class Extract(AnswerType):
         }
 
     def tasks(self, sheet: Sheet, texts: list[str]) -> list[Task | None]:
-        """A text whose numbers a program wrote is marked. Its id stays, as corrections go by it."""
+        """Return each row's task, marking the texts whose numbers were written by a program.
+
+        The mark does not change a task's id, because corrections refer to that id.
+        """
         tasks, columns = super().tasks(sheet, texts), text_cells(sheet, self.job.texts)
         for row, (task, cells) in enumerate(zip(tasks, columns, strict=True)):
             is_typed = "is_xml" in sheet.documents.get(row, {}) or all(
@@ -157,7 +160,7 @@ class Extract(AnswerType):
                 task["typed"] = True
             document = sheet.documents.get(row, {}) if self.job.texts in ([], ["text"]) else {}
             if task and (own := {key: document[key] for key in _OF_DOCUMENTS if key in document}):
-                task.update(cast(Task, own | {"text": texts[row]}))  # Places refer to this text.
+                task.update(cast(Task, own | {"text": texts[row]}))  # Offsets refer to this text.
         return tasks
 
     def shared_keys(self, tasks: list[Task], training: Sequence[tuple[Task, Gold]]) -> Task:

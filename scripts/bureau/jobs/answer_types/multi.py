@@ -39,7 +39,7 @@ class Multi(Classify):
         return [label for item in items for label in parted(item)]
 
     def is_right(self, answer: Gold | None, gold: Gold) -> bool:
-        """All of the row's labels, and no other."""
+        """Return whether the answer has all of the row's labels, and no other."""
         ours, theirs = self.labels_in(answer), self.labels_in(gold)
         same = {(a, g) for a in ours for g in theirs if same_label(a, g, self.job.labels)}
         is_matched = {a for a, _ in same} == {*ours} and {g for _, g in same} == {*theirs}

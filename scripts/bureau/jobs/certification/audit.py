@@ -1,10 +1,15 @@
-"""An audit freezes some rows with their predictions, and bounds their errors from random draws.
+"""Audits, which freeze some rows' predictions and bound their errors from random draws.
 
-A sequential audit draws its rows one by one, in `bureau label`. The test rows of --gold are an
+A sequential audit draws its rows one by one, in `bureau label`. The test rows of --gold form an
 audit whose draws were made beforehand.
 
 A sequential audit has stages, which are nested sets of its most confident rows. They share one
 random order, so the draws for a narrow stage count again for every wider one.
+
+RISK is a budget for all of a job's audits. A sequential audit takes 60% of what is left (3%, then
+1.2%, and so on), and a test of --gold takes 80%. An audit that covers only its more confident rows
+has spent its risk, as one that fails has. Risk stays spent, whatever the settings, while the file
+has at least half of the rows that were tested.
 """
 
 import hashlib
@@ -21,11 +26,11 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.sequential import Claim, Sequential
 
 RISK = 0.05  # The chance that a promise is false.
-SEQUENTIAL_SHARE, HELD_OUT_SHARE = 0.6, 0.8  # An audit takes so much of the risk that is left.
+SEQUENTIAL_SHARE, HELD_OUT_SHARE = 0.6, 0.8  # Each audit's share of the remaining risk.
 # With several stages, this share of an audit's risk is for bounds that hold in all stages at once.
 _SIMULTANEOUS_SHARE = 0.1
 _LEAST_RISK = 1e-9
-MARKS = 50  # So many rows are enough to recognise an audit's file.
+MARKS = 50  # The number of rows by which an audit's file is recognised.
 # An audit passed partly if it covers only its more confident rows, and is dropped if it had no
 # chance to pass.
 Outcome = Literal["", "passed", "partly", "failed", "dropped"]
@@ -55,7 +60,7 @@ class Audit:
     question: str
     risk: float  # Shared equally by the claims.
     claims: list[Claim]
-    key: str  # The same for two audits that make the same test.
+    key: str  # Equal for two audits that make the same test.
     outcome: Outcome = ""
     rows: dict[str, Frozen] = field(default_factory=dict)
     named: list[str] = field(default_factory=list)  # The job's --labels.
@@ -63,23 +68,25 @@ class Audit:
     columns: list[str] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)  # Hashes of some rows, read from `columns`.
     thresholds: list[float] = field(default_factory=list)  # In the order of their tests.
-    # For each claim, the `found` of Claim.budget. A sequential audit's accuracy counts every row
-    # that it did not freeze, as those will all be labelled in the end.
+    # For each claim, the `found` argument of Claim.budget. For an accuracy, a sequential audit
+    # counts every row that it did not freeze, as those will all be labelled in the end.
     found: list[int] = field(default_factory=list)
     # The texts, with their labels, that were errors until two labels were merged. They stay errors,
     # since people merge the labels that they have seen confused.
     merged_errors: list[tuple[str, str]] = field(default_factory=list)
     # A sequential audit fixes these before its first draw.
     seed: str = ""
-    shares_wrong: list[float] = field(default_factory=list)  # Expected, for each claim.
+    # The expected error rate for each claim.
+    shares_wrong: list[float] = field(default_factory=list)
     mixture: str = "wide"
     reserve: int = 0  # The promise must hold after so many accepted rows have been confirmed.
     # The rows that an earlier audit covered, in its order. They are in every stage and are drawn in
-    # that order, so the new draws also carry on the earlier audit, whose promise would else lapse.
+    # that order, so the new draws also continue the earlier audit, whose promise would otherwise
+    # lapse.
     inherited: list[str] = field(default_factory=list)
-    # An audit of --gold has these.
-    draws: list[tuple[str, int]] = field(default_factory=list)  # Each text, and its label's copy.
-    labelled: int = 0  # The job's training and test rows. None count in a run that was stopped.
+    # Only an audit of --gold has the next two fields.
+    draws: list[tuple[str, int]] = field(default_factory=list)  # Each text, and which copy of it.
+    labelled: int = 0  # The number of training and test rows, or 0 if the run was stopped.
 
     @classmethod
     def from_event(cls, event: Record) -> "Audit":
@@ -108,7 +115,7 @@ class Audit:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        """Return the place of each text's first row in the order."""
+        """Return the position of each text's first row in the order of the draws."""
         return {each: place for place, each in reversed(list(enumerate(self.order)))}
 
     @cached_property
@@ -123,7 +130,7 @@ class Audit:
         return range(max(1, len(self.thresholds)))
 
     def totals(self, values: Mapping[str, float]) -> list[float]:
-        """Return each stage's sum of these values, which are by text."""
+        """Return each stage's sum of these values, which are keyed by the texts' ids."""
         sums = [0.0 for _ in self.stages]
         for identifier, value in values.items():
             sums[self.stage_of[identifier]] += value
@@ -139,10 +146,10 @@ class Audit:
     def drawn(
         self, stage: int, answered: Collection[str], labelled: Collection[str], out: Collection[str]
     ) -> list[str]:
-        """Return a stage's draws up to the last answered one, and any after it that are labelled.
+        """Return a stage's draws up to the last answered one, and any labelled ones that follow.
 
-        They end before a row that is `out` in somebody's batch. An answer from a narrower stage
-        does not show that the rows before it were asked for.
+        The draws end before a row that is `out` in somebody's batch. An answer from a narrower
+        stage does not show that the rows before it were asked about.
         """
         known = (i for i in answered if i in self.rows and self.stage_of[i] >= stage)
         end, found = max(map(self.places.__getitem__, known), default=-1), []
@@ -154,7 +161,7 @@ class Audit:
 
     @cached_property
     def tests(self) -> list[dict[str | None, Sequential]]:
-        """Return a sequential audit's tests: for each stage, by the claim's label."""
+        """Return a sequential audit's tests for each stage, keyed by the claim's label."""
         doubts = self.totals({i: x.rows * (1 - x.confidence) for i, x in self.rows.items()})
         risk = (self.risk - self.simultaneous_risk * len(self.stages)) / len(self.claims)
         tests = []
@@ -173,7 +180,7 @@ class Audit:
 
     @property
     def simultaneous_risk(self) -> float:
-        """Return the risk of each stage's test that needs no earlier stage to have passed."""
+        """Return the risk of each stage's stricter test, which holds in all stages at once."""
         count = len(self.stages)
         return _SIMULTANEOUS_SHARE * self.risk / count if count > 1 else 0
 
@@ -203,6 +210,6 @@ def risk_left(audits: Iterable[Audit], unrelated: Collection[str]) -> float:
     }
     left = RISK
     for risk in spent.values():
-        # Two audits can have had the same risk, if later labels refuted the one that had passed.
+        # Two audits can have used the same risk, if later labels refuted one that had passed.
         left -= risk if risk < left else HELD_OUT_SHARE * left
     return max(left, _LEAST_RISK)

@@ -29,7 +29,7 @@ class _HeldOut(Evidence):
     """The assessment of an audit whose draws are the test rows of --gold."""
 
     def _recall(self, claim: Claim, draws: list[Draw]) -> tuple[float, Finding]:
-        """Return the least confidence at which few enough rows of the claim's label are missed."""
+        """Return the lowest confidence at which few enough rows of the label are missed."""
         rows = self.audit.rows
         missed = [rows[i].confidence for i, g in draws if i in rows and self.is_error(claim, i, g)]
         blank = sum(g is None and i in rows and self.is_error(claim, i, g) for i, g in draws)
@@ -91,7 +91,7 @@ class _HeldOut(Evidence):
         return Assessment(audit, draws, findings, failure, certificate)
 
     def _later_failure(self, threshold: float, covered: Counter[str]) -> Failure:
-        """Return what has spoilt a recall, or the trust in a gold column, since its test."""
+        """Return why a recall, or a gold column's promise, has failed since its test, if so."""
         rows = self.audit.rows
         for claim in (each for each in self.claims if each.label is not None):
             # The recall is a share of the label's rows, and deleted rows may have been those found.
@@ -106,10 +106,10 @@ class _HeldOut(Evidence):
 
 
 def applies(audit: Audit, results: Results, store: Store) -> bool:
-    """Return whether the audit speaks of this job's rows, question, labels and kinds of claim."""
+    """Return whether the audit is about this job's rows, question, labels and types of claim."""
     job, made = results.job, {claim.label: claim.share for claim in audit.claims}
     kind, options = job.answer_type, results.plan["shared"]["options"]
-    # A label that someone added in the audit was there when its draws were labelled.
+    # A label that was added during the audit was available when its draws were labelled.
     added = kind.label_counts(each.label for each in store.history if each.audit)
     if job.labels:
         is_relabelled = not {*audit.named} <= {*job.labels} <= {*audit.options, *added}
@@ -138,7 +138,7 @@ def assess(results: Results, store: Store, audit: Audit) -> Assessment:
         found = assess_stages(Evidence(results, store, audit))
     else:
         found = _HeldOut(results, store, audit).assessment()
-    # A promise about no row is true, but says nothing.
+    # A promise that covers no row is true, but useless.
     if found.certificate and not found.certificate.covered:
         return replace(found, failure="lapsed", certificate=None)
     return found
@@ -155,7 +155,7 @@ def assessments(results: Results, store: Store) -> list[Assessment]:
 def leading(found: list[Assessment]) -> Assessment | None:
     """Return the assessment with the widest certificate, or else the latest one.
 
-    Any of them may be chosen, as they hold together within the one risk.
+    Any of them may be chosen, because they share one risk and so all hold together.
     """
     return max(
         found, key=lambda x: x.certificate.covered.total() if x.certificate else -1, default=None
@@ -163,7 +163,7 @@ def leading(found: list[Assessment]) -> Assessment | None:
 
 
 def record_outcomes(store: Store, found: list[Assessment], claims: list[Claim]) -> None:
-    """Note which audits have passed and which have failed, as that decides the risk left."""
+    """Record which audits have passed and failed, since that determines the remaining risk."""
     for each in found:
         audit, outcome = each.audit, each.audit.outcome
         is_tested = audit.kind != "sequential" and audit.makes(claims)

@@ -18,7 +18,7 @@ from bureau.jobs.learning.results import Prediction, Results
 
 Status = Literal["accepted", "likely", "review", "given", "pending"]
 STATUSES: tuple[Status, ...] = ("accepted", "likely", "review", "given", "pending")
-LIKELY = 0.9  # With enough labelled rows and no target, a row is likely from this confidence.
+LIKELY = 0.9  # The confidence that `likely` needs, with enough labelled rows and no target.
 EMPTY = "the text is empty"
 _CONFLICT = "its labels conflict"
 _BLANK = "it was drawn at random, and has no label"
@@ -112,7 +112,7 @@ def verdict_of(
 def _basis(
     results: Results, store: Store, assessment: Assessment | None
 ) -> tuple[str, float | None]:
-    """Return what a promise rests on or lacks, and the least confidence of a likely row.
+    """Return why there is or is not a promise, and the confidence that a likely row needs.
 
     A person who asked for a promise and did not get it is told to review every row.
     """
@@ -121,7 +121,7 @@ def _basis(
         return "no target", LIKELY if plan["scale"] else None
     is_sequential = assessment is not None and assessment.audit.kind == "sequential"
     if assessment and (certificate := assessment.certificate):
-        # Rows that an audit of part of the file leaves out are those that it could not trust.
+        # A partial audit leaves out the rows that it could not trust, so none of them is likely.
         is_measured = plan["scale"] and not job.recall and not certificate.audit.is_partial
         least = max(LIKELY, job.strictest, certificate.threshold) if is_measured else math.inf
         return "audited" if is_sequential else "certified", least

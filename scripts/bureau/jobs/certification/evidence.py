@@ -1,4 +1,4 @@
-"""What today's labels say about an audit's frozen rows, and the forms that a conclusion takes."""
+"""The evidence that the current labels give about an audit, and the types of its results."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,8 +10,9 @@ from bureau.jobs.certification.sequential import Claim, claims_of
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
-# The draws do not show a claim; more errors are known than the bound allows; too many of the
-# covered rows were labelled or deleted; the file has gained a kind of text that was not sampled.
+# "not shown": the draws do not support a claim. "refuted": more errors are known than the bound
+# allows. "lapsed": too many covered rows were labelled or deleted. "new kinds": the file has gained
+# a kind of text that was not sampled.
 Failure = Literal["", "not shown", "refuted", "lapsed", "new kinds"]
 Draw = tuple[str, Gold | None]  # A drawn text, and its label if it has one.
 
@@ -23,14 +24,14 @@ class Finding:
     claim: Claim
     drawn: int
     errors: int
-    shown: float = 0  # The share that holds with the audit's confidence.
+    shown: float = 0  # The lower confidence bound on the accuracy or the recall.
 
 
 @dataclass(frozen=True)
 class Certificate:
     audit: Audit
     covered: Counter[str]  # How many rows of each text the promise covers.
-    threshold: float = 0  # The least confidence among them.
+    threshold: float = 0  # The lowest confidence among them.
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ class Stage:
 
     number: int
     draws: list[Draw]
-    errors: dict[Claim, list[bool]]  # For each draw.
-    rows: int  # Those that are unlabelled and not drawn.
+    errors: dict[Claim, list[bool]]  # Whether each draw was an error.
+    rows: int  # The number of rows that are neither labelled nor drawn.
     is_shown: bool = False
-    # It is shown, or will be once all other rows are labelled. Only --overall makes a difference.
+    # The stage has passed, or will pass once all other rows are labelled. This differs from
+    # `is_shown` only with --overall.
     is_secured: bool = False
 
 
@@ -54,7 +56,7 @@ class Assessment:
     failure: Failure = ""
     certificate: Certificate | None = None
     stages: list[Stage] = field(default_factory=list)
-    stage: int = 0  # The one that the draws and findings are of.
+    stage: int = 0  # The stage to which the draws and findings belong.
 
     @property
     def secured(self) -> Stage | None:
@@ -85,7 +87,10 @@ class Evidence:
         return labels[copy] if copy < len(labels) else None
 
     def is_error(self, claim: Claim, identifier: str, label: Gold | None) -> bool:
-        """People skip the hard rows, so a drawn row with no label counts against the promise."""
+        """Return whether a drawn row counts against the claim.
+
+        A row with no label counts against it, because people tend to skip the hard rows.
+        """
         answer = self.audit.rows[identifier].answer
         if claim.label is None:
             was_wrong = isinstance(label, str) and (identifier, label) in self._merged_errors

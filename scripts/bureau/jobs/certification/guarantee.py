@@ -1,6 +1,19 @@
-"""Learn-then-Test: the lowest confidence at which a random sample shows the target to be met.
+"""Learn-then-Test: finding the lowest confidence at which a random sample meets the target.
 
-docs/guarantee.md has the argument. Nothing here but `certify` sees a test row's label.
+The training rows alone fix every prediction and confidence. The thresholds are put in falling order
+before any test row's label is read, and only `certify` sees those labels. A fixed sequence of tests
+that ends at the first failure needs no correction for their number.
+
+Of N rows above a threshold, let n be test rows, with k errors. The p-value is the hypergeometric
+probability of at most k errors, if the other N - n rows had one error more than the target allows.
+The unit is the row, so a duplicate counts as often as it occurs.
+
+The theorem covers the N rows together. The test is stricter than that requires, so that each
+threshold's test is also exact for the N - n rows that are accepted. The simulation counts failures
+on those alone.
+
+A recall is tested with a binomial test, and its promise lapses if any row is deleted. Several
+claims share the risk equally.
 """
 
 import math
@@ -15,22 +28,22 @@ from scipy.special import bdtr, betaincinv
 from bureau.jobs.certification.audit import RISK
 from bureau.jobs.certification.sequential import Claim, reserve_of
 
-_STEPS = 40  # Thresholds, evenly spread over the rows.
+_STEPS = 40  # The number of thresholds, which are spread evenly over the rows.
 Numbers = NDArray[Any]
 
 
 @dataclass(frozen=True)
 class Test:
     threshold: float
-    rows: int  # At or above the threshold, with the test rows.
+    rows: int  # The rows at or above the threshold, including the test rows.
     sampled: int
     errors: int
-    bound: int | None  # The most errors among the rows. None if the test failed.
+    bound: int | None  # The upper bound on their errors, or None if the test failed.
 
 
 def _chance(rows: int, sampled: int, errors: int, total: int) -> float:
     """Return the chance of so few errors in the sample, if all rows held `total` of them."""
-    from scipy.stats import hypergeom  # Late: slow to import.
+    from scipy.stats import hypergeom  # Imported here because it is slow to load.
 
     return float(hypergeom.cdf(errors, rows, total, sampled)) if total <= rows else 0.0
 
@@ -53,7 +66,10 @@ def _upper_bound(rows: int, sampled: int, errors: int, risk: float) -> int:
 def _chance_of_passing(
     rows: Numbers, sampled: Numbers, rates: Numbers, claim: Claim, risk: float, found: int
 ) -> Numbers:
-    """Roughly, with a binomial for the test's distribution: it only chooses where to start."""
+    """Estimate each threshold's chance of passing.
+
+    A binomial approximation is enough, because this only chooses where the tests start.
+    """
     errors = np.arange(int((claim.budget(rows, found) / rows * sampled).max()) + 1)[:, None]
     too_many = errors + claim.allowed(rows - sampled, found).astype(int) + 1
     allowed = (bdtr(errors, too_many, sampled / rows) <= risk).sum(0) - 1
@@ -74,7 +90,7 @@ def thresholds(
     ends = np.ceil(np.arange(1, _STEPS + 1) * len(falling) / _STEPS).astype(int)
     levels = np.unique(falling[ends - 1])[::-1]
     rows = np.searchsorted(-falling, -levels, side="right")
-    # Even the surest rows have some errors, if only in their labels.
+    # Even the most confident rows have some errors, if only in their labels.
     rates = np.minimum(
         (1 - max(claim.share, claim.overall)) / 4 + np.cumsum(1 - falling)[rows - 1] / rows, 0.999
     )
@@ -101,8 +117,8 @@ def certify(
 ) -> list[Test]:
     """Return the tests that were made, in order. The bounds of all that passed hold together.
 
-    The next threshold is tested only if this one passed with a reserve. So after corrections a
-    promise can fall back on an earlier threshold. The last test's bound is as tight as it can be.
+    The next threshold is tested only if this one passed with room for corrections, so that a
+    promise can later fall back on an earlier threshold. The last test gets the tightest bound.
     """
     tests = []
     for threshold in order:
@@ -126,8 +142,8 @@ def certify(
 def recall_threshold(missed: Numbers, held_out: int, recall: float, risk: float) -> float:
     """Return the lowest confidence at which few enough rows of a label are accepted without it.
 
-    Of the `held_out` rows that have the label, `missed` are the confidences of those answered
-    otherwise. The threshold is infinite if the rows are too few to show the recall.
+    `held_out` test rows have the label, and `missed` has the confidences of those that were
+    predicted otherwise. The threshold is infinite if the rows are too few to show the recall.
     """
     allowed = int((bdtr(np.arange(held_out), held_out, 1 - recall) <= risk).sum()) - 1
     if allowed < 0:

@@ -1,4 +1,4 @@
-"""Opening an audit. One that fails leaves less risk for the next."""
+"""Opening new audits. Each one that fails leaves less risk for the next."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ def _marks(results: Results, ids: Iterable[str]) -> list[str]:
 
 
 def _audit(results: Results, store: Store, ids: list[str], key: str) -> Audit:
-    """Return an audit that freezes these rows, as far as a promise could cover them."""
+    """Return an audit that freezes those of these rows that a promise could cover."""
     job, rows = results.job, {}
     for identifier, count in sorted(Counter(ids).items()):
         if (its := results.prediction(identifier)).is_eligible:
@@ -64,7 +64,10 @@ def open_sequential(
     shares_wrong: list[float],
     inherited: list[str],
 ) -> None:
-    """Freeze these rows. `inherited` are the texts that an earlier audit covers, in its order."""
+    """Store a sequential audit that freezes these rows.
+
+    `inherited` has the texts that an earlier audit covers, in that audit's order.
+    """
     ids = sorted(ids)
     audit = _audit(results, store, ids, digest([ids, list(store.audits)]))
     found = results.found(store)
@@ -82,7 +85,7 @@ def open_sequential(
         shares_wrong=shares_wrong,
         mixture=mixture_for(audit.claims),
         reserve=reserve_of(audit.size),
-        # A text that has gained rows since has no place for them in that order.
+        # The earlier order has no position for the rows that a text has gained since.
         inherited=[each for each in in_order if left[each] <= 0],
     )
     store.add(audit.to_event())
@@ -130,7 +133,7 @@ def _held_out_audit(results: Results, store: Store, found: list[Assessment]) -> 
         [*present, *((each, 0) for each in deleted)],
         [each.to_record() for each in claims_of(job)],
     )
-    # The test rows' labels are left out, as a change to those recomputes the audit that exists.
+    # The key omits the test rows' labels, as changing one recomputes the existing audit.
     answers = [results.prediction(identifier).answer for identifier, _ in present]
     settings = [job.question_key, sorted(job.labels), claims, results.is_stopped]
     key = digest([results.plan["training_digest"], present, answers, settings])
@@ -182,7 +185,7 @@ def _is_much_the_same(earlier: Audit, audit: Audit) -> bool:
 def run_audits(results: Results, store: Store) -> bool:
     """Test the held-out rows, unless that was done before, and record each audit's outcome.
 
-    Return whether the test was withheld, because a gold column is no random sample.
+    Return whether the test was withheld because a gold column is not a random sample.
     """
     claims, held_out = claims_of(results.job), results.with_role("certifies")
     record_outcomes(store, found := assessments(results, store), claims)

@@ -1,6 +1,8 @@
 """Tests of whether the labelled rows of a gold column look like a random sample of the file.
 
-Their place in the file is not tested, as people shuffle a file and then label from the top.
+They compare lengths, embeddings, predictions and confidences. Position in the file is not tested,
+as people shuffle a file and then label from the top. The tests can miss a small bias, such as a
+tenth of the rows being spread over many kinds that were never labelled.
 """
 
 import math
@@ -14,7 +16,7 @@ from bureau.files.records import digest
 from bureau.models.learners import Array
 
 Embed = Callable[[list[str]], Array | None]
-_ALARM = 0.001  # For each of five tests, so a random sample is doubted in about 1 run of 200.
+_ALARM = 0.001  # The level of each of five tests, so about 1 random sample in 200 is rejected.
 _LEAST_ROWS = 20
 _LEAST_EXPECTED = 5
 _MOST_LABELLED, _MOST_OTHERS_EACH, _MOST_ROWS = 1000, 8, 4000
@@ -24,13 +26,13 @@ _UNCOVERED = 0.01  # The share of rows that have no labelled neighbour, in a ran
 
 
 def _differ(first: Sequence[float], second: Sequence[float]) -> bool:
-    from scipy.stats import ks_2samp  # Late: slow to import.
+    from scipy.stats import ks_2samp  # Imported here because it is slow to load.
 
     return bool(ks_2samp(first, second, method="asymp").pvalue < _ALARM)
 
 
 def _some(texts: Sequence[str], most: int) -> list[str]:
-    """Return a random part of the rows, which does not depend on their order."""
+    """Return a random subset of the rows, which does not depend on their order."""
     copies, ranked = Counter[str](), []
     for text in texts:
         copies[text] += 1
@@ -39,7 +41,7 @@ def _some(texts: Sequence[str], most: int) -> list[str]:
 
 
 def _unnumbered(text: str) -> str:
-    """A serial number or a date in a text only shows the row's place in the file."""
+    """Mask the numbers in a text, since an id or a date only reveals the row's position."""
     return re.sub(r"\d+", "0", text)
 
 
@@ -57,13 +59,13 @@ def _similarity(texts: list[str], embed: Embed) -> Array:
 
 
 def _keep_apart(labelled: list[str], others: list[str], embed: Embed) -> bool:
-    """Return whether a permutation test finds the two groups apart, by each text's neighbours.
+    """Return whether a permutation test on nearest neighbours separates the two groups.
 
-    One statistic sees a general shift. The other sees a kind of text that was never labelled.
+    One statistic detects a general shift, and the other a kind of text that was never labelled.
     """
     from scipy.sparse import csr_array
 
-    # Ties between neighbours go by the rows' order, so that must not depend on the group.
+    # Ties between neighbours are broken by row order, which must not depend on the group.
     chance, texts = np.random.default_rng(0), labelled + others
     order = chance.permutation(count := len(texts))
     similarity, marks = _similarity([texts[n] for n in order], embed), order < len(labelled)

@@ -1,8 +1,14 @@
-"""A test of how many errors some rows hold, which stays valid however long rows are drawn.
+"""A sequential test of how many errors some rows contain, which is valid whenever it is stopped.
 
-Its evidence is the likelihood of the draws under a mixture of low error counts, over that under
-the count to be ruled out. If that count is the true one, the ratio is a supermartingale, and so
-ever reaches 1 / risk with a chance of at most the risk. docs/labelling.md has the argument.
+Rows are drawn without replacement. After each draw, the test asks for each count E whether the rows
+contain fewer than E errors. Its evidence is the likelihood of the draws under a mixture of low
+error counts, fixed beforehand, divided by their likelihood under E. If E is the true count, this
+ratio is a supermartingale, so by Ville's inequality the probability that it ever reaches 1 / risk
+is at most the risk. This is a confidence sequence for sampling without replacement, of the kind
+that Waudby-Smith and Ramdas describe.
+
+A promise holds once the bound, less the known errors, is within what the claim allows for the
+remaining rows. For a recall, an error is a row that has the label and was predicted otherwise.
 """
 
 import math
@@ -17,8 +23,9 @@ from scipy.special import gammaln
 from bureau.files.records import Record
 from bureau.jobs.spec import Job
 
-# A mixture has most of its error counts near the one expected, up to a share of those allowed, and
-# some in case that is far off. A narrow one passes sooner, unless the truth is close to the claim.
+# Most of a mixture's error counts are near the expected one, capped at a share of the allowed
+# count. The rest are spread out, in case the expectation is far off. A narrow mixture passes
+# sooner, unless the truth is close to the claim.
 _MIXTURES = {
     "wide": (np.linspace(0.3, 1.7, 15), 0.85, np.linspace(0, 0.7, 5)),
     "narrow": (np.linspace(0.6, 1.3, 15), 0.65, np.linspace(0.3, 0.6, 5)),
@@ -60,13 +67,13 @@ class Claim:
 def reserve_of(rows: int) -> int:
     """Return how many accepted rows a person can confirm before a new promise may lapse.
 
-    Confirming a right answer leaves the same errors among fewer rows, so a promise needs room.
+    Confirming a right answer leaves the same errors among fewer rows, so a promise needs a margin.
     """
     return min(_RESERVE, rows // 10)
 
 
 def mixture_for(claims: list[Claim]) -> str:
-    """Return a new audit's mixture. The rows that a recall misses are too few to foresee well."""
+    """Return a new audit's mixture, which is wide for a recall, as misses are hard to predict."""
     return "wide" if any(each.label is not None for each in claims) else "narrow"
 
 
@@ -78,7 +85,7 @@ def claims_of(job: Job) -> list[Claim]:
 
 
 def _log_likelihood(rows: int, errors: Any, wrong: Any, right: Any) -> Any:
-    """Of one sequence of draws, but for a factor that does not depend on `errors`."""
+    """Return the log-likelihood of a sequence of draws, up to a term independent of `errors`."""
     total, is_possible = 0, True
     for held, drawn in ((errors, wrong), (rows - errors, right)):
         is_possible = is_possible & (held - drawn > -1)
@@ -90,17 +97,17 @@ def _log_likelihood(rows: int, errors: Any, wrong: Any, right: Any) -> Any:
 
 @dataclass(frozen=True)
 class Sequential:
-    """All that is fixed before the first draw."""
+    """A sequential test, with all the parameters that are fixed before the first draw."""
 
     claim: Claim
     rows: int
     found: float
     risk: float
-    expected: float  # The share of errors. A bad guess costs draws, and no validity.
+    expected: float  # The expected error rate. A bad guess costs draws, but not validity.
     mixture: str = "wide"
 
     def rules_out(self, errors: Any, wrong: Any, drawn: Any) -> Any:
-        """Whether `wrong` of `drawn` show that the rows hold fewer than `errors`."""
+        """Return whether `wrong` errors in `drawn` draws show fewer than `errors` in all."""
         allowed = min(self.rows, self.claim.allowed(self.rows, self.found))
         of_expected, most, of_allowed = _MIXTURES[self.mixture]
         near = np.minimum(of_expected * self.expected * self.rows, most * allowed)
@@ -119,13 +126,13 @@ class Sequential:
         return bool(self.rules_out(count, np.cumsum(errors), np.arange(1, len(errors) + 1)).any())
 
     def upper_bound(self, errors: Sequence[bool]) -> int:
-        """Return the most errors that all of the rows can hold, given whether each draw was one."""
+        """Return the upper bound on the rows' errors, given which draws were errors."""
         return bisect_left(range(1, self.rows + 1), True, key=lambda n: self.shows_fewer(n, errors))
 
     def draws_left(
         self, share_wrong: float, wrong: int = 0, drawn: int = 0, claim: Claim | None = None
     ) -> int:
-        """Return the draws until the test passes, if this share of them are errors."""
+        """Return how many more draws the test needs, if this share of them are errors."""
         if drawn >= self.rows:
             return 0
         more = np.unique(np.geomspace(1, self.rows - drawn, _FORECAST_POINTS).round())

@@ -1,4 +1,4 @@
-"""Which gold labels are used for training and which for the test, and which rows they stand for."""
+"""The split of the gold labels into a training set and a test set, and the rows they sample."""
 
 import math
 from collections import Counter
@@ -10,7 +10,7 @@ from bureau.jobs.certification.audit import RISK
 _TEST_SHARE = 1 / 3
 _ENOUGH_TO_LEARN = 60
 _UNLIKELY, _IMPLAUSIBLE = 0.01, 0.001
-Ids = Sequence[str | None]  # For each row; None where it has no text.
+Ids = Sequence[str | None]  # The id of each row's text, or None if it has none.
 
 
 def least_sample(target: float) -> int:
@@ -19,7 +19,7 @@ def least_sample(target: float) -> int:
 
 
 def held_out_count(target: float, own: int, others: int) -> int:
-    """Return how many of `own` labelled rows are test rows. The `others` can only train."""
+    """Return how many of `own` labelled rows are test rows. The `others` are only for training."""
     least, total = least_sample(target), own + others
     small_samples = (min(4 * least, total // 2), min(least, total - _ENOUGH_TO_LEARN))
     count = min(own, max(round(_TEST_SHARE * total), *small_samples))
@@ -36,7 +36,7 @@ def labels_needed(target: float, others: int) -> int:
 def draws_of(
     ids: Ids, labelled: Collection[int], blank: Collection[int]
 ) -> dict[int, tuple[str, int]]:
-    """Name each drawn row by its text and its copy, as sorting the file changes neither."""
+    """Identify each drawn row by its text and copy number, which sorting does not change."""
     copies, names = Counter[str](), {}
     for row in (*sorted(labelled), *sorted(blank)):
         if identifier := ids[row]:
@@ -48,14 +48,14 @@ def draws_of(
 def held_out_rows(
     target: float, drawn: dict[int, tuple[str, int]], others: int, earlier: Collection[object]
 ) -> set[int]:
-    """Return the test rows. Those of an `earlier` test come first, so that sorting draws no new."""
+    """Return the test rows, preferring those of an `earlier` test so that sorting keeps them."""
     shuffled = sorted(drawn, key=lambda row: (drawn[row] not in earlier, digest(row)))
     return set(shuffled[: held_out_count(target, len(drawn), others)])
 
 
 def _tails(hits: int, rows: int, chosen: int, labelled: int) -> tuple[float, float]:
-    """Return the chance that so few, and that so many, of some random rows are labelled."""
-    from scipy.stats import hypergeom  # Late: every job imports this module, and SciPy is slow.
+    """Return the lower and upper tail probabilities of `hits` labelled rows among `chosen`."""
+    from scipy.stats import hypergeom  # Imported here because SciPy is slow to load.
 
     shape = rows, chosen, labelled
     return float(hypergeom.cdf(hits, *shape)), float(hypergeom.sf(hits - 1, *shape))

@@ -1,9 +1,13 @@
-"""Assessing a sequential audit: the widest of its stages whose draws show every claim.
+"""Assessing a sequential audit, by finding the widest stage whose draws support every claim.
 
 The stages are tested in a fixed sequence, from the narrowest, so they need no correction for their
-number. That holds only for the bounds that the audit set out to show. Any tighter bound, as is
+number. The theorem covers a stage's rows together with its draws, and each stage's test is also
+exact for the undrawn rows alone.
+
+The fixed sequence holds only for the bounds that the audit set out to show. A tighter bound, as is
 needed after many corrections or for a higher target, must pass a stricter test that holds in all
-stages at once. docs/labelling.md has the argument.
+stages at once. For that test, the stages share a tenth of the audit's risk. The module `sequential`
+explains the test within one stage.
 """
 
 from collections import Counter
@@ -34,7 +38,7 @@ class _Stages:
         self._rows = audit.totals(self._covered)
         self._known = {c: evidence.known_errors(c, self._covered) for c in evidence.claims}
         self._known_totals = {claim: audit.totals(each) for claim, each in self._known.items()}
-        self._reached = 0  # How many stages have shown what the audit set out to show of them.
+        self._reached = 0  # The number of stages that have passed their planned test.
 
     def _stage(self, number: int) -> Stage:
         evidence = self._evidence
@@ -51,11 +55,11 @@ class _Stages:
         )
 
     def _shows(self, stage: Stage, claim: Claim, found: float) -> bool:
-        """Return whether a stage's open rows meet the claim, beside `found` labelled ones."""
+        """Return whether a stage's unlabelled rows meet the claim, given `found` labelled rows."""
         audit, test = self._audit, self._audit.tests[stage.number][claim.label]
         ids, errors = {*self._ids[stage.number]}, stage.errors[claim]
         drawn = sum(audit.rows[each].rows for each in ids)
-        # Rows that have left the covered ones without being drawn have used up some reserve.
+        # Covered rows that were labelled or deleted without being drawn use up the reserve.
         rest = max(0, test.rows - drawn - min(audit.reserve, reserve_of(test.rows)))
         rows = min(stage.rows, rest)
         allowed = claim.allowed(rows, found + (stage.rows - rows) * (claim.label is None))

@@ -1,1 +1,1 @@
-"""`bureau discover`: proposing labels for texts that have none. docs/discover.md has the method."""
+"""`bureau discover`, which proposes labels for unlabelled texts. See docs/discover.md."""

@@ -8,7 +8,7 @@ import numpy as np
 from bureau.models.learners import Array
 
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 6, 12
-_STEPS = 8  # Of the random walk. More steps play down the graph's finer structure.
+_STEPS = 8  # The steps of the random walk. More steps smooth out the graph's finer structure.
 _COUNTS = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
 _LEAST_ROWS_A_CLUSTER = 5
 # Modularity peaks at a few broad clusters, and falls slowly as long as finer ones are distinct.
@@ -20,7 +20,7 @@ def unit(vectors: Array) -> Array:
 
 
 def centred(vectors: Array) -> Array:
-    """Return unit vectors without what all of them share, such as the file's general subject."""
+    """Return centred unit vectors, which removes what all texts share, such as their subject."""
     return unit(vectors - vectors.mean(0))
 
 
@@ -62,7 +62,7 @@ def suggested_count(vectors: Array, seed: int) -> int:
 
 
 def cluster(vectors: Array, count: int, seed: int = 0) -> list[list[int]]:
-    """Return each cluster's rows. There must be at least `count` of them in all."""
+    """Return each cluster's rows. There must be at least `count` rows in all."""
     if count == 1:
         return [list(range(len(vectors)))]
     neighbours = np.clip(len(vectors) // (2 * count), _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS)
@@ -72,6 +72,6 @@ def cluster(vectors: Array, count: int, seed: int = 0) -> list[list[int]]:
 
 
 def typical_first(vectors: Array, rows: list[int]) -> list[int]:
-    """Return these rows of unit vectors, those nearest to their mean first."""
+    """Sort these rows of unit vectors so that those nearest to their mean come first."""
     likeness = vectors[rows] @ vectors[rows].mean(0)
     return [rows[each] for each in np.argsort(-likeness.round(5), kind="stable")]

@@ -1,4 +1,4 @@
-"""From sampled texts and their embeddings to groups, each named by its keywords."""
+"""Grouping the sampled texts by their embeddings, and naming each group by its keywords."""
 
 from dataclasses import dataclass, field, replace
 
@@ -13,8 +13,9 @@ from bureau.models.learners import Array
 
 EXAMPLES = 5
 _NAME_WORDS = 3
-_LEAST_NON_ANSWERS, _LEAST_NON_ANSWER_SHARE = 3, 0.005  # Of rows, for a label of their own.
-_NEAR = 0.8  # Two examples with a higher cosine would show the same.
+# Non-answers need this many rows, and this share of the rows, to get a label of their own.
+_LEAST_NON_ANSWERS, _LEAST_NON_ANSWER_SHARE = 3, 0.005
+_NEAR = 0.8  # Two examples with a higher cosine are near-duplicates.
 _MOST_NON_ANSWER_WORDS, _LIKE_A_NON_ANSWER = 4, 0.85
 
 
@@ -22,7 +23,7 @@ _MOST_NON_ANSWER_WORDS, _LIKE_A_NON_ANSWER = 4, 0.85
 class Group:
     name: str
     description: str
-    rows: int  # Of the whole file, estimated from the sample.
+    rows: int  # Its rows in the whole file, estimated from the sample.
     keywords: list[str] = field(default_factory=list)
     members: list[str] = field(default_factory=list)  # The sampled texts, the typical ones first.
     is_non_answer: bool = False
@@ -70,7 +71,7 @@ class Grouper:
         return Group(name, ", ".join(keywords), rows, keywords, members)
 
     def _non_answers(self) -> list[int]:
-        """Return those on the list, and the short texts that are worded almost as one of them."""
+        """Return the positions of the listed non-answers, and of short texts much like them."""
         listed = [n for n, each in enumerate(self._texts) if is_non_answer(each["text"])]
         likeness = np.max(self._vectors @ self._vectors[listed].T, axis=1, initial=0)
         is_short = [len(each["text"].split()) <= _MOST_NON_ANSWER_WORDS for each in self._texts]
@@ -88,7 +89,7 @@ class Grouper:
         return Group(name, ", ".join(worded[:EXAMPLES]), rows_of(texts), [], members, True)
 
     def clusters(self, places: list[int], count: int, seed: int = 0) -> list[Group]:
-        """Return so many groups of these texts, the largest first. A count of 0 is chosen here."""
+        """Return `count` groups of these texts, largest first. If it is 0, choose the number."""
         vectors = self._vectors[places]
         found = clustering.cluster(
             vectors, count or clustering.suggested_count(vectors, seed), seed

@@ -1,4 +1,4 @@
-"""A language model names each group, and says whether two near ones mean the same."""
+"""Asking a language model to name each group, and whether two similar groups mean the same."""
 
 import re
 from dataclasses import replace
@@ -20,9 +20,9 @@ PAIR_VARIABLES = ("first", "second")
 _SAME, _DIFFERENT = "Same", "Different"
 _EXAMPLE_CHARACTERS, _KEYWORDS = 120, 6
 _MOST_NAME_WORDS, _MOST_NAME_CHARACTERS = 7, 60
-_NEAR = 0.5  # The cosine of two groups' centres, from which the model is asked about them.
+_NEAR = 0.5  # The model is asked about two groups if their centres have at least this cosine.
 _SURE = 0.9
-_TEXTS_FOR_LANGUAGE = 20  # Of each group.
+_TEXTS_FOR_LANGUAGE = 20  # The texts of each group that are read to detect the language.
 
 
 def _line(text: str) -> str:
@@ -47,14 +47,14 @@ def name_requests(prompt: Record, groups: list[Group], question: str) -> list[Re
 
 
 def _named(group: Group, reply: Reply) -> Group:
-    """Return the group with the reply's name, or as it is if the reply has no usable one."""
+    """Return the group with the name from the reply, or unchanged if that name is unusable."""
     first, _, rest = reply.get("text", "").strip().partition("\n")[0].partition(":")
-    # A semicolon would part the name in a cell of several labels.
+    # A semicolon would split the name in a cell of several labels.
     name = " ".join(re.sub(r'[;|*"`#_]', " ", first).split()).strip(" .:")
     is_name = plain(name) and len(name.split()) <= _MOST_NAME_WORDS and name.isprintable()
     if not is_name or len(name) > _MOST_NAME_CHARACTERS:
         return group
-    if reply.get("finish") == "length":  # The description was cut, and ends at its last comma.
+    if reply.get("finish") == "length":  # Drop the unfinished clause of a truncated reply.
         rest = rest.rpartition(",")[0]
     description = " ".join(rest.split()).strip('*" ')
     return replace(group, name=name, description=description or group.description)
@@ -66,7 +66,7 @@ def named(groups: list[Group], replies: list[Reply]) -> list[Group]:
 
 
 def pair_requests(prompt: Record, groups: list[Group], grouper: Grouper) -> list[Request]:
-    """Ask, in both orders, about each two groups that are each other's nearest."""
+    """Return requests, in both orders, about each pair of mutually nearest groups."""
     centres = np.array([grouper.centre_of(each) * (not each.is_non_answer) for each in groups])
     likeness = centres @ centres.T - 2 * np.eye(len(groups))
     nearest = likeness.argmax(1).tolist()
@@ -85,7 +85,7 @@ def pair_requests(prompt: Record, groups: list[Group], grouper: Grouper) -> list
 
 
 def merged(groups: list[Group], replies: list[Reply], grouper: Grouper) -> list[Group]:
-    """Return the groups, with two as one where the model finds that they mean the same."""
+    """Return the groups, merging each pair that the model finds to mean the same."""
     chances: dict[str, list[float]] = {}
     for reply in replies:
         logits = [reply.get("logprobs", {}).get(each, 0) for each in (_SAME, _DIFFERENT)]
@@ -93,14 +93,14 @@ def merged(groups: list[Group], replies: list[Reply], grouper: Grouper) -> list[
     keys = list(range(len(groups)))
     for pair, its in chances.items():
         kept, other = map(int, pair.split())
-        # A name may be too general for its group, so two equal ones are no proof.
+        # A name may be too general for its group, so equal names do not prove a match.
         has_one_name = plain(groups[kept].name) == plain(groups[other].name)
         keys[other] = kept if fmean(its) >= (0.5 if has_one_name else _SURE) else other
     found = []
     for key in dict.fromkeys(keys):
         first, *others = its_groups = [g for g, k in zip(groups, keys, strict=True) if k == key]
         found.append(joined(first, its_groups, grouper) if others else first)
-    # Two groups must not become one, as a job needs two labels.
+    # At least two groups must remain, because a job needs two labels.
     return with_distinct_names(found if len(found) > 1 else groups)
 
 

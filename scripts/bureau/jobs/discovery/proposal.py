@@ -1,4 +1,4 @@
-"""A proposal of labels: the YAML file that a person edits, and the groups that lie beside it."""
+"""A proposal of labels: the YAML file that a person edits, and the groups stored beside it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -27,7 +27,7 @@ _HEADER = """\
 @dataclass(frozen=True)
 class Proposal:
     groups: list[Group]
-    rows: int  # Those that have a text.
+    rows: int  # The number of rows that have a text.
     discovery: Record  # The settings that it was made with.
 
     @classmethod
@@ -47,7 +47,7 @@ class Proposal:
     def matched(
         self, labels: Mapping[str, str], todays_name: Callable[[str], str] = str
     ) -> dict[str, list[Group]]:
-        """Return each label's groups: those of its name, or else the one of its description."""
+        """Return each label's groups, matched by name or else by description."""
         by_key, found = (
             {label_key(name): name for name in labels},
             {x: list[Group]() for x in labels},
@@ -73,7 +73,7 @@ class Proposal:
 
 
 def members_of(store: Store, options: list[str]) -> dict[str, list[str]]:
-    """Return the texts of each label's clusters, the typical ones first, if the job has any."""
+    """Return the texts of each label's clusters, typical ones first, if the job has a proposal."""
     if not (job := store.job).proposal:
         return {}
     labels = {name: job.labels.get(name, "") for name in options}
@@ -89,7 +89,7 @@ def proposal_beside(labels_file: Path) -> Path:
 
 
 def _comment(text: str) -> str:
-    """A line break or a control character in a user's text would end the comment."""
+    """Return the text as a YAML comment, without characters that would end the comment."""
     line = " ".join("".join(x if x.isprintable() else " " for x in text).split())
     return f"  # {line[:_QUOTED_CHARACTERS]}{'…' * (len(line) > _QUOTED_CHARACTERS)}\n"
 
@@ -111,7 +111,7 @@ def save_with_labels_file(proposal: Proposal, labels_file: Path) -> None:
 
 
 def read_labels_file(path: Path) -> dict[str, str]:
-    """Return a YAML file's labels. Each is taken as it is written, be it `no` or `01`."""
+    """Return a YAML file's labels as written, so that `no` and `01` stay strings."""
     content = read_yaml(path, as_texts=True)
     if isinstance(content, list) and all(isinstance(each, str) for each in content):
         content = dict.fromkeys(content, "")

@@ -1,4 +1,4 @@
-"""The texts that are clustered: distinct ones, and of a large file a random sample."""
+"""Choosing the texts to cluster, which are distinct and, in a large file, a random sample."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from bureau.files.text import read_yaml
 from bureau.jobs.rows import tidy
 
 MOST_TEXTS = 4000  # The cost of clustering is cubic.
-MOST_CHARACTERS = 1000  # Of a text.
+MOST_CHARACTERS = 1000  # Only this much of each text is read.
 _FREQUENT = 0.002  # A text that has this share of the rows is always in the sample.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\s*(?:[;\n。]|//+|\s/\s)\s*")
 _COMMA = re.compile(r",\s+")
@@ -21,7 +21,7 @@ _COMMA = re.compile(r",\s+")
 class Sampled(TypedDict):
     id: str
     text: str
-    # For each distinct answer that holds the text, the number of rows that it stands for.
+    # For each distinct answer that contains the text, the number of rows that it represents.
     answers: dict[str, float]
 
 
@@ -48,7 +48,7 @@ def is_non_answer(text: str) -> bool:
 
 
 def parts_of(text: str) -> list[str]:
-    """Return an answer's sentences. Commas part it too, unless they set off single words."""
+    """Split an answer into sentences, and also at commas unless they set off single words."""
     parts = []
     for sentence in _SENTENCE_END.split(text):
         clauses = _COMMA.split(sentence)
@@ -57,7 +57,7 @@ def parts_of(text: str) -> list[str]:
 
 
 def sample(texts: list[str], seed: int, by_sentence: bool) -> list[Sampled]:
-    """Return the texts to cluster. One that occurs often counts once, so it distorts nothing."""
+    """Return the texts to cluster, each only once so that repeats do not distort the clusters."""
     rows, first = Counter[str](), dict[str, str]()
     for text, count in Counter(texts).most_common():
         if text := tidy(text)[:MOST_CHARACTERS].strip():
@@ -82,5 +82,5 @@ def sample(texts: list[str], seed: int, by_sentence: bool) -> list[Sampled]:
 
 
 def rows_of(texts: list[Sampled]) -> int:
-    """Return how many of the file's rows hold any of these texts, as far as the sample shows."""
+    """Estimate from the sample how many of the file's rows contain any of these texts."""
     return round(sum({k: v for each in texts for k, v in each["answers"].items()}.values()))

@@ -7,7 +7,7 @@ from bureau.files.records import Record
 from bureau.jobs.spec import Job
 
 DISCOVER = "discover"  # The config's key, and the folder in the results.
-MADE = f"{DISCOVER}/proposal.json"  # As the workflow made it.
+MADE = f"{DISCOVER}/proposal.json"  # The proposal before any edits.
 TEXTS, EMBEDDINGS = f"{DISCOVER}/texts.jsonl", f"{DISCOVER}/embedding/replies.jsonl"
 PROPOSAL = "proposal.json"  # In the work folder, with the edits that were made in the app.
 
@@ -19,7 +19,7 @@ class Discovery:
     sheet: str = ""
     encoding: str = ""
     question: str = ""
-    count: int = 0  # Of labels. With none, Bureau suggests one.
+    count: int = 0  # The number of labels. If it is 0, Bureau suggests one.
     multi: bool = False  # A text's sentences are grouped one by one.
     seed: int = 0
     embedder: str = ""

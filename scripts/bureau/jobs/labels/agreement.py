@@ -7,7 +7,7 @@ from itertools import combinations
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.labels.store import Store
 
-_LEAST_TO_WARN = 20  # Shared rows.
+_LEAST_TO_WARN = 20  # Fewer shared rows than this give no warning.
 _MOST_PAIRS = 6
 
 
@@ -20,7 +20,7 @@ class Agreement:
 
 
 def _own_labels(store: Store) -> dict[str, dict[str, Gold]]:
-    """Return each annotator's labels, leaving out those given in sight of another label."""
+    """Return each annotator's labels, except those given while another label was visible."""
     found: dict[str, dict[str, Gold]] = defaultdict(dict)
     for each in store.labels():
         if each.annotator and each.label is not None and not each.replaces:
@@ -36,7 +36,7 @@ def _cohens_kappa(pairs: list[tuple[str, str]]) -> float | None:
 
 
 def agreements(store: Store) -> list[Agreement]:
-    """Return the agreement of each two annotators who share rows, the most shared first."""
+    """Return the agreement of each pair of annotators, those who share the most rows first."""
     labels, found = _own_labels(store), []
     for a, b in combinations(sorted(labels), 2):
         shared = [(label, labels[b][i]) for i, label in labels[a].items() if i in labels[b]]

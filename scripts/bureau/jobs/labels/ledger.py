@@ -20,7 +20,10 @@ _EVENTS = (
 
 
 def _whole(content: bytes) -> bytes:
-    """Return the content up to a line that a crash cut. An editor may only drop the line's end."""
+    """Return the content without a last line that a crash cut short.
+
+    A last line that only lacks its line break is kept, since an editor may have dropped that.
+    """
     start = content.rfind(b"\n") + 1
     try:
         json.loads(content[start:])
@@ -62,7 +65,7 @@ def append_events(path: Path, events: list[Record]) -> None:
 def ledger_digest(path: Path) -> str:
     """Return a digest of the events that make a finished run out of date.
 
-    What a run appended itself follows from its own inputs, and handing out rows changes nothing.
+    Events that a run appended follow from its own inputs, and handing out rows changes nothing.
     """
     events = (each for each in read_events(path) if not each.get("by_run"))
     return digest([each for each in events if each["event"] not in ("batch", "file")])

@@ -14,10 +14,10 @@ from bureau.jobs.spec import Job
 
 @dataclass(frozen=True)
 class Renaming:
-    names: dict[str, str] = field(default_factory=dict)  # Today's name, by each former one.
+    names: dict[str, str] = field(default_factory=dict)  # Each former name's current name.
     dropped: dict[str, str] = field(default_factory=dict)  # With their descriptions.
     restored: dict[str, str] = field(default_factory=dict)  # The job file may have lost these.
-    # A label, its description before an edit, and that after it.
+    # Each edit of a description, as the label, the old text and the new text.
     described: tuple[tuple[str, str, str], ...] = ()
 
     def then(self, old: str, new: str | None, description: str = "") -> "Renaming":
@@ -47,11 +47,11 @@ class Renaming:
         return any(label_key(each) == label_key(label) for each in self.dropped)
 
     def labels(self, names: Iterable[str]) -> list[str]:
-        """Return today's names of these labels, without those that were dropped."""
+        """Return the current names of these labels, without those that were dropped."""
         return [each for each in dict.fromkeys(map(self.name, names)) if not self.is_dropped(each)]
 
     def answer(self, kind: AnswerType, answer: Gold) -> Gold:
-        """Return an answer in today's names. One that is a single dropped label stays as it is."""
+        """Return an answer with its current names. A single dropped label is left unchanged."""
         if not (self.names or self.dropped):
             return answer
         names = kind.labels_in(answer)
@@ -83,7 +83,10 @@ class Renaming:
     def audit(
         self, kind: AnswerType, audit: Audit, labels: Mapping[str, list[Gold]] | None
     ) -> Audit:
-        """Return the audit after this one renaming. A merge gives the texts' `labels` before it."""
+        """Return the audit after this one renaming.
+
+        For a merge, `labels` has each text's labels from before the merge.
+        """
         rows = {
             identifier: each._replace(answer=each.answer and self.answer(kind, each.answer))
             for identifier, each in audit.rows.items()
@@ -96,7 +99,7 @@ class Renaming:
             for label in its
         ]
         errors = [(i, str(self.answer(kind, x))) for i, x in (*audit.merged_errors, *wrong)]
-        # A merged label's recall is another matter, so its claim is left naming no label.
+        # A merge changes what a recall means, so that claim's label is cleared.
         merged = {*self.names, *self.names.values()} if labels is not None else set()
         claims = [
             replace(x, label=x.label and ("" if x.label in merged else self.name(x.label)))

@@ -23,13 +23,16 @@ from bureau.jobs.names import LEDGER
 from bureau.jobs.spec import Job
 
 Origin = Literal["gold", "example", "correction", "batch", "browser"]
-BULK = "bulk"  # The way in which a row is drawn that was confirmed with a page of others.
+BULK = "bulk"  # The value of `drawn` for a row that was confirmed in bulk.
 Slot = tuple[str, str, str, int]  # A source has one label in each slot of a text.
 
 
 @dataclass(frozen=True)
 class Label:
-    """What one source says of one text. A gold label is of a single row, and any other of all."""
+    """One source's label for one text.
+
+    A gold label applies to a single row, and any other to all rows that have the text.
+    """
 
     id: str
     text: str
@@ -46,7 +49,7 @@ class Label:
     predicted: Record | None = None  # The prediction before the row was labelled.
     in_rounds: bool = False  # It was given in `bureau label`, while no promise was in force.
     named: list[str] = field(default_factory=list)  # Those of its labels that --labels had.
-    dropped: list[str] = field(default_factory=list)  # Those that --drop took out of several.
+    dropped: list[str] = field(default_factory=list)  # Labels that --drop removed from its set.
 
     @property
     def slot(self) -> Slot:
@@ -58,7 +61,7 @@ class Label:
 
     @property
     def is_from_file(self) -> bool:
-        """Return whether the job's settings brought the label, and not `bureau label`."""
+        """Return whether the label came from the job's files, rather than from `bureau label`."""
         return self.origin not in ("batch", "browser")
 
     def to_event(self) -> Record:
@@ -70,7 +73,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Settled:
-    """What the store says of each text that has more than gold labels."""
+    """The resolved state of each text that has a label or a skip from outside --gold."""
 
     labels: dict[str, Gold]
     skipped: set[str]
@@ -81,7 +84,10 @@ class Settled:
 
 
 class Store:
-    """The state that the events give for one job. Labels for another question are kept unused."""
+    """A job's labels and audits, rebuilt from the events.
+
+    Labels that were given for another question are kept, but not used.
+    """
 
     def __init__(
         self,
@@ -90,11 +96,14 @@ class Store:
         path: Path | None = None,
         by_run: bool = False,
     ) -> None:
-        """With no `path`, nothing is saved. `by_run` marks the events that a run adds itself."""
+        """Replay the events. With no `path`, nothing is saved.
+
+        `by_run` marks new events as added by a run rather than by a person.
+        """
         self.job, self._path, self._by_run, self._question = job, path, by_run, job.question_key
         self._named_job = job  # It may use labels' former names, which `job` does not.
         self.events: list[Record] = []
-        self.history: list[Label] = []  # Every label, also those that no longer stand.
+        self.history: list[Label] = []  # Every label, including withdrawn and replaced ones.
         self.audits: dict[str, Audit] = {}
         self.batches: dict[str, Record] = {}
         self.files: list[Record] = []  # Those that were imported or exported.
@@ -105,10 +114,10 @@ class Store:
         self._added: dict[str, str] = {}
         self.renaming = Renaming()
         self._dropped_at: dict[str, int] = {}  # The history's length when each label was dropped.
-        # For each label, how much of the history there was before it could be chosen.
+        # For each label, the length of the history when it first became available.
         self.options_since: dict[str, int] = {}
         self._history_at_last_batch = 0
-        self._out: dict[str, str] = {}  # The name of each annotator's batch that is out.
+        self._out: dict[str, str] = {}  # The name of each annotator's outstanding batch.
         for event in events:
             self._apply(event)
 
@@ -187,14 +196,14 @@ class Store:
     def _relabel_audits(self, old: str, new: str, is_merge: bool) -> None:
         kind, edit = self.job.answer_type, Renaming().then(old, new)
         labels = {i: [x.label for x in self.standing(i) if x.label] for i in self.texts()}
-        # Rows that were labelled while a label was dropped say nothing about an earlier audit.
+        # An earlier audit is void if rows were labelled while the label was dropped.
         is_void = old in self.renaming.dropped and self._dropped_at[old] < len(self.history)
         for audit in [x for x in self.audits.values() if x.question == self._question]:
             audit = edit.audit(kind, audit, labels if is_merge else None)
             self.audits[audit.id] = replace(audit, question="") if is_void else audit
 
     def _relabel(self, old: str, new: str | None, is_merge: bool) -> None:
-        """Rewrite all that is held in memory. The ledger keeps each label as it was given."""
+        """Rename or drop a label in memory. The ledger keeps each label as it was given."""
         kind, edit = self.job.answer_type, Renaming().then(old, new)
         if new is None:
             self._dropped_at[old] = len(self.history)
@@ -263,12 +272,12 @@ class Store:
         return all(x in self.job.labels or known_label(x, self.label_set) for x in names)
 
     def labels(self, origin: Origin | None = None) -> list[Label]:
-        """Return the labels that have not been taken back, whether or not they were replaced."""
+        """Return the labels that have not been withdrawn, including those that were replaced."""
         found = (x for slots in self._slots[self._question].values() for x in slots.values())
         return [each for each in found if origin in (None, each.origin)]
 
     def standing(self, identifier: str, with_examples: bool = False) -> list[Label]:
-        """Return a text's labels that have been neither taken back nor replaced."""
+        """Return a text's labels that have been neither withdrawn nor replaced."""
         found, kind = list[Label](), self.job.answer_type
         for label in self._slots[self._question].get(identifier, {}).values():
             is_lost = self.renaming.is_lost(kind, label.label)
@@ -341,7 +350,7 @@ class Store:
                     )
 
     def training_key(self) -> str:
-        """Return a digest that is the same for two states which train the same classifier."""
+        """Return a digest that is equal for two states that train the same classifier."""
         return digest(self.settled.labels)
 
     def risk_records(self) -> list[Record]:

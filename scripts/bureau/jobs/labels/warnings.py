@@ -1,4 +1,4 @@
-"""Labels that look like typos, as `cobranca` beside `cobrança`, or like several in one."""
+"""Warnings about labels that look like typos, or like several labels joined into one."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.spec import Job
 
 _ALIKE = 0.85
-_RARE = 0.1  # A label that is only near another is a typo if it is this much rarer.
+_RARE = 0.1  # A label that resembles another is taken for a typo if it is this much rarer.
 _MOST_NAMED = 5
 
 
@@ -38,7 +38,10 @@ def letters_of(label: str) -> str:
 
 
 def near_label(label: str, others: Iterable[str]) -> str | None:
-    """Labels that differ in a number, as tier1 and tier2 do, are meant to."""
+    """Return a label that this one may be a typo for, or None.
+
+    Labels with different numbers, such as tier1 and tier2, are taken to differ on purpose.
+    """
     numbers = re.findall(r"\d+", label)
     known = {letters_of(each): each for each in others if re.findall(r"\d+", each) == numbers}
     return next((known[k] for k in get_close_matches(letters_of(label), known, 1, _ALIKE)), None)
@@ -58,7 +61,10 @@ def typo_warnings(labels: Iterable[object], named: Collection[str]) -> list[str]
 
 
 def looks_joined(label: str, known: Collection[str]) -> bool:
-    """A comma is common in one label's name, so it counts only between known labels."""
+    """Return whether a label looks like several joined into one.
+
+    Commas are common within a name, so a comma counts only between known labels.
+    """
     parts = [letters_of(each) for each in re.split(r"[,/+]", label)]
     is_list = re.search(r"\S ?[;|] ?\S|\w#\w|^\[['\"].*\]$", label)
     return bool(is_list) or (len(parts) > 1 and all(each in known for each in parts))

@@ -8,26 +8,26 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
 
-# Ways of drawing a row.
+# The reasons for which a row can be drawn.
 AUDIT, CONFLICT, DROPPED, SHARED = "audit", "conflict", "dropped", "shared"
 OVERLAP = 0.1  # The usual share of a batch that another annotator labels too.
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The rows to label next. With none, and no need of a refit, nothing is left to ask."""
+    """The rows to label next. If there are none and no refit is needed, labelling is finished."""
 
     ids: list[str] = field(default_factory=list)
     drawn: str = ""  # random, doubt, audit, review, conflict, dropped or recheck.
-    left: int | None = 0  # The rows probably still to label, with these. None if that is unknown.
+    left: int | None = 0  # The estimated rows left to label, including these, if known.
     needs_refit: bool = False
     audit: str = ""
     in_rounds: bool = True  # No promise is in force.
-    shared: list[str] = field(default_factory=list)  # Those of `ids` that measure agreement.
+    shared: list[str] = field(default_factory=list)  # The `ids` that measure agreement.
 
 
 def default_size(store: Store) -> int:
-    """Return a batch's size. A job with few labels gains most from being fitted again."""
+    """Return a batch's size, which starts small because early refits help the most."""
     return min(100, max(30, len(store.settled.labels) // 50 * 10))
 
 
@@ -63,9 +63,10 @@ def with_shared(batch: Batch, shared: list[str]) -> Batch:
 def hand_out(
     batch: Batch, store: Store, options: list[str], annotator: str = "", file: str = ""
 ) -> str:
-    """Record that the batch was handed out, and return the name by which the store knows it.
+    """Record that the batch was handed out, and return its name in the store.
 
-    One that is written to a `file` is out until that is imported, or its annotator takes another.
+    A batch that is written to a `file` is outstanding until that file is imported, or its annotator
+    takes another batch.
     """
     seen = batch.ids if batch.drawn in (CONFLICT, RECHECK) else []
     event: Record = {"event": "batch", "ids": batch.ids, "drawn": batch.drawn, "audit": batch.audit}

@@ -1,4 +1,4 @@
-"""Which rows are best labelled first, and what an audit of the others would cost and cover."""
+"""Ranking the rows to label, and estimating what an audit of the others would cost and cover."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -14,18 +14,21 @@ from bureau.jobs.learning.results import Results
 from bureau.models.learners import Array
 
 _SIZES = 20  # The audit's cost is worked out for about twice as many sets of rows.
-# Confidences miss the errors of which the learner is sure, such as mistakes in the labels. So each
-# row's chance is raised by a constant, and by a share of the mean chance.
+# Confidences miss the errors that the learner makes confidently, such as mistakes in the labels. So
+# each row's chance of error is raised by a constant, and by a share of the mean chance.
 _FLOOR, _FLOOR_SHARE = 0.004, 0.04
 RECALL_BIAS = 1.3  # Screening asks for the likeliest rows, which say little about the others.
-_BIAS_A_FAILURE = 1.3  # A failed audit's rows calibrate the next fit, so a little more will do.
+_BIAS_A_FAILURE = 1.3  # A small factor is enough, as a failed audit's rows calibrate the next fit.
 _LEAST_CHANCE = 0.01  # However confident a prediction is, a frequent text is worth a look.
 # The odds of an error fall as (1 + _ROWS_A_LABEL * labels / labelled rows) ** _LEARNING.
 _ROWS_A_LABEL, _LEARNING = 30, 1.0
 
 
 def chance_of(results: Results, identifier: str, label: str) -> float:
-    """Return the chance that a row has the label. Other labels share what the confidence leaves."""
+    """Return the probability that a row has the label.
+
+    The labels other than the predicted one share the probability that the confidence leaves.
+    """
     prediction = results.prediction(identifier)
     if results.job.multi:
         return prediction.shares.get(label, 0)
@@ -57,7 +60,7 @@ def ranked(results: Results, ids: list[str], copies: Counter[str] | None = None)
 
 
 def usual_bias(store: Store) -> float:
-    """Return how many times the confidences probably understate the errors."""
+    """Return the factor by which the confidences probably understate the errors."""
     return float(_BIAS_A_FAILURE ** sum(x.outcome == "failed" for x in store.audits.values()))
 
 
@@ -81,12 +84,12 @@ class Option:
 
 
 class Forecast:
-    """The options for a new audit of some unlabelled rows, going by their confidences."""
+    """The options for a new audit of some unlabelled rows, estimated from their confidences."""
 
     def __init__(
         self, results: Results, store: Store, ids: list[str], kept: Collection[str] = ()
     ) -> None:
-        """The `kept` rows are covered already, and so belong to any new audit."""
+        """Rank the rows. The `kept` ones are already covered, so any new audit includes them."""
         self._results, self._found = results, results.found(store)
         self._labelled = max(1, len({each.id for each in store.labels()}))
         most_confident_first = ranked(results, ids)[::-1]
@@ -104,7 +107,7 @@ class Forecast:
         return np.cumsum(is_last[::-1])[::-1]
 
     def _chances(self, claim: Claim) -> tuple[Array, Array]:
-        """Return each row's worth, and its chance of being an error under the claim."""
+        """Return each row's score for ranking, and its chance of being an error under the claim."""
         if claim.label not in self._worths:
             results, worth = self._results, _worth(self._results, self.rows, claim)
             labels_in = results.job.answer_type.labels_in
@@ -117,7 +120,7 @@ class Forecast:
         return self._worths[claim.label]
 
     def learning(self, more: int) -> float:
-        """Return the factor on the odds of an error that so many more labelled rows may bring."""
+        """Return the expected factor on the odds of an error after `more` rows are labelled."""
         labelled = self._labelled
         scale = _ROWS_A_LABEL * max(2, len(self._results.plan["shared"]["options"]))
         return float(((1 + scale / (labelled + more)) / (1 + scale / labelled)) ** _LEARNING)
@@ -153,7 +156,7 @@ class Forecast:
                     claim, size, found, self._risk / len(claims), shares[-1], mixture_for(claims)
                 )
                 draws.append(test.draws_left(shares[-1]))
-            # A text that is drawn is labelled in all its rows.
+            # Labelling a drawn text labels all of its rows.
             texts = int(self._texts_after[0]) - others
             options.append(Option(size, max(draws) if max(draws) < texts else size, others, shares))
         return options

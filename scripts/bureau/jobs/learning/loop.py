@@ -1,7 +1,8 @@
 """One turn of the loop that trains a job's classifier: fit, predict, and select rows to annotate.
 
-A language model annotates within a run. With few labelled rows it teaches, and with more it is
-tried on them. A person annotates between runs, and `rounds` selects those rows in the same way.
+A language model annotates within a run. With few labelled rows it labels the training set, and with
+more it is evaluated on them. A person annotates between runs, and `rounds` selects those rows in
+the same way.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from bureau.jobs.spec import Job
 from bureau.models.learners import Learner
 from bureau.models.request import Reply
 
-_LEAST_ERRORS = 5  # With fewer errors to fix, no model's gain could be beyond chance.
+_LEAST_ERRORS = 5  # With fewer errors to fix, no model's gain could be significant.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Turn:
     annotations: teaching.Lessons  # What the language models have said in earlier turns.
 
     def fit(self, step: Step, vectors: list[Reply]) -> tuple[Learner | None, dict[str, Attempt]]:
-        """Return the learner, and its prediction for each task without that task's own label."""
+        """Return the learner, and its held-out prediction for each task."""
         step, tasks = tuned(step, self.tasks, [self.plan])
         if not tasks or not all("vector" in each for each in vectors):
             return None, {}
@@ -41,7 +42,7 @@ class Turn:
         return learning.fit(learning.learner_method(step), tasks, vectors, self.gold, said)
 
     def _to_teach(self, schedule: Record, attempts: dict[str, Attempt], blank: Task) -> list[str]:
-        """Return rows for an even share of the budget that is left, or all if it covers them."""
+        """Return the rows for this round's share of the budget, or all rows if they fit in it."""
         shared, teachers, read = (
             self.plan["shared"],
             schedule["teachers"],
@@ -85,7 +86,7 @@ class Turn:
     def next_tasks(
         self, schedule: Record, attempts: dict[str, Attempt], decisions: list[Decision]
     ) -> list[Task]:
-        """Return the tasks for the models. `schedule` has the `teachers`, and the `rounds` left."""
+        """Return the tasks for the models. `schedule` has the `teachers` and the `rounds` left."""
         blank = self.job.answer_type.task(BLANK)
         if self.plan["learned"] == "taught":
             ids = self._to_teach(schedule, attempts, blank) if schedule["teachers"] else []

@@ -4,7 +4,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 from bureau.models.vectors import as_matrix
 
-RECHECK = "recheck"  # The way in which a batch of these rows is drawn.
+RECHECK = "recheck"  # The value of `drawn` for a batch of these rows.
 _ROWS_A_NEW_LABEL = 15
 _DISPUTED_FROM = 0.9  # The classifier's confidence in another label.
 
@@ -31,9 +31,9 @@ def affected(results: Results, store: Store) -> list[str]:
 
 
 def disputed(results: Results, store: Store) -> list[str]:
-    """Return the rows whose labels a fit without them contradicts, the most confidently first.
+    """Return the rows whose held-out prediction contradicts their label, most confident first.
 
-    An audit's draws are left out, as looking again at its errors alone could only flatter it.
+    An audit's draws are left out, because rechecking only its errors would bias it.
     """
     kind, confidences = results.job.answer_type, {}
     settled = {x.id for x in store.history if x.audit or x.drawn in (RECHECK, "conflict")}

@@ -1,6 +1,6 @@
-"""The learned tier's rules in one process, so that a labeller need not wait for the workflow.
+"""Running the learned tier's rules in one process, so that a labeller need not wait for Snakemake.
 
-The same functions run on the same inputs, so the workflow's files come to the same predictions.
+The same functions run on the same inputs, so the workflow makes the same predictions.
 """
 
 from collections.abc import Callable, Mapping
@@ -21,11 +21,11 @@ from bureau.models.request import Reply
 
 Embed = Callable[
     [list[Task]], Mapping[str, str]
-]  # Gives the vectors that it has, by the tasks' ids.
+]  # Returns the available vectors, keyed by the tasks' ids.
 
 
 def refit(job: Job, inputs: Inputs, step: Step, sandbox: Sandbox, embed: Embed) -> Results | None:
-    """Return the results of a job that asks no language model, or None if a vector is lacking."""
+    """Return the results of a job that asks no language model, or None if a vector is missing."""
     turn = Turn(job, inputs.plan, inputs.training_tasks, inputs.training_gold, {})
     step, training = tuned(step, turn.tasks, [turn.plan])
     tasks, method = tuned(step, inputs.tasks, [turn.plan])[1], learning.learner_method(step)

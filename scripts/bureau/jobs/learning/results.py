@@ -31,7 +31,7 @@ class Prediction:
     confidence: float | None = None  # Calibrated, if the job has enough labelled rows.
     model: str = ""
     evidence: Record = field(default_factory=dict)
-    doubt: str = ""  # Why not even a promise may cover it.
+    doubt: str = ""  # Why the row needs review and cannot be covered by a promise.
     caveat: str = ""  # Why it is not likely, although a promise may cover it.
     has_passed: bool = False  # It passed the checks of its step.
     is_pending: bool = False
@@ -52,7 +52,7 @@ def _prediction(
     if best["answer"] is None:
         return Prediction(doubt=best["reason"])
     facts, learned = best["facts"], learned_in(decisions) or best
-    fit = learned["facts"].get(FIT, 1)  # A confidence only compares the labels with each other.
+    fit = learned["facts"].get(FIT, 1)  # A confidence cannot show that no label fits at all.
     return Prediction(
         job.answer_type.answer(best),
         confidence and round(fit * confidence, 4),
@@ -100,7 +100,7 @@ class Results:
     texts: list[str]  # For each row.
     gold: dict[int, Gold]  # By row.
     predictions: dict[str, Prediction]  # By the text's id.
-    # Gives the embeddings of some texts by their ids. A large file has too many to hold.
+    # Returns the embeddings of some texts by their ids, as a large file's do not fit in memory.
     vectors: Callable[[Collection[str]], Mapping[str, str]] = lambda _: {}
     # For each training text, the prediction of a fit that leaves it out.
     left_out: dict[str, Prediction] = field(default_factory=dict)

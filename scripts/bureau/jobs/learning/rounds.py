@@ -1,7 +1,8 @@
 """Labelling by a person: uncertain rows train the classifier, and random ones audit it.
 
 The most confident rows are audited as soon as that is cheap. Further draws, or a later audit of a
-better fit, then widen the promise for as long as that costs fewer labels than it saves.
+better fit, then widen the promise for as long as that costs fewer labels than it saves. An audit is
+abandoned when more rounds and a new audit are expected to take fewer labels.
 """
 
 from collections import Counter
@@ -25,12 +26,13 @@ from bureau.jobs.learning.selection import select
 from bureau.jobs.learning.timing import early_audit, last_audit, stages_of
 from bureau.jobs.learning.widening import Prospect, Widening
 
-_ONE_IN, _REACH = 12, 0.6  # One row in so many is spread over this share of the ranking.
-_FIRST_SAMPLE = 90  # Half of a batch is random until so many rows are, for the first forecast.
-_CAUTION = 1.3  # An audit is given up only for a way that looks so much cheaper.
-_QUICK_GAIN = 0.3  # A promise is widened at once while each draw gains so many rows.
+_ONE_IN, _REACH = 12, 0.6  # One row in _ONE_IN is taken from across the top _REACH of the ranking.
+_FIRST_SAMPLE = 90  # Half of each batch is random until the random sample has this many rows.
+_CAUTION = 1.3  # An audit is abandoned only if the alternative looks this much cheaper.
+_QUICK_GAIN = 0.3  # A promise is widened at once while each draw gains this many rows.
 _LEAST_BATCH = 10
-# The draws before an audit is given up: if their errors exceed the claim's share, and otherwise.
+# The fewest draws before an audit may be abandoned. The first number applies if their error rate
+# exceeds what the claim allows, and the second otherwise.
 _LEAST_TO_JUDGE = (30, 130)
 _MOST_DELETED = 0.02  # A deleted row cannot be labelled, so its draw counts as an error.
 
@@ -67,7 +69,7 @@ class _Round:
 
     @cached_property
     def _kept(self) -> list[str]:
-        """Return the secured rows, in their audit's order. Labelling them would undo its work."""
+        """Return the rows that an audit has secured, in its order. They need no labels."""
         if not self._secured:
             return []
         (found, stage), copies = self._secured, self._copies
@@ -85,7 +87,7 @@ class _Round:
         return [each for each in rows if each in self._copies and each not in self._out]
 
     def _uncertain(self, ids: list[str], wanted: int, left: int) -> Batch:
-        """Return the most useful of these texts. A few others show how fast the errors thin out."""
+        """Return the most useful texts to label, plus a few that show the others' error rate."""
         results, size = self.results, min(self.size, wanted)
         order = ranked(results, sorted({*ids} - self._out), self._copies)
         order.sort(key=lambda each: results.prediction(each).is_eligible)
@@ -149,7 +151,7 @@ class _Round:
         )
 
     def _draws(self, widening: Widening, prospects: list[Prospect], goal: Prospect) -> Batch:
-        """Return draws towards the goal. Narrow stages come first, so that they are shown early."""
+        """Return draws towards the goal, for narrow stages first so that those pass early."""
         on_the_way = (x for x in prospects if x.stage < goal.stage and len(x.draws) >= self.size)
         step = next(on_the_way, goal)
         rows = widening.open_rows(step.stage)[: max(len(goal.draws), _LEAST_BATCH)]
@@ -157,7 +159,7 @@ class _Round:
         return self._batch(rows, AUDIT, max(left, len(goal.draws)), widening.assessment.audit.id)
 
     def _urgent_draws(self) -> Batch | None:
-        """Return the draws of an audit that has secured nothing yet, or that gain much at once."""
+        """Return an audit's next draws, if it has secured nothing yet or they would gain much."""
         if not (widening := self._widening):
             return None
         # With an overall accuracy, the narrow stages hold only once the other rows are labelled.
@@ -177,7 +179,8 @@ class _Round:
         if self.results.plan["training_key"] != self.store.training_key():
             return Batch(left=option.labels, needs_refit=True)
         if self._secured:
-            # Where a narrow stage was drawn further, what is left of the order is not yet random.
+            # If a narrow stage was drawn further, the rest of the order is not random until the
+            # gaps are filled.
             audit = self._secured[0].audit
             answered = (
                 audit.places.get(x.id, 0) for x in self.store.labels() if x.audit == audit.id
@@ -196,7 +199,7 @@ class _Round:
         return _Round(self.results, self.store, self.size, self.annotator).next_batch()
 
     def _towards_a_promise(self) -> Batch:
-        """Return the next step of the cheaper way: with a new audit, or with the last one."""
+        """Return the next batch of the cheaper plan: a new audit, or continuing the last one."""
         results, widening, kept = self.results, self._widening, {*self._kept}
         free = [i for i in results.eligible(self.store) if i in kept or i not in self._out]
         forecast = Forecast(results, self.store, free, kept)
@@ -267,7 +270,7 @@ class _Round:
 
 
 def review_audits(results: Results, store: Store) -> None:
-    """Record each audit's outcome, and close one that is not worth going on with."""
+    """Record each audit's outcome, and close one that is not worth continuing."""
     _Round(results, store, 1).review_audits()
 
 

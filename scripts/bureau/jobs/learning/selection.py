@@ -7,14 +7,14 @@ import numpy as np
 from bureau.models.vectors import as_matrix
 
 TRIAL_ROWS = 48  # The most rows on which a language model is tried.
-_NEAR = 0.9  # Two texts with a higher cosine would teach the same.
-_CANDIDATES = 4  # Rows that are looked at for each one selected.
+_NEAR = 0.9  # Two texts with a higher cosine are near-duplicates.
+_CANDIDATES = 4  # The number of rows considered for each one that is selected.
 
 
 def without_near_duplicates(
     ids: list[str], vectors: Mapping[str, str], near: float = _NEAR
 ) -> list[str]:
-    """Return the same rows, with any that is much like an earlier one moved to the end."""
+    """Return the same rows, with the near-duplicates of earlier ones moved to the end."""
     matrix, kept = as_matrix([vectors[each] for each in ids]), list[int]()
     for index, vector in enumerate(matrix):
         if not np.any(matrix[kept] @ vector > near):

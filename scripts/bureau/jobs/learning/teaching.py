@@ -1,6 +1,13 @@
-"""With few labels or none, a language model labels some rows for the learner, within a budget.
+"""Training with few labelled rows or none: a language model labels rows for the learner.
 
-The first round's rows are random, and the later ones' are those that the learner doubts most.
+The model, called the teacher, reads as many tokens as the budget allows. The first round's rows are
+random, which measures its agreement with the labels' names, and lets `find_skew` reject a model
+that overuses one label. The later rounds take the rows whose two best labels are closest.
+
+With more than MANY_LABELS labels, the teacher chooses by letter from a shortlist, once in each
+order, and a filter's condition is asked in the same way. A row that the teacher read gets the
+product of its probabilities and the learner's. The teacher's labels are never used for an audit,
+and are never shown as `given`.
 """
 
 from collections import defaultdict
@@ -34,20 +41,24 @@ _LEAST_POOL = 3000
 BUDGET = 20_000  # Tokens.
 _TOKENS_A_LABEL = 500
 _BYTES_A_TOKEN, _TOKENS_A_REQUEST = 4, 10
-_CONDITION_BYTES = 30  # Of the question around it.
-_LETTERS_BYTES = 90  # Of the letters and the request for one, around a shortlist.
-_TWO_LETTERS_BYTES = 60  # Of the same, around a condition.
-# The weights of a model's logits, which are far too sure, and how often the names move towards the
-# rows. The model has less say in its own rows' answers, as the learner has learned from it already.
+_CONDITION_BYTES = 30  # The size of the question around a condition.
+_LETTERS_BYTES = 90  # The size of the letters and the instruction around a shortlist.
+_TWO_LETTERS_BYTES = 60  # The same, around a condition.
+# The weights of a model's logits, which are far too confident, and the number of times that the
+# names' embeddings are moved towards the rows. The model weighs less in the answers to its own
+# rows, because the learner has already learned from it.
 TRUST = {"in_lessons": 1 / 2, "in_answers": 1 / 4, "moves": 3}
-# The blank text shows which way a model leans, but overstates how far.
+# A blank text shows the direction of a model's label bias, but overstates its size.
 _MOST_BIAS = 5.0
 
 Lessons = dict[str, list[Decision]]  # Each step's decisions, over the rounds so far.
 
 
 def usual_budget(options: list[str]) -> int:
-    """A label that the model has never given cannot be confirmed, so many labels take more rows."""
+    """Return the default budget.
+
+    It grows with the number of labels, as a label that the model never gave cannot be confirmed.
+    """
     return min(max(BUDGET, _TOKENS_A_LABEL * len(options)), 2 * BUDGET)
 
 
@@ -56,12 +67,12 @@ def budget_of(job: Job, brief: Plan) -> int:
 
 
 def pool_size(job: Job) -> int:
-    """How many rows show the learner the file. A model is given no others."""
+    """Return the size of the file's sample that the learner and the teacher work from."""
     return max(_LEAST_POOL, (job.budget or BUDGET) // _TOKENS_A_REQUEST)
 
 
 def _asked_bytes(shared: Task, method: Record) -> list[int]:
-    """What each request about a text has beside that text and the shared instruction."""
+    """Return the size of each request about a text, without the text and the shared instruction."""
     options, is_by_letter = shared["options"], BY_LETTER in method["prompt"]
     if shared["conditions"] and is_by_letter:
         return [len(each) + _TWO_LETTERS_BYTES for each in shared["conditions"]] * 2
@@ -80,7 +91,7 @@ def _asked_bytes(shared: Task, method: Record) -> list[int]:
 
 
 def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
-    """By the text's length, so that the same rows are chosen on any machine."""
+    """Estimate a task's tokens from its length, so that every machine chooses the same rows."""
     text, total = text_of(task), 0.0
     for method in (step["methods"][task["kind"]] for step in teachers):
         own = len(text[: most_read(method, text)].encode())
@@ -93,7 +104,7 @@ def tokens_of(task: Task, shared: Task, teachers: Sequence[Step]) -> int:
 
 
 def lead(attempt: Attempt) -> float:
-    """How far the learner's first label is ahead of its second, or its confidence in a set."""
+    """Return the margin between the two best labels, or the confidence in a set of labels."""
     if label_sets.UNLISTED in attempt.facts:
         return attempt.merit
     *_, second, first = sorted(attempt.facts["prior"].values())
@@ -127,7 +138,7 @@ def is_stopped(lessons: Lessons) -> bool:
 
 
 def labels_of(job: Job, lessons: Lessons) -> dict[str, Scores]:
-    """For each text that was read, the models' probabilities with their label bias taken out."""
+    """Return the models' probabilities for each text that they read, corrected for label bias."""
     logits: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     weight = TRUST["in_lessons"]
     for decisions in map(_answered, lessons.values()):
@@ -159,7 +170,10 @@ def _bias_of(job: Job, decisions: list[Decision]) -> Record:
 
 
 def tuning_of(job: Job, brief: Plan, first: list[Decision], trial: Lessons, later: Lessons) -> Plan:
-    """`first` has the learner's decisions before any lesson."""
+    """Return the tuning of a job that a model taught.
+
+    `first` has the learner's decisions from before the model labelled any row.
+    """
     lessons = {step: its + later.get(step, []) for step, its in trial.items()}
     weight = TRUST["in_answers"]
     steps = {

@@ -9,20 +9,20 @@ from bureau.jobs.learning.results import Results
 Design = tuple[Option, list[float]]  # The rows to freeze, and the thresholds of their stages.
 _STAGES = 16
 # Confidences are often off by half. No stage can pass unless the first does, so that one is chosen
-# with pessimism. Optimism costs little, as the draws soon show how far the stages can go.
+# pessimistically. Optimism costs little, as the draws soon show which stages can pass.
 _PESSIMISM, _OPTIMISM = 2, 0.7
 _CAUTION = 1.25  # An audit that comes too early costs far more than one that comes too late.
 _LEAST_LABELS = 350  # An earlier fit is too weak to be worth freezing.
-_EARLY_GAIN = 3  # An early audit must have a hope of accepting so many rows for each draw.
-_LEAST_SHARE = 0.15  # And this share of the unlabelled rows.
+_EARLY_GAIN = 3  # An early audit must be expected to accept this many rows for each draw.
+_LEAST_SHARE = 0.15  # It must also be expected to accept this share of the unlabelled rows.
 _MATURE = 0.75  # A fit is audited in full once more training would leave this share of its errors.
-_THRIFT = 1.2  # Until then, an audit may take so many times the fewest draws that any would.
+_THRIFT = 1.2  # Until then, an audit may take this multiple of the fewest possible draws.
 
 
 def last_audit(results: Results, forecast: Forecast) -> Option:
     """Return the audit to make once the uncertain rows are labelled."""
     usual = 1 if results.job.recall or results.job.overall else _CAUTION
-    # Where the other way is to label every row, a try costs nothing.
+    # If the alternative is to label every row, trying an audit costs nothing.
     for pessimism in (usual,) if forecast.kept else (usual, 1, _OPTIMISM):
         option = cheapest(forecast.options(pessimism=pessimism))
         if option.accepted > option.draws:
@@ -31,7 +31,7 @@ def last_audit(results: Results, forecast: Forecast) -> Option:
 
 
 def stages_of(results: Results, forecast: Forecast) -> Design:
-    """Return an audit of all rows, whose first stage is the one that the fewest draws reach."""
+    """Return an audit of all rows, whose first stage is the cheapest one to pass."""
     whole = first = forecast.options()[-1]
     for pessimism in () if results.job.recall else (_PESSIMISM, _PESSIMISM**0.5, 1, _OPTIMISM):
         if options := [each for each in forecast.options(pessimism=pessimism) if each.accepted]:
@@ -57,7 +57,7 @@ def first_promise(results: Results, store: Store, forecast: Forecast) -> int | N
     """Return how many more labels an early promise may take, if one can be foreseen."""
     options = [] if results.job.recall else _early_options(forecast, _OPTIMISM)
     training = max(0, _LEAST_LABELS * (1 + len(store.audits)) - len(store.labels()))
-    # The widest of these is the fairest guess, as the optimism makes them all look cheap.
+    # The widest option is the best estimate, as optimism makes them all look cheap.
     labels = training + options[-1].draws if options else None
     return labels if labels and labels < cheapest(forecast.options(learns=True)).labels else None
 
@@ -72,7 +72,7 @@ def early_audit(results: Results, store: Store, forecast: Forecast) -> Design | 
         return stages_of(results, forecast) if _early_options(forecast, _OPTIMISM) else None
     if not (options := _early_options(forecast)):
         return None
-    # A later audit will replace this one. With one stage it can pass wholly, and spend no risk.
+    # A later audit will replace this one. With one stage it can pass in full and spend no risk.
     fewest = min(each.draws for each in options)
     option = [each for each in options if each.draws <= _THRIFT * fewest][-1]
     return option, [results.prediction(forecast.rows[option.size - 1]).confidence or 0]

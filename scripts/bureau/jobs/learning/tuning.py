@@ -1,4 +1,10 @@
-"""What the fitting rows decide: which tiers are asked, when, and how far to trust them."""
+"""Tuning the cascade on the training rows: which tiers to ask, when, and with what weight.
+
+Each language model is tried on rows about which the learner is uncertain. It is kept only if it
+fixes more rows than it breaks, by a sign test, and is then asked only below the confidence up to
+which it gained. Its mean logit for each label is subtracted as its label bias, which suits labels
+of similar frequency and overrates a rare one.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -19,7 +25,7 @@ from bureau.jobs.answer_types import Gold
 from bureau.jobs.plan import Plan
 from bureau.jobs.spec import Job
 
-_CHANCE = 0.05  # A tier helps if it fixes more rows than it breaks, beyond this chance.
+_CHANCE = 0.05  # The significance level of the sign test.
 _WEIGHTS = (0.125, 0.25, 0.5, 1.0, 2.0)
 _BLANK_ROWS = 16  # The blank text counts as this many rows, which steadies a small file.
 _LEAST_TO_SCALE = 10
@@ -39,7 +45,7 @@ def labels_by_id(gold: list[Record]) -> dict[str, list[Gold]]:
 
 
 def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
-    """Each label's mean logit, against the others of its row."""
+    """Return each label's mean logit, relative to the other labels of the same row."""
     blank = job.answer_type.task(BLANK)["id"]
     seen: dict[str, list[float]] = defaultdict(list)
     for decision in tried:
@@ -51,7 +57,7 @@ def _label_bias(job: Job, tried: list[Decision]) -> dict[str, float]:
 
 
 def _weighed(decision: Decision, tuning: Record) -> Decision:
-    """The decision that the step would have made with this tuning."""
+    """Return the decision that the step would have made with this tuning."""
     if label_sets.YES_BIAS in tuning:
         facts = label_sets.weigh(decision["facts"], tuning)
     else:
@@ -71,7 +77,7 @@ def _better(earlier: Decision, later: Decision) -> Decision:
 
 @dataclass
 class _Cascade:
-    """The tiers chosen so far, with their best decision on each fitting task."""
+    """The tiers chosen so far, with their best decision on each training task."""
 
     job: Job
     labels: dict[str, list[Gold]]
@@ -91,7 +97,7 @@ class _Cascade:
         return min(_WEIGHTS, key=loss)
 
     def compare(self, tried: list[Decision]) -> Record:
-        """A tier's record on the rows that would reach it, and up to what confidence it gains."""
+        """Return how many rows a tier fixes and breaks, and the confidence below which it helps."""
         changes = sorted(
             (before["merit"], self.marks(_better(before, each))[0] - self.marks(before)[0])
             for each in tried
@@ -106,15 +112,17 @@ class _Cascade:
 
 
 def _marked(brief: Plan, cascade: _Cascade) -> list[tuple[float, bool]]:
-    """Confidences, and whether each answer was right, without its own label.
+    """Return pairs of a held-out confidence and whether that prediction was right.
 
-    A row that was chosen for doubt looks far harder when left out than it was, as later rounds
-    chose its neighbours. So what counts is what the job said of it before it was labelled.
+    A row that was chosen as uncertain looks far harder when left out than it was, because later
+    rounds chose its neighbours. So such a row counts with the prediction from before it was
+    labelled.
     """
     kind, earlier = cascade.job.answer_type, brief.get("predictions", {})
     left_out = [each for each in cascade.latest.values() if each["id"] not in earlier]
     recent = [(i, each) for i, each in earlier.items() if each]
-    recent = recent[-max(_LEAST_PREDICTIONS, len(recent) // 2) :]  # The rest are a weaker fit's.
+    # Older ones came from a weaker fit.
+    recent = recent[-max(_LEAST_PREDICTIONS, len(recent) // 2) :]
     return [(kind.confidence(d), mark) for d in left_out for mark in cascade.marks(d)] + [
         (each["merit"], kind.is_right(each["answer"], cascade.labels[i][0])) for i, each in recent
     ]
@@ -127,7 +135,10 @@ def tune(
     learned: list[Decision],
     tiers: dict[str, list[Decision]],
 ) -> Plan:
-    """`tiers` has each step's decisions on the trial tasks, in the cascade's order."""
+    """Return the plan with each tier's tuning, and the calibration of the final confidence.
+
+    `tiers` has each step's decisions on the trial tasks, in the cascade's order.
+    """
     labels = labels_by_id(gold)
     kind, has_learned = job.answer_type, brief["learned"] == "answers"
     answers = attempts(learned) if has_learned else []

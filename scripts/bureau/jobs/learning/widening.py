@@ -1,4 +1,4 @@
-"""What more draws would gain in an audit that has begun."""
+"""Estimating what more draws would gain in an audit that has begun."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -10,19 +10,19 @@ from bureau.jobs.certification.sequential import Claim
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
-# The weight of the confidences' own forecast against an audit's findings.
+# The weight of the forecast from the confidences, as a prior for an audit's findings.
 _PRIOR_ERRORS, _PRIOR_DRAWS = 2, 20
 _OPTIMISM = 0.6  # In standard errors.
 
 
 @dataclass(frozen=True)
 class Prospect:
-    """What it would probably take to show one stage."""
+    """An estimate of what it would take for one stage to pass."""
 
     stage: int
     draws: list[str]  # The texts that are still to be labelled for it.
     accepted: int
-    surprise: list[float]  # For each claim, the share of errors now expected, over the first guess.
+    surprise: list[float]  # For each claim, the expected error rate divided by the first estimate.
 
 
 class Widening:
@@ -42,12 +42,12 @@ class Widening:
         sample = max(self.assessment.stages, key=lambda each: (len(each.draws), -each.number))
         theirs, seen = audit.tests[sample.number][claim.label].expected, sample.errors[claim]
         surprise = (sum(seen) + _PRIOR_ERRORS) / (theirs * len(seen) + _PRIOR_ERRORS)
-        # Errors that surprise among the most confident rows are partly the labels' own noise, which
-        # does not grow in the less confident ones. So the surprise carries over only in part.
+        # Unexpected errors among the most confident rows are partly label noise, which does not
+        # grow in the less confident rows. So only a part of the excess is carried over.
         share = expected + (surprise - 1) * min(expected, (expected * theirs) ** 0.5)
-        # A few errors say little, and giving up too soon costs more than some draws too many.
+        # A few errors say little, and giving up too soon costs more than a few extra draws.
         share *= 1 - _OPTIMISM / (sum(seen) + _PRIOR_ERRORS) ** 0.5
-        # Where the confidences foresaw next to no errors, no factor on them explains those seen.
+        # If the confidences predicted almost no errors, no factor can explain the observed ones.
         return min(1, max(share, (sum(errors) - _PRIOR_ERRORS) / (len(errors) + _PRIOR_DRAWS)))
 
     def _prospect(self, stage: Stage, is_for_now: bool) -> Prospect:
@@ -69,7 +69,7 @@ class Widening:
         return Prospect(stage.number, draws, max(0, stage.rows - rows), surprise)
 
     def prospects(self, is_for_now: bool = False) -> list[Prospect]:
-        """Return one for each stage, leaving out those that are narrower than one that is shown.
+        """Return a prospect for each stage, except those narrower than a stage that has passed.
 
         A prospect `is_for_now` if its promise must hold before the other rows are labelled.
         """

@@ -22,7 +22,7 @@ from bureau.jobs.rows import DEFAULT_TEXT, text_keys
 from bureau.jobs.spec import Job
 
 SKIP, NEW = "?", "+"
-BATCH = "bureau_batch"  # The column by which a job knows its own batches.
+BATCH = "bureau_batch"  # The column by which a job recognises its own batches.
 
 
 def options_of(results: Results, store: Store) -> list[str]:
@@ -34,7 +34,10 @@ def options_of(results: Results, store: Store) -> list[str]:
 def read_typed(
     store: Store, cells: list[object], options: list[str], conventions: list[str]
 ) -> Gold:
-    """Return a typed label. A new one joins `options`, but needs a + if it is near a known one."""
+    """Parse a label that a person typed, adding it to `options` if it is new.
+
+    A new label that resembles a known one must start with a +, since it may be a typo.
+    """
     if not (kind := store.job.answer_type).has_named_labels:
         return kind.read_label(cells, conventions)
     names, renaming = [], store.renaming
@@ -91,7 +94,7 @@ def batch_sheet(
     name_of_batch: str = "",
     earlier: Mapping[str, Gold] | None = None,
 ) -> Sheet:
-    """Return the rows to label. The job's answers are left out, as they could sway an audit.
+    """Return the rows to label, without the predictions, which could bias an audit.
 
     Rows that are to be checked again come with their `earlier` labels filled in.
     """
@@ -103,7 +106,7 @@ def batch_sheet(
         if not batch.matching(name):
             batch.add_column(name, [None] * len(ids))
         batch.choices[column := batch.matching(name)[0]] = options if name == label else []
-        # A copy of the row's text may have a label there.
+        # Overwrite the cell, which may already hold a label from the input.
         for row, identifier in zip(batch.rows, ids, strict=True):
             row[column] = (earlier or {}).get(identifier) if name == label else None
     batch.add_column(TASK, list(ids))
@@ -142,7 +145,7 @@ def _texts(results: Results, sheet: Sheet, batch: Sheet) -> list[tuple[str, str]
         elif identifier := by_text.get(key):
             found.append((identifier, results.texts[results.first_rows[identifier]]))
         elif results.job.answer_type.task(text := "\n\n".join(filter(None, key)))["id"] == named:
-            found.append((named, text))  # The row has left the file since, and is kept to train on.
+            found.append((named, text))  # The row has left the file, but is kept for training.
         else:
             raise BureauError(f"{batch.place(row)}: {sheet.source} has no such row")
     return found
@@ -185,12 +188,12 @@ def annotation(
     batch: Record,
     annotator: str = "",
 ) -> Label:
-    """Return a person's label for a row, which `batch` handed out unless that is empty."""
+    """Return a person's label for a row. `batch` is the batch that had the row, or is empty."""
     annotator = annotator or batch.get("annotator", "")
     if is_shared := identifier in batch.get("shared", []):
         batch = {"drawn": SHARED, "in_rounds": batch["in_rounds"]}
     drawn, prediction = batch.get("drawn", "chosen"), results.prediction(identifier)
-    # A person picks out the rows that look wrong, so the predictions for those measure nothing.
+    # People pick the rows that look wrong, so predictions for those are a biased measure.
     has_score = prediction.score is not None and results.plan["learned"] == "answers"
     is_measured = batch and has_score and not is_shared
     number = results.first_rows.get(identifier)
@@ -227,7 +230,7 @@ def import_batch(
     options, rows = options_of(results, store), _texts(results, sheet, batch)
     known, ids = len(options), [identifier for identifier, _ in rows]
     filled = _read_labels(results, store, sheet, batch, [text for _, text in rows], options)
-    # Rows before the last filled one were passed over. Those after it were never looked at.
+    # Blank rows before the last filled one were skipped. Those after it were never looked at.
     order = store.batches.get(names[0], latest_batch(store, ids[0]))
     handed = order.get("ids", []) if {*ids} <= {*order.get("ids", [])} else []
     last = max((handed.index(ids[row]) for row in filled if handed), default=0)
@@ -235,12 +238,12 @@ def import_batch(
     entries = [(*rows[row], label, names[row]) for row, label in filled.items()]
     entries += [(i, "", None, names[0]) for i in sorted(blank) if not store.standing(i)]
     given_before = {(x.id, x.batch, str(x.label), x.annotator) for x in store.history if x.source}
-    # Two people may have filled copies of one batch. Without a name, a copy is the same work.
+    # Two people may have filled copies of one batch. An unnamed copy counts as a repeat.
     given_before |= {(i, name, label, "") for i, name, label, _ in given_before}
     current = {(each.id, each.slot): each for each in store.labels("batch")}
     labels, copies, changed, stale = list[Label](), Counter[str](), list[str](), list[str]()
     earlier = results.labels_by_text(store)
-    taken = Counter[bool]()  # By whether the row was skipped.
+    taken = Counter[bool]()  # Keyed by whether the row was skipped.
     for identifier, text, label, name in entries:
         its_batch = store.batches.get(name) or latest_batch(store, identifier)
         if label is None and its_batch.get("drawn") == RECHECK:
@@ -261,7 +264,7 @@ def import_batch(
             if own and own.label is not None:
                 changed.append(f"row {row} from {own.label!r} to {label!r}")
         elif label in standing and not own:
-            labels.append(new)  # So that it stays if the other file's labels are taken back.
+            labels.append(new)  # Keep it, in case the other file's labels are withdrawn.
         elif standing and label not in standing:
             stale.append(f"row {row} keeps {standing[-1]!r}, which came after {label!r}")
     store.add(*(each.to_event() for each in labels))

@@ -26,7 +26,7 @@ class GoldRows:
     labels: dict[int, Gold]
     is_random: bool = True
     drawn_from: int = 0  # How many rows the file had when the sample was drawn.
-    skipped: list[int] = field(default_factory=list)  # Drawn before a labelled row, and left blank.
+    skipped: list[int] = field(default_factory=list)  # Left blank before a labelled row.
     strays: list[tuple[str, Gold]] = field(default_factory=list)  # Texts that the file lacks.
     is_unordered: bool = False  # The order in which the sample was drawn is not known.
 
@@ -39,7 +39,7 @@ def labels_in(
     conventions: list[str],
     known: Collection[str] = (),
 ) -> dict[int, Gold]:
-    """Return each labelled row's label. A `known` label never marks a missing value."""
+    """Return each labelled row's label. A `known` label is never read as a missing value."""
     kind, found = job.answer_type, {}
     marks = kind.label_conventions(list(map(sheet.column, columns)), texts, conventions)
 
@@ -54,7 +54,7 @@ def labels_in(
 
 
 def _text_names(job: Job, other: Sheet) -> list[str]:
-    """Return the job's text columns, or none, as another file may have just the default one."""
+    """Return the job's text columns if the other file has them all, and otherwise none."""
     has_all = all(other.has(name) or other.matching(name) for name in job.texts)
     return job.texts if has_all else []
 
@@ -80,7 +80,10 @@ def read_sample(
     conventions: list[str],
     earlier_texts: Callable[[], dict[int, str]] = dict,
 ) -> GoldRows:
-    """`earlier_texts` gives the documents' texts as a sample of an earlier release has them."""
+    """Return the gold labels of the job's sample, matched to the input's rows.
+
+    `earlier_texts` returns the documents' texts as an earlier release wrote them into a sample.
+    """
     drawn, texts, labels = read_labelled(job, job.sample, conventions)
     origins, total = sample.origins(drawn)
     ours, theirs = text_keys(sheet, job.texts), text_keys(drawn, _text_names(job, drawn))
@@ -94,7 +97,7 @@ def read_sample(
         for row, key in enumerate(ours):
             places[key].append(row)
         moved = {row: places[key].pop() for row, key in pairs if places[key]}
-        # Sorting leaves a sample random. A row that was deleted from either file may not.
+        # A sample stays random after sorting, but may not if either file has lost a row.
         if total != len(ours) or len(moved) < max(len(origins), len(known)):
             found = {moved[origins[i]]: gold for i, gold in labels.items() if origins[i] in moved}
             strays = [(texts[i], gold) for i, gold in labels.items() if origins[i] not in moved]
@@ -109,7 +112,7 @@ def read_sample(
 def read_saved(
     job: Job, sheet: Sheet, texts: dict[str, str], conventions: list[str], known: Collection[str]
 ) -> list[Correction]:
-    """Return the corrections that a report saved. `texts` has the input's texts by their ids."""
+    """Return the labels in a file of corrections. `texts` maps ids to the input's texts."""
     for row, cell in enumerate(sheet.column("format") if sheet.matching("format") else []):
         if (version := as_text(cell).strip().removesuffix(".0")) not in (
             "",

@@ -12,7 +12,7 @@ from bureau.jobs.learning.results import Results
 
 
 class ConflictError(BureauError):
-    """A row's labels are no longer those that the person saw."""
+    """The error raised when a row's labels have changed since the person saw them."""
 
     def __init__(self, identifier: str) -> None:
         super().__init__("this row was changed in another tab, or by another person")
@@ -23,8 +23,8 @@ class ConflictError(BureauError):
 class Choice:
     id: str
     label: Gold | None  # None skips the row.
-    version: str  # Of the row's labels, as the person saw them.
-    batch: Record  # The one that handed the row out, if any did.
+    version: str  # A digest of the row's labels, as the person saw them.
+    batch: Record  # The batch that contained the row, if any did.
 
 
 def version_of(store: Store, identifier: str) -> str:
@@ -32,7 +32,7 @@ def version_of(store: Store, identifier: str) -> str:
 
 
 def may_skip(store: Store, identifier: str) -> bool:
-    """Return whether a skip would hide no label that a person gave to this row alone."""
+    """Return whether the row may be skipped, which must not hide a label given individually."""
     labels = [each.label for each in store.standing(identifier) if each.label is not None]
     is_conflict = not all(store.agree(each, labels[0]) for each in labels)
     return not labels or is_conflict or store.is_only_confirmed(identifier)
@@ -56,7 +56,7 @@ def record(
     annotator: str = "",
     **facts: str | bool,
 ) -> None:
-    """Store all of the choices as one decision, or none. `facts` are set on each label.
+    """Store all of the choices as one decision, or none of them. `facts` are set on each label.
 
     A label replaces those that the person saw. They stay in the store, so an undo restores them.
     """
@@ -82,7 +82,7 @@ def _decision_of(label: Label) -> str:
 
 
 def latest_decisions(store: Store, count: int) -> dict[str, list[Label]]:
-    """Return the decisions whose labels stand, by their names, the latest first."""
+    """Return the decisions whose labels are still in force, by name, the latest first."""
     own = (each for each in reversed(store.history) if each.origin == "browser")
     standing = (each for each in own if each in store.standing(each.id))
     groups = ((name, list(labels)[::-1]) for name, labels in groupby(standing, _decision_of))
@@ -90,7 +90,7 @@ def latest_decisions(store: Store, count: int) -> dict[str, list[Label]]:
 
 
 def undo(store: Store, name: str) -> list[Label]:
-    """Take a decision back, but for the rows that a later one has changed. Return its labels."""
+    """Undo a decision, except in rows that were changed again later, and return its labels."""
     own = (x for x in store.history if x.origin == "browser" and _decision_of(x) == name)
     if not (labels := [each for each in own if each in store.standing(each.id)]):
         raise BureauError("that was undone already, or its row has been labelled again since")

@@ -1,6 +1,6 @@
-"""The rows of an output that the user has changed or confirmed, as labels.
+"""Reading the rows of an output that the user has changed or confirmed, as labels.
 
-A row that still holds what Bureau wrote is no label, or a model would learn its own mistakes.
+A row that still has Bureau's own answer is not a label, or a model would learn its own mistakes.
 """
 
 from collections import defaultdict
@@ -28,17 +28,20 @@ from bureau.jobs.rows import text_column, text_keys
 from bureau.jobs.spec import WORK_SUFFIX, Job
 
 _CONFIRMING = ("accepted", "given")
-_UNREAD = object()  # In place of a table whose rows are not at hand.
+_UNREAD = object()  # Stands for a table whose sheet or file is missing.
 
 
 class Correction(NamedTuple):
     id: str
     label: Gold
-    seen: Gold | None  # The earlier label that the person had before them, and changed.
+    seen: Gold | None  # The earlier label that the person saw and changed.
 
 
 def _history(job: Job, path: Path) -> dict[str, list[Record]]:
-    """From the job's work folder, and those beside the file: this run may have another output."""
+    """Return the answers that Bureau has written for each text.
+
+    The work folders beside the file are read too, since this run may have another output.
+    """
     works = [*sorted(path.parent.glob(f"*{WORK_SUFFIX}")), Path(job.work)]
     history: dict[str, list[Record]] = defaultdict(list)
     for work in reversed(dict.fromkeys(reversed(works))):
@@ -54,7 +57,7 @@ def _suits(job: Job, answer: object) -> bool:
 
 
 def _as_written(history: list[Record], confidence: object) -> list[Record]:
-    """Return what Bureau may have written in a row, the latest last, going by its confidence."""
+    """Return the written answers that match a row's confidence, the latest last."""
     shown = None
     with suppress(ValueError):
         shown = float(as_text(confidence).replace(",", "."))
@@ -63,14 +66,14 @@ def _as_written(history: list[Record], confidence: object) -> list[Record]:
 
 
 def _readings(kind: str, cell: object, shown: list[str]) -> list[str]:
-    """Those that the conventions `shown` by the output's other cells leave open."""
+    """Return a cell's possible values, given the conventions `shown` by the other cells."""
     spans = spans_in(as_text(cell).strip().removeprefix("'"), kind)
     readings = [each for span in spans for each in span.readings.items()]
     return [value for key, value in readings if key in shown] or [value for _, value in readings]
 
 
 def _is_ambiguous(job: Job, cells: list[object], before: Gold | None, shown: list[str]) -> bool:
-    """Whether a cell may be an edit, or our own value as a spreadsheet spells it."""
+    """Return whether a cell could be either an edit or our value reformatted by a spreadsheet."""
     values = before if isinstance(before, dict) else {}
     return any(
         isinstance(cell, str)
@@ -84,7 +87,7 @@ def _is_ambiguous(job: Job, cells: list[object], before: Gold | None, shown: lis
 
 
 def _is_unchanged(kind: str, cell: object, value: str | None, shown: list[str]) -> bool:
-    """A spreadsheet saves a date or a number again in a spelling of its own."""
+    """Return whether the cell still has the value, which a spreadsheet may have reformatted."""
     text = as_text(cell).strip().removeprefix("'")
     if value is None or not text:
         return value is None and not text
@@ -97,7 +100,7 @@ def _is_unchanged(kind: str, cell: object, value: str | None, shown: list[str]) 
 def _with_kept_cells(
     columns: Record, cell: object, before: Rows | None, shown: list[str]
 ) -> object:
-    """Return a table's rows, with each cell that is as Bureau wrote it in a form of one reading."""
+    """Return a table's rows, with each unchanged cell restored to an unambiguous form."""
 
     def kept(name: str, typed: object) -> object:
         kind, values = columns[name]["type"], [row[name] for row in before or [] if row[name]]
@@ -122,7 +125,7 @@ def _is_kept(field: Record, cell: object, value: str | None, shown: list[str]) -
 def _answer(
     job: Job, cells: list[object], before: Gold | None, shown: list[str], marks: list[str]
 ) -> Gold | None:
-    """`before` itself, if the cells still hold it."""
+    """Return the answer in these cells, which is the object `before` if they are unchanged."""
     if not job.fields:
         if is_blank(cells[0]):
             return None
@@ -141,13 +144,13 @@ def _answer(
 
 
 def _read_copy(job: Job, path: Path, wanted: str) -> Sheet:
-    """An output of --like-input has the input's sheets and encoding."""
+    """Read an output, using the input's sheet and encoding if --like-input wrote it."""
     is_copy = job.like_input and path.suffix.lower() == Path(job.input).suffix.lower()
     return read_sheet(path, wanted, *((job.sheet, job.encoding) if is_copy else ()))
 
 
 def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[object]]]:
-    """With its columns of status, confidence and answers."""
+    """Return an output, together with its columns of statuses, confidences and answers."""
     taken = Sheet("", list(source.columns), [])
     names = [taken.add_column(name, []) for name in job.answer_type.columns()]
     count = 2 * len(job.fields) or 1
@@ -208,7 +211,7 @@ def read_edits(
         with located(sheet.place(row)):
             answer = _answer(job, cells, before["answer"], shown, marks)
         emptied += bool(job.multi and before["answer"] and not answer)
-        # An older output must not pass for edits, because a later run changed a status or label.
+        # An older output must not be read as edits just because a later run wrote something else.
         is_confirmed = status in _CONFIRMING and all(status != x["status"] for x in written)
         is_older = any(answer == each["answer"] for each in written[:-1])
         is_changed = answer is not before["answer"] and (status == "given" or not is_older)

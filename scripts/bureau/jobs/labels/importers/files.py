@@ -47,7 +47,7 @@ def sources_named(store: Store, name: str) -> set[str]:
 
 
 def forget(store: Store, name: str) -> int:
-    """Take back the labels of a file or a gold column, and return how many there were."""
+    """Withdraw the labels of a file or a gold column, and return how many there were."""
     sources = sources_named(store, name)
     labels = [each for each in store.labels() if each.source in sources]
     unread = ({"event": "file", "source": each} for each in sources)
@@ -69,7 +69,7 @@ def release(store: Store, name: str) -> int:
 
 
 def examples_of(store: Store) -> list[Record]:
-    """Return every text with its label, as a file of examples has them for another job."""
+    """Return every labelled text in the format of a file of examples, for use in another job."""
     found = []
     for identifier in store.texts():
         labels = store.standing(identifier) or store.standing(identifier, with_examples=True)
@@ -105,7 +105,7 @@ class Importer:
         store.require_same_question()
         self._follow_texts()
         self._rereading.follow()
-        # A correction decides a conflict only if that was listed before the correction came.
+        # A correction resolves a conflict only if the conflict existed before this import.
         conflicts = dict(store.settled.conflicts)
         gold = self._import_gold()
         known = job.answer_type.label_counts(each.label for each in store.labels())
@@ -143,7 +143,7 @@ class Importer:
         return labels
 
     def _replace(self, old: list[Label], new: list[Label], name: str) -> None:
-        """Put a source's `new` labels in the place of its `old` ones, and say what that changed."""
+        """Replace a source's `old` labels with its `new` ones, and note what changed."""
         before, events = {(each.id, each.slot): each for each in old}, []
         for label in new:
             earlier = before.pop((label.id, label.slot), None)
@@ -199,7 +199,7 @@ class Importer:
             return self._stored_gold()
         rows = ((i, self._texts[i], gold.labels[n]) for n in sorted(gold.labels) if (i := ids[n]))
         new = self._labels("gold", source, rows)
-        # Another column is another view of the same file. The labels of another file must stay.
+        # A new gold column replaces an old one, but the labels from another file must be kept.
         relabelled = {each.id for each in new}
         kept = [
             each
@@ -217,7 +217,7 @@ class Importer:
         return replace(gold, labels=labels, skipped=[*gold.skipped, *lost])
 
     def _stored_gold(self) -> GoldRows:
-        """Return the gold labels of earlier runs. Nothing shows that they are still a sample."""
+        """Return the gold labels of earlier runs, which may no longer be a random sample."""
         stored = {
             (x.id, x.copy): x.label
             for i in self._store.texts()
@@ -257,7 +257,7 @@ class Importer:
             labelled = {each for each in store.texts() if store.standing(each)}
             found, warnings = read_edits(job, path, self._sheet, labelled, self._conventions)
             self.notes += warnings
-            # An output that lacks an earlier edit was written anew, and takes nothing back.
+            # An output that lacks an earlier edit was regenerated, so it withdraws nothing.
             edited = {each.id for each in found}
             old = [each for each in old if each.id in edited]
         new = self._labels(

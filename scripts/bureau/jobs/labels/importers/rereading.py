@@ -1,6 +1,6 @@
-"""Keeping each label with its document when the same file is read to another text.
+"""Keeping each label with its document when the same file yields a different text.
 
-A row's id is a hash of its text, and that changes with the release of Bureau or of Tesseract. So
+A row's id is a hash of its text, which can change with the release of Bureau or of Tesseract. So
 the store also holds a hash of each labelled document's file.
 """
 

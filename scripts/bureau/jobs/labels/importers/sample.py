@@ -14,13 +14,13 @@ SEED = "bureau_seed"  # It gives the order of the draw, however the sample is so
 LABEL = "label"
 TASK = "bureau_id"  # The column by which corrections and batches name their rows.
 _SEEDS_TRIED = 100
-_MOST_DRAWN = 20  # A guessed seed must give all of a sample's rows within so many draws for each.
+_MOST_DRAWN = 20  # A guessed seed must yield all of a sample's rows within this many draws per row.
 _COINCIDENCE = 1e-9
-_LEAST_IN_ORDER = 13  # So many rows stand in a given order by chance once in six billion times.
+_LEAST_IN_ORDER = 13  # This many rows are in a given order by chance once in six billion times.
 
 
 def _shuffled(total: int, seed: int) -> Iterator[int]:
-    """The order of `random.sample`, which drew the released samples, one row at a time."""
+    """Yield row numbers in the order of `random.sample`, which existing samples rely on."""
     generator, moved = random.Random(seed), dict[int, int]()
     for left in range(total, 0, -1):
         index = generator.randrange(left)
@@ -29,7 +29,11 @@ def _shuffled(total: int, seed: int) -> Iterator[int]:
 
 
 def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
-    """In random order, so that the top of a sample is one too, and a larger one starts with it."""
+    """Return a sample of the rows, with blank columns to fill.
+
+    The rows are in random order, so the top of a sample is a random sample too, and a larger sample
+    with the same seed starts with the same rows.
+    """
     if sheet.matching(ROW):
         raise BureauError(f"{sheet.source}: is a sample already, as it has the column {ROW!r}")
     total = len(sheet.rows)
@@ -48,7 +52,7 @@ def draw(sheet: Sheet, count: int, seed: int, blanks: list[str]) -> Sheet:
 
 
 def origins(sample: Sheet) -> tuple[list[int], int]:
-    """The index that each row had in its file, and how many rows that had."""
+    """Return each sampled row's index in the original file, and that file's number of rows."""
     if sample.matching(TASK):
         raise BureauError(
             f"{sample.source}: holds corrections, which are no random sample and cannot certify; "
@@ -71,7 +75,7 @@ def origins(sample: Sheet) -> tuple[list[int], int]:
 
 
 def _drawn_until(rows: list[int], order: Iterator[int]) -> list[int]:
-    """The start of the order that holds all of these rows. Empty, if it lacks one."""
+    """Return the shortest prefix of the order that has all these rows, or [] if none does."""
     missing, drawn = set(rows), []
     for row in order:
         drawn.append(row)
@@ -82,7 +86,7 @@ def _drawn_until(rows: list[int], order: Iterator[int]) -> list[int]:
 
 
 def drawn_rows(sample: Sheet, rows: list[int], total: int) -> list[int]:
-    """The rows in the order of their draw, with any that were deleted. Empty, if that is unknown.
+    """Return the rows in the order of their draw, including deleted ones, or [] if unknown.
 
     If the sample has no column for its seed, small seeds are tried against its rows.
     """
@@ -104,7 +108,7 @@ def drawn_rows(sample: Sheet, rows: list[int], total: int) -> list[int]:
 
 
 def filled_column(sample: Sheet, name: str) -> str:
-    """The column that `draw` added for this name, unless the user filled the file's own."""
+    """Return the column that `draw` added for this name, or the original if that is empty."""
     names = [name]
     while sample.matching(added := f"bureau_{names[-1]}"):
         names.append(added)

@@ -1,4 +1,4 @@
-"""The rows of an extracted table, as they come back in an output's second sheet or second file."""
+"""Reading the edited rows of an extracted table from an output's second sheet or file."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
@@ -12,7 +12,7 @@ from bureau.jobs.names import DOCUMENT_ID, ROW, table_file
 
 
 def table_sheet(output: Path, main: Sheet, name: str) -> Sheet | None:
-    """Return None if the table's sheet or file has not come along with the output."""
+    """Return a table's sheet, or None if it is neither in the output nor beside it."""
     if (beside := table_file(output, name)).exists():
         return read_sheet(beside, DOCUMENT_ID, may_be_empty=True)
     if folded(name) in map(folded, main.other_pages):
@@ -28,16 +28,16 @@ class EditedTable:
         ids: list[str],
         is_known: Callable[[str], bool],
     ) -> None:
-        """`ids` has the id of each row of the job's input."""
+        """Group the table's rows by document. `ids` has the id of each row of the job's input."""
         numbers, named = ([as_text(x).strip() for x in sheet.column(c)] for c in (ROW, DOCUMENT_ID))
         # A row that the user has added may have only its document's number.
         by_number = {str(number): each for number, each in enumerate(ids, 1)}
         by_number |= {n: each for n, each in zip(numbers, named, strict=True) if n and each}
-        # A column whose name was taken by one before it got a prefix.
+        # A column whose name was already taken was written with a prefix.
         names = [f"bureau_{x}" if folded(x) in (ROW, "file") else x for x in columns]
         names = [x if sheet.matching(x) else x.removeprefix("bureau_") for x in names]
         cells = zip(*map(sheet.column, names), strict=True)
-        # By the document's id, and then by its number, as the input may have it twice.
+        # Keyed by the document's id and then its number, as the input may have it twice.
         self._rows: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
         for row, (number, identifier, its) in enumerate(zip(numbers, named, cells, strict=True)):
             if not is_known(identifier := identifier or by_number.get(number, "")):
