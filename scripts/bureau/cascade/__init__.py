@@ -1,1 +1,1 @@
-"""The one mechanism: ask, judge, and pass on what was not accepted."""
+"""The cascade: ask a tier, check its answers, and pass the rejected tasks to the next step."""

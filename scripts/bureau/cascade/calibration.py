@@ -1,8 +1,8 @@
-"""Calibration: a bias on the first option's logit and a temperature, fitted by their log loss.
+"""Calibration of logits with a bias and a temperature, fitted by minimising the log loss.
 
-A study fits them to a model's letters, or to its margin for a match. A job fits them to the log
-odds of its final confidence, against a second option that stands for a wrong answer, which is
-Platt's scaling.
+The bias is subtracted from the first option's logit. A study fits both constants for each model and
+prompt, either to the letters' logits in both orders or to a filter's margin. A job fits them to the
+log odds of its final confidence, which is Platt scaling.
 """
 
 from collections import defaultdict
@@ -24,19 +24,19 @@ from bureau.models.request import Reply
 Numbers = NDArray[np.float64]
 _BIASES = np.linspace(-8, 8, 321)
 _TEMPERATURES = np.geomspace(1 / 16, 16, 161)
-# Weak normal priors around "no correction": a dozen tasks can be fitted perfectly by chance.
+# Weak normal priors, centred on no correction, prevent overfitting to a dozen tasks.
 _BIAS_SPREAD, _LOG_TEMPERATURE_SPREAD = 3.0, 1.0
-_LEAST_UNIT = 0.1  # Constants are stored to three places, and a temperature must stay above 0.
+_LEAST_UNIT = 0.1  # Constants are rounded to three decimals, and the temperature must stay above 0.
 
 
 def _log_loss(logits: Sequence[Any], right: int, bias: Any, temperature: Any) -> Any:
-    """Any of the numbers may be arrays."""
+    """Return the log loss of the right option. Any of the numbers may be an array."""
     scaled = np.stack([(x - (0 if i else bias)) / temperature for i, x in enumerate(logits)])
     return np.logaddexp.reduce(scaled) - scaled[right]
 
 
 def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record:
-    """The most probable constants, given the right answers to these replies."""
+    """Fit the bias and the temperature to a model's replies to labelled triage tasks."""
     options = {
         task["id"]: task["options"] for task in tasks if task["id"] in gold and "options" in task
     }
@@ -54,7 +54,7 @@ def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record
 
 
 def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]) -> Record:
-    """The same for a step of one model, from the records that truly match."""
+    """Fit the bias and the temperature to the margins of one model in a filter step."""
     by_task: dict[str, dict[str, Reply]] = defaultdict(dict)
     for reply in replies:
         by_task[reply["id"]][reply["part"]] = reply
@@ -69,7 +69,7 @@ def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]
         need = f"{FEWEST_RECORDS} scored records, of which some match and some do not"
         warn(f"{about['model']} is not calibrated: that takes {need}")
         return about | {"constants": {}, "samples": len(leads)}
-    # Models' margins differ tenfold in size and offset, and one grid must suit them all.
+    # Margins are standardised, because they differ tenfold between models and share one grid.
     margins = np.array([lead for lead, _ in leads])
     centre, unit = float(margins.mean()), max(float(margins.std()), _LEAST_UNIT)
     samples = [([(lead - centre) / unit, 0.0], int(not matches)) for lead, matches in leads]
@@ -79,7 +79,10 @@ def fit_filter(step: Step, tasks: list[Task], gold: Record, replies: list[Reply]
 def _most_probable(
     samples: Sequence[tuple[Sequence[float], int]], centre: float = 0, unit: float = 1
 ) -> Record:
-    """Each sample is some logits, in `unit`s from `centre`, and the index of the right one."""
+    """Return the constants with the highest posterior probability, by a grid search.
+
+    Each sample holds the logits, standardised by `centre` and `unit`, and the right option's index.
+    """
     bias, temperature = np.meshgrid(_BIASES, _TEMPERATURES)
     loss = ((bias / _BIAS_SPREAD) ** 2 + (np.log(temperature) / _LOG_TEMPERATURE_SPREAD) ** 2) / 2
     for logits, right in samples:
@@ -100,8 +103,8 @@ def _log_odds(confidences: Numbers) -> Any:
 
 
 def fit_scale(confidences: Numbers, is_right: NDArray[np.bool_]) -> list[float]:
-    """The slope and shift of the log odds, drawn a little towards no change."""
-    from scipy.optimize import minimize  # Late: slow to import, and needed only with labels.
+    """Fit a slope and a shift for the log odds, regularised towards no change."""
+    from scipy.optimize import minimize  # Imported here because it is slow to load.
 
     groups = [_log_odds(confidences[each]) for each in (is_right, ~is_right)]
 

@@ -1,4 +1,4 @@
-"""Whether an answer is the gold one. Studies, jobs and the learner all compare in this way."""
+"""Comparison of answers with gold answers, shared by the studies, the jobs and the learner."""
 
 import re
 import unicodedata
@@ -16,12 +16,12 @@ _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 def label_key(label: object) -> str:
-    """The same for each way of typing one label."""
+    """Return a key that ignores a label's case, Unicode form and final full stop."""
     return unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".")
 
 
 def _saved_forms(label: str) -> set[str]:
-    """Return the texts that a program saves, once it has taken this label for a number."""
+    """Return the strings that a spreadsheet may save if it takes this label for a number."""
     if not (found := _NUMBER.fullmatch(label)):
         return set()
     number = Decimal(found[1].replace(",", ".")) / (100 if found[2] else 1)
@@ -52,7 +52,7 @@ def known_label(text: str, known: Collection[str]) -> str | None:
 
 
 def same_label(answer: object, gold: object, options: Collection[str] = ()) -> bool:
-    """Two options stay two, however alike they are spelt."""
+    """Return whether two labels match. Distinct options never do, however alike they look."""
     if gold in options:
         return answer == gold
     return isinstance(answer, str) and label_key(answer) == label_key(gold)
@@ -64,10 +64,10 @@ def _comparable_row(row: Mapping[str, object]) -> frozenset[object]:
 
 
 def comparable(kind: str, value: object) -> object:
-    """The same for each way of writing one value of a field's type."""
+    """Return a normal form of the value, in which equivalent spellings are equal."""
     if value is None:
         return None
-    if isinstance(value, list):  # A table's rows, in any order. Equal rows each count.
+    if isinstance(value, list):  # A table: the order of rows is ignored, but duplicates count.
         return frozenset(Counter(map(_comparable_row, value)).items()) or None
     if kind in NUMERIC:
         return Decimal(str(value))
@@ -75,7 +75,7 @@ def comparable(kind: str, value: object) -> object:
 
 
 def comparables(kind: str, value: object, is_list: bool) -> set[object]:
-    """A field's values, in no order."""
+    """Return the set of a field's values in their normal forms."""
     return {comparable(kind, each) for each in (parted(value) if is_list else [value])}
 
 
@@ -85,7 +85,7 @@ def wrong_fields(
     types: Mapping[str, str],
     lists: Collection[str] = (),
 ) -> list[str]:
-    """Of those that `gold` has. A list is right if it has all of the values, and no other."""
+    """Return the fields of `gold` that the answer gets wrong. A list must match exactly."""
     return [
         name
         for name, value in gold.items()

@@ -7,8 +7,9 @@ from bureau.cascade.checks import Verdict
 from bureau.cascade.types import Decision
 from bureau.files.records import Record
 
-SECTIONS = "sections"  # A key of a method, and the note of which sections it reads.
-CONDITIONS = ("min_merit", "below_merit")  # Keys of a method that look at the last attempt.
+# Both a method's key and the name of the note that lists the chosen sections.
+SECTIONS = "sections"
+CONDITIONS = ("min_merit", "below_merit")  # The method's keys that depend on the last attempt.
 
 
 def by_item(decisions: Iterable[Decision]) -> dict[tuple[str, str], list[Decision]]:
@@ -27,20 +28,24 @@ def _is_learned(decision: Decision) -> bool:
 
 
 def _standing(decision: Decision) -> tuple[bool, bool, bool, float]:
-    # A model is asked after the learner only where it does better, or has used its probabilities.
+    # A model outranks the learner, because it is asked only where it does better, or it has already
+    # combined the learner's probabilities with its own.
     is_accepted, has_answer = decision["outcome"] == "accepted", decision["answer"] is not None
     return is_accepted, has_answer, not _is_learned(decision), decision["merit"]
 
 
 def best_of(decisions: list[Decision]) -> Decision | None:
-    """The accepted decision, or else the attempt of most merit: the latest, among equals."""
+    """Return the accepted decision, or else the attempt with the most merit.
+
+    A model's answer is preferred to the learner's, and the latest attempt wins a tie.
+    """
     return max(reversed(attempts(decisions)), key=_standing, default=None)
 
 
 def other_opinions(decisions: list[Decision], models: list[str]) -> list[Decision]:
-    """The attempts that can confirm an answer of these models.
+    """Return the earlier attempts that can independently confirm an answer of these models.
 
-    A job's learned tier, which is step 0, cannot: its probabilities are a part of later answers.
+    The learned tier is excluded, because later answers already include its probabilities.
     """
     return [
         each
@@ -54,7 +59,7 @@ def learned_in(decisions: list[Decision]) -> Decision | None:
 
 
 def notes_in(decisions: list[Decision]) -> dict[str, str]:
-    """The latest note of each name. One that was never written is empty."""
+    """Return the latest note of each name. A missing note is an empty string."""
     noted = [decision["facts"] for decision in decisions if decision["outcome"] == "noted"]
     return defaultdict(str, {name: text for facts in noted for name, text in facts.items()})
 
@@ -77,7 +82,7 @@ def compute_in(decisions: list[Decision]) -> float:
 
 
 def gates(method: Record, decisions: list[Decision]) -> dict[str, Verdict]:
-    """The conditions that fail, and so keep an item from taking this step."""
+    """Return the failed conditions that make an item skip this step."""
     earlier = attempts(decisions)
     merit = earlier[-1]["merit"] if earlier else 0.0
     spent = round(compute_in(decisions), 1)

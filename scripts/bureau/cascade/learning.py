@@ -1,4 +1,4 @@
-"""A step whose method is a learner: tasks as its instances, and its predictions as attempts."""
+"""The learned tier's step, which turns tasks into instances and predictions into attempts."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -36,17 +36,17 @@ from bureau.models.learners.sets_from_names import SetsFromNames
 from bureau.models.request import Reply
 from bureau.models.vectors import as_matrix
 
-PROMPT = {"name": "text", "user": "{{ text }}"}  # Shows in a step what is embedded.
-BLANK = "N/A"  # What a model says of this text shows its label bias.
-# The learners of a job with few labels or none: for one label a row, and for any number.
+PROMPT = {"name": "text", "user": "{{ text }}"}  # Records which text the step embeds.
+BLANK = "N/A"  # A model's logits for this empty text measure its label bias.
+# The single-label and multi-label learners of a job with few or no labelled rows.
 FROM_NAMES, SETS_FROM_NAMES = "from_names", "sets_from_names"
-# Among a learned decision's facts: 1 for a copy of the training rows, and below 0 for an outlier.
+# A learned decision's fact: 1 for a copy of a training row, and below 0 for an outlier.
 FAMILIARITY = "familiarity"
 _CHUNK_ROWS = 2000
 
 
 def learner_method(step: Step) -> Record:
-    """Empty, if the step asks a model."""
+    """Return the step's learner settings, or an empty record if the step asks a model."""
     return next((method for method in step["methods"].values() if "learner" in method), {})
 
 
@@ -76,7 +76,7 @@ def _instances(tasks: list[Task], vectors: dict[str, str]) -> list[Instance]:
 
 
 def _target(task: Task, instance: Instance, golds: list[Record | str]) -> Shares:
-    """A text may have several labels, and each option gets its share of them."""
+    """Return the training target: each option's share of the labels that this text was given."""
 
     def is_gold(name: str, option: Option, gold: Record | str) -> bool:
         if isinstance(gold, str):
@@ -131,7 +131,7 @@ def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> 
     count = SHORTLIST if len(options) > MANY_LABELS else len(options)
     best = np.argsort(-shares[LABEL], kind="stable")[:count]
     prior = {options[index]: round(float(shares[LABEL][index]), 6) for index in best}
-    # The lead over the runner-up ranks errors better than the probability among all labels.
+    # The margin over the runner-up ranks errors better than the top probability does.
     label, (first, second) = options[best[0]], shares[LABEL][best[:2]]
     confidence = round(float(first / (first + second)), 6)
     facts = {"prior": prior, "label": label, "confidence": confidence}
@@ -163,7 +163,7 @@ def _vectors(replies: list[Reply]) -> dict[str, str]:
 def predict(
     learner: Learner, method: Record, tasks: list[Task], replies: list[Reply]
 ) -> dict[str, Attempt]:
-    """By the task's id. One that still lacks its vector is left out."""
+    """Return the learner's attempts by task id, skipping tasks that have no embedding yet."""
     vectors, attempts = _vectors(replies), dict[str, Attempt]()
     tasks = [task for task in tasks if task["id"] in vectors or not learner.needs_vectors]
     for start in range(0, len(tasks), _CHUNK_ROWS):
@@ -174,7 +174,7 @@ def predict(
 
 
 def known_ids(gold: list[Record]) -> set[str]:
-    """Return the training texts that are no unlabelled rows. A cluster's example may be one."""
+    """Return the ids of the training texts, except unlabelled rows used as cluster examples."""
     return {each["id"] for each in gold if not each.get("is_unlabelled")}
 
 
@@ -215,9 +215,10 @@ def fit(
     gold: list[Record],
     said: Mapping[str, Scores] | None = None,
 ) -> tuple[Learner | None, dict[str, Attempt]]:
-    """With an attempt at each task that is made without its own label.
+    """Train the learner, and return it with an attempt at each task.
 
-    `said` has a language model's probabilities, for the tasks that it has read.
+    With a supervised learner, the attempts at training rows are out-of-fold predictions. `said`
+    holds the teacher's probabilities for the tasks that it has read.
     """
     if method["learner"] in (FROM_NAMES, SETS_FROM_NAMES):
         learner = _fit_from_names(method, tasks, replies, gold, said or {})

@@ -1,4 +1,4 @@
-"""Whether a filter's condition may be negated, which embedders and small models overlook."""
+"""Detecting negation in a filter's condition, which embedders and small models overlook."""
 
 import re
 import unicodedata
@@ -51,7 +51,7 @@ def _likeliest_languages(text: str, among_english: bool) -> list[_Language]:
     evidence = {language: language.evidence(text) for language in _languages().values()}
     if most := max(evidence.values()):
         return [language for language, count in evidence.items() if count == most]
-    # One word cannot show its language, so it is taken to be in that of the texts.
+    # One word does not show its language, so it is assumed to be in the language of the texts.
     return [_languages()["English"]] if among_english and re.fullmatch("[a-z-]+", text) else []
 
 

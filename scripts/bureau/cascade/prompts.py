@@ -1,4 +1,4 @@
-"""From a prompt file and a question to a request."""
+"""Building a request from a prompt file and a question."""
 
 from functools import cache
 
@@ -14,7 +14,7 @@ _ENVIRONMENT = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
 )
 _TEMPLATED = ("system", "user", "prefill", "grammar", "by_letter")
-_SEEDS_A_SAMPLE = 1_000_003  # Far from the seeds of repeated steps.
+_SEEDS_A_SAMPLE = 1_000_003  # Large enough not to collide with the seeds of repeated steps.
 
 
 @cache
@@ -42,7 +42,7 @@ def check_variables(prompt: Record, offered: tuple[str, ...]) -> None:
 
 
 def build_request(method: Record, question: Question, notes: dict[str, str]) -> Request:
-    """A task's text enters as a value, so nothing in it is ever read as a template."""
+    """Render the prompt for a question. The task's text is never interpreted as a template."""
     if question.embed:
         return Request(
             [{"role": "user", "content": question.variables["text"].strip()}], embed=True

@@ -1,4 +1,4 @@
-"""Which sections of a long text a language model reads. An embedder ranks them for each subject."""
+"""Choosing the sections of a long text that a language model reads, by embedding similarity."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from bureau.cascade.types import Decision, Step, Task, text_of
 from bureau.files.records import Record
 from bureau.models.request import Reply, Request
 
-# With a letter of four bytes, a section must still reach past its overlap with the next.
+# Small enough that a section of four-byte characters is still longer than its overlap.
 _OVERLAP_SHARE = 1 / 16
 
 
@@ -20,13 +20,13 @@ def is_long(method: Record, text: str) -> bool:
 
 
 def most_read(method: Record, text: str) -> int:
-    """The characters of the text that one request shows."""
+    """Return the most characters of the text that one request shows."""
     limit = method.get(SECTIONS, {})
     return int(limit["count"] * limit["bytes"]) if is_long(method, text) else len(text)
 
 
 def _choices(case: Case) -> Iterator[tuple[str, str, Places]]:
-    """Each subject, its wording, and the sections that could bear on it."""
+    """Yield each subject's name and wording, with the sections that could be relevant to it."""
     if not is_long(case.method, text := text_of(case.task)):
         return
     size = case.method[SECTIONS]["bytes"]
@@ -65,7 +65,7 @@ def _best(scores: dict[tuple[int, int], float], limit: Record) -> Places:
 def notes(
     step: Step, tasks: list[Task], earlier: list[Decision], replies: dict[tuple[str, str], Reply]
 ) -> Iterator[Record]:
-    """One for each long text, which the step then takes as an earlier decision."""
+    """Yield a note of the chosen sections for each long text, in the form of a decision."""
     for case in asked_cases(step, tasks, earlier):
         chosen, rankings, text = {}, [], text_of(case.task)
         for name, wording, places in _choices(case):

@@ -43,7 +43,7 @@ def _best(decisions: list[Decision]) -> Decision:
 
 
 def score(tasks: list[Task], answers: list[Record], gold: Record, sandbox: Sandbox) -> list[Record]:
-    """One record for each task that has a gold answer."""
+    """Return a score record for each task that has a gold answer."""
     given = {answer["id"]: answer["answer"] for answer in answers}
     return [
         {

@@ -1,4 +1,4 @@
-"""A field's candidates in a text, each described for a learner by the words around it."""
+"""Features of a field's candidates for the learner, mostly from the surrounding words."""
 
 import re
 from collections import Counter
@@ -15,11 +15,11 @@ from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.totals import weigh_totals
 from bureau.models.learners import Option
 
-_BEFORE, _AFTER = 12, 3  # Words.
-_REACH = 200  # Characters in which to look for them.
+_BEFORE, _AFTER = 12, 3  # The number of context words on each side.
+_REACH = 200  # The context is searched within this many characters.
 _RANKS = 4
-_TOTAL_LOGITS = 4  # Brings them to the size of the other features.
-_STEM = 6  # So that "prestador" speaks for "prestadora".
+_TOTAL_LOGITS = 4  # Dividing by this brings the logits to the scale of the other features.
+_STEM = 6  # Words are cut to this length, so that "prestador" matches "prestadora".
 _WORD = re.compile(r"[^\W\d]+|\d+(?:[.,/-]\d+)*")
 _LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
 
@@ -34,7 +34,7 @@ def _words(text: str) -> list[str]:
 
 
 def _arithmetic(values: list[str]) -> dict[str, list[str]]:
-    """How each number stands to the others: its rank, and the neighbours that add up to it."""
+    """Return each number's features: its rank, and whether it is a sum or difference of others."""
     numbers = list(map(Decimal, values))
     decimals = sorted({n for n, v in zip(numbers, values, strict=True) if "." in v}, reverse=True)
     relations = {n: [f"largest {rank}"] for rank, n in enumerate(decimals[:_RANKS])}
@@ -45,9 +45,10 @@ def _arithmetic(values: list[str]) -> dict[str, list[str]]:
 
 
 def candidates(task: Task, field: str) -> list[Candidate]:
-    """Those of a text field are the lines, or for a list the runs of capitalised words.
+    """Return a field's candidates with their features.
 
-    A list has no candidate that stands for its absence.
+    A text field's candidates are the text's lines, or for a list its runs of capitalised words.
+    Every field but a list also has a candidate that stands for a missing value.
     """
     text, kind, is_list = task["text"], task["fields"][field], field in task.get("lists", [])
     pieces = (NAME if is_list else _LINE).finditer(text)

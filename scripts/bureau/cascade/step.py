@@ -1,4 +1,4 @@
-"""The two halves of a step: items to requests, and replies to decisions."""
+"""The two halves of a step: building the requests, and turning the replies into decisions."""
 
 import time
 from collections import Counter, defaultdict
@@ -38,7 +38,7 @@ Replies = dict[str, dict[str, Reply]]  # A task's replies, by model and part.
 def _pending(
     step: Step, tasks: list[Task], earlier: list[Decision]
 ) -> Iterator[tuple[Case, list[Decision]]]:
-    """Each item that no step has accepted, with the decisions on it so far."""
+    """Yield each item that no step has accepted, with its decisions so far."""
     history = by_item(earlier)
     for task in tasks:
         if method := step["methods"].get(task["kind"]):
@@ -73,21 +73,21 @@ def _read(case: Case, model: str, replies: dict[str, Reply], context: Context) -
 def tuned(
     step: Step, tasks: list[Task], tuning: Iterable[Mapping[str, Any]]
 ) -> tuple[Step, list[Task]]:
-    """A user's job keeps what its tasks share, and what was fitted for each step, in one file."""
+    """Apply a job's tuning, which holds the tasks' shared keys and each step's fitted settings."""
     for each in tuning:
         fitted = each["steps"].get(step["name"], {})
         if learning.learner_method(step):
             fitted = {"shortlists": each["learned"] == "shortlists"}
-            # Rounds compare one fit's confidences with the next's, so its settings must stay.
+            # Labelling rounds compare successive fits, so the hyperparameters are fixed.
             fitted["is_fixed"] = fitted["shortlists"] or each.get("in_rounds", False)
             if each["learned"] == "taught":
                 learner = (
                     learning.SETS_FROM_NAMES if each["shared"].get("multi") else learning.FROM_NAMES
                 )
                 fitted |= {"learner": learner} | each.get("trust", {})
-            # A schema's rules answer in this step, also where there is nothing to learn from.
+            # A schema's rules answer in this step, even if there are no training rows.
             tasks = [] if each["learned"] == "none" and "schema" not in each["shared"] else tasks
-        if "read" in each:  # A model that taught is asked the same again, and about no other row.
+        if "read" in each:  # A teacher is asked only about the rows that it labelled.
             read, is_learner = each["read"], bool(learning.learner_method(step))
             tasks = [t | {"shown": read[t["id"]]} if t["id"] in read else t for t in tasks]
             tasks = [task for task in tasks if is_learner or "shown" in task]
@@ -147,7 +147,7 @@ def judge(
 def _decide(
     step: Step, case: Case, replies: Replies, sharers: Counter[str], context: Context
 ) -> Decision:
-    """`sharers` counts the items that share each request, and so its cost."""
+    """Decide on one item. `sharers` counts the items that split each request's cost."""
     parts = list(_questions(case))
     own = [by_part[part] for by_part in replies.values() for part in parts]
     compute = round(sum(r.get("compute", 0) / sharers[r["part"]] for r in own), 3)

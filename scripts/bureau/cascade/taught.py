@@ -1,4 +1,4 @@
-"""The prediction of a learner that was trained on the labels' names and on a model's labels."""
+"""Predictions of a learner that was trained on the labels' names and on a teacher's labels."""
 
 import numpy as np
 
@@ -19,12 +19,12 @@ from bureau.models.learners import LABEL, LABELS, Shares
 from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, FIT, RECALL
 
 _TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
-_DILUTED = 2000  # In the vector of a text of more characters, one passage hardly shows.
+_DILUTED = 2000  # In a text of more characters, one passage barely affects the embedding.
 NO_FIT = "its text is like none of the labels, so it may need another"
 
 
 def taught_label_set(task: Task, shares: Shares) -> Attempt:
-    """With no labels to test it on, a whole set is too seldom right to be likely."""
+    """Return a multi-label attempt, always with a doubt, as such sets are seldom exactly right."""
     options, chances = task["options"], shares[LABELS]
     ranked = [options[index] for index in np.argsort(-chances, kind="stable")]
     count = max(SHORTLIST, int((chances >= 0.5).sum())) if len(options) > MANY_LABELS else None
@@ -41,7 +41,7 @@ def taught_label_set(task: Task, shares: Shares) -> Attempt:
 
 
 def taught_attempt(task: Task, shares: Shares) -> Attempt:
-    """With no labels to test it on, its answer counts only if the tiers behind it agree."""
+    """Return a single-label attempt, with a doubt unless the names and the teacher agree."""
     options, chances = task["options"], shares[LABEL]
     ranked = [options[index] for index in np.argsort(-chances, kind="stable")]
     listed = task.get("shown") or ranked[: SHORTLIST if len(options) > MANY_LABELS else None]

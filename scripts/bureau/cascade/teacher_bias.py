@@ -1,9 +1,9 @@
-"""Detect a teaching model that gives one label to whatever it is unsure of.
+"""Detecting a teacher model that gives one default label to the rows that it is unsure of.
 
 A learner would copy that habit and apply it to the whole file. Low agreement with the labels' names
-is no evidence of it, as the names are often the weaker tier, and a label may truly be common. But
-a model that knows better is about as confident where it overrules the names as where it agrees
-with them. One that falls back on a default label is far less confident there.
+is not evidence of it, because the names are often the weaker tier and a label may truly be common.
+But a model that knows better is about as confident when it overrules the names as when it agrees
+with them, while one that falls back on a default label is far less confident.
 """
 
 from collections.abc import Mapping
@@ -14,12 +14,14 @@ import numpy as np
 from bureau.cascade.kinds.weighing import MANY_LABELS, Scores
 from bureau.models.learners import Array
 
-# With two labels, the rows between the tiers' thresholds are the least confident, whichever of the
-# thresholds is right.
+# With two labels, the rows on which the tiers disagree are the least confident ones, whichever tier
+# is right, so the test would show nothing.
 _FEWEST_LABELS = 3
-_LEAST_EXCESS = 0.2  # The model must give the label to this share of the rows more than the names.
-_MOST_LEAD = 0.5  # Its median lead where it overrules them, as a share of that where it agrees.
-_SIGNIFICANCE = 0.05  # Of a rank test on those leads, which keeps a few rows from deciding.
+# The share of rows by which the model's use of the label must exceed the names' use.
+_LEAST_EXCESS = 0.2
+# The model's median margin when it overrules the names, relative to when it agrees.
+_MOST_LEAD = 0.5
+_SIGNIFICANCE = 0.05  # The level of a rank test on those margins, so that a few rows cannot decide.
 _SMALLEST = 1e-300
 
 
@@ -44,8 +46,8 @@ def find_skew(
 ) -> Skew | None:
     """Return the model's skew, if it is too large to learn from.
 
-    `said` has the model's probabilities for random rows, and `untaught` the learner's from before
-    any teaching. A model that chooses from shortlists is not tested, as each row has other labels.
+    `said` holds the model's probabilities for random rows, and `untaught` the learner's from before
+    any teaching. A model that chooses from shortlists is not tested, because they differ by row.
     """
     if not said or not _FEWEST_LABELS <= len(options) <= MANY_LABELS:
         return None

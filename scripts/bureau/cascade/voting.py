@@ -1,4 +1,4 @@
-"""One attempt out of those of several models."""
+"""Choosing one attempt from those of several models."""
 
 from dataclasses import asdict, replace
 
@@ -6,7 +6,10 @@ from bureau.cascade.kinds.base import Attempt
 
 
 def vote(attempts: dict[str, Attempt]) -> tuple[str, Attempt]:
-    """The commonest answer among those of most merit, and its model. A tie goes to the last."""
+    """Return the winning model and its attempt.
+
+    The most common answer among those with the most merit wins. The last model breaks a tie.
+    """
 
     def standing(model: str) -> tuple[float, int]:
         own = attempts[model]

@@ -1,6 +1,7 @@
-"""The checks that accept an answer. A module here that defines `CHECK` adds one, under its name.
+"""The checks that accept or reject an answer.
 
-A check sees the task and the attempt, and never the gold answer.
+To add a check, add a module that defines `CHECK`; the module's name is the check's name. A check
+sees the task and the attempt, but never the gold answer.
 """
 
 from collections.abc import Callable
@@ -18,7 +19,7 @@ class Verdict:
     passed: bool
     reason: str
     values: Record
-    flags: list[str] = field(default_factory=list)  # Worth a look, but no ground to reject.
+    flags: list[str] = field(default_factory=list)  # Warnings that do not reject the answer.
 
 
 @dataclass(frozen=True)

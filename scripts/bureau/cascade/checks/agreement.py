@@ -1,4 +1,4 @@
-"""A share of the step's models give the winning answer, with no doubt about it."""
+"""Check that enough of the step's models give the winning answer without any doubt."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

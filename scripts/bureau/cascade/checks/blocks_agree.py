@@ -1,4 +1,4 @@
-"""Where blocks overlap, no model names a record in one of them and leaves it out in another."""
+"""Check that no model lists a record in one block and omits it in an overlapping one."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

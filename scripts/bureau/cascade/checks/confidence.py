@@ -1,4 +1,4 @@
-"""The answer's probability reaches a threshold."""
+"""Check that the answer's probability reaches a threshold."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

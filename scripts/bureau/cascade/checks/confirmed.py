@@ -1,4 +1,4 @@
-"""Another model gave the same answer in an earlier step."""
+"""Check that another model gave the same answer in an earlier step."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

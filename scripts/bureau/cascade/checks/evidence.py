@@ -1,4 +1,4 @@
-"""The reply quotes a span that stands literally in the text."""
+"""Check that the reply's quotation occurs literally in the text."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

@@ -1,4 +1,4 @@
-"""The same option wins when the options are listed in reverse order."""
+"""Check that the same option wins when the options are listed in reverse order."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

@@ -1,4 +1,4 @@
-"""Another attempt passes the visible tests too, and gives the same results on new inputs."""
+"""Check that a second function passes the visible tests and agrees on new inputs."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

@@ -1,4 +1,4 @@
-"""Each field's value has a second opinion: the field's name points to it, or another model did."""
+"""Check that each value is confirmed by a measured rule, the field's name or another model."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case
@@ -8,12 +8,12 @@ from bureau.cascade.values.cues import is_pointed_to
 
 
 def _is_named(task: Task, field: str, start: int | None, least: float) -> bool:
-    # A question or a description can ask for another value than the name suggests.
+    # A question or a description may ask for a different value than the name suggests.
     if task.get("question") or task.get("descriptions", {}).get(field):
         return False
     shares = candidates_of(task, field).shares
     spans = sorted(shares, key=lambda span: span.start)
-    # A text's only amount has a high share under any name.
+    # A high probability is not enough, because a text's only amount has one under any name.
     return any(
         shares[span] >= least and is_pointed_to(task["text"], span, spans, field)
         for span in spans
@@ -22,7 +22,7 @@ def _is_named(task: Task, field: str, start: int | None, least: float) -> bool:
 
 
 def _second_opinion(case: Case, attempt: Attempt, field: str, least: float) -> str:
-    """Whose it is. Empty, if there is none."""
+    """Return what confirms the field's value, or an empty string if nothing does."""
     reading, value = attempt.facts["fields"][field], attempt.answer[field]
     if "by" in reading:  # A measured rule chose it, and no model was asked.
         return str(reading["by"])

@@ -1,4 +1,4 @@
-"""No other model of the step wrote a different function that passes as many tests."""
+"""Check that no other model of the step wrote a different function that passes as many tests."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

@@ -1,4 +1,4 @@
-"""The reply can be read as an answer: an option, or a value of its type for every field."""
+"""Check that the reply can be parsed as an option, or as a valid value for every field."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

@@ -1,7 +1,8 @@
-"""Each amount, number, date and tax id stands in the text, and money is positive.
+"""Check that each amount, number, date and tax id occurs in the text, and money is positive.
 
-Wrong check digits that the document really has are its own fault: flagged, not rejected.
-A `text` field may be a judgement, such as a category, so it is flagged too.
+Two cases only get a warning: wrong check digits that are printed in the document, and a `text`
+value that is not in the text, which may be a category. The check cannot tell the wanted value from
+another one in the same text.
 """
 
 from bureau.cascade.checks import Check, Verdict

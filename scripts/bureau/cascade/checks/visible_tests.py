@@ -1,4 +1,4 @@
-"""The function passes all of its visible tests."""
+"""Check that the function passes all of its visible tests."""
 
 from bureau.cascade.checks import Check, Verdict
 from bureau.cascade.kinds.base import Attempt, Case

@@ -1,1 +1,1 @@
-"""Reading a document by a schema: layout and rules propose values, and its checks verify them."""
+"""Extraction with a schema: rules propose values from the layout, and checks verify them."""

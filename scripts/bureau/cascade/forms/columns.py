@@ -13,8 +13,8 @@ from bureau.cascade.forms.vocabulary import Found
 from bureau.cascade.values.fields import NUMERIC
 from bureau.cascade.values.spans import spans_in
 
-_MOST_OTHER_WORDS = 4  # In a header's cell, besides its label.
-_LEAST_TEXT = 9  # With fewer letters, a cell's words may be a unit.
+_MOST_OTHER_WORDS = 4  # The most words that a header cell may have besides its label.
+_LEAST_TEXT = 9  # A cell with fewer letters may hold a unit instead of a description.
 _LAST_WIDTH = 20
 
 
@@ -41,7 +41,7 @@ def _column_of(form: Form, table: str, text: str) -> str:
     names = [x for x in found.meanings if x in form.tables[table] and f"!{x}" not in found.meanings]
     if not names or len(found.rest) > _MOST_OTHER_WORDS:
         return ""
-    # "VAT rate" is no price, but "Total VAT" may be an amount with its tax class.
+    # "VAT rate" is not a price, but "Total VAT" may be an amount with its tax class.
     is_tax = len(found.rest) == 1 and {*form.roles.find(text).meanings} & {*form.included}
     return "" if is_tax and names[0] != form.amount_column(table) else names[0]
 
@@ -68,12 +68,12 @@ def _header(form: Form, page: Page, table: str, line: Line) -> Header | None:
     if _has_number(page, line) or not {*whole.meanings} & {*columns}:
         return None
     if len(line.cells) == 1 and form.roles.find(line.text) == Found([OTHER], []):
-        return None  # It counts the items.
+        return None  # The line gives the number of items, so it is not a header.
     stacked, amount = _stacked(form, page, table, line), form.amount_column(table)
     cells, names = [cell for cell, _ in stacked], [_column_of(form, table, x) for _, x in stacked]
     if len({*names} - {""}) < 2 or len(whole.rest) > 3 * len(cells):
         return None
-    # A table of descriptions and prices has no other amount.
+    # If the table has prices but no amount column, its last price is the amount.
     prices = [n for n, name in enumerate(names) if name and columns[name]["type"] == "money"]
     if amount and amount not in names and prices:
         names[prices[-1]] = amount
@@ -81,7 +81,10 @@ def _header(form: Form, page: Page, table: str, line: Line) -> Header | None:
 
 
 def headers_of(form: Form, page: Page, table: str) -> dict[int, Header]:
-    """Return the table's header on each page, by its line. A tax summary names fewer columns."""
+    """Return the table's header on each page, by line number.
+
+    Headers that name far fewer columns are dropped, because they belong to a tax summary.
+    """
     found = list(filter(None, (_header(form, page, table, line) for line in page.lines)))
     found = [each for each in found if form.text_column(table) in each.names] or found
     most = max((len({*each.names} - {""}) for each in found), default=0)
@@ -94,7 +97,7 @@ class ColumnReader(RowReader):
     def __init__(
         self, form: Form, page: Page, table: str, headers: dict[int, Header], choice: int
     ) -> None:
-        """`choice` counts among columns of one name, as there may be a net and a gross amount."""
+        """Use `choice` to pick among columns of the same name, such as net and gross amounts."""
         super().__init__(form, page, table)
         self._headers = {n: self._with_distinct_names(x, choice) for n, x in headers.items()}
 
@@ -110,7 +113,7 @@ class ColumnReader(RowReader):
         return Header(header.line, cells, names)
 
     def _placed(self, line: Line) -> Iterator[tuple[str, Token]]:
-        """Yield each token with the column that it stands in, by the last header above it."""
+        """Yield each token with the name of its column, according to the nearest header above."""
         header = self._headers[max(n for n in self._headers if n < line.number)]
         cells, names = header.cells, header.names
         text = names.index(self.text) if self.text and self.text in names else None
@@ -122,7 +125,7 @@ class ColumnReader(RowReader):
             tokens = [each for each in line.tokens if each.cell == number]
             covered = [n for n, x in enumerate(cells) if x.distance(cell.left, cell.right) < 0]
             index = nearest(cell.left, cell.right)
-            # A text may run on under the next header, or lie beside its own if that is centred.
+            # A text may extend under the next header, or lie beside its own centred header.
             is_beside = not covered and not names[index] and text in (index - 1, index + 1)
             is_long = sum(len(each.text) for each in tokens if each.is_word) >= _LEAST_TEXT
             for token in tokens:

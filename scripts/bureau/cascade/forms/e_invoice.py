@@ -1,4 +1,4 @@
-"""An e-invoice's values, read from its XML, and held against what its pages show."""
+"""Reading an e-invoice's values from its XML, and comparing them with its printed pages."""
 
 import re
 from collections import defaultdict
@@ -16,11 +16,11 @@ from bureau.cascade.values.spans import spans_in
 from bureau.files.records import Record
 
 BY = "the e-invoice's XML"
-Elements = Sequence[Sequence[str]]  # Each one's path and text.
+Elements = Sequence[Sequence[str]]  # The path and the text of each XML element.
 
 
 def _matches(path: str, wanted: str) -> bool:
-    """A wanted path is the end of an element's, or all of it if it starts with a slash."""
+    """Return whether `path` ends with `wanted`, or equals it if `wanted` starts with a slash."""
     bare = "/" + re.sub(r"\[[0-9]+\]", "", path)
     return bare == wanted or bare.endswith(f"/{wanted}")
 
@@ -82,7 +82,7 @@ def declared(task: Task, name: str, field: Record) -> Record:
 
 
 def adjustments_in(task: Task, paths: Sequence[str]) -> Iterator[Adjustment]:
-    """Yield the allowances and charges of the whole invoice. A path's minus takes one off."""
+    """Yield the invoice's allowances and charges. A minus before a path negates its value."""
     for each in paths:
         if (found := _found(task["xml"], [each.lstrip("-")])) and (
             value := _normal(found[1], "money")
@@ -102,7 +102,10 @@ def _code(text: str) -> str:
 
 
 def is_same(kind: str, first: str, second: str) -> bool:
-    """A credit note's page may show with a minus what its XML has without one."""
+    """Return whether a value from the XML matches a printed one.
+
+    Signs are ignored, because a credit note may print a minus that its XML does not have.
+    """
     if kind in NUMERIC:
         return abs(Decimal(first)) == abs(Decimal(second))
     if re.search("[0-9]", first) and _code(first) == _code(second):
@@ -126,7 +129,7 @@ def _places(text: str, kind: str, value: str) -> Iterator[tuple[int, int]]:
 
 
 def on_page(task: Task, name: str, kind: str, reading: Record, is_needed: bool) -> Record:
-    """Return the reading with its place in the text, or with a doubt if it ought to have one."""
+    """Add the value's position in the text, or a doubt if it `is_needed` and is not printed."""
     if (value := reading["value"]) is None:
         return reading
     if task.get("typed"):  # The text is the XML itself.

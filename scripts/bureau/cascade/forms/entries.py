@@ -11,7 +11,7 @@ from bureau.cascade.forms.page import Line, Page, Token
 from bureau.cascade.forms.vocabulary import plain
 from bureau.cascade.values.locales import compiled
 
-# What follows these says how an amount was reached, and not what it is: "total after discount".
+# The words after these only qualify the label, as in "total after discount".
 _QUALIFIER = re.compile(
     r"\b(?:in[ck]l?|inclusi[a-z]+|including|inklusive|einschl[a-z]*|with|mit|met|con|com"
     r"|after|nach|apres|na)\b"
@@ -26,7 +26,7 @@ class Entry:
     token: Token
     line: int
     label: str
-    extra_words: int = 0  # Those of its label that are not in the vocabulary.
+    extra_words: int = 0  # The number of words in the label that are not in the vocabulary.
     others: tuple[Token, ...] = ()  # The numbers and rates between the label and the amount.
     is_in_column: bool = False  # Its label heads a column, as in a summary of taxes.
 
@@ -40,7 +40,7 @@ class Entry:
 
 
 def role_of(form: Form, page: Page, label: str) -> tuple[str, int]:
-    """Return what a label means, and how many other words it has."""
+    """Return a label's role, and the number of its words that are not in the vocabulary."""
     label = re.sub(
         r"(?i)(?<=\w)\s*\([^)]* (in[ck]l\w*)\.?\)", r" \1", label
     )  # As in "(VAT incl.)".
@@ -68,7 +68,7 @@ def _labelled(form: Form, page: Page, line: Line) -> Iterator[Entry]:
             pending += run
             continue
         words = [each for each in pending if not each.is_percent]
-        # Text in another block may share the line, so the nearest cell that has a role counts.
+        # Another block of text may share the line, so the nearest cell with a role is used.
         cells = [" ".join(x.text for x in its) for _, its in groupby(words, lambda x: x.cell)]
         label = " ".join(cells)
         role, extra = role_of(form, page, label)
@@ -76,14 +76,14 @@ def _labelled(form: Form, page: Page, line: Line) -> Iterator[Entry]:
         if (own := role_of(form, page, near))[0] and extra - own[1] > 1:
             label, (role, extra) = near, own
         if len(line.cells) == 1 and sum(each.is_word for each in line.tokens) > _SENTENCE_WORDS:
-            extra = max(extra, 3)  # It stands in a sentence, such as the terms of payment.
+            extra = max(extra, 3)  # The amount is inside a sentence, such as the payment terms.
         others = tuple(x for x in (*pending, *run[:-1]) if x.values)
         yield Entry(role, run[-1], line.number, label, extra, others)
         pending = []
 
 
 def _in_columns(form: Form, page: Page, header: Line) -> Iterator[Entry]:
-    """Yield the amounts that stand below a line of several labels, each under its own."""
+    """Yield the amounts below a line of labels, each with the label of its column."""
     roles = [role_of(form, page, cell.text) for cell in header.cells]
     if len(header.cells) < 2 or not any(role for role, _ in roles):
         return
@@ -124,7 +124,7 @@ def entries_of(form: Form, page: Page, headers: set[int]) -> list[Entry]:
 
 
 def _has_no_label(form: Form, entry: Entry) -> bool:
-    """Return whether an amount stands alone, or after a mere word for its kind."""
+    """Return whether an amount has no label, or only a column name such as "amount"."""
     words = compiled("<<currency>>").sub("", entry.label)
     return not any(each.is_number for each in entry.others) and (
         not re.search(r"[^\W\d]{2}", words)

@@ -19,18 +19,18 @@ _FORMS = (
 @dataclass(frozen=True)
 class Term:
     sign: int
-    name: str  # Of a field or a column.
+    name: str  # The name of a field or a column.
     table: str = ""
 
 
 @dataclass(frozen=True)
 class Equation:
-    """A sum of fields and of whole columns, or else a sum or a product within each row."""
+    """A check: a sum of fields and whole columns, or a sum or product within each row."""
 
     written: str
     terms: tuple[Term, ...]
     result: str
-    table: str = ""  # The one in each of whose rows it holds.
+    table: str = ""  # The table, if the equation must hold in each of its rows.
     is_product: bool = False
 
 

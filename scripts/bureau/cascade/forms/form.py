@@ -1,4 +1,4 @@
-"""A task's schema, in the form in which the rules use it."""
+"""A task's schema, prepared for use by the rules."""
 
 import json
 from functools import cached_property, lru_cache
@@ -10,7 +10,7 @@ from bureau.cascade.types import Task
 from bureau.cascade.values.fields import NUMERIC, TABLE
 from bureau.files.records import Record
 
-# Kinds of line that are no field. A colon keeps them apart from the names of fields.
+# The roles of lines that are not fields. The colon prevents clashes with field names.
 DISCOUNT, CHARGE, ROUNDING = ":discount", ":charge", ":rounding"
 PAYMENT, CHANGE, OTHER = ":payment", ":change", ":other"
 ADJUSTMENTS = (DISCOUNT, CHARGE, ROUNDING)
@@ -53,9 +53,9 @@ class Form:
 
     @cached_property
     def roles(self) -> Vocabulary:
-        """Return the labels of amounts. Where one has several meanings, the first is taken.
+        """Return the vocabulary of amount labels, in order of priority.
 
-        A final result comes last, as its word qualifies others, as in "total tax".
+        A final result comes last, because its label also occurs in others, as in "total tax".
         """
         own = {name: labels_of(name, self.fields[name]) for name in self.amounts}
         lines = {f":{kind}": its for kind, its in self._lines.items() if kind != "xml"}
@@ -79,7 +79,7 @@ class Form:
 
     @cached_property
     def own_labels(self) -> dict[str, Vocabulary]:
-        """Return each field's labels as "yes", and as "no" those of values that are not its own."""
+        """Return a vocabulary for each field: `labels` mean "yes", and `not_labels` mean "no"."""
         return {
             name: Vocabulary({"no": field.get("not_labels", []), "yes": labels_of(name, field)})
             for name, field in self.fields.items()

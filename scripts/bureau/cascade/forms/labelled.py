@@ -1,4 +1,4 @@
-"""Fields that no check concerns, each found by the label beside it or above it."""
+"""Finding the fields that are in no check, by the label beside or above their value."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ from bureau.cascade.values.readings import ANY, COMMA, DAY_FIRST, MONTH_FIRST, S
 from bureau.cascade.values.spans import spans_in
 from bureau.files.records import Record
 
-_STRONG, _WEAK, _NONE, _REFUSED = 3, 2, 1, 0  # How well a label speaks for a value.
+_STRONG, _WEAK, _NONE, _REFUSED = 3, 2, 1, 0  # How strongly a label supports a value.
 _FILLER = re.compile(r"[0-9]+|n[or]?|num|id|tax|simplified|y?our|the|de|l[ae]")
 _DATED = re.compile(r"(?i)(?:^|\s)(?:dated|of|from|vom|von|den|du|le|van|d\.d\.|del?|em),?\s*$")
 _LABEL_END = re.compile(r"(?![\w/-]\w)[\s:;.#°º+*=-]*")
@@ -66,7 +66,7 @@ def _label_of(page: Page, span: Span) -> str:
     before = [each.text for each in page.lines[cell.line].cells if each.end <= cell.start]
     own = cell.text[: span.start - cell.start]
     nearest = next(filter(plain, reversed([*before, own])), "")
-    label = re.split(r"[0-9]", nearest)[-1]  # It starts after any other value.
+    label = re.split(r"[0-9]", nearest)[-1]  # The label starts after any earlier value.
     above = page.neighbour(cell, -1)
     if not above or re.search("[0-9]", above.text):
         return label
@@ -75,7 +75,7 @@ def _label_of(page: Page, span: Span) -> str:
 
 
 def conventions_in(task: Task, text: str, spans: Sequence[Span]) -> list[str]:
-    """Return the conventions of a document, which are the file's only where it shows none."""
+    """Return a document's number and date formats, falling back on those of the whole file."""
     own = shown_by(spans)
     currencies = currencies_in(text, task.get("currency", ""))
     codes = {each.readings[ANY] for each in currencies if not each.doubt}
@@ -113,7 +113,10 @@ def _has_label(form: Form, page: Page, name: str) -> bool:
 
 
 def _date_strength(form: Form, page: Page, name: str, span: Span) -> int:
-    """A document's own date may follow a town, or its number, as in "Invoice 12 of 3 May 2026"."""
+    """Return how strongly its label marks a date as the document's own.
+
+    That date may also follow a town or the document's number, as in "Invoice 12 of 3 May 2026".
+    """
     strength, cell = _strength(form, name, label := _label_of(page, span)), page.cell_at(span.start)
     if page.text[span.start : span.end].isdigit() and strength < _STRONG:
         return _REFUSED  # It may be a code.
@@ -134,7 +137,7 @@ def typed_field(task: Task, form: Form, page: Page, name: str) -> Record:
     kind, options = form.fields[name]["type"], []
     spans = spans_in(page.text, kind, name if kind == "date" else "")
     conventions = conventions_in(task, page.text, spans)
-    # A value with no label counts only where the schema says which others to rule out.
+    # An unlabelled value is considered only if the schema has `not_labels` to exclude others.
     least = _NONE if form.fields[name].get("not_labels") else _WEAK
     for span in spans:
         if kind == "date" and least == _NONE:
@@ -193,13 +196,13 @@ def after_labels(form: Form, page: Page, name: str, meaning: str) -> Iterator[tu
 
 
 def _matching(text: str, pattern: str) -> str:
-    """Return a cell's text or its first word if it fits the pattern, and is no date or amount."""
+    """Return the text or its leading code if it fits the pattern and is not a date or amount."""
     code = found["code"].rstrip(".,;:)") if (found := _CODE.match(text)) else ""
     dates = (each for each in spans_in(text, "date") if not text[: each.end].isdigit())
     is_date = any(each.start == 0 and each.end >= len(code) for each in dates)
     if is_date or re.fullmatch(r"\W?[0-9.,]+[.,][0-9]{2}", code):
         return ""
-    # A pattern that takes any text with a digit would take a whole sentence too.
+    # A pattern that matches any text with a digit would also match a whole sentence.
     options = [code] if re.fullmatch(pattern, "any 1 text") else [text, code]
     return next((each for each in options if re.fullmatch(pattern, each)), "")
 

@@ -1,4 +1,8 @@
-"""Who issued a document. The name seldom has a label, and the recipient's looks just like it."""
+"""Finding who issued a document.
+
+The issuer's name seldom has a label, and the recipient's name looks just like it. So each name is
+scored by clues such as its position, its legal form and the contact details below it.
+"""
 
 import re
 from collections import defaultdict
@@ -34,13 +38,15 @@ _NO_NAME = re.compile(
 _STREET = re.compile(r"[^,]*, ?[0-9]{1,5} ?\w?$|(?i:rua|avenida|av\.|calle|via|jalan|jln)\b.*[0-9]")
 _BANK = re.compile(r"(?i)bank|banque|banco|sparkasse")
 _TITLE_WORDS = {"tax", "simplified", "sales", "cash"}
-_MOST_WORDS, _NOISE = 8, 14  # In a name; and the characters below which one may be noise.
+# The most words in a name, and the length in characters below which a name may be OCR noise.
+_MOST_WORDS, _NOISE = 8, 14
 _BLOCK_LINES, _HEAD_LINES, _FOOT_LINES = 6, 25, 12
 _WEIGHTS = {
     **{"label": 5.0, "known": 4.0, "domain": 2.5, "sender": 2.0, "contact": 1.5, "foot": 1.5},
     **{"first": 2.0, "company": 1.5, "address": 0.5},
 }
-_OWN = {"label", "known", "domain", "sender", "contact", "foot"}  # A recipient has none of these.
+# The clues that a recipient's name never has.
+_OWN = {"label", "known", "domain", "sender", "contact", "foot"}
 _SURE, _LEAD = 3.5, 2.0
 
 
@@ -55,7 +61,7 @@ class _Name:
 
 
 def name_key(name: str) -> str:
-    """Return what stays the same however a company's name is written, and with any legal form."""
+    """Return a key for a company's name that ignores case, punctuation and legal form."""
     bare = re.sub(rf"[ ,]{_LEGAL_FORM}", " ", name)
     return re.sub("(?<=[aou])e| ", "", plain(bare.replace("&", " ")).replace(" and ", " "))
 
@@ -70,7 +76,7 @@ def is_ruled_out(field: Record, value: str) -> bool:
 
 
 def block_of(page: Page, cell: Cell) -> list[Cell]:
-    """Return a cell with those that follow below it, as the lines of an address do."""
+    """Return a cell and the cells directly below it, such as the lines of an address."""
     block = [cell]
     while len(block) <= _BLOCK_LINES and (below := page.neighbour(block[-1], 1)):
         if (
@@ -84,7 +90,7 @@ def block_of(page: Page, cell: Cell) -> list[Cell]:
 
 
 def recipient_cells(form: Form, page: Page, name: str) -> list[Cell]:
-    """Return the first lines of each block that a label gives to somebody else."""
+    """Return the first two lines of each block that is labelled as the recipient's."""
     firsts = (cell for _, cell in after_labels(form, page, name, "no"))
     return [each for cell in firsts for each in block_of(page, cell)[:2]]
 
@@ -101,7 +107,7 @@ def _name_in(form: Form, cell: Cell) -> Cell | None:
     text = _PARTS.split(cell.text)[0]
     if company := _COMPANY.match(text):
         text = company[0]
-    text = re.sub(r"\s*\([^)]*[0-9].*|[\s,;]+$", "", text)  # Without its registered number.
+    text = re.sub(r"\s*\([^)]*[0-9].*|[\s,;]+$", "", text)  # Drop the registration number.
     is_short = len(text.split()) <= _MOST_WORDS and re.search(r"[^\W\d_]{2}.*[^\W\d_]", text)
     if not company and (dates_in(cell.text) or _STREET.match(cell.text)):
         return None
@@ -123,7 +129,7 @@ def _has_domain(page: Page, name: str) -> bool:
 
 
 def _signs(page: Page, cell: Cell, name: Cell, theirs: set[int]) -> set[str]:
-    """Return what speaks for a name, in its own line and in the block below it."""
+    """Return the clues that a name is the issuer's, from its line and the block below it."""
     below = block_of(page, cell)[1:]
     own = takewhile(lambda each: each.end not in theirs and not _COMPANY.match(each.text), below)
     block, rest = [each.text for each in own], page.text[name.end :][:200].partition("\n")[0]
@@ -138,7 +144,7 @@ def _signs(page: Page, cell: Cell, name: Cell, theirs: set[int]) -> set[str]:
 
 
 def _labelled(form: Form, page: Page, name: str, body: range) -> list[Cell]:
-    """Return the cells that a label gives to the issuer. In a sentence, "from" is no label."""
+    """Return the cells labelled as the issuer, ignoring a "from" inside a sentence."""
     cells = (cell for _, cell in after_labels(form, page, name, "yes") if cell.line not in body)
     return [x for x in cells if ":" in page.lines[x.line].text or x in page.lines[x.line].cells]
 
@@ -184,7 +190,7 @@ def issuer(task: Task, name: str, found: list[_Name]) -> Record:
     if not found:
         return absent()
     best, *others = found
-    # The fullest form of the name, with its legal form.
+    # Prefer the longest spelling that OCR is sure of, which includes the legal form.
     place = min(
         best.places, key=lambda x: (is_unsure(task, x.start, x.end), -len(x.text), x.text.isupper())
     )

@@ -1,4 +1,4 @@
-"""Remembering a labelled value, such as a supplier's name, for that issuer's next document."""
+"""Reusing a user's label, such as a supplier's name, for the same issuer's other documents."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ from bureau.cascade.forms.vocabulary import plain
 from bureau.cascade.types import Task
 from bureau.files.records import Record
 
-# An account, a tax id, a telephone number or an address on the internet.
+# An identifying mark: a bank account, tax id, telephone number, or web or mail address.
 _MARK = re.compile(
     r"\b[A-Z]{2} ?[0-9]{2}(?: ?[0-9A-Z]{4}){2,7}(?: ?[0-9]{1,3})?\b"
     r"|\b(?:[A-Z]{2}|ATU|CHE-) ?[0-9][0-9 .B]{6,14}[0-9]\b"
@@ -27,7 +27,7 @@ _ALIKE = 0.6
 
 
 def _traits(form: Form, page: Page, name: str) -> Record:
-    """Return the marks of a document's issuer, and the words that each of its documents has."""
+    """Return the marks, fixed wording and company names that identify a document's issuer."""
     theirs = {cell.end for cell in recipient_cells(form, page, name)}
     cells = [cell for line in page.lines for cell in line.cells if cell.end not in theirs]
     marks = {re.sub(r"\W", "", x).lower() for cell in cells for x in _MARK.findall(cell.text)}
@@ -48,7 +48,7 @@ def _is_printed(value: str, text: str) -> bool:
 
 
 def remembered(shared: Task, examples: Iterable[tuple[Task, Record]]) -> dict[str, list[Record]]:
-    """Return, for each field that is remembered, its labels with the traits of their documents."""
+    """Return each remembered field's labelled values, with the traits of their documents."""
     form = form_of(shared)
     found: dict[str, list[Record]] = {n: [] for n, x in form.fields.items() if x.get("remember")}
     counts = Counter[tuple[str, str]]()
@@ -63,7 +63,7 @@ def remembered(shared: Task, examples: Iterable[tuple[Task, Record]]) -> dict[st
 
 
 def memories_for(task: Task, name: str) -> list[Record]:
-    """A document's own label is left out, so that its answer can be measured against it."""
+    """Return the remembered values, except the document's own, which would leak its label."""
     return [each for each in task.get("remembered", {}).get(name, []) if each["id"] != task["id"]]
 
 
@@ -73,7 +73,11 @@ def _share(first: Iterable[str], second: Iterable[str]) -> float:
 
 
 def _is_same_issuer(memory: Record, own: Record, common: set[str], text: str) -> bool:
-    """Two suppliers may use one template, and both print the user's own name and numbers."""
+    """Return whether a document has the same issuer as a remembered one.
+
+    A similar layout is not enough, because two suppliers may share a template. The `common` marks
+    are ignored, because all suppliers print the user's own name and numbers.
+    """
     ours, theirs = ({*each["marks"]} - common for each in (own, memory))
     if own["companies"] != memory["companies"] or (ours and theirs and not ours & theirs):
         return False
@@ -92,7 +96,7 @@ def recalled(task: Task, form: Form, page: Page, name: str, proposed: Record) ->
     if not (memories := memories_for(task, name)):
         return proposed
     own, key = _traits(form, page, name), name_key(proposed["value"] or "")
-    # The user's own tax id stands on the documents of several suppliers, and marks none of them.
+    # A mark shared by several suppliers, such as the user's own tax id, identifies none of them.
     owners = Counter(mark for mark, _ in {(x, m["value"]) for m in memories for x in m["marks"]})
     common = {mark for mark, count in owners.items() if count > 1}
     sure, unsure = [], []

@@ -1,4 +1,4 @@
-"""A text as lines of cells and of tokens, with the numbers among them."""
+"""A text split into lines, cells and tokens, with its numbers parsed."""
 
 import re
 from collections import Counter
@@ -31,9 +31,9 @@ class Token:
     text: str
     start: int
     end: int
-    cell: int  # Its number in the line.
-    whole: tuple[int, int]  # Where it starts and ends with its currency and its punctuation.
-    values: tuple[Decimal, ...] = ()  # If it is a number: its readings, the likelier first.
+    cell: int  # The index of its cell in the line.
+    whole: tuple[int, int]  # Its start and end, including its currency and punctuation.
+    values: tuple[Decimal, ...] = ()  # Its possible numeric values, the likeliest first.
     is_percent: bool = False
     has_times: bool = False  # As in "2x" or "@4.50".
     has_currency: bool = False
@@ -59,7 +59,7 @@ class Token:
 class Cell:
     text: str
     start: int
-    left: int  # Its column.
+    left: int  # The character column at which it starts.
     line: int
 
     @property
@@ -74,7 +74,7 @@ class Cell:
         return Cell(self.text[start:end], self.start + start, self.left + start, self.line)
 
     def distance(self, left: int, right: int) -> int:
-        """Return the gap to these columns, or less than 0 by as much as it overlaps them."""
+        """Return the gap to these columns. A negative result is the size of the overlap."""
         return max(self.left, left) - min(self.right, right)
 
 
@@ -84,7 +84,7 @@ class Line:
     start: int
     cells: list[Cell]
     tokens: list[Token]
-    is_apart: bool  # An empty line stands above it.
+    is_apart: bool  # Whether there is an empty line above it.
 
     @property
     def text(self) -> str:
@@ -100,7 +100,7 @@ def _token(text: str, start: int, cell: int, is_dinar: bool) -> Token:
         return token
     readings = read_digits(re.sub(" ?([.,]) ?", r"\1", found["digits"]))
     values = list(readings.values())
-    # Few currencies have three decimals, so otherwise three digits are thousands.
+    # Three digits after a separator are thousands, unless the currency has three decimals.
     if len(values) > 1 and is_dinar:
         values.reverse()
     is_negative = any(found[x] for x in ("minus", "sign", "trailing")) or (
@@ -131,7 +131,7 @@ def _pieces(cell: str, joins_groups: bool, is_scanned: bool) -> Iterator[re.Matc
 
 
 def decimal_mark(text: str) -> str:
-    """Return the convention of the text's amounts with cents, or "" if they show none."""
+    """Return the decimal convention of the amounts with cents, or "" if it is unclear."""
     marks = Counter(
         re.findall(
             r"(?<![0-9.,/-])[0-9]+(?:[.,][0-9]{3})*([.,])[0-9]{2}(?![0-9.,]?[0-9]| ?%)", text
@@ -147,7 +147,10 @@ def has_grouping_spaces(text: str) -> bool:
 
 
 def lines_of(text: str, joins_groups: bool, is_scanned: bool) -> list[Line]:
-    """With `joins_groups`, "1 250,00" is one number, and not a count and a price."""
+    """Split a text into lines of cells and tokens.
+
+    With `joins_groups`, "1 250,00" is read as one number instead of a quantity and a price.
+    """
     lines: list[Line] = []
     is_dinar, done = has_three_decimals(text), 0
     for found in re.finditer(r"[^\n\r]*[^\s][^\n\r]*", text):
@@ -165,7 +168,7 @@ def lines_of(text: str, joins_groups: bool, is_scanned: bool) -> list[Line]:
 
 
 class Page:
-    """All of a document's lines, on however many sheets of paper."""
+    """All the lines of a document, across all of its pages."""
 
     def __init__(self, text: str, joins_groups: bool, is_scanned: bool) -> None:
         self.text, self.is_scanned = text, is_scanned
@@ -174,7 +177,7 @@ class Page:
         last = [its[-1] for its in numbers if its]
         grouped = sum(len(each.values) > 1 for each in last)
         self.has_cents = sum(each.has_cents for each in last) > grouped
-        self.has_groups = grouped > 1  # Its amounts run to thousands, and have no cents.
+        self.has_groups = grouped > 1  # The amounts are in the thousands and have no cents.
 
     def is_amount(self, token: Token) -> bool:
         """Return whether a number is written as this document's amounts are, and not as a code."""

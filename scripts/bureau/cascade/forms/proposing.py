@@ -1,4 +1,4 @@
-"""The first tier of a job with a schema: what the XML, the layout and the labels give."""
+"""The first tier of a job with a schema, which reads values from the XML or the layout."""
 
 import re
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ def _cell(task: Task, name: str, kind: str, row: Row, is_text: bool) -> Record:
 
 
 def _row_doubts(table: Table, row: Row, text: str, amount: str) -> Iterator[tuple[str, str]]:
-    """Yield what no check can show about a row, each with the column that it concerns."""
+    """Yield the doubts about a row that no check can resolve, each with its column."""
     if text and not row.words:
         yield text, "was not found"
     if table.has_columns:
@@ -95,7 +95,7 @@ def _table(task: Task, form: Form, name: str, solution: Solution) -> Record:
 
 
 def _is_explained(entry: Entry, total: Choice, solution: Solution) -> bool:
-    """Return whether another total is on the way to this one, or is a payment or what it leaves."""
+    """Return whether another "total" is a subtotal of this one, or is explained by a payment."""
     paid, change = (
         {abs(each.value) for each in solution.entries if each.role == role}
         for role in (PAYMENT, CHANGE)
@@ -103,7 +103,7 @@ def _is_explained(entry: Entry, total: Choice, solution: Solution) -> bool:
     steps = [(x.place, x.value) for each in solution.results for x in each.used]
     steps += [(x.place, x.value) for x in solution.choices.values() if x is not total]
     later = [value for place, value in steps if entry.token.start < place < total.place]
-    # A step may be printed without its sign, or be a subtotal that adds nothing.
+    # A term may be printed without its sign, or be a subtotal that adds nothing.
     signs = product((1, -1, 0), repeat=len(later := later[:_MOST_STEPS]))
     is_on_the_way = any(entry.value + sum(map(mul, its, later)) == total.value for its in signs)
     return is_on_the_way or total.value - entry.value in paid or entry.value - total.value in change
@@ -120,7 +120,7 @@ def _rivals(form: Form, name: str, solution: Solution) -> Iterator[Decimal]:
     for entry in solution.entries:
         if entry.role != name or abs(entry.value) in known or entry.extra_words > 2:
             continue
-        # A summary of taxes breaks a value down.
+        # A tax summary lists parts of the value, which are not rivals.
         is_part = entry.is_in_column or any(each.has_cents for each in entry.others)
         if choice and is_part and (name in form.finals or not choice.entries[0].is_in_column):
             continue
@@ -148,7 +148,7 @@ def _amount(task: Task, form: Form, name: str, solution: Solution) -> Record:
         settled = [value for value, weight in settled_in(solution.entries).items() if weight > 1]
         tokens = (x for line in solution.page.lines for x in line.tokens if x.is_number)
         if printed := next((each for each in tokens if each.value in settled), None):
-            # It may be a row's own amount, with which the sum would confirm itself.
+            # The number may be a row's amount, and then the sum would only confirm itself.
             guess = number_at(task, name, printed, printed.value)
             reading = doubted(guess, name, "has no label, and is the payment less the change")
     rival = next(_rivals(form, name, solution), None)
@@ -213,7 +213,7 @@ def _against_pages(task: Task, form: Form, name: str, declared: Record, printed:
         return reading
     is_found = "start" in reading
     if field["type"] in NUMERIC:
-        # A page may call the sum before its discount the net, which the XML has too.
+        # A page may label the sum before a discount as the net. The XML then has that sum too.
         is_stage = name not in (*form.finals, *form.included) and e_invoice.has_amount(task, shown)
         is_excused = is_stage or (is_found and printed["doubt"])
     else:
@@ -243,7 +243,7 @@ def _from_xml(task: Task, form: Form) -> Attempt:
 
 
 def propose(task: Task, learned: Attempt | None = None) -> Attempt:
-    """`learned` is the learner's attempt, which may settle a field that the rules leave open."""
+    """Return the rules' attempt at a document, with open fields filled from `learned`."""
     form = form_of(task)
     if task.get("xml") and any(each.get("xml") for each in form.fields.values()):
         return _from_xml(task, form)

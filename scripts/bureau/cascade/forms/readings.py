@@ -1,4 +1,4 @@
-"""What was read for a field or a cell: its value, its place, and any doubt about it."""
+"""Readings: the value found for a field or a cell, with its position and any doubt."""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ from bureau.cascade.forms.page import Token
 from bureau.cascade.types import Task
 from bureau.files.records import Record
 
-# The confidence of a value that arithmetic or an e-invoice confirms, of one that has only its
-# label, and the most that one in doubt can have. They rank rows, and are not probabilities.
+# The confidence of a value that arithmetic or an e-invoice confirms, the confidence of a value that
+# only has a label, and the cap for a value in doubt. They rank rows, and are not probabilities.
 CONFIRMED, LABELLED, IN_DOUBT = 0.98, 0.9, 0.5
 UNSURE = "may be misread, as OCR is unsure of it"
-OPEN = "is_open"  # A key of a reading that a later tier may be able to settle.
+OPEN = "is_open"  # This key marks a reading that a later tier may be able to settle.
 
 
 def doubted(reading: Record, field: str, cause: str) -> Record:
@@ -49,7 +49,7 @@ def reading_at(
 
 
 def joined(parts: Sequence[Record], value: str) -> Record:
-    """Return the reading of a value that stands in several places."""
+    """Return the reading of a value that is printed in several parts."""
     if len(parts) == 1:
         return parts[0] | {"value": value}
     doubt = next((each["doubt"] for each in parts if each["doubt"]), "")
@@ -76,14 +76,14 @@ def words_at(task: Task, field: str, tokens: Sequence[Token]) -> Record:
 
 
 def quotes_of(reading: Record) -> list[Record]:
-    """Return the places in the text that a reading rests on."""
+    """Return the positions in the text that are the evidence for a reading."""
     if "rows" in reading:
         return [x for row in reading["rows"] for cell in row.values() for x in quotes_of(cell)]
     return [each for each in reading.get("items", [reading]) if "start" in each]
 
 
 def table_of(rows: list[dict[str, Record]], name: str) -> Record:
-    """Return a table's reading, from that of each cell of each row."""
+    """Combine the readings of all cells into the reading of a table."""
     cells = [(n, cell) for n, row in enumerate(rows, 1) for cell in row.values()]
     doubts = [f"in row {n} of '{name}', {cell['doubt']}" for n, cell in cells if cell["doubt"]]
     more = f" (and {len(doubts) - 1:,} more cells are in doubt)" if len(doubts) > 1 else ""

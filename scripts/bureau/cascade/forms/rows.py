@@ -1,4 +1,4 @@
-"""A row of a table, and what every way of reading one from a line has in common."""
+"""A table's row, and the base class of the readers that parse one from a line."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,18 +16,20 @@ _MOST_NUMBERS = 8
 @dataclass
 class Row:
     amount: Decimal
-    first: int  # Its first line, and the one after its last.
+    first: int  # The row covers the lines from `first` up to, but not including, `end`.
     end: int
     numbers: dict[str, tuple[Token, Decimal]] = field(default_factory=dict)
-    words: list[Token] = field(default_factory=list)  # Those of its first column of text.
-    others: dict[str, list[Token]] = field(default_factory=dict)  # Those of any other column.
-    spare: list[Token] = field(default_factory=list)  # Numbers of no column, such as a discount.
-    is_counted: bool = False  # It has a quantity or a date, as no sum or discount does.
-    is_multiplied: bool = False  # Its quantity and its price give its amount.
+    words: list[Token] = field(default_factory=list)  # The words of its first text column.
+    # The tokens of its other non-numeric columns.
+    others: dict[str, list[Token]] = field(default_factory=dict)
+    spare: list[Token] = field(default_factory=list)  # Numbers in no column, such as a discount.
+    is_counted: bool = False  # It has a quantity or a date, so it is not a sum or a discount.
+    is_multiplied: bool = False  # Its quantity times its price equals its amount.
     is_below_its_text: bool = False
     is_above_its_text: bool = False
-    is_labelled: bool = False  # Its text is no more than the label of a sum or a charge.
-    is_wrapped: bool = False  # With no columns to show it, a further line was taken for its text.
+    is_labelled: bool = False  # Its whole text is the label of a sum or a charge.
+    # A second line was added to its text, with no columns to confirm that.
+    is_wrapped: bool = False
 
     def take_text(self, line: Line, words: list[Token], is_above: bool) -> None:
         self.words = [*words, *self.words] if is_above else [*self.words, *words]
@@ -61,22 +63,22 @@ class RowReader(ABC):
 
     @abstractmethod
     def add_text(self, row: Row, line: Line, is_above: bool = False) -> bool:
-        """Add a wrapped line to the row's text, and return whether it is one."""
+        """Add a wrapped line to the row's text, and return whether the line was accepted."""
 
     def starts_row(self, line: Line) -> bool:
         """Return whether the line plainly begins a row, whether or not it has the amount."""
         return False
 
     def finish(self, rows: list[Row]) -> None:
-        """Settle what only the whole table shows."""
+        """Make the corrections that depend on seeing all of the rows."""
         return
 
     def multiply(
         self, row: Row, pairs: Iterable[tuple[Token, Token]], spare: Sequence[Token] = ()
     ) -> bool:
-        """Give the row the first quantity and price that give its amount.
+        """Set the first quantity and price whose product is the row's amount, if there is one.
 
-        Only if none does exactly may a `spare` number be a discount or a tax.
+        A `spare` number is tried as a discount or a tax only if no pair matches without it.
         """
         for adjusting, pair in product(([], spare), pairs) if self.factors else ():
             rest = [each for each in adjusting if each not in pair]

@@ -1,4 +1,4 @@
-"""Choosing among the printed amounts and the readings of the tables, by the schema's checks."""
+"""A search for the amounts and table rows that best satisfy the schema's checks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,15 +17,16 @@ from bureau.cascade.forms.tables import Table, tables_of
 _MOST_CHOICES, _MOST_TABLES, _MOST_TRIALS = 5, 8, 4000
 _MOST_ENTRIES, _MOST_PARTS = 20, 4
 _FOOTER_LINES = 12
-# A check that holds outweighs any label, and a label outweighs a value's absence. Rows count in
-# themselves, or those that fail a check would be left out, and the rest would look checked.
+# A passed check outweighs any label, and a labelled value outweighs a missing one. Rows get a score
+# of their own, because otherwise rows that fail a check would be dropped and the rest would look
+# verified.
 _SCORES = {
     **{"holds": 4.0, "fails": -1.0, "included": -0.2, "columns": 4.0, "rows": 3.0},
     **{"label": 2.5, "parts": 1.5, "another sum's label": 0.6, "no label": -0.5},
     **{"other word": -0.2, "in a column": -0.5, "repeated": 0.3, "last": 0.01},
     **{"paid": 1.0, "paid less change": 2.5, "passed over": -2.0, "no total": -4.0},
     **{"odd total": -1.0, "small total": -2.0, "tax is most": -3.5},
-    # A rounding that leads to another total shows that the one before it is not the last.
+    # A rounding scores positively, because the total after it is the final one.
     **{"adjustment": -0.1, ROUNDING: 0.2, "unknown line": -1.2, "used twice": -5.0},
     "stray line": -0.3,
 }
@@ -37,7 +38,7 @@ class Choice:
 
     entries: tuple[Entry, ...]
     worth: float
-    needs_check: bool = False  # Its label alone does not show that it is the field's.
+    needs_check: bool = False  # Its label alone is too weak, so a check must confirm it.
 
     @property
     def value(self) -> Decimal:
@@ -52,7 +53,7 @@ class Choice:
 class Solution:
     page: Page
     tables: dict[str, Table]
-    entries: list[Entry]  # Those outside the tables.
+    entries: list[Entry]  # The labelled amounts outside the tables.
     adjustments: list[Adjustment]
     choices: dict[str, Choice] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
@@ -63,7 +64,7 @@ class Solution:
 
 
 def settled_in(entries: Sequence[Entry]) -> dict[Decimal, float]:
-    """Return what was paid less the change, with how strongly that speaks for a total."""
+    """Return each payment minus the change, with its score as evidence for the total."""
     changes = [abs(each.value) for each in entries if each.role == CHANGE] or [Decimal(0)]
     paid = [abs(each.value) for each in entries if each.role == PAYMENT]
     kinds = {change: "paid less change" if change else "paid" for change in changes}
@@ -71,7 +72,7 @@ def settled_in(entries: Sequence[Entry]) -> dict[Decimal, float]:
 
 
 def _worth(form: Form, entry: Entry, entries: Sequence[Entry]) -> float:
-    """Return how much speaks for an amount that has a field's own label."""
+    """Return the score of an amount that has a field's own label."""
     worth = _SCORES["label"] + _SCORES["other word"] * min(entry.extra_words, 5)
     worth += _SCORES["in a column"] * entry.is_in_column
     worth += _SCORES["repeated"] * min(2, sum(each.value == entry.value for each in entries) - 1)
@@ -101,7 +102,10 @@ def _own_choices(form: Form, name: str, entries: Sequence[Entry]) -> Iterator[Ch
 def _borrowed_choices(
     form: Form, name: str, entries: Sequence[Entry], footer: range
 ) -> Iterator[Choice]:
-    """Yield other sums: "Total" may be the one before tax, and an unknown word the last one."""
+    """Yield amounts that have another label but could be this field's value.
+
+    For example, "Total" may label the sum before tax, and an unknown word the final total.
+    """
     has_own, settled = any(each.role == name for each in entries), settled_in(entries)
     for entry in (each for each in entries if each.role != name):
         is_sum = form.sum_for(entry.role)
@@ -141,7 +145,7 @@ def _is_possible(form: Form, solution: Solution) -> bool:
     places = [entry.token.start for each in choices.values() for entry in each.entries]
     for name, choice in choices.items():
         finals = (choices[each].value for each in form.finals if each in choices and each != name)
-        # A total may be printed twice, and then neither is the net.
+        # If a total is printed twice, neither copy is the net.
         if choice.needs_check and (not solution.is_verified(name) or choice.value in finals):
             return False
     return len({*places}) == len(places)
@@ -155,7 +159,7 @@ def _score(form: Form, solution: Solution) -> float:
         if 2 * abs(choices[part].value) > abs(choices[whole].value):
             score += _SCORES["tax is most"]
     for result in (each for each in solution.results if each.holds is not None):
-        # An equation that stands in for an absent field's own counts for both.
+        # An equation that absorbed the equation of a missing field counts twice.
         has_rows = {*result.names} & solution.tables.keys()
         count = 2 if has_rows and not any(term.table for term in result.equation.terms) else 1
         score += count * _SCORES["holds"] if result.holds else _SCORES["fails"]
@@ -180,7 +184,7 @@ def _solutions(
     footer = range(end, end + _FOOTER_LINES)
     adjustments = [x for each in tables.values() for x in each.adjustments()]
     for x in entries:
-        # Between a table and its total, a short label that is not known may be a charge's.
+        # Between a table and its total, a short unknown label may be a charge.
         is_short = not x.role and x.extra_words < 4 and len(x.others) < 2
         if x.role in ADJUSTMENTS or (is_short and tables and x.line in footer):
             adjustments.append(Adjustment(x.signed, x.role, x.label, x.token.start))
@@ -199,7 +203,7 @@ def _solutions(
 
 
 def _promising(tables: list[Table], entries: list[Entry]) -> list[Table]:
-    """Return the few readings that are worth a full search, first those whose sum is printed."""
+    """Return the few tables worth a full search, starting with those whose sum is printed."""
 
     def rank(table: Table) -> tuple[bool, float, int]:
         sums = {table.total, table.total + sum(each.value for each in table.adjustments())}
@@ -207,7 +211,7 @@ def _promising(tables: list[Table], entries: list[Entry]) -> list[Table]:
         return not is_printed, table.penalty, table.end
 
     best = sorted(tables, key=rank)[:_MOST_TABLES]
-    # Where no sum is right, the rows that give the least trouble are still the best guess.
+    # If no sum matches, the tables with the lowest penalty are still the best guess.
     plain = sorted(tables, key=lambda table: (table.penalty, -table.end))[:2]
     return best + [table for table in plain if table not in best]
 

@@ -1,4 +1,4 @@
-"""Verifying values by a schema's checks. No value is ever changed to make one hold."""
+"""Verifying values with a schema's checks. No value is ever changed to make a check hold."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _ZERO = Decimal(0)
 
 @dataclass(frozen=True)
 class Adjustment:
-    """A printed discount, charge or rounding, or all those that stand among a table's rows."""
+    """A printed discount, charge or rounding, or the sum of those among a table's rows."""
 
     value: Decimal
     role: str
@@ -24,8 +24,8 @@ class Adjustment:
 
 @dataclass(frozen=True)
 class Figures:
-    values: Mapping[str, Decimal]  # Of the fields that are present.
-    places: Mapping[str, int]  # Where each of those stands, and where each table starts.
+    values: Mapping[str, Decimal]  # The values of the fields that are present.
+    places: Mapping[str, int]  # The position of each value, and of each table's start.
     columns: Mapping[tuple[str, str], Sequence[Decimal]]  # By table and column.
     adjustments: Sequence[Adjustment] = ()
 
@@ -33,7 +33,7 @@ class Figures:
 @dataclass(frozen=True)
 class Result:
     equation: Equation
-    holds: bool | None  # None if too few of its values are there.
+    holds: bool | None  # None if too many of its values are missing.
     names: list[str] = field(default_factory=list)  # The fields and tables that took part.
     used: tuple[Adjustment, ...] = ()
     included: str = ""  # A field that the prices turned out to include.
@@ -41,15 +41,15 @@ class Result:
 
 
 def unit_of(*numbers: Decimal) -> Decimal:
-    """Return the last place to which these numbers are printed: a cent, or else one."""
+    """Return the precision of these printed numbers: 1, 0.01 or 0.001."""
     places = max(-int(each.as_tuple().exponent) for each in numbers)
     return Decimal(10) ** -min(max(places, 2), 3) if places > 0 else Decimal(1)
 
 
 def _slack(numbers: Sequence[Decimal], rounded: int) -> Decimal:
-    """Return how far a sum may be off, if so many of its terms were each rounded for printing."""
+    """Return the tolerance of a sum in which `rounded` terms were rounded for printing."""
     unit = unit_of(*numbers)
-    # Small whole amounts are exact. Large ones are of a currency that has no cents.
+    # Small whole amounts are exact. Large ones are in a currency that has no cents.
     if unit == 1 and max(map(abs, numbers)) < 1000:
         return _ZERO
     return unit * min(3, (rounded + 1) // 2) if rounded > 1 else _ZERO
@@ -62,9 +62,9 @@ def is_product(
     rates: Sequence[Decimal] = (),
     off: Sequence[Decimal] = (),
 ) -> bool:
-    """Return whether a row's amount is the product, after any rate or amount in the row."""
+    """Return whether a row's amount is the product, allowing for a discount or tax in the row."""
     product, unit = abs(first * second), unit_of(result)
-    # The price may itself have been rounded, by half of its last place for each unit.
+    # The printed price may be rounded, and that error grows with the quantity.
     slack = min(unit * (1 + abs(first)) / 2, unit + product / 200)
     slack = slack if unit < 1 or product >= 1000 else Decimal("0.5")
     adjusted = [product * (1 + sign * abs(rate) / 100) for rate in rates for sign in (-1, 1)]
@@ -88,7 +88,10 @@ def _expanded(
 
 
 def _subsets(adjustments: Sequence[Adjustment]) -> Iterator[tuple[tuple[Adjustment, ...], Decimal]]:
-    """Yield sets of adjustments with their sums, the fullest first. Any may be a remark."""
+    """Yield each subset of the adjustments with its sum, the largest subset first.
+
+    Subsets are needed because a printed adjustment may be only a remark.
+    """
     for size in range(len(adjustments), -1, -1):
         for chosen in combinations(adjustments, size):
             yield chosen, (whole := sum((each.value for each in chosen), _ZERO))

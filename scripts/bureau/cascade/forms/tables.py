@@ -1,4 +1,4 @@
-"""The ways in which the lines of a document could be a table's rows."""
+"""Listing the possible ways to read a document's lines as a table."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -16,7 +16,7 @@ from bureau.cascade.forms.till import TillReader
 
 _MOST_ENDS, _MOST_STARTS = 6, 8
 _MOST_WRAPPED, _MOST_ABOVE_FIRST = 8, 2  # In lines.
-# What counts against a reading of a table, on the scale of the scores in `search.py`.
+# The penalties for a candidate table, on the scale of the scores in `search.py`.
 _PENALTIES = {
     **{"subtotal inside": 0.5, "row with a label's word": 0.5, "label as a row": 3.0},
     **{"row with no text": 1.0, "amount left out": 4.0, "number left out": 0.05},
@@ -28,10 +28,11 @@ _PENALTIES = {
 class Table:
     has_columns: bool
     rows: list[Row] = field(default_factory=list)
-    discounts: list[Entry] = field(default_factory=list)  # Those that stand among the rows.
-    first: int = 0  # Its first line or its header, and the line after its last.
+    # The discounts that are printed among the rows.
+    discounts: list[Entry] = field(default_factory=list)
+    first: int = 0  # The table, with its header, covers the lines from `first` up to `end`.
     end: int = 0
-    penalty: float = 0  # How much has to be explained away, for this to be the table.
+    penalty: float = 0  # The higher this is, the less plausible the table.
 
     @property
     def total(self) -> Decimal:
@@ -43,19 +44,19 @@ class Table:
 
 
 class _Body:
-    """The rows among some lines, with the lines of text that belong to each."""
+    """A builder that groups lines into rows, each with its wrapped lines of text."""
 
     def __init__(self, reader: RowReader) -> None:
         self._reader, self.table = reader, Table(reader.has_columns)
         self._loose: list[Line] = []  # The lines with no amount since the last row.
 
     def _first_own(self, row: Row, line: Line) -> int:
-        """Return where a new row's own lines start among the loose ones above it."""
+        """Return the index of the first loose line that belongs to the new row below."""
         loose, reader, rows = self._loose, self._reader, self.table.rows
         gaps = [n for n, each in enumerate(loose) if each.is_apart]
         starts = [n for n, each in enumerate(loose) if reader.starts_row(each)]
         if row.words and (0 not in starts or reader.starts_row(line)):
-            # With a gap above its text, its numbers stand at the middle or the foot of that text.
+            # If a gap precedes its text, its numbers are at the middle or the end of that text.
             is_lower = reader.has_columns and not line.is_apart and (gaps or not rows)
             return max(gaps, default=0) if is_lower else len(loose)
         if not loose or (rows and rows[-1].is_above_its_text):
@@ -67,7 +68,7 @@ class _Body:
         return first if rows or reader.has_columns else max(first, len(loose) - _MOST_ABOVE_FIRST)
 
     def close_row(self, count: int | None = None) -> None:
-        """Give the last row those of the first `count` loose lines that go on from it."""
+        """Add those of the first `count` loose lines that continue the last row to that row."""
         loose, self._loose = self._loose, []
         for last in self.table.rows[-1:] if loose else []:
             self._reader.add_factors(last, loose[0])
@@ -91,7 +92,7 @@ class _Body:
         return self.table
 
     def _is_subtotal(self, row: Row, role: str) -> bool:
-        """Return whether a line is the sum of the rows of a group or a page, and so no row."""
+        """Return whether a line is the subtotal of a group or a page, instead of a row."""
         rows, is_named = self.table.rows, role and role not in (*ADJUSTMENTS, PAYMENT, CHANGE)
         # In a list with no quantities, a price may equal the sum of two others by chance.
         if not row.amount or not (is_named or (row.words and all(x.is_counted for x in rows))):
@@ -103,7 +104,7 @@ class _Body:
         row, above = reader.read(line), self._loose[-1:]
         if row and above and reader.add_factors(row, above[0]):
             self._loose.pop()
-        entry = None if row and row.is_counted else entry  # Then its words are a description.
+        entry = None if row and row.is_counted else entry  # A counted row's words are not a label.
         is_unnamed = row and not row.words and not self._loose
         if entry and (entry.role == DISCOUNT or (entry.value < 0 and not reader.has_columns)):
             table.discounts.append(entry)
@@ -138,13 +139,16 @@ def _ends(lines: Sequence[Line], reader: RowReader, entries: dict[int, Entry]) -
             ends.append(line.number)
         has_rows = has_rows or bool(row)
         total += row.amount if row and not is_labelled else 0
-    # On a long invoice, the first ones are subtotals and the last ones are its own.
+    # On a long invoice, the first candidates are subtotals and the last ones are the totals.
     firsts = [n for n in ends if n - 1 not in ends]
     return sorted({*ends[:_MOST_ENDS], *firsts[:_MOST_ENDS], *firsts[-_MOST_ENDS:]})
 
 
 def _left_out(entry: Entry | None) -> float:
-    """Return the penalty for a line above the table. A bare number may be an address's."""
+    """Return the penalty for skipping a line above the table.
+
+    A bare number costs little, because it may be part of an address.
+    """
     if entry and not entry.role and re.search(r"[^0-9]", entry.token.text):
         return _PENALTIES["amount left out"]
     return _PENALTIES["number left out"]
@@ -178,7 +182,7 @@ def tables_of(
     form: Form, page: Page, name: str, headers: dict[int, Header], entries: Sequence[Entry]
 ) -> Iterator[Table]:
     """Yield each reading of a table: by its header's columns, and by the order of its numbers."""
-    # Of several entries in a line, one of a field comes last, and so is kept.
+    # If a line has several entries, a field's entry is sorted last, so it is the one kept.
     ranked = sorted(entries, key=lambda each: each.role in form.amounts)
     by_line = {each.line: each for each in ranked if not each.is_in_column}
     # Sums may stand side by side, under a line of their labels.

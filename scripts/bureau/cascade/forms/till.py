@@ -1,4 +1,4 @@
-"""Reading rows that stand in no columns, as a till prints them, by the order of their numbers."""
+"""Reading rows that have no columns, as on a till receipt, by the order of their numbers."""
 
 import re
 
@@ -8,7 +8,7 @@ from bureau.cascade.forms.rows import Row, RowReader, factor_pairs
 _TIMES = re.compile(r"(?i)[x\u00d7@*à]|pcs?\.?|stk?\.?|ea\.?")
 _UNIT = re.compile(r"(?i)(?:kg|gr|lbs?|oz|ltr?|ml|pkt|box|set|unit|units|stück|std|hrs?)\.?")
 _CODE = re.compile(r"[0-9]{6,}|[0-9]{3,}-")  # An article's number.
-_MOST_COUNT = 1000  # A larger number that nothing multiplies is a code.
+_MOST_COUNT = 1000  # A larger number is taken for a code, unless a product confirms it.
 _LONGEST_CLASS, _LONGEST_UNIT = 3, 6  # In letters.
 
 
@@ -51,7 +51,7 @@ class TillReader(RowReader):
         return _is_count(line.tokens[0]) and any(each.is_word for each in line.tokens)
 
     def _guess_factors(self, row: Row, lead: list[Token], tail: list[Token]) -> None:
-        """Take a quantity and a price by their places, as they do not give the amount."""
+        """Guess the quantity and price from their positions, when no product matches."""
         counts = lead or list(filter(_is_count, tail[-1:]))
         prices = [each for each in tail[-1:] if _is_price(each) and each not in counts]
         counts += list(filter(_is_count, tail[:-1]))[-1:] if prices else []
@@ -74,10 +74,10 @@ class TillReader(RowReader):
             self._guess_factors(row, lead, tail)
         is_bare = not tokens or not (last.has_currency or re.search("[.,]", last.text))
         if is_bare and self.page.has_groups and 0 < abs(last.value) < 100 and not row.is_counted:
-            return None  # Among amounts of thousands, it is a count.
+            return None  # Where amounts are in the thousands, a small bare number is a count.
         used = [token for token, _ in row.numbers.values()]
         end = min((n for n in range(end, len(tokens)) if tokens[n] in used), default=len(tokens))
-        # In cells of their own before the text, there may be the row's number and a code.
+        # Cells before the text may hold the row's number and a code, so they are skipped.
         first = next((each.cell for each in tokens if each.is_word), 0)
         row.words = _trimmed([x for x in tokens[:end] if x not in used and x.cell >= first])
         # A choice that costs nothing, such as "- no ice", belongs to the row above it.
@@ -97,7 +97,7 @@ class TillReader(RowReader):
         return True
 
     def finish(self, rows: list[Row]) -> None:
-        """Where some rows have no quantity, a number at the end of a text is part of its name."""
+        """Move a trailing number back into the description, if some rows have no quantity."""
         if all(row.is_counted for row in rows):
             return
         for row in rows:

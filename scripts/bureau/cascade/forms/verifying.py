@@ -1,4 +1,4 @@
-"""A document's readings as an attempt, with a doubt for each check that fails or cannot be made."""
+"""Turning a document's readings into an attempt, with a doubt for each unconfirmed check."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -14,12 +14,13 @@ from bureau.cascade.kinds.base import Attempt
 from bureau.cascade.types import Task
 from bureau.files.records import Record
 
-BESIDE = "beside"  # A key of the reading of a row's amount: its rates and its other numbers.
-FAILED = "unsettled"  # Among an attempt's facts: the fields of the checks that do not hold.
+# In the reading of a row's amount, this key holds the row's rates and spare numbers.
+BESIDE = "beside"
+FAILED = "unsettled"  # In an attempt's facts, this key lists the fields of the failed checks.
 
 
 def _place(reading: Record) -> int:
-    """Return where a table starts, or where a value stands. An e-invoice's values have no order."""
+    """Return the position of a table or a value, or 0 if it came from an e-invoice's XML."""
     places = [] if reading.get("by") == BY else [each["start"] for each in quotes_of(reading)]
     return (min if "rows" in reading else max)(places, default=0)
 
@@ -36,7 +37,7 @@ def _figures(form: Form, fields: dict[str, Record], adjustments: Sequence[Adjust
 def _holds_in(equation: Equation, row: dict[str, Record]) -> bool:
     cells = [row[name]["value"] for name in (*(x.name for x in equation.terms), equation.result)]
     if cells[-1] is None or (equation.is_product and None in cells):
-        return True  # The row does not print all of it.
+        return True  # The row does not print all of the terms.
     *numbers, result = (Decimal(each or 0) for each in cells)
     if not equation.is_product:
         return sum(x.sign * n for x, n in zip(equation.terms, numbers, strict=True)) == result
@@ -54,7 +55,7 @@ def results_of(
     for equation in form.equations:
         if not equation.table:
             results.append(verify(form, equation, figures))
-        # The XML gives a row's allowances, and the quantity that its price is for, elsewhere.
+        # Rows from XML are skipped, because their allowances and base quantities are not read.
         elif not fields[equation.table].get("by"):
             rows = enumerate(fields[equation.table]["rows"], 1)
             if wrong := [str(number) for number, row in rows if not _holds_in(equation, row)]:
@@ -67,7 +68,7 @@ def results_of(
 def _causes(
     form: Form, fields: dict[str, Record], results: list[Result]
 ) -> Iterator[tuple[list[str], str]]:
-    """Yield what keeps the values from being checked, with the fields that it concerns."""
+    """Yield each reason why the values are not verified, with the fields that it concerns."""
     yield from ((each.names, each.cause) for each in results if each.holds is False)
     tried = {name for each in results for name in each.names}
     for name, field in form.fields.items():
@@ -110,7 +111,7 @@ def attempt_of(
             fields[name] = reading | {"confidence": CONFIRMED}
     doubts = [task.get("doubt"), *(x["doubt"] for x in fields.values()), *(x for _, x in causes)]
     doubts = list(dict.fromkeys(filter(None, doubts)))
-    # Of two documents in doubt, the one with more doubts is the likelier to be wrong.
+    # A document with more doubts is more likely to be wrong.
     confidence = round(min(x["confidence"] for x in fields.values()) * 0.9 ** len(doubts), 6)
     facts = {
         "fields": fields,

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from bureau.cascade.values.words import folded
 
-_NEAR = 0.8  # One wrong letter in five.
+_NEAR = 0.8  # The similarity of two words that differ in one letter out of five.
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +49,7 @@ class Vocabulary:
         )
 
     def find(self, text: str) -> Found:
-        """Return what the labels in a text mean. Of two that overlap, the longer counts."""
+        """Return the meanings of the labels in a text. If two overlap, the longer one is used."""
         words = plain(text.replace("*", " "))
         hits = [
             (found.span(1), meaning)

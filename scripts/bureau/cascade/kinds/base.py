@@ -1,4 +1,4 @@
-"""What a kind of task provides."""
+"""The interface that each kind of task implements."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -13,15 +13,15 @@ from bureau.models.request import Reply
 
 @dataclass(frozen=True)
 class Case:
-    """One item of a task, as a step meets it."""
+    """One item of a task, with the method and the history that a step needs for it."""
 
     task: Task
-    item: str  # Empty where the task is its own only item.
+    item: str  # Empty if the task is not split into items.
     method: Record
     best: Decision | None  # The best earlier decision on the item.
     by_others: list[Decision] = field(default_factory=list)  # Earlier attempts of other models.
-    learned: Decision | None = None  # That of a job's learned tier.
-    # Of a long text, by subject: where the sections that were chosen for it start and end.
+    learned: Decision | None = None  # The decision of a job's learned tier.
+    # For a long text, the start and end of the sections chosen for each subject.
     sections: dict[str, list[list[int]]] = field(default_factory=dict)
 
 
@@ -30,7 +30,7 @@ class Subject:
     """Something to look for in a long text."""
 
     wording: str
-    places: list[tuple[int, int]] = field(default_factory=list)  # Where it could be, if code knows.
+    places: list[tuple[int, int]] = field(default_factory=list)  # Its candidates' positions.
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,14 @@ class Question:
 
     variables: Record
     options: list[str] = field(default_factory=list)
-    grammar: str = ""  # In place of the prompt's own.
+    grammar: str = ""  # Overrides the prompt's grammar.
     source: str = ""  # The text that the grammar's rule `span` quotes.
-    sample: int = 0  # Questions that differ in this alone get different seeds.
-    weighed: bool = False  # The probability of the written text is needed.
+    sample: int = 0  # Questions that differ only in this number get different seeds.
+    weighed: bool = False  # Whether to return the probability of the generated text.
     length: int = 1  # The reply may be this many times as long as the prompt allows.
-    function: str = ""  # The reply may end once it has defined this.
-    embed: bool = False  # The prompt's vector is wanted, and no reply.
-    message: str = ""  # The prompt's key that is the whole chat, in place of all the others.
+    function: str = ""  # Generation may stop once this function is defined.
+    embed: bool = False  # Whether to return the prompt's embedding instead of a reply.
+    message: str = ""  # If set, only this key of the prompt is sent, as the whole chat.
 
 
 @dataclass(frozen=True)
@@ -55,16 +55,17 @@ class Attempt:
     merit: float  # From 0 to 1. Where no attempt is accepted, the highest is kept.
     facts: Record  # What the checks look at, and later steps may use.
     votes: list[Record] = field(default_factory=list)  # Each model's attempt, if several voted.
-    doubt: str = ""  # Why no check can accept it, if none can.
+    # If not empty, the attempt is rejected for this reason, whatever the checks say.
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
 class Context:
-    """What reading a reply may use, besides the task."""
+    """The resources that are needed to interpret a reply, besides the task."""
 
     sandbox: Sandbox
     calibration: Record | None = None
-    predictions: dict[str, Attempt] = field(default_factory=dict)  # A learner's, by task.
+    predictions: dict[str, Attempt] = field(default_factory=dict)  # The learner's, by task id.
     # A step of several models has a calibration for each, by the kind of task and the model.
     calibrations: dict[tuple[str, str], Record] = field(default_factory=dict)
 
@@ -80,12 +81,12 @@ class Kind(ABC):
     keys: tuple[str, ...]  # A task's own keys, besides id, kind and gold.
     variables: tuple[str, ...]  # What its prompts can use.
     settings: ClassVar[Record] = {}  # The JSON Schema of each key that it adds to a step.
-    no_gold: tuple[object, ...] = (None, "", [], {})  # Ways to leave `gold` out.
+    no_gold: tuple[object, ...] = (None, "", [], {})  # The values that mean "no gold answer".
     runs_code = False
 
     @abstractmethod
     def clean(self, task: Record) -> Record:
-        """The kind's own keys in normal form, or an error that says what is wrong with them."""
+        """Return the kind's own keys in normal form, or raise an error if they are invalid."""
 
     @abstractmethod
     def clean_gold(self, task: Record, gold: object) -> object: ...
@@ -94,31 +95,31 @@ class Kind(ABC):
         return self.variables
 
     def items(self, task: Task) -> list[str]:
-        """The parts of a task that are accepted or escalated one by one."""
+        """Return the parts of a task that are accepted or escalated separately."""
         return [""]
 
     def subjects(self, case: Case) -> dict[str, Subject]:
-        """By name. With none, a long text is read whole."""
+        """Return what to look for in a long text, by name. If empty, the whole text is read."""
         return {}
 
     def join(self, answers: Record) -> Any:
-        """The task's answer, from that of each item."""
+        """Combine the items' answers into the task's answer."""
         return answers[""]
 
     @abstractmethod
     def questions(self, case: Case) -> dict[str, Question]:
-        """The requests to make, by name. Items that use the same name share the request."""
+        """Return the requests to make, by name. Items that use the same name share a request."""
 
     @abstractmethod
     def read(self, case: Case, replies: dict[str, Reply], context: Context) -> Attempt:
-        """`replies` are one model's, about all of the task's items."""
+        """Return the attempt at one item, from one model's replies about the whole task."""
 
     @abstractmethod
     def score(self, task: Task, answer: Any, gold: Any, sandbox: Sandbox) -> Score:
-        """For scoring alone: no check sees `gold`."""
+        """Compare an answer with `gold`. This is only for evaluation, and no check calls it."""
 
     def check_method(self, method: Record) -> None:
-        """Refuse a step's way of asking that this kind cannot carry out."""
+        """Raise an error if this kind does not support the method's settings."""
         if not method["prompt"].get("max_tokens"):
             raise BureauError("its prompt needs max_tokens")
 

@@ -1,7 +1,7 @@
-"""A teacher may be asked to choose by letter, once in each order.
+"""Asking a teacher model to choose by letter, once in each order of the options.
 
-No labels correct its leanings. The two orders cancel that towards a place in the list, and letters
-that towards Yes or towards a label's first word.
+A teacher's biases cannot be corrected with labelled rows. Using both orders cancels its position
+bias, and using letters avoids its bias towards Yes or towards a label's first word.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from string import ascii_uppercase as LETTERS
 from bureau.cascade.kinds.base import Case
 from bureau.cascade.kinds.weighing import OPINIONS
 
-BY_LETTER = "by_letter"  # The key of a prompt's message for this.
+BY_LETTER = "by_letter"  # The key of the prompt's message for this way of asking.
 
 
 def is_offered(case: Case) -> bool:
@@ -19,7 +19,7 @@ def is_offered(case: Case) -> bool:
 
 
 def both_orders(part: str, options: Sequence[str]) -> dict[str, dict[str, str]]:
-    """By the request's name: the options in its order, each with its letter."""
+    """Return a mapping of options to letters for each order, keyed by request name."""
     return {
         part: dict(zip(options, LETTERS, strict=False)),
         f"{part}, reversed": dict(zip(reversed(options), LETTERS, strict=False)),

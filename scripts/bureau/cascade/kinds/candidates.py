@@ -1,4 +1,9 @@
-"""A typed field's candidates in a text, how likely code finds each, and when that is enough."""
+"""A typed field's candidate values, their probabilities, and the rules that skip the model.
+
+The rule "the only date" answers a plain date field if the text has one whole date, gives it no
+role, and mentions no other day. The rule "the checked total" answers a plain total if one amount
+has that label, is far likelier than the rest, and is confirmed by the bill's other amounts.
+"""
 
 import re
 from collections.abc import Sequence
@@ -13,8 +18,8 @@ from bureau.cascade.values.readings import ANY, Span
 from bureau.cascade.values.spans import spans_in
 from bureau.cascade.values.totals import is_plain_total, weigh_totals
 
-# How often each rule was right, of the texts that it answered. A rule needs 98% to be here.
-# `python -m benchmarks rules` counts them, and docs/job-results.md gives the method.
+# Each rule's right answers, and the number of texts that it answered. A rule must be 98% accurate
+# to be listed. `python -m benchmarks rules` counts them; see docs/job-results.md for the method.
 MEASURED = {"the only date": (205, 205), "the checked total": (145, 146)}
 _SURE_TOTAL = 0.95
 _LEAST_SHARE = 0.03  # An amount that is less likely than this is not offered as the total.
@@ -24,10 +29,10 @@ _WHOLE_VALUE = re.compile(r"(?m): (-?[0-9]+\.[0-9]+)$")
 
 @dataclass(frozen=True)
 class Candidates:
-    spans: list[Span]  # Those that a model may choose among, the likeliest first.
-    shares: dict[Span, float]  # How likely code finds the value of each.
-    rule: str = ""  # The measured rule that chooses the first, if one does.
-    is_total: bool = False  # Whether a bill's labels and sums gave the shares.
+    spans: list[Span]  # The candidates that a model may choose from, the likeliest first.
+    shares: dict[Span, float]  # The probability of each candidate's value, according to the rules.
+    rule: str = ""  # The name of the measured rule that chose the first candidate, if any.
+    is_total: bool = False  # Whether the probabilities come from a bill's labels and sums.
 
 
 def spans_of(task: Task, kind: str, field: str = "") -> Sequence[Span]:
@@ -36,7 +41,7 @@ def spans_of(task: Task, kind: str, field: str = "") -> Sequence[Span]:
     )
     if not task.get("typed") or kind not in NUMERIC:
         return spans
-    # A number that is a whole value of an XML file or a cell has a point in any locale.
+    # A number that fills a whole XML value or cell has a decimal point in every locale.
     typed = {found.span(1) for found in _WHOLE_VALUE.finditer(f": {task['text']}")}
     return [
         replace(span, readings={ANY: task["text"][span.start : span.end]})
@@ -54,7 +59,7 @@ def value_key(span: Span) -> tuple[str, ...]:
 
 
 def _shares(logits: dict[Span, float], absent: float) -> dict[Span, float]:
-    """The likeliest first. A value that stands twice is one candidate, at its better place."""
+    """Return each span's probability, the likeliest first. Equal values share the higher logit."""
     ranked = sorted(logits, key=lambda span: (-logits[span], bool(span.doubt)))
     by_value = {value_key(span): logits[span] for span in reversed(ranked)}
     shares = dict(zip(by_value, probabilities([*by_value.values(), absent]), strict=False))
@@ -82,8 +87,8 @@ def candidates_of(task: Task, field: str) -> Candidates:
     text, kind = task["text"], task["fields"][field]
     if kind == "text" or not (spans := spans_of(task, kind, field)):
         return Candidates([], {})
-    # The rules were measured on plain names. A question or a description can ask for anything.
-    # None of them picks a list.
+    # The rules were measured on plain field names, and a question or a description may ask for
+    # something else. No rule handles lists.
     is_single = field not in task.get("lists", [])
     asked = f"{field} {task.get('descriptions', {}).get(field, '')} {task.get('question', '')}"
     if is_single and kind == "money" and is_plain_total(asked) and not _BALANCE.search(asked):
@@ -101,6 +106,6 @@ def candidates_of(task: Task, field: str) -> Candidates:
 
 
 def measured_share(rule: str) -> float:
-    """As if the next answer were wrong, since no count shows that a rule is always right."""
+    """Return a rule's accuracy, counting one extra error so that it is never exactly 1."""
     right, answered = MEASURED[rule]
     return round(right / (answered + 1), 4)

@@ -1,4 +1,4 @@
-"""Write a Python function that passes its tests, or repair one that does not."""
+"""The kind `code`: writing or repairing a Python function so that it passes its tests."""
 
 import ast
 import keyword
@@ -19,7 +19,7 @@ _FENCED = re.compile(r"^```[^\n]*\n(.*?)(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def code_in(reply: str) -> str:
-    """The first fenced block, closed or not, or else the whole reply."""
+    """Return the first fenced code block, even if it is unclosed, or else the whole reply."""
     block = _FENCED.search(reply)
     return (block[1] if block else reply).strip("\n").rstrip()
 
@@ -41,7 +41,7 @@ def _asserts(value: object, name: str) -> list[str]:
 
 
 def _rivals(case: Case) -> dict[str, Record]:
-    """The different functions that share the most merit so far, each under its author's name."""
+    """Return the distinct functions that tie for the most merit, keyed by their model."""
     assert case.best, "a vote has min_merit"
     equals: list[Record] = [
         each for each in case.best["votes"] if each["merit"] == case.best["merit"]
@@ -57,7 +57,7 @@ def _tested(task: Task, code: str, sandbox: Sandbox) -> Attempt:
 
 
 def _most_agreed(case: Case, best: Attempt, attempts: list[Attempt], sandbox: Sandbox) -> Attempt:
-    """Of all attempts so far that pass, the one whose results on new inputs others share most."""
+    """Return the passing function that agrees most with the others on new inputs."""
     function, codes = case.task["function"], [each.answer for each in attempts if each.merit == 1]
     if (earlier := case.best) and earlier["merit"] == 1:
         codes[:0] = [each["code"] for each in earlier["facts"].get("passing", [])] or [

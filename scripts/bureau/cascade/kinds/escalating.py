@@ -1,4 +1,4 @@
-"""Asking a model about what a schema's rules left open, and keeping what the checks allow."""
+"""Asking a model about the fields that a schema's rules left open, and checking its answers."""
 
 import re
 from collections import defaultdict
@@ -37,7 +37,7 @@ from bureau.models.grammar import literal
 from bureau.models.request import Reply
 
 _SECTION_LINES = 12
-_MOST_SECTIONS = 8  # A small model would not get a longer table wholly right.
+_MOST_SECTIONS = 8  # A small model would not get all the rows of a longer table right.
 _MOST_TRIALS = 256
 
 
@@ -49,7 +49,7 @@ def _open(case: Case) -> list[str]:
     """Return the fields and tables to ask about. A model cannot overrule an e-invoice."""
     facts, form = _so_far(case), form_of(case.task)
     failed = {*facts[FAILED]}
-    if failed & {*form.finals}:  # The check may fail for want of a term that the rules missed.
+    if failed & {*form.finals}:  # The check may fail because the rules missed a term.
         failed |= {*form.checked}
     return [
         name
@@ -59,7 +59,7 @@ def _open(case: Case) -> list[str]:
 
 
 def _narrowed(case: Case) -> Case:
-    """Return the case as one of plain fields, which has only those that are open."""
+    """Return a copy of the case that has only the open fields, and no tables."""
     tables = form_of(case.task).tables
     fields = {name: case.task["fields"][name] for name in _open(case) if name not in tables}
     method = {key: each for key, each in case.method.items() if key != "cues"}
@@ -72,7 +72,7 @@ def _sections(case: Case, form: Form, name: str) -> Iterator[tuple[str, Page, li
         return
     task, fields = case.task, _so_far(case)["fields"]
     if any(each.equation.table == name for each in results_of(form, fields, [])):
-        return  # A row contradicts itself, which a model could only hide by leaving a number out.
+        return  # A row fails its own check, and a model could only hide that by omitting a number.
     text = task["text"]
     page = Page(text, has_grouping_spaces(text), task.get("is_scanned", False))
     rows = [each["start"] for each in quotes_of(fields[name])] or [0]
@@ -89,7 +89,7 @@ def _sections(case: Case, form: Form, name: str) -> Iterator[tuple[str, Page, li
 
 
 def _amounts(page: Page, lines: list[Line]) -> dict[str, list[tuple[Line, Token]]]:
-    """Return the places of each amount, by the way in which it is written."""
+    """Return the positions of each amount, keyed by its printed form."""
     found = defaultdict(list)
     for line in lines:
         for token in filter(page.is_amount, line.tokens):
@@ -98,7 +98,7 @@ def _amounts(page: Page, lines: list[Line]) -> dict[str, list[tuple[Line, Token]
 
 
 def _table_question(case: Case, form: Form, name: str, page: Page, lines: list[Line]) -> Question:
-    """A model gives each row's text and amount. Arithmetic finds its quantity and its price."""
+    """Ask for each row's text and amount. The quantity and price are found by arithmetic."""
     text = "\n".join(line.text for line in lines)
     rows = f'row ("; " row){{0,{len(lines) - 1}}}'
     grammar = [
@@ -109,7 +109,7 @@ def _table_question(case: Case, form: Form, name: str, page: Page, lines: list[L
     variables = {"text": text, "question": case.task["question"], "examples": [], "is_list": False}
     variables |= {"field": spoken(name), "type": TABLE, "columns": columns}
     variables |= {"description": form.fields[name].get("description", "")}
-    # No quote runs across a backslash.
+    # A quotation cannot cross a backslash, so backslashes fence off the amounts and lines.
     words = (" ".join("\\" if page.is_amount(x) else x.text for x in its.tokens) for its in lines)
     source = re.sub("[;:]", r"\\", "\\".join(words))
     return Question(variables, grammar="\n".join(grammar), source=source, weighed=True, length=4)
@@ -129,7 +129,7 @@ def questions(case: Case) -> dict[str, Question]:
 
 
 def _rows(task: Task, reader: RowReader, lines: list[Line], reply: str) -> Iterator[Record]:
-    """Yield the rows of a reply. A printed amount serves once, and no other number at all."""
+    """Yield the rows of a reply. Each amount must be printed, and can be used only once."""
     amounts, text, at = _amounts(reader.page, lines), task["text"], lines[0].start
     for written in reply.split("; ") if reply != quoting.ABSENT else []:
         words, _, amount = written.rpartition(": ")
@@ -141,7 +141,7 @@ def _rows(task: Task, reader: RowReader, lines: list[Line], reply: str) -> Itera
             continue
         at = found.end()
         cells[reader.text] = reading_at(task, reader.text, words, *found.span(), LABELLED)
-        # Of equal numbers, it is the last in the line that is nearest to the text.
+        # If the amount occurs several times, take the last one in the line nearest the text.
         own = max((n for n, each in enumerate(lines) if each.start <= found.start()), default=0)
         line, token = min(places, key=lambda x: (abs(x[0].number - lines[own].number), -x[1].start))
         places.remove((line, token))
@@ -153,7 +153,7 @@ def _rows(task: Task, reader: RowReader, lines: list[Line], reply: str) -> Itera
 
 
 def _merged(case: Case, form: Form, name: str, ours: Record, said: Record) -> Record:
-    """Return the reading of a field that no check concerns, given the rules' and the model's."""
+    """Merge the rules' and the model's readings of a field that is in no check."""
     field = form.fields[name]
     is_refused = said["value"] and (
         is_ruled_out(field, said["value"])
@@ -161,7 +161,7 @@ def _merged(case: Case, form: Form, name: str, ours: Record, said: Record) -> Re
     )
     if is_refused or (ours["value"] and ours["value"] != said["value"]):
         return ours
-    # A small model takes the first name on the page for its issuer, just as a guess does.
+    # A small model picks the first name on the page, so its agreement confirms nothing.
     if field.get("letterhead"):
         return ours if ours["value"] else left_open(said, name, "is a model's guess")
     if ours["value"]:
@@ -169,7 +169,7 @@ def _merged(case: Case, form: Form, name: str, ours: Record, said: Record) -> Re
     if rival := rival_of(case.task, name, candidates_of(case.task, name), said):
         return left_open(said, name, f"could also be {rival[:60]!r}, which nothing rules out")
     if said["value"] is None and field.get("labels"):
-        return ours  # Its label is there, so that the model sees no value does not settle it.
+        return ours  # The label is printed, so the model may have overlooked the value.
     return left_open(
         said, name, "has too low a confidence" if said["confidence"] < IN_DOUBT else ""
     )
@@ -197,7 +197,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
             options[name] = (ours, reading)
 
     def standing(attempt: Attempt) -> tuple[int, int]:
-        """A model's value is taken only if it is in no doubt, and no check then fails."""
+        """Rank an attempt. A model's value wins only if it has no doubt and no check fails."""
         readings = attempt.facts["fields"]
         taken = [name for name in options if readings[name]["value"] != fields[name]["value"]]
         starts = [

@@ -1,4 +1,4 @@
-"""Read typed fields out of a text."""
+"""The kind `extract`: reading typed fields from a text."""
 
 import json
 from typing import Any, ClassVar
@@ -25,7 +25,7 @@ from bureau.models.request import Reply
 
 MOST_FIELDS = 32
 _STRING = r'([^"\\\x00-\x1f] | "\\" ["\\n])'
-# What may stand between a value's quotes. Any may be empty: the field can be absent.
+# The grammar of each type's value. All allow an empty value, because a field may be absent.
 _VALUE_GRAMMARS = {
     "tax_id": "([0-9A-Z] [0-9A-Z./-]{0,17})?",
     "currency": f"{_STRING}{{0,4}}",
@@ -33,7 +33,7 @@ _VALUE_GRAMMARS = {
     "number": '"-"? [0-9.,]{0,18}',
     "date": f"{_STRING}{{0,30}}",
     "text": f"{_STRING}*",
-    # No field's type. The start of a quotation is a quotation too, so it can be cut short.
+    # This is not a field type. A truncated quotation is still valid, so its length is capped.
     "quotation": f"{_STRING}{{0,100}}",
 }
 
@@ -46,7 +46,7 @@ def evidence_key(fields: dict[str, str]) -> str:
 
 
 def json_grammar(fields: dict[str, str]) -> str:
-    """GBNF for a JSON object with just these keys, in this order."""
+    """Return a GBNF grammar for a JSON object with exactly these keys, in this order."""
     parts, before = [], "{"
     for name, kind in fields.items():
         parts += [
@@ -58,12 +58,15 @@ def json_grammar(fields: dict[str, str]) -> str:
 
 
 def first_object(text: str) -> Record | None:
-    """The first JSON object in a reply. Numbers stay as written: `14.850` is not 14.85."""
+    """Return the first JSON object in a reply, or None.
+
+    Numbers are kept as strings, because `14.850` may not mean 14.85.
+    """
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
     for start in (index for index, character in enumerate(text) if character == "{"):
         try:
             found: Record = decoder.raw_decode(text, start)[0]
-            json.dumps(found, ensure_ascii=False).encode()  # An escape can name half a character.
+            json.dumps(found, ensure_ascii=False).encode()  # Rejects lone surrogates.
         except (ValueError, RecursionError):
             continue
         return found

@@ -1,4 +1,4 @@
-"""Any number of labels for one text. A model says yes or no to each, and code joins them."""
+"""Multi-label classification: a model says yes or no to each label, and code combines them."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -15,26 +15,26 @@ from bureau.files.records import Record
 from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "label", "description")
-YES_BIAS = "yes_bias"  # Its key in a stored tuning.
-UNTESTED = "untested"  # Likewise: no labels test the model, and there is no second tier.
+YES_BIAS = "yes_bias"  # The key of the model's bias towards yes in a stored tuning.
+UNTESTED = "untested"  # A tuning's key: neither labelled rows nor a second tier check the model.
 UNTESTED_DOUBT = "too few rows are labelled to show that a whole set of labels is right"
 NO_LABEL = "-"
-UNLISTED = "no_other_label"  # The probability that no label off the shortlist holds.
+UNLISTED = "no_other_label"  # The probability that no label outside the shortlist applies.
 
 
 def joined(labels: Iterable[str]) -> str:
-    """One spelling for each set, so that equal sets are equal texts."""
+    """Join labels in sorted order, so that equal sets give equal strings."""
     ordered = sorted({*labels}, key=lambda label: (label_key(label), label))
     return lists.joined(ordered) or NO_LABEL
 
 
 def parted(text: str) -> list[str]:
-    # A spreadsheet's cell has a quote before a leading minus.
+    # A spreadsheet may put an apostrophe before a leading minus.
     return [part for part in lists.parted(text) if part.removeprefix("'") not in ("", NO_LABEL)]
 
 
 def facts_of(chances: Scores, unlisted: float) -> Record:
-    """The likeliest set, and the probability that all of it is right."""
+    """Return the likeliest set of labels, with the probability that it is exactly right."""
     label = joined(each for each, chance in chances.items() if chance >= 0.5)
     confidence = round(unlisted * prod(max(each, 1 - each) for each in chances.values()), 6)
     return {UNLISTED: round(unlisted, 6), "label": label, "confidence": confidence}
@@ -45,7 +45,7 @@ def _logit(chance: float) -> float:
 
 
 def weigh(facts: Record, tuning: Record) -> Record:
-    """`tuning` may have the model's bias towards yes, and its weight beside the learned tier."""
+    """Turn the logits into probabilities, using any bias and weight in `tuning`."""
     bias, weight = tuning.get(YES_BIAS, 0), tuning.get("weight")
     scores = {}
     for label, logit in facts["logits"].items():
@@ -55,10 +55,10 @@ def weigh(facts: Record, tuning: Record) -> Record:
 
 
 def yes_bias(logits: list[float]) -> float:
-    """The cut that best parts a model's logits into two groups, by Otsu's method.
+    """Return the threshold that best splits a model's logits in two, by Otsu's method.
 
-    A small model ranks the labels well, and says yes to most of them. A cut below 0 is not
-    taken, as it would find labels in a file that has none.
+    A small model ranks labels well, but says yes to most of them. The threshold is never below 0,
+    because that would find labels in a file that has none.
     """
     ranked, best = sorted(logits), (0.0, 0.0)
     total, count = sum(ranked), len(ranked)
@@ -89,7 +89,7 @@ def questions(case: Case) -> dict[str, Question]:
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
-    """A label holds if it does in any section."""
+    """Return the predicted set of labels, taking each label's logit from its best section."""
     logits = {
         label: _logit(max(probability_of_yes(replies[part]) for part in _parts(case, label)))
         for label in _shortlist(case)

@@ -1,6 +1,6 @@
-"""Triage by the options' own words, which a small model scores better than letters.
+"""Classification by scoring the options' own words, which suits small models better than letters.
 
-A shortlist is the exception. Its labels often start alike, so a teacher chooses them by letter.
+The exception is a teacher with a shortlist: those labels often start alike, so it uses letters.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from bureau.cascade.values.words import similarity, words_of
 from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "labels", "letters", "examples")
-_ANSWER_WORDS = {"yes", "not", "sim", "nao"}  # In a text, these name no option.
+_ANSWER_WORDS = {"yes", "not", "sim", "nao"}  # These words do not count as mentions of an option.
 _NAMED = 0.3
 _SUBJECT = "the label"
 
@@ -25,7 +25,7 @@ def spoken(label: str) -> str:
 
 
 def _words(case: Case) -> dict[str, str]:
-    """Each option that is still in the running, with what the model calls it."""
+    """Return each shortlisted option with the wording that the model sees."""
     shortlist = prior_of(case)
     options = [each for each in case.task["options"] if not shortlist or each in shortlist]
     words = {option: spoken(option) for option in options}
@@ -39,7 +39,7 @@ def _is_by_letter(case: Case) -> bool:
 
 
 def _askings(case: Case) -> Iterator[tuple[str, str, dict[str, str]]]:
-    """Each request's name and text, and its options in order, with what is scored for each."""
+    """Yield each request's name, its text, and the string that is scored for each option."""
     text, words = case.task["text"], _words(case)
     for places in readings(case, _SUBJECT, text):
         part, shown = f"from {places[0][0]}", excerpt(text, places)
@@ -75,9 +75,10 @@ def subjects(case: Case) -> dict[str, Subject]:
 
 
 def _mentions(text: str, options: list[str]) -> dict[str, float]:
-    """For the one option that the text names; against each, if it names several.
+    """Return a bonus for the one option that the text mentions, or penalties if there are several.
 
-    A model is drawn to any option that is named, though a text that names several rules some out.
+    A model favours any option that is mentioned, but a text that mentions several is ruling some
+    out.
     """
     written = words_of(text)
     named = {

@@ -1,4 +1,4 @@
-"""Calls that no test makes, on which two functions that pass the tests can be compared."""
+"""New inputs on which to compare two functions that both pass the tests."""
 
 import ast
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ def _near(value: object) -> list[object]:
 
 
 def new_calls(function: str, tests: list[str]) -> list[str]:
-    """The tests' calls with one argument changed a little, or taken from another test."""
+    """Return variants of the tests' calls, with one argument altered or taken from another test."""
     known = list(_literal_calls(function, tests))
     changes = [
         [
@@ -62,7 +62,7 @@ def new_calls(function: str, tests: list[str]) -> list[str]:
 
 
 def behaviour(sandbox: Sandbox, code: str, function: str, calls: list[str]) -> list[str]:
-    """A mark for each call's result. One that hangs fails them all."""
+    """Return a short hash of each call's result. If one call hangs, all count as failed."""
     test = _EXAMINATION.format(calls=", ".join(f"lambda: {call}" for call in calls))
     report, size = sandbox.run_tests(code, function, [test])[0]["actual"], len(FAILED)
     marks = report.removeprefix("LookupError: ")
@@ -76,6 +76,6 @@ def agreements(first: list[str], second: list[str]) -> int:
 
 
 def conflicts(first: list[str], second: list[str]) -> list[int]:
-    """The calls on which both give a result, and not the same one."""
+    """Return the indices of the calls on which the two functions return different results."""
     pairs = enumerate(zip(first, second, strict=True))
     return [index for index, (a, b) in pairs if a != b and FAILED not in (a, b)]

@@ -1,6 +1,6 @@
-"""Extraction that cannot invent: the model can only write a span of the text, or N/A.
+"""Extraction by quotation: the model can only write a span of the text, or N/A.
 
-For a typed field, code finds the candidates. For text, any run of words may be quoted.
+For a typed field, code finds the candidates. For a text field, any run of words may be quoted.
 """
 
 import math
@@ -35,14 +35,14 @@ from bureau.models.request import Reply
 
 VARIABLES = ("text", "question", "field", "type", "description", "is_list", "columns", "examples")
 ABSENT = "N/A"
-# A model may put a currency before an amount: as GBNF, and the characters that this allows.
+# A model may write a currency before an amount. These are its grammar and its characters.
 _CURRENCY = '([A-Z]{0,3} [$€£]? " "?)'
 _SYMBOLS = f"{ascii_uppercase}$€£ "
 _STRONG_CUE = 0.9
 _LIST_LENGTH = 4  # A list may be this many times as long as one value.
-# Where a value may have gone unseen, its confidence is scaled below what passes with no labels.
+# If a value may have been missed, this scales the confidence below the default threshold.
 UNSEEN = 0.45
-_NO_QUOTE = "\\"  # No quote can hold this, and so none runs across it.
+_NO_QUOTE = "\\"  # A quotation cannot contain this character, so it acts as a barrier.
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class Part:
 
     field: str
     places: Places
-    # The places that each way of writing a candidate stands for, the likeliest first. If there is
-    # none, any run of words may be quoted.
+    # For each spelling of a candidate, its positions, the likeliest first. If this is empty, any
+    # run of words may be quoted.
     spellings: dict[str, list[Span]]
 
 
@@ -66,7 +66,7 @@ def _spellings(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]
             ways += [digits[0], written[digits.start() :]]
         for way in dict.fromkeys(ways):
             found.setdefault(way.lstrip(_SYMBOLS) if kind == "money" else way, []).append(span)
-    # They also like to tidy a value.
+    # Models also tend to normalise a value, so its normal form is allowed too.
     for span in spans:
         for value in span.readings.values():
             found.setdefault(value, [span])
@@ -74,7 +74,7 @@ def _spellings(text: str, kind: str, spans: list[Span]) -> dict[str, list[Span]]
 
 
 def _without_model(case: Case, field: str, found: Candidates) -> Record | None:
-    """The reading of a field about which no model is asked."""
+    """Return a field's reading from the XML or the rules, or None if a model must be asked."""
     task = case.task
     if task.get("xml") and (paths := task.get("xml_paths", {}).get(field)):
         kind = task["fields"][field]
@@ -96,7 +96,10 @@ def _is_inside(span: Span, places: Places) -> bool:
 
 
 def _parts(case: Case, field: str, found: Candidates) -> Iterator[tuple[str, Part]]:
-    """That code found no candidate does not show that there is no value, so a model is asked."""
+    """Yield the name and the part of each request about a field.
+
+    The model is asked even if there is no candidate, because code may have missed the value.
+    """
     text = case.task["text"]
     for places in readings(case, field, text):
         inside = [span for span in found.spans if _is_inside(span, places)]
@@ -168,9 +171,9 @@ def questions(case: Case) -> dict[str, Question]:
 
 
 def _quoted_places(task: Task, part: Part, written: str) -> list[Span]:
-    """The one that the field's name points to comes first."""
+    """Return the positions of a quotation, with the one nearest to the field's name first."""
     text, words = task["text"], r"\s+".join(map(re.escape, written.split()))
-    # A server may ignore the grammar, so its rules are checked: "No" is no quote from "November".
+    # A server may ignore the grammar, so word boundaries are checked: "No" is not in "November".
     if not re.match(r"\s*\w", written) or written[-1].isspace():
         return []
     whole = re.compile(f"{BETWEEN_WORDS}{words}{BETWEEN_WORDS}")
@@ -197,7 +200,7 @@ def reading_of(task: Task, field: str, span: Span | None, confidence: float) -> 
 
 
 def _chosen(places: Sequence[Span], found: Candidates, is_list: bool) -> Span:
-    """The place that a reply stands for, with a doubt if code has reason to take another."""
+    """Return the span that a reply refers to, with a doubt if the rules prefer another."""
     span = places[0]
     if span.doubt:
         return span
@@ -230,7 +233,7 @@ def _reading(task: Task, part: Part, found: Candidates, reply: Reply) -> Record:
 
 
 def _joined(field: str, readings: list[Record]) -> Record:
-    """The surest value of any section. A section with another value lowers its confidence."""
+    """Return the most confident reading of any section, discounted if another section differs."""
     if not readings:
         nothing = {"value": None, "confidence": 0.0, "doubt": ""}
         return doubted(nothing, field, "was not looked for, as the text has no words")
@@ -245,7 +248,7 @@ def _joined(field: str, readings: list[Record]) -> Record:
 
 
 def _checked_total(task: Task, field: str, found: Candidates, reading: Record) -> Record:
-    """Where the model takes an amount that code finds less likely, the surer of the two stands."""
+    """If the model and the sums disagree, return the more confident total with a doubt."""
     likeliest = found.shares[found.spans[0]]
     chosen = next(span for span in found.spans if span.start == reading["start"])
     if found.shares[chosen] == likeliest:
@@ -277,7 +280,7 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
 
 
 def list_of(items: list[Record], confidence: float) -> Record:
-    """A list field's reading, from those of its values. It has the first doubt of any."""
+    """Combine the readings of a list's values, dropping duplicates and keeping the first doubt."""
     doubt = next((each["doubt"] for each in items if each["doubt"]), "")
     first: dict[object, Record] = {}
     for each in filter(lambda each: each["value"] is not None, items):
@@ -292,7 +295,11 @@ def list_of(items: list[Record], confidence: float) -> Record:
 
 
 def _listed(task: Task, part: Part, found: Candidates, reply: Reply) -> list[Record]:
-    """Small models copy on past a name, and list it again under its short name. Code mends both."""
+    """Return the readings of the values in a reply, fixing two habits of small models.
+
+    They copy the words after a name, as in "Ana Lima, a nurse", and they list a party again under
+    its short name, such as "Buyer". Both are removed, and the list is marked as uncertain.
+    """
     said = kept = lists.parted(reply["text"]) or [""]
     if task["fields"][part.field] == "text":
         kept = [each for each in said if not names.is_short_name(each, task["text"])] or said

@@ -1,7 +1,7 @@
-"""Whether a text has another value that a field could have, which nothing rules out.
+"""Finding rivals: other values in the text that a field could have, which nothing rules out.
 
-A small model is as confident when it takes the wrong one of two such values as when it takes the
-right one. So its choice needs support that does not come from the model.
+A small model is just as confident when it picks the wrong one of two such values as when it picks
+the right one. So its choice needs support that does not come from the model.
 """
 
 import re
@@ -29,7 +29,7 @@ def _words(text: str) -> set[str]:
 
 
 def _of_same_form(text: str, chosen: Span) -> list[Span]:
-    """Return a quoted text's place with its possible rivals, as a text field has no candidates.
+    """Return the chosen span and its possible rivals, for a text field, which has no candidates.
 
     The rivals of a code are codes of the same pattern, and those of a name are other names.
     """

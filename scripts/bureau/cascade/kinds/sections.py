@@ -1,8 +1,8 @@
-"""A long text in sections that fit a model."""
+"""Splitting a long text into sections that fit a model's context."""
 
 from bureau.cascade.kinds.base import Case
 
-Places = list[tuple[int, int]]  # Where each of some sections starts and ends, in the text's order.
+Places = list[tuple[int, int]]  # The start and end of each section, in the text's order.
 
 # A token is at least a byte, so a section and its prompt fit a context of 8,192 tokens.
 SECTION_BYTES = 4000
@@ -11,7 +11,7 @@ GAP = "\n[...]\n"  # Stands for what is left out between two sections.
 
 
 def sections(text: str, size: int = SECTION_BYTES, overlap: int = OVERLAP_CHARACTERS) -> Places:
-    """They overlap, so that a value is whole in at least one. `size` is in bytes."""
+    """Split a text into sections of `size` bytes, which overlap to keep each value whole."""
     found: Places = []
     start = 0
     while True:
@@ -32,7 +32,7 @@ def _break_before(text: str, position: int, reach: int) -> int:
 
 
 def readings(case: Case, subject: str, text: str) -> list[Places]:
-    """What each request shows: the sections that were chosen for the subject, or each in turn."""
+    """Return the sections of each request: all the chosen ones together, or else one at a time."""
     if chosen := case.sections.get(subject):
         return [[(start, end) for start, end in chosen]]
     return [[each] for each in sections(text)]

@@ -1,4 +1,4 @@
-"""Reading a task set, and parting the tasks from their gold answers."""
+"""Reading a task set, and separating the tasks from their gold answers."""
 
 import json
 import unicodedata
@@ -20,8 +20,8 @@ MOST_LINE_CHARACTERS = 1_000_000
 class TaskSet:
     tasks: list[Task] = field(default_factory=list)
     gold: dict[str, object] = field(default_factory=dict)
-    unused_keys: dict[str, int] = field(default_factory=dict)  # With the first line of each.
-    encoding: str = ""  # Unless it is UTF-8.
+    unused_keys: dict[str, int] = field(default_factory=dict)  # Each key's first line.
+    encoding: str = ""  # Empty for UTF-8.
 
 
 def read_tasks(path: Path) -> TaskSet:
@@ -54,7 +54,7 @@ def read_tasks(path: Path) -> TaskSet:
 
 
 def _composed(value: object) -> object:
-    """Accents and spaces as a model writes them, so that a quotation can match its source."""
+    """Normalise accents and spaces as a model writes them, so that its quotations match."""
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value).replace("\u00a0", " ")
     if isinstance(value, list):
@@ -73,7 +73,7 @@ def _parse(line: str) -> Record:
         if not isinstance(parsed, dict):
             raise BureauError("not a JSON object; write one task on each line")
         written = without_repeats([(key.strip().lower(), each) for key, each in parsed.items()])
-        # Tests are code: other characters in them would be other tests.
+        # Tests are not normalised, because that would change what they test.
         is_code = "tests" in written
         return {
             key: each if is_code and key in ("tests", "gold") else _composed(each)

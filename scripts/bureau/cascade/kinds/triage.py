@@ -1,4 +1,4 @@
-"""Choose one of a few options, by its letter or by its words; or any number of them."""
+"""The kind `triage`: choosing one option, or any number of options, for a text."""
 
 import re
 from string import ascii_uppercase as LETTERS
@@ -36,12 +36,12 @@ def letter_logits(reply: Reply) -> list[float]:
 
 
 def stated_option(text: str, options: list[str]) -> str | None:
-    """The option that a written reply ends on, by its letter or in full."""
+    """Return the last option that a reply states as its answer, by letter or in full."""
     for stated in reversed(_STATED_ANSWER.findall(text)):
         for option in sorted(options, key=len, reverse=True):
             if re.match(rf"{re.escape(option)}(?!\w)", stated, re.IGNORECASE):
                 return option
-        # A capital before a word is no letter of ours: "A equipe de…".
+        # A capital followed by a word is not an option's letter, as in "A equipe de…".
         letter = re.match(r"(?i:(?:opção|option|letra) )?([A-Z])(?!\w|\s+[a-zà-ú])", stated)
         if letter and letter[1] in LETTERS[: len(options)]:
             return options[LETTERS.index(letter[1])]

@@ -1,4 +1,4 @@
-"""A yes or no, read from the logits."""
+"""Reading the probability of yes from a model's logits."""
 
 from math import tanh
 

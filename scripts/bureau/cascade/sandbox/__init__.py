@@ -1,1 +1,1 @@
-"""Running generated code where it can do no harm."""
+"""A sandbox for generated code, built on Landlock and seccomp. It needs no root or namespaces."""

@@ -1,4 +1,4 @@
-"""How a process gives up its own rights, for good. None of it needs root."""
+"""Dropping a process's own permissions irreversibly, without root."""
 
 import ctypes
 import os
@@ -14,7 +14,7 @@ MOST_OPEN_FILES = 32
 
 _SET_DEATH_SIGNAL, _SET_SECCOMP, _NO_NEW_PRIVILEGES, _SECCOMP_FILTER = 1, 22, 38, 2
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _PATH_BENEATH = 444, 445, 446, 1
-# Landlock's rights on files. Those of its first version cover all that seccomp lets through.
+# Landlock's file permissions. Its first version covers all the calls that seccomp allows.
 _WRITE, _READ, _LIST, _REMOVE, _CREATE, _ALL_RIGHTS = 2, 4, 8, 32, 256, (1 << 13) - 1
 _SYSTEM_PATHS = (
     "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/share/zoneinfo", "/etc/ld.so.cache",
@@ -43,7 +43,7 @@ def limit(cpu_seconds: int, memory_bytes: int, file_bytes: int) -> None:
 
 
 def isolate() -> None:
-    """From here on: read Python's own library, write in the current folder, and compute."""
+    """Restrict this process to computing, reading libraries and writing in the current folder."""
     machine = os.uname().machine
     if sys.platform != "linux" or machine not in seccomp.MACHINES:
         raise OSError(f"isolation needs Linux on x86-64 or Arm64, not {sys.platform} on {machine}")

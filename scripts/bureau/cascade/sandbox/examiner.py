@@ -1,4 +1,4 @@
-"""Runs one test against generated code that lives in another process."""
+"""Running one test against generated code that lives in another process."""
 
 import ast
 import builtins
@@ -13,7 +13,10 @@ _WATCH = "__watch__"
 
 
 def examine(test: str, function: str, channel: Channel) -> dict[str, object]:
-    """Whether the test passed, and what the code gave. `gone` if the code's process ended."""
+    """Run a test, and return whether it passed and what the code returned.
+
+    The result's key `gone` is true if the code's process ended.
+    """
     tree = ast.parse(test)
     watched: list[object] = []
 
@@ -50,7 +53,7 @@ def examine(test: str, function: str, channel: Channel) -> dict[str, object]:
 def compared_sides(
     tree: ast.Module, function: str
 ) -> tuple[ast.Compare, ast.expr, ast.expr] | None:
-    """For a lone `assert A == B`: the comparison, the side that uses the code, and the other."""
+    """Split a single `assert A == B` into the comparison, the calling side and the other side."""
     match tree.body:
         case [ast.Assert(test=ast.Compare(ops=[ast.Eq() | ast.Is()]) as comparison)]:
             left, right = comparison.left, comparison.comparators[0]
@@ -73,7 +76,7 @@ def _names(tree: ast.AST) -> set[str]:
 
 
 def _borrow_names(tree: ast.Module, function: str, channel: Channel) -> dict[str, object]:
-    """Built-in names and standard modules are the test's own: the code cannot replace them."""
+    """Return the names that a test needs. The code cannot replace built-ins or standard modules."""
     channel.ask("load")
     names = {function: channel.ask("lookup", function)}
     for name in sorted(_names(tree) - {function, *vars(builtins)}):

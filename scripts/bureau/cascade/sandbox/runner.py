@@ -1,7 +1,8 @@
-"""Runs tests against generated code, and gives the verdict from outside.
+"""Running tests against generated code, with a verdict that the code cannot forge.
 
-Each test gets two fresh sandboxes joined by pipes. One holds the code, and never sees the test
-or what it expects. The other holds the test, and only its report counts.
+Each test gets two fresh sandboxes joined by pipes. One holds the code, and never sees the test or
+the expected value. The other holds the test, and only its report counts. So code that exits early,
+prints "passed" or returns an object that equals everything does not pass.
 """
 
 import ast
@@ -44,7 +45,7 @@ class Sandbox:
     cpu_seconds: int
     memory_mib: int
     allow_unisolated: bool
-    verdicts: str = ""  # A folder in which a test's verdict is kept, so that it is run only once.
+    verdicts: str = ""  # A folder that caches the verdicts, so that each test is run only once.
 
     def require_isolation(self) -> None:
         result = self._result("def f(): return 1", "f", "assert f() == 1")
@@ -52,7 +53,7 @@ class Sandbox:
             raise BureauError(f"the sandbox cannot run Python here: {result['actual']}")
 
     def run_tests(self, code: str, function: str, tests: list[str]) -> list[Record]:
-        """For each test: whether it passed, its input, the expected output and the actual one."""
+        """Run each test, and return whether it passed, its input, and both outputs."""
         return [self._remembered(code, function, test) for test in tests]
 
     def _remembered(self, code: str, function: str, test: str) -> Record:
@@ -74,7 +75,7 @@ class Sandbox:
                     "let the code run with your own rights"
                 )
             verdict = self._run(code, function, test, isolated=False)
-        # An address differs from run to run, and would change the repair's prompt.
+        # Memory addresses differ between runs, and would change the prompt of a repair.
         actual = re.sub(r" at 0x[0-9a-f]+", "", verdict["actual"])
         actual = actual.encode(errors="backslashreplace").decode()
         return {"passed": verdict["passed"], **_describe(test, function), "actual": actual}

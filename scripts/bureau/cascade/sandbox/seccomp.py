@@ -33,7 +33,7 @@ MACHINES = ("x86_64", "aarch64")
 _LOAD, _AND, _IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
 _ALLOW, _REFUSE, _KILL = 0x7FFF0000, 0x00050000 | errno.EACCES, 0x80000000
 _NUMBER_AT, _ARCHITECTURE_AT, _ARGUMENTS_AT = 0, 4, 16
-# Duplicating a descriptor and its flags. F_SETOWN, for one, would signal other processes.
+# These only duplicate a descriptor or use its flags. F_SETOWN could signal other processes.
 _SAFE_FCNTL = (0, 1, 2, 3, 4, 1030)
 
 _Instruction = tuple[int, int, int, int]

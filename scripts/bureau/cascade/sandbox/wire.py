@@ -1,7 +1,9 @@
 """Calls between the generated code and the test, which live in two processes.
 
-Plain data crosses by value, and is rebuilt from a fixed list of types, so the code cannot
-bring its own idea of equality into the test. Anything else crosses as a handle.
+Plain data is copied and rebuilt from a fixed list of types, so the code cannot bring its own
+`__eq__` into the test. A subclass arrives as its base type, and an exception as its nearest
+built-in type. Changes to a list, set or dictionary that was passed by position are copied back. Any
+other object is passed as a handle.
 """
 
 import builtins
@@ -18,7 +20,7 @@ MOST_MESSAGE_BYTES = 4 << 20
 
 Operations = dict[str, Callable[..., object]]
 
-# The generated code may call a function that a test hands it, and may not look inside it.
+# The generated code may call a function that a test passes to it, but may not inspect it.
 CALLBACKS: Operations = {"call": operator.call, "iter": iter, "next": next}
 EVERYTHING: Operations = CALLBACKS | {
     "attribute": getattr, "item": operator.getitem, "len": len, "bool": bool, "str": str,
@@ -26,7 +28,7 @@ EVERYTHING: Operations = CALLBACKS | {
 
 _MAPPINGS = {"Counter": Counter, "OrderedDict": OrderedDict, "dict": dict}
 _COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset, "deque": deque}
-# A subclass stands before its base. Each has a way to a list of plain parts, and a way back.
+# Each type has an encoder to plain parts and a decoder. Subclasses come before their bases.
 _SCALARS: dict[str, tuple[type, Callable[..., list[object]], Callable[..., object]]] = {
     "int": (int, lambda v: [hex(v)], lambda text: int(text, 16)),
     "complex": (complex, lambda v: [v.real, v.imag], complex),
@@ -43,11 +45,11 @@ _SCALARS: dict[str, tuple[type, Callable[..., list[object]], Callable[..., objec
 
 
 class PeerGone(BaseException):
-    """The other side ended or spoke nonsense."""
+    """The other process ended or sent an invalid message."""
 
 
 class Remote:
-    """An object on the other side. It equals nothing but itself."""
+    """A handle to an object in the other process. It equals only itself."""
 
     def __init__(self, channel: "Channel", handle: int, label: str) -> None:
         self._channel, self._handle, self._label = channel, handle, label
@@ -102,7 +104,7 @@ class Channel:
         raise self._gone()
 
     def serve(self) -> object:
-        """Carry out what the other side asks, until it sends something that is no question."""
+        """Serve the other process's requests, and return its first other message."""
         while True:
             match message := self._receive():
                 case ["ask", str(operation), tuple(arguments), dict(keywords)]:
@@ -177,7 +179,7 @@ class Channel:
 
 
 def _mirror(ours: object, theirs: object) -> None:
-    """Repeat on an argument what the call did to its copy."""
+    """Apply to our argument the changes that the call made to its copy."""
     if isinstance(ours, list) and isinstance(theirs, list):
         if ours != theirs:
             ours[:] = theirs

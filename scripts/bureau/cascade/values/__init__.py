@@ -1,1 +1,1 @@
-"""Typed values as documents and models write them."""
+"""Finding and normalising typed values, such as amounts and dates, in texts and replies."""

@@ -1,7 +1,7 @@
-"""The numbers and amounts in a text, each with all that is written around its digits.
+"""Finding the numbers and amounts in a text, with their signs, currencies and scales.
 
-An amount grows outwards from its digits. Whatever then still touches it, and could change its
-value, makes it doubtful.
+Parsing starts at the digits and extends outwards. If anything that could change the value still
+touches the result, the amount gets a doubt. Examples are `45.00 CR`, `10-20 dollars` and `24⁹⁹`.
 """
 
 import re
@@ -47,7 +47,7 @@ _IN_THOUSANDS = (
 _AMOUNT_LABEL = (
     r"(?i:total|ttc|\bht|payer|montant|somme|prix|betrag|amount|valor|importe)(?: de| of| von)?"
 )
-_REACH = 24  # Characters before the digits that can bear on them.
+_REACH = 24  # The number of characters before the digits that can affect their value.
 
 SIGN = "has a dash, bracket or mark beside it that may be its sign"
 DIGITS = "has other digits beside it that may belong to it"
@@ -81,7 +81,10 @@ _LEFT_OVER_AFTER = {
 
 
 class _Amount:
-    """`start` and `end` hold what is quoted; `left` and `right`, all that has been explained."""
+    """A parser for one amount.
+
+    `start` and `end` bound the quoted evidence. `left` and `right` bound all that has been parsed.
+    """
 
     def __init__(self, text: str, digits: re.Match[str], is_money: bool) -> None:
         self.text, self.is_money, self.digits = text, is_money, digits[0]
@@ -95,7 +98,7 @@ class _Amount:
         self._read_brackets()
 
     def before(self, pattern: str) -> re.Match[str] | None:
-        """What ends where the amount starts. A lookahead in the pattern sees the amount."""
+        """Match a pattern that ends where the amount starts. A lookahead can see the amount."""
         start = max(0, self.left - _REACH)
         ending = rf"(?:{pattern})(?=(?s:.){{{_REACH}}}\Z)"
         window = self.text[start : self.left + _REACH].ljust(self.left - start + _REACH, "\n")
@@ -134,7 +137,7 @@ class _Amount:
             self.doubt = SIGN
 
     def _read_leading_mark(self) -> None:
-        """In `$.99` the point is decimal. In `Rs.99` and `No.5` it ends an abbreviation."""
+        """Read a leading point, which is decimal in `$.99` but not in `Rs.99` or `No.5`."""
         if self.before(rf"(?:<<currency>>{_SPACE}?(?<!{_LATIN})|{_MINUS}|\()[.,]|(?<!\S)\."):
             self.doubt = DIGITS if self.before(rf"[0-9]{_SPACE}\.") else ""
         elif len(self.digits) > 2 or self.before(r"\b(?:Rs|Fr|No|Nr)\."):
@@ -180,7 +183,7 @@ class _Amount:
         elif self.is_money and is_whole and not self.is_scaled:
             self._read_cents()
         if not self.currency:
-            # In "2 $5.00" the sign is the next amount's.
+            # In "2 $5.00", the currency sign belongs to the next amount.
             unit = rf"{_SPACE}?(?:de |d')?({_MONEY})(?![0-9.]?[0-9])"
             self.currency = found[1] if (found := self._take_after(unit, is_quoted=False)) else ""
         else:
@@ -232,7 +235,7 @@ class _Amount:
         gap, word = short.groups()
         closed = compiled(rf"\.?{_SPACE}?(?:de )?{_MONEY}").match(self.text, short.end())
         is_length = word in ("m", "mm") and not (self.currency or closed or self.is_money)
-        # Apart from its amount, one letter may be a tax class.
+        # A single letter after a space may be a tax class.
         if is_length or (gap and len(word) == 1 and not closed):
             self.doubt = self.doubt if is_length and gap else UNIT
             return
@@ -241,7 +244,7 @@ class _Amount:
         self.doubt = self.doubt if self.currency or closed else UNIT
 
     def _read_brackets(self) -> None:
-        """Accounts put a negative amount in brackets, and prose puts any there."""
+        """Read brackets, which mean a negative amount in accounts but nothing in prose."""
         closing = rf"{_SPACE}?\)"
         if not (self.before(rf"\({_SPACE}?") and self.after(closing)):
             return
@@ -280,14 +283,14 @@ class _Amount:
         if len({*values.values()}) > 1 and self.is_in_dinars and not self.is_scaled:
             values = {ANY: min(values.values())}
         elif len({*values.values()}) > 1 and _HOME_MARKS.get(self.currency) == next(iter(values)):
-            values = {ANY: max(values.values())}  # R$ 1.200 is no fraction, in any file.
+            values = {ANY: max(values.values())}  # R$ 1.200 means 1200 in any locale.
         readings = {key: f"{'-' * self.is_negative}{each:f}" for key, each in values.items()}
         doubt = self.doubt or doubt or self._left_over()
         return Span(self.start, self.end, merged(readings), doubt)
 
 
 def _is_one_number(amount: _Amount) -> bool:
-    """Whether the spaces in it part thousands, and not a count from a price."""
+    """Return whether its spaces separate thousands, instead of a quantity from a price."""
     has_cents = re.search("[.,]", amount.digits)
     if " 0" in amount.digits or (amount.currency and amount.left < amount.start and has_cents):
         return True

@@ -1,4 +1,4 @@
-"""Which decimal mark and which order of day and month a file uses."""
+"""Inferring a file's conventions: its decimal mark, and its order of day and month."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -11,13 +11,13 @@ _RIVALS = {COMMA: POINT, POINT: COMMA, DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_
 
 
 def shown_by(spans: Iterable[Span]) -> list[str]:
-    """The conventions of most of one text's values that can be read in one way alone."""
+    """Return the conventions that most of a text's unambiguous values follow."""
     clear = Counter(key for span in spans if len(span.readings) == 1 for key in span.readings)
     return [each for each, rival in _RIVALS.items() if clear[each] > clear[rival]]
 
 
 def settle(texts: Iterable[Iterable[Span]]) -> list[str]:
-    """The conventions of a clear majority of the texts that show theirs."""
+    """Return the conventions of a clear majority of the texts that have unambiguous values."""
     votes = Counter(each for spans in texts for each in shown_by(spans))
     return [
         each
@@ -27,13 +27,13 @@ def settle(texts: Iterable[Iterable[Span]]) -> list[str]:
 
 
 def upheld(conventions: Collection[str], spans: Sequence[Span]) -> list[str]:
-    """Those of the file that this text does not contradict."""
+    """Return those of the file's conventions that this text does not contradict."""
     shown = shown_by(spans)
     return [each for each in conventions if _RIVALS[each] not in shown]
 
 
 def read_span(span: Span, conventions: Collection[str]) -> tuple[str, str]:
-    """Its likeliest value, and why that is in doubt, if it is."""
+    """Return a span's likeliest value, and the reason for any doubt about it."""
     settled = [value for key, value in span.readings.items() if key in conventions]
     values = settled or list(span.readings.values())
     return values[0], span.doubt or (TWO_WAYS if len(values) > 1 else "")

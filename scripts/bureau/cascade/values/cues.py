@@ -1,4 +1,7 @@
-"""Which of a text's candidates a field's own name points to. It needs no model and no labels."""
+"""Scoring a field's candidates by their distance from the words of the field's name.
+
+This needs no model and no labelled rows, but the name must be in the text's language.
+"""
 
 import math
 import re
@@ -14,7 +17,7 @@ _STEP = re.compile(
 )
 _SIGN_BEFORE = r"<<currency>>\.? ?$"
 _SIGN_AFTER = r" ?(?:<<currency>>(?! ?\d)|<<currency_word>>)"
-# These name a type, not a role: they cannot show that a field with a role is there at all.
+# These words name a type instead of a role, so they do not show that a field is present.
 _TYPE_WORDS = {
     *("amount", "value", "valor", "brl", "usd", "eur", "gbp", "reais"),
     *("date", "data", "day", "dia", "number", "numero", "tax", "cpf", "cnpj"),
@@ -22,7 +25,7 @@ _TYPE_WORDS = {
 }
 _DATE_WORDS = {"date", "data", "fecha", "datum", "day", "dia", "the"}
 _JOINING_WORDS = {"the", "and", "for", "dos", "das", "por", "com", "para"}
-_REACH, _LABEL_SLACK = 200, 16  # Characters.
+_REACH, _LABEL_SLACK = 200, 16  # In characters.
 # Chosen on the development tasks. Distances are in words, and weights in logits.
 _BREAKS = {"end": 8, "and": 3}
 _BACKWARDS, _HALF_DISTANCE = 1.5, 16
@@ -39,7 +42,11 @@ def _distance(text: str, word: re.Match[str], span: Span) -> float:
 
 
 def _pointed(text: str, cue: str, spans: Sequence[Span]) -> dict[int, float]:
-    """How strongly, by the start of each candidate. Each use of the cue points to the nearest."""
+    """Return the cue's strength for each candidate, keyed by the candidate's start.
+
+    Each occurrence of the cue word, or of a word that begins like it, points to the nearest
+    candidate.
+    """
     starts, strengths = [span.start for span in spans], dict[int, float]()
     for word in WORD.finditer(text):
         if alike := similarity(cue, folded(word[0])):
@@ -63,7 +70,7 @@ def _looks_like_money(text: str, span: Span) -> float:
 
 
 def money_like(text: str, spans: Sequence[Span]) -> list[Span]:
-    """Bare numbers beside amounts are counts and codes, and are left out unless named totals."""
+    """Return the spans that look like money or are labelled as a total, or all if none does."""
     amounts = [
         span
         for span in spans
@@ -74,7 +81,7 @@ def money_like(text: str, spans: Sequence[Span]) -> list[Span]:
 
 
 def is_named(text: str, span: Span, name: str) -> bool:
-    """Whether every word of a field's name stands close before this value."""
+    """Return whether every word of a field's name occurs shortly before this value."""
     before = words_of(text[max(0, span.start - len(name) - _LABEL_SLACK) : span.start])
     words = {*words_of(name)} - _JOINING_WORDS
     return bool(words) and words <= {*before}
@@ -86,19 +93,19 @@ def roles_in(name: str) -> set[str]:
 
 
 def is_pointed_to(text: str, span: Span, spans: Sequence[Span], name: str) -> bool:
-    """Whether a word of the name that says more than a type has this as its nearest candidate."""
+    """Return whether this span is the nearest candidate to a role word of the field's name."""
     return any(_pointed(text, word, spans).get(span.start) for word in roles_in(name))
 
 
 def is_plain_date(name: str) -> bool:
-    """Whether a field's name says no more than "date", unlike `due_date`."""
+    """Return whether a field's name says no more than "date", unlike `due_date`."""
     return {*re.findall(r"[^\W_]+", folded(name))} <= _DATE_WORDS
 
 
 def cue_logits(text: str, spans: Sequence[Span], name: str, kind: str) -> tuple[list[float], float]:
-    """One for each candidate, and one for the field being absent."""
+    """Return a logit for each candidate, and one for the field being absent."""
     looks = [_looks_like_money(text, span) if kind == "money" else 0.0 for span in spans]
-    # A bare number beside amounts is a count or a code, and should not catch their cues.
+    # A bare number among amounts is a count or a code, so it must not attract their cues.
     least = min(max(looks), _CENTS)
     rivals = [span for span, each in zip(spans, looks, strict=True) if each >= least]
 

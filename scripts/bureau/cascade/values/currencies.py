@@ -1,4 +1,4 @@
-"""The currencies that a text names, by their codes and signs, as codes of ISO 4217."""
+"""Finding currency codes and signs in a text, and converting them to ISO 4217 codes."""
 
 import re
 from functools import cache, lru_cache
@@ -38,7 +38,7 @@ _THREE_DECIMALS = re.compile(
 
 @lru_cache(maxsize=64)
 def has_three_decimals(text: str) -> bool:
-    """Return whether a text's amounts are in dinars or rials, of a thousand parts each."""
+    """Return whether a text's amounts are in dinars or rials, which have three decimals."""
     return bool(_THREE_DECIMALS.search(text))
 
 
@@ -72,7 +72,11 @@ def _is_currency(found: re.Match[str]) -> bool:
 
 
 def currencies_in(text: str, home: str = "") -> list[Span]:
-    """`home` is the currency of the job's locale, which settles a sign such as $."""
+    """Return the currencies in a text.
+
+    An ambiguous sign such as $ is settled by a currency that the text names, then by an address in
+    the United States, and then by `home`, the currency of the job's locale.
+    """
     found = list(filter(_is_currency, _marks().finditer(text)))
     named = [_SIGNS.get(each[0], each[0]) for each in found]
     hints = [*named, *(["USD"] if is_in_the_united_states(text) else []), home]

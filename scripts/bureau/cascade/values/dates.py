@@ -12,7 +12,8 @@ from bureau.cascade.values.words import folded
 _LETTER = r"[^\W\d_]"
 # "Out" and "set" are months in Portuguese alone.
 _MONTH = rf"(?<!{_LETTER})(?!(?i:out|set) of\b)(?P<name><<month>>)(?!{_LETTER})\.?"
-_FIRST = r"\b(?i:(?<!ty[- ])(?<!simo )(?:first|primeiro|primero|premier))"  # Not twenty-first.
+# But not "twenty-first".
+_FIRST = r"\b(?i:(?<!ty[- ])(?<!simo )(?:first|primeiro|primero|premier))"
 _ORDINAL = r"(?i:st|nd|rd|th|er|ᵉʳ|\.?[º°ª]|r?o\b)"
 _DAY = rf"(?P<day>[0-9]{{1,2}}|{_FIRST}){_ORDINAL}?"
 _YEAR = r"(?P<year>(?:1[5-9]|2[01])[0-9]{2}|1\.9[0-9]{2}|2\.0[0-9]{2})"
@@ -22,7 +23,7 @@ _GAP = rf"(?:,?\s+{_OF}\s+|\s{{0,2}}[,/.-]?\s{{0,2}})"
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?"
 _MARK = r"(?P<mark> ?[/.\u2013-] ?)"
 _ENDS = r"(?![0-9]|[/.,:][0-9]| ?(?i:hrs?)\b|(?<![0-9]{4}) ?(?i:[ap]m)\b|h\b| ?%)"
-# Of two that overlap, the earlier form is taken: "Room 12 March 5, 2026" is not in the year 5.
+# If two matches overlap, the earlier form wins: "Room 12 March 5, 2026" is not in the year 5.
 _FORMS = (
     rf"{_YEAR}{_MARK}(?P<month>[0-9]{{1,2}})(?P=mark)(?P<day>[0-9]{{1,2}})(?![0-9]|[/.][0-9])",
     rf"(?P<one>[0-9]{{1,2}}){_MARK}(?P<two>[0-9]{{1,2}})(?P=mark){_YEAR}(?![0-9]|[/.][0-9])",
@@ -35,7 +36,7 @@ _FORMS = (
     rf"{_MONTH}(?P<mark>[/-]){_DAY}(?P=mark){_SHORT_YEAR}{_ENDS}",
     rf"{_DAY}{_GAP}{_MONTH},? ['\u2019]{_SHORT_YEAR}{_ENDS}",
     rf"{_MONTH} {_DAY},? ['\u2019]{_SHORT_YEAR}{_ENDS}",
-    # Before a word, the last two digits are rather a count or an hour: "3 May 20 people".
+    # Before a word, the last two digits are probably a count or an hour: "3 May 20 people".
     rf"(?P<loose>){_DAY} (?:de )?{_MONTH} (?:de )?{_SHORT_YEAR}{_ENDS}(?! ?{_LETTER})",
     r"(?<![\w-])(?P<year>(?:19|20)[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})(?![\w-])",
     r"(?<![\w-])(?P<one>[0-9]{2})(?P<two>[0-9]{2})(?P<year>(?:19|20)[0-9]{2})(?![\w-])",
@@ -49,7 +50,7 @@ _UNTIL = (
 )
 _RANGE_START = rf"(?:{_NO_YEAR}|(?<![\w/.:#-])[0-3]?[0-9](?:[/.][0-9]{{1,2}})?(?:\.|{_ORDINAL})?)"
 _OTHER_DAY = (
-    # With no word or zero to show it, 7/4 is as often an address or a fraction.
+    # Without a preposition or a leading zero, 7/4 may well be an address or a fraction.
     r"\b(?i:on|by|from|em|del?|el|le|du|am|date|data|fecha):? [0-3]?[0-9]/[0-3]?[0-9](?![\w/])"
     r"|(?<![\w/.,-])(?:0[1-9]/[0-3][0-9]|[0-3][0-9]/0[1-9]|[0-3]?[0-9]\.[01]?[0-9]\.)(?![\w/])"
     r"|\b(?i:the [0-3]?[0-9](?:st|nd|rd|th)|d[ií]a [0-3]?[0-9]|today|yesterday|tomorrow|hoje"
@@ -63,16 +64,16 @@ _ROLE = re.compile(
 _VERSION = re.compile(r"(?i)\b(?:v|ver|vers[iã]\w+|release|build|section|clause|§)[.: ]{0,2}$")
 _CODE = re.compile(r"(?i)\bcode[.: ]{0,2}$")
 _BIRTH = re.compile(r"(?i)\b(?:born|birth|d\.?o\.?b\b|nasc|nacid|nacim|née?\b|naiss|geb[.ou])")
-_REACH = 40  # Characters before a date in which its label is looked for.
+_REACH = 40  # A date's label is searched for within this many characters before it.
 _USUAL_YEARS = range(1900, 2100)
-_LAST_SURE_YEAR = 39  # Two digits up to this are of this century, unless somebody was born then.
+_LAST_SURE_YEAR = 39  # Two-digit years up to this are in this century, except in a date of birth.
 _RECENT_YEARS = range(20, 32)
-_OLD = 10  # Years.
+_OLD = 10  # In years.
 _LAST_GUESSED_YEAR = 68  # As in POSIX.
 
 
 def _year(found: re.Match[str], label: str) -> tuple[int, str]:
-    """With a doubt, if it is a guess."""
+    """Return the year of a date, and a doubt if it is a guess."""
     year = int(found["year"].replace(".", ""))
     if len(found["year"]) > 2:
         return year, "" if year in _USUAL_YEARS else "ends in a number that may not be a year"
@@ -107,13 +108,13 @@ def _matches(text: str) -> Iterator[re.Match[str]]:
     for form in _FORMS:
         for found in compiled(_STARTS + form).finditer(text):
             if taken.isdisjoint(places := range(*found.span())):
-                # A date that no calendar has still hides its parts: they make no other date.
+                # An impossible date still uses up its characters, so they form no other date.
                 taken.update(places if not found[0].isdigit() else ())
                 yield found
 
 
 def _is_day_loose(found: re.Match[str]) -> bool:
-    """As in "Q1 March 2026" and "Week 12, March 2026"."""
+    """Return whether the day may be some other number, as in "Q1 March 2026"."""
     if "name" not in found.re.groupindex or found.start("day") != found.start():
         return False
     is_in_word = found.string[found.start() - 1 : found.start()].isalpha()
@@ -122,7 +123,7 @@ def _is_day_loose(found: re.Match[str]) -> bool:
 
 
 def _with_year_first(found: re.Match[str]) -> dict[str, str]:
-    """Return the other reading of a form such as 26/03/15, if that is recent and its own is old."""
+    """Return the year-first reading of a form such as 26/03/15, if that year is more plausible."""
     if "one" in found.re.groupindex and len(found["year"]) == 2:
         first, middle, last = (int(found[part]) for part in ("one", "two", "year"))
         with suppress(ValueError):
@@ -132,7 +133,7 @@ def _with_year_first(found: re.Match[str]) -> dict[str, str]:
 
 
 def _is_in_number(found: re.Match[str]) -> bool:
-    """Return whether a date with hyphens goes on, as a telephone number does, and is no range."""
+    """Return whether a hyphenated date is part of a longer number, such as a telephone number."""
     start = found.start() - len(re.findall(r"[0-9-]*$", found.string[: found.start()][-40:])[0])
     whole = re.compile(r"[0-9-]*").match(found.string, start)
     is_range_or_time = r"[0-9]+(?:-[0-9]+){5}|[0-9]{4}(?:-[0-9]{2}){3,4}"
@@ -140,7 +141,7 @@ def _is_in_number(found: re.Match[str]) -> bool:
 
 
 def dates_in(text: str, subject: str = "") -> list[Span]:
-    """`subject` names what is looked for."""
+    """Return the dates in a text. `subject` is the field's name, which may mark a birth date."""
     spans: list[Span] = []
     for found in sorted(_matches(text), key=lambda each: each.start()):
         before = text[max(found.start() - _REACH, spans[-1].end if spans else 0) : found.start()]
@@ -164,7 +165,7 @@ def dates_in(text: str, subject: str = "") -> list[Span]:
 
 
 def is_sole_date(text: str, spans: Sequence[Span]) -> bool:
-    """Whether the text gives its one date no role, such as a deadline, and names no other day."""
+    """Return whether the one date has no role, such as a deadline, and no other day is named."""
     labels = [text[max(0, span.start - _REACH) : span.start] for span in spans]
     if any(_ROLE.search(label) or _BIRTH.search(label) for label in labels):
         return False
@@ -172,6 +173,6 @@ def is_sole_date(text: str, spans: Sequence[Span]) -> bool:
         text = text[: span.start] + "\0" * (span.end - span.start) + text[span.end :]
     month = rf"(?<!{_LETTER})<<month>>(?!{_LETTER})"
     named = rf"(?<![0-9.,]){_DAY}(?: de | of |[ /.-]{{0,2}}){month}|{month}\.? [0-9]"
-    # The same year again is often part of a date in a form that is not read.
+    # A second mention of the year is often a date in a form that was not recognised.
     year = rf"(?<![0-9A-Za-z]){next(iter(spans[0].readings.values()))[:4]}(?![0-9A-Za-z])"
     return not (compiled(f"{named}|{_OTHER_DAY}").search(text) or re.search(year, text))

@@ -1,4 +1,4 @@
-"""What a run of digits and separators means, under each convention."""
+"""Parsing digits and separators under each decimal convention."""
 
 import re
 from decimal import Decimal
@@ -11,7 +11,7 @@ _FORMS = {
     COMMA: re.compile(rf"(?P<whole>{_GROUPS % '.'}|[0-9]*)(?:,(?P<part>[0-9]+))?"),
     POINT: re.compile(rf"(?P<whole>{_GROUPS % ','}|{_LAKHS}|[0-9]*)(?:\.(?P<part>[0-9]+))?"),
 }
-# As scanners and small models garble an amount: 14.850.20.
+# OCR and small models may write the same mark for thousands and decimals: 14.850.20.
 _ONE_MARK = re.compile(rf"(?P<whole>{_GROUPS % '.,'})(?P=gap)(?P<part>[0-9]{{2}})")
 _MOST_CHARACTERS = 24
 
@@ -22,7 +22,10 @@ def _number(found: re.Match[str]) -> Decimal:
 
 
 def read_digits(digits: str) -> dict[str, Decimal]:
-    """The likelier reading comes first: three digits after a mark are mostly thousands."""
+    """Return the value under each convention, the likelier first.
+
+    The larger value is likelier, because three digits after a mark are usually thousands.
+    """
     if len(digits) > _MOST_CHARACTERS:
         return {}
     if garbled := _ONE_MARK.fullmatch(digits):

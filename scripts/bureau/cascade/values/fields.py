@@ -17,7 +17,10 @@ TABLE = "table"  # The type of a schema's field whose value is a list of rows.
 
 
 def _number(text: str, kind: str) -> float | None:
-    """The text must be one amount and no more. The studies' documents are Brazilian."""
+    """Parse a text that holds exactly one amount, or return None.
+
+    The decimal comma is assumed, because the studies' documents are Brazilian.
+    """
     spans = spans_in(text.strip().removesuffix("%"), kind)
     if len(spans) != 1:
         return None
@@ -50,7 +53,7 @@ FIELD_TYPES: dict[str, Callable[[str], Value]] = {
 
 
 def occurs_in(text: str, kind: str, value: Value) -> bool:
-    """Whether the text has this normal value, in any of the forms of its type."""
+    """Return whether this normalised value occurs in the text, in any form of its type."""
     if value is None:
         return False
     if isinstance(value, float):

@@ -1,4 +1,4 @@
-"""Which conventions a column of labels follows. A spreadsheet may have saved it in its own."""
+"""Inferring the number and date formats of a label column, which a spreadsheet may have changed."""
 
 from collections.abc import Collection, Iterable
 
@@ -12,8 +12,8 @@ def conventions_of_labels(
 ) -> list[str]:
     """Return the conventions of some labels, each given with its field's type and its row's text.
 
-    Labels that can be read in one way only decide first. Then a label counts for the reading that
-    its text contains, and last come the `conventions` of the texts.
+    Unambiguous labels decide first. Next, an ambiguous label votes for the reading that occurs in
+    its text. The `conventions` of the texts are the fallback.
     """
     clear, matched = list[Span](), list[Span]()
     for cell, kind, text in cells:

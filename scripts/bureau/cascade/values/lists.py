@@ -1,4 +1,4 @@
-"""Several values or labels as one text, which then travels wherever a single one does."""
+"""Joining several values or labels into one string, so that code can treat them as one value."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ SEPARATOR = ";"
 
 
 def joined(values: Iterable[str | None]) -> str | None:
-    """None, if there is no value."""
+    """Join the distinct values, or return None if there are none."""
     return f"{SEPARATOR} ".join(dict.fromkeys(filter(None, values))) or None
 
 

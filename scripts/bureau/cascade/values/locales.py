@@ -1,6 +1,6 @@
-"""The words and signs of amounts and dates, from Unicode's locale data by way of Babel.
+"""The words and signs used in amounts and dates, from Unicode's locale data through Babel.
 
-It is loaded on first use: every job imports this module, and most read no value.
+The data is loaded on first use, because every job imports this module and most do not need it.
 """
 
 import re
@@ -23,7 +23,7 @@ LANGUAGES = (
     "fr",
     "de",
     "nl",
-)  # Where a word has two meanings, the first is taken.
+)  # If a word has two meanings, the earlier language wins.
 # The locale data has none of these.
 _MORE_SCALES = {
     **{"lakh": 5, "lakhs": 5, "lacs": 5, "crore": 7, "crores": 7},
@@ -45,7 +45,10 @@ def _languages() -> list["Locale"]:
 
 
 def conventions_of(name: str) -> list[str]:
-    """Those of a locale such as pt-BR. One that writes the year first has no order of its own."""
+    """Return the conventions of a locale such as pt-BR.
+
+    A locale that writes the year first does not settle the order of day and month.
+    """
     from babel import Locale, UnknownLocaleError
     from babel.numbers import get_decimal_symbol
 
@@ -77,7 +80,7 @@ def _month_spellings() -> dict[str, int]:
 
 @cache
 def months() -> dict[str, int]:
-    """By the folded name."""
+    """Return each month's number, keyed by its name without case or accents."""
     return {folded(name): number for name, number in _month_spellings().items()}
 
 
@@ -103,7 +106,7 @@ def _scale_spellings(width: str) -> dict[str, list[int]]:
 
 @cache
 def scales() -> dict[str, list[int]]:
-    """The powers of ten that each folded word or abbreviation can stand for."""
+    """Return the powers of ten that each scale word or abbreviation can stand for."""
     spellings = _scale_spellings("short") | _scale_spellings("long")
     return {folded(word): powers for word, powers in spellings.items()}
 
@@ -157,5 +160,5 @@ def _vocabulary(name: str) -> str:
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """A regular expression in which a name such as `<<month>>` stands for all such words."""
+    """Compile a regular expression in which a placeholder such as `<<month>>` lists its words."""
     return re.compile(re.sub(r"<<(\w+)>>", lambda name: _vocabulary(name[1]), pattern))

@@ -1,4 +1,4 @@
-"""Names of people and bodies, apart from what a text says about them."""
+"""Separating the names of people and organisations from the words that describe them."""
 
 import re
 
@@ -7,7 +7,7 @@ _LINK = r"&|of|d[aeo]s?|v[ao]n"
 NAME = re.compile(rf"{_CAPITALISED}(?: (?:(?:{_LINK}) )?{_CAPITALISED})*")
 
 _QUOTES = '"“”«»'
-# Not where another name follows, or more of this one.
+# These do not match if another name, or more of this name, follows.
 _AFTER_COMMA = r",\s+(?!(?:and|e) [A-ZÀ-Þ])[a-zà-ÿ]+(?:[\s-]|$)"
 _IN_BRACKETS = rf"\(\s*[{_QUOTES}a-zà-ÿ](?![^)]*\)\s*[A-ZÀ-Þ])"
 _ASIDE = re.compile(rf"\s*(?:{_AFTER_COMMA}|{_IN_BRACKETS})")
@@ -15,7 +15,10 @@ _ARTICLE = re.compile(r"^(?:the|[ao]s?) ", re.IGNORECASE)
 
 
 def without_aside(written: str) -> str:
-    """Of "Ana Lima, a nurse" or "Ana Lima (the buyer)", the name. It must have several words."""
+    """Return only the name from "Ana Lima, a nurse" or "Ana Lima (the buyer)".
+
+    The text is returned unchanged unless the name has several capitalised words.
+    """
     words = (head := _ASIDE.split(written, maxsplit=1)[0]).split()
     own = [word for word in words if not re.fullmatch(f"{_LINK}|and|e", word)]
     is_name = sum(word[0].isupper() for word in own) > 1 and not any(w[0].islower() for w in own)
@@ -23,7 +26,7 @@ def without_aside(written: str) -> str:
 
 
 def is_short_name(written: str, text: str) -> bool:
-    """Whether the text brings it in as another name for something, as in: Acme (the "Buyer")."""
+    """Return whether the text defines this as a short name, as in: Acme (the "Buyer")."""
     words = r"\s+".join(map(re.escape, _ARTICLE.sub("", written).split()))
     quoted = rf"\([^()]{{0,80}}[{_QUOTES}]\s*{words}\s*[{_QUOTES}]"
     is_its_own = re.search(rf"{words}\s*{quoted}", text)

@@ -1,8 +1,8 @@
-"""A value's place in a text, and what it could mean."""
+"""A value's position in a text, with its possible readings."""
 
 from dataclasses import dataclass, field
 
-# The conventions, of which a form such as 1.200 or 03/04/2026 needs one.
+# The conventions that settle ambiguous forms such as 1.200 and 03/04/2026.
 COMMA, POINT, DAY_FIRST, MONTH_FIRST = "decimal comma", "decimal point", "day first", "month first"
 YEAR_FIRST = "year first"  # No locale settles a form in favour of this one.
 ANY = "any"
@@ -14,7 +14,8 @@ class Span:
     end: int
     # Its normal form under each convention that allows it, the likelier first.
     readings: dict[str, str] = field(hash=False)
-    doubt: str = ""  # Why no convention makes it safe to accept. It follows the field's name.
+    # Why it is uncertain under any convention. Messages put the field's name first.
+    doubt: str = ""
 
 
 def merged(readings: dict[str, str]) -> dict[str, str]:

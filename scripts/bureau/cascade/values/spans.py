@@ -1,4 +1,4 @@
-"""Every place in a text that could be a value of some type, with what it could mean."""
+"""Finding every span of a text that could be a value of a given type."""
 
 import re
 from functools import lru_cache
@@ -23,7 +23,7 @@ def _tax_ids(text: str) -> list[Span]:
 
 
 def _without_other_values(text: str) -> str:
-    """Dates, times and tax ids are blanked, but for bare digits, which may be a number too."""
+    """Blank out dates, times and tax ids, except plain digits, which may also be a number."""
     places = [(span.start, span.end) for span in (*dates_in(text), *_tax_ids(text))]
     characters = list(text)
     for start, end in places + [found.span() for found in _TIME.finditer(text)]:
@@ -32,10 +32,13 @@ def _without_other_values(text: str) -> str:
     return "".join(characters)
 
 
-# A step looks at a text several times, in asking and in judging.
+# This is cached because a step parses each text several times.
 @lru_cache(maxsize=256)
 def spans_in(text: str, kind: str, subject: str = "") -> tuple[Span, ...]:
-    """In the text's order. `subject` is a date's name, or the currency of the job's locale."""
+    """Return the candidates of a type, in the text's order.
+
+    `subject` is the field's name for a date, and the currency of the job's locale for a currency.
+    """
     if kind == "date":
         return tuple(dates_in(text, subject))
     if kind == "currency":

@@ -1,4 +1,4 @@
-"""CPF and CNPJ, with the alphanumeric CNPJ of July 2026."""
+"""The Brazilian tax ids CPF and CNPJ, including the alphanumeric CNPJ of July 2026."""
 
 import re
 
@@ -12,8 +12,8 @@ def bare(text: str) -> str:
 
 
 def parse_tax_id(text: str) -> str | None:
-    """The id with its usual punctuation, if it has the form of one. Check digits may be wrong."""
-    # A label is told from the start of an alphanumeric CNPJ by the gap after it.
+    """Return the id with its usual punctuation, or None. The check digits are not verified."""
+    # The gap after the label "CNPJ" distinguishes it from the start of an alphanumeric id.
     c = bare(re.sub(r"^\s*(CPF|CNPJ)[:\s]+", "", text, flags=re.IGNORECASE))
     if _CPF.fullmatch(c):
         return f"{c[:3]}.{c[3:6]}.{c[6:9]}-{c[9:]}"
@@ -24,7 +24,7 @@ def parse_tax_id(text: str) -> str | None:
 
 def has_right_check_digits(tax_id: str) -> bool:
     characters = bare(tax_id)
-    # A CPF's weights rise from 2 without end; a CNPJ's start again after 9.
+    # A CPF's weights keep rising from 2, while a CNPJ's start again after 9.
     cycle = 10 if _CPF.fullmatch(characters) else 8
     expected = characters[:-2]
     for _ in range(2):
@@ -34,7 +34,7 @@ def has_right_check_digits(tax_id: str) -> bool:
 
 
 def stands_in(tax_id: str, text: str) -> bool:
-    """However it is punctuated there, but not as a part of a longer number."""
+    """Return whether the id occurs with any punctuation, but not inside a longer number."""
     body = f"{_SEPARATOR}{{0,3}}".join(bare(tax_id))
     pattern = rf"(?<![0-9])(?<![0-9][./]){body}(?![0-9]|[.-][0-9]{{1,2}}\b(?![./]))"
     return re.search(pattern, text, re.IGNORECASE) is not None

@@ -1,4 +1,4 @@
-"""What the labels and the arithmetic of a bill say about which of its amounts is the total."""
+"""Scoring which of a bill's amounts is its total, from the labels and the arithmetic."""
 
 import re
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ _DISCOUNT = r"discount|coupon|desconto|cupom|descuento|cupon|remise|rabatt|nachl
 _TAX = r"\b(?:tax|taxes|gst|vat|iva|tva|mwst|ust|icms|impostos?|impuestos?|tributos)\b"
 _WITH = r"\b(?:inc|incl|inkl|including|inclusive|with|com|con)\b"
 _FINAL = r"\b(?:grand|round\w*|after|final|nett|due|payable|geral|general|ttc|brutto)\b"
-# The first that a label matches is its role.
+# A label has the first role whose pattern it matches.
 _ROLES = {
     "change": r"\b(?:change|troco|cambio|vuelto|rendu|ruckgeld|zuruck)\b",
     "discounted": rf"(?:{_TOTAL}).*\b(?:after|less|com|con|apres|nach) (?:{_DISCOUNT})",
@@ -42,18 +42,18 @@ _WEIGHTS = {
     **{"total": 3.0, "final": 3.5, "tax": -1.5, "change": -1.5, "part": -0.5, "zero": -2.0},
     **{"settled": 2.0, "paid less change": 2.0, "sum": 0.5, "largest": 2.0, "repeated": 1.5},
     **{"tendered": -1.0, "unrounded": -3.0, "bare": -1.0},
-    # These two are set by hand, so that a total which the bill goes on to change loses to the next.
+    # These weights are set by hand, so that a total loses to a later, adjusted total.
     **{"superseded": -6.0, "adjusted": 5.0, "discounted": 3.5},
 }
 _CONFIRMING = {"settled", "paid less change", "sum", "repeated"}
-_MOST_AMOUNTS = 200  # Among more, some two add up to nearly any.
+_MOST_AMOUNTS = 200  # With more amounts, almost any amount is the sum of two others by chance.
 _MOST_LABEL_WORDS = 8
 _MOST_ADJUSTMENTS = 4
 _COIN = Decimal("0.05")  # Tills round to this.
 
 
 def is_plain_total(label: str) -> bool:
-    """Whether these words name a bill's total, and nothing more."""
+    """Return whether these words name a bill's total, and nothing more."""
     label = folded(re.sub("_|(?<=[a-z])(?=[A-Z][a-z])", " ", label))
     return _role(label) in ("total", "final") and not words_of(compiled(_PLAIN).sub(" ", label))
 
@@ -64,7 +64,7 @@ def _role(label: str) -> str:
 
 
 def _cells(text: str, amounts: Sequence[Span]) -> Iterator[str | Span]:
-    """The amounts, and the lines of words between them."""
+    """Yield the amounts and the lines of words between them, in the text's order."""
     done = 0
     for span in amounts:
         lines = re.split(r"[\n\r]|(?<=[a-z]{4})[.;] ", text[done : span.start])
@@ -76,7 +76,10 @@ def _cells(text: str, amounts: Sequence[Span]) -> Iterator[str | Span]:
 
 
 def labels_of(text: str, amounts: Sequence[Span]) -> dict[Span, str]:
-    """An amount's label is the words before it. A PDF may give a column of each in turn."""
+    """Return each amount's label, which is the line of words before it.
+
+    A PDF may give a whole column of labels and then a column of amounts, which are paired in order.
+    """
     found: dict[Span, str] = {}
     lines: list[str] = []
     for are_words, cells in groupby(_cells(text, amounts), lambda cell: isinstance(cell, str)):
@@ -96,11 +99,11 @@ def _size(span: Span) -> Decimal:
 
 
 def _arithmetic(order: list[Decimal], roles: dict[str, set[Decimal]]) -> dict[str, set[Decimal]]:
-    """The amounts that have each sign of being the total, or of not being it."""
+    """Return the amounts that show each arithmetic clue for or against being the total."""
     sizes = {*order} - {Decimal(0)}
     settled = {paid - change for paid in roles["paid"] for change in roles["change"] or [0]}
     tendered = roles["paid"] - settled
-    # Where most amounts show their cents, one that does not is rather a count or a code.
+    # If most amounts have cents, one without them is probably a count or a code.
     with_cents = [size for size in order if "." in str(size)]
     bare = sizes - {*with_cents} if 2 * len(with_cents) > len(order) else set()
     signs = {
@@ -124,7 +127,7 @@ def _arithmetic(order: list[Decimal], roles: dict[str, set[Decimal]]) -> dict[st
 def _adjustments(
     text: str, amounts: Sequence[Span], labels: dict[Span, str]
 ) -> dict[str, set[Decimal]]:
-    """The totals that a discount, a tax or a charge below them changes, and what they become."""
+    """Return the totals that a later discount, tax or charge changes, and the new totals."""
     signs: dict[str, set[Decimal]] = {"superseded": set(), "adjusted": set()}
     for place, first in enumerate(amounts):
         if _role(labels.get(first, "")) not in ("total", "final"):
@@ -143,7 +146,7 @@ def _adjustments(
 
 
 def weigh_totals(text: str, amounts: Sequence[Span]) -> tuple[dict[Span, float], set[Span]]:
-    """A logit for each, and those that are plainly labelled as the total and fit the sums."""
+    """Return each amount's logit, and the amounts that are labelled and confirmed as the total."""
     labels = labels_of(text, amounts)
     by_role: dict[str, set[Decimal]] = defaultdict(set)
     for span, label in labels.items():
@@ -154,12 +157,12 @@ def weigh_totals(text: str, amounts: Sequence[Span]) -> tuple[dict[Span, float],
     for span in amounts:
         signs = {sign for sign, sizes in by_sign.items() if _size(span) in sizes}
         label = labels.get(span, "")
-        # Of the places of one value, the labelled one is its evidence.
+        # If a value occurs several times, the labelled occurrence is its evidence.
         is_place = _role(label) in ("total", "final")
         logits[span] = sum(_WEIGHTS.get(sign, 0) for sign in signs) + 0.01 * is_place
         if is_place and signs & _CONFIRMING and is_plain_total(label):
             confirmed.add(span)
-    # A bill with several plain totals needs a reader, unless its sums show which one stands.
+    # If several totals remain after the sums are considered, none counts as confirmed.
     rivals = {_size(span) for span, label in labels.items() if is_plain_total(label)}
     rivals -= by_sign["superseded"] | by_sign.get("unrounded", set()) | by_sign["zero"]
     return logits, confirmed if len(rivals) == 1 else set()

@@ -1,4 +1,4 @@
-"""Words, and how alike two of them are."""
+"""Splitting a text into words, and measuring how similar two words are."""
 
 import re
 import unicodedata
@@ -14,12 +14,12 @@ _LEAST_LIKENESS = 0.6
 
 
 def with_word_breaks(text: str) -> str:
-    """With a NUL wherever a word may end and no space shows it."""
+    """Insert a NUL at each possible word boundary in scripts that have no spaces."""
     return re.sub(rf"(?<=\w)(?:{_BESIDE_UNSPACED})(?=\w)", "\0", text)
 
 
 def folded(text: str) -> str:
-    """Without case and accents."""
+    """Return the text in lower case and without accents."""
     letters = unicodedata.normalize("NFD", text.casefold())
     return "".join(each for each in letters if not unicodedata.combining(each))
 
@@ -29,7 +29,7 @@ def words_of(text: str) -> list[str]:
 
 
 def similarity(first: str, second: str) -> float:
-    """From 0 to 1. Forms of one word begin alike, in most languages."""
+    """Return a similarity from 0 to 1, based on the length of the words' common prefix."""
     alike = takewhile(bool, map(str.__eq__, first, second))
     share = sum(alike) / max(len(first), len(second))
     return share**2 if share >= _LEAST_LIKENESS else 0.0

@@ -1,4 +1,4 @@
-"""Find the records that meet all of some conditions. Each record is an item of its own."""
+"""The kind `filter`: finding the records that meet all conditions. Each record is an item."""
 
 from typing import Any, ClassVar
 
@@ -11,13 +11,13 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record
 from bureau.models.request import Reply
 
-# Each way has VARIABLES, SETTINGS, `questions` and `read`, and `margin` if it can be calibrated.
+# Each module has VARIABLES, SETTINGS, `questions`, `read` and, if it can be calibrated, `margin`.
 _WAYS: Record = {"list": listing, "yes_no": verdict, "read": reading, "conditions": conditions}
-FEWEST_RECORDS = 100  # With gold, for a calibration.
+FEWEST_RECORDS = 100  # The number of labelled records that calibration needs.
 
 
 def margin(case: Case, replies: dict[str, Reply]) -> float | None:
-    """The logit of a match less that of none, before calibration."""
+    """Return the logit of a match minus the logit of no match, before calibration."""
     found: float | None = _WAYS[case.method["ask"]].margin(case, replies)
     return found
 

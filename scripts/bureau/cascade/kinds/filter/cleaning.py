@@ -1,4 +1,4 @@
-"""A filter task's keys in normal form."""
+"""Validation and normalisation of a filter task's keys."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ NOTHING = "none"  # What a model lists when no record matches.
 
 
 def _line(value: object, name: str) -> str:
-    """One line, so that a record cannot pass for two in a prompt."""
+    """Return the value on one line, so that a record cannot look like two in a prompt."""
     return " ".join(require_text(str(value) if type(value) is int else value, name).split())
 
 

@@ -13,7 +13,8 @@ from bureau.models.request import Reply
 
 VARIABLES = ("record", "condition", "is_reversed")
 SETTINGS: Record = {}
-# A condition may hold in a section that was not read, so such a no does not pass with no labels.
+# A condition may hold in an unread section, so the confidence of a no is scaled by this. Without
+# labelled rows, such a no then fails the check.
 _UNREAD = 0.9
 
 
@@ -26,7 +27,7 @@ def _parts(case: Case, number: int) -> dict[str, str]:
 
 
 def _orders(case: Case, part: str) -> dict[str, dict[str, str]]:
-    """By the request's name: what is scored for yes and for no."""
+    """Return the strings that are scored for yes and for no, keyed by request name."""
     if by_letter.is_offered(case):
         return by_letter.both_orders(part, [YES, NO])
     return {part: dict(zip([YES, NO], YES_OR_NO, strict=True))}
@@ -51,7 +52,7 @@ def _chance(case: Case, part: str, replies: dict[str, Reply]) -> float:
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
-    """A condition holds if it does in any section."""
+    """Multiply the conditions' probabilities, taking each from its best section."""
     met = {
         condition: max(_chance(case, part, replies) for part in _parts(case, number))
         for number, condition in enumerate(case.task["conditions"], 1)

@@ -28,7 +28,7 @@ def words_in(reply: str) -> frozenset[str]:
 
 
 def is_list(reply: str, identifiers: set[str]) -> bool:
-    """IDs with commas between them, or the word for none. A full stop may follow."""
+    """Return whether a reply is only comma-separated IDs or "none", with an optional full stop."""
     entries = [each.strip() for each in reply.strip().removesuffix(".").casefold().split(",")]
     return entries == [NOTHING] or identifiers.issuperset(entries)
 
@@ -45,7 +45,7 @@ def questions(case: Case) -> dict[str, Question]:
 
 
 def read(case: Case, replies: dict[str, Reply]) -> Attempt:
-    """A record matches if every block that holds it names it."""
+    """Return a match if every block that contains the record lists it."""
     own = questions(case)
     texts = {part: reply["text"] for part, reply in replies.items() if "error" not in reply}
     naming = [part for part, text in texts.items() if case.item.casefold() in words_in(text)]
@@ -63,7 +63,7 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
         return Attempt(None, 0.0, facts)
     cut = any(p not in naming and replies[p]["finish"] == "length" for p in facts["blocks"])
     doubt = "the list may have gone on to name it" if cut else ""
-    # "12" for T12 is no answer, though it leaves every record unnamed.
+    # A reply such as "12" for T12 is malformed, and does not mean that nothing matches.
     if any(words_in(texts[part]).isdisjoint({*known, NOTHING}) for part in facts["blocks"]):
         doubt = f"the reply names no record, and does not say '{NOTHING}'"
     return Attempt(all(facts["blocks"].values()), 1.0, facts, doubt=doubt)

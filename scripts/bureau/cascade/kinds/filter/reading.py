@@ -15,7 +15,7 @@ SETTINGS = {
     "debias": {"type": "number", "minimum": 0, "maximum": 1},
     "calibrate": {"type": "boolean"},
 }
-# What the model says of this record shows its label bias.
+# The model's logits for this empty record measure its label bias.
 BLANK = "N/A"
 
 
@@ -28,7 +28,10 @@ class Comparison:
 
 
 def comparison(condition: str, fields: dict[str, list[str]]) -> Comparison:
-    """`the FIELD is [not] VALUE [or VALUE]` compares a field. All else is a yes or no."""
+    """Parse `the FIELD is [not] VALUE [or VALUE]`, or else treat it as a yes-or-no question.
+
+    The Portuguese `é`, `não é` and `ou`, and the signs `=` and `!=`, are understood too.
+    """
     for name, values in fields.items():
         form = rf"(?:(?:the|its|[ao]) )?{re.escape(name)} (?:(is not|não é|!=)|is|é|==?) (.+)"
         if found := re.fullmatch(form, condition, re.IGNORECASE):
@@ -71,7 +74,10 @@ def _logits(case: Case, each: Comparison, replies: dict[str, Reply]) -> dict[str
 
 
 def margin(case: Case, replies: dict[str, Reply]) -> float | None:
-    """The least lead of a wanted value over the others. None, unless all conditions have one."""
+    """Return the smallest lead of a wanted value over the other values of its field.
+
+    Return None if some condition compares no field. Such a task is not calibrated.
+    """
     leads = []
     for each in _comparisons(case.task):
         logits = _logits(case, each, replies)
@@ -90,6 +96,6 @@ def read(case: Case, replies: dict[str, Reply]) -> Attempt:
         reading = {"subject": each.subject, "value": value, "probability": round(probability, 6)}
         readings.append(reading | {"met": value in each.wanted})
     failed = [reading["probability"] for reading in readings if not reading["met"]]
-    # One sure reading rules a record out. To let it in, all must be sure.
+    # One confident failure rules a record out, but a match needs every reading to be confident.
     confidence = max(failed) if failed else min(reading["probability"] for reading in readings)
     return Attempt(not failed, 1.0, {"readings": readings, "confidence": confidence})
