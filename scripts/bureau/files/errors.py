@@ -1,4 +1,4 @@
-"""Faults that a user can mend."""
+"""Errors that a user can fix, and how they are reported."""
 
 import difflib
 import os
@@ -9,21 +9,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-# Set by the command, which keeps Snakemake's standard error in a log and reports faults itself.
-# Progress and warnings then go to standard output.
+# The `bureau` command sets this, because it logs Snakemake's standard error and reports errors
+# itself. Progress and warnings then go to standard output.
 OWN_REPORTS = "BUREAU_OWN_REPORTS"
-JOB_LOG = "BUREAU_JOB_LOG"  # Set by a job: the file that holds the message of its failure.
-# A terminal would obey these, or reorder the line by them.
+JOB_LOG = "BUREAU_JOB_LOG"  # Each job sets this to the file that will hold its error message.
+# Control characters, which a terminal would act on or use to reorder the line.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class BureauError(Exception):
-    """Its message names the file, the place and the cause, and is shown with no traceback."""
+    """An error that is shown with no traceback. Its message names the file, place and cause."""
 
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Put `place` in front of the message of any fault raised inside."""
+    """Prefix `place` to the message of any BureauError raised inside the block."""
     try:
         yield
     except BureauError as error:
@@ -32,7 +32,7 @@ def located(place: str) -> Iterator[None]:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Name the file in an error of the system that names none, as a failed write does not."""
+    """Add the file's name to an OSError that has none, such as that of a failed write."""
     try:
         yield
     except OSError as error:
@@ -41,7 +41,7 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """Return the text with the characters escaped that a terminal would obey."""
+    """Return the text with terminal control characters escaped."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -65,7 +65,7 @@ def report(error: BureauError | OSError) -> None:
 
 
 def stop_now(error: BureauError | OSError) -> NoReturn:
-    """For a fault where no exception can be raised, or where one would get a traceback."""
+    """Report the error and exit at once, for places where an exception would get a traceback."""
     report(error)
     os._exit(1)
 
@@ -75,7 +75,7 @@ def warn(message: str) -> None:
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
-    """The remedy for a name that is not among the `known` ones."""
+    """Return a hint for an unknown name: the closest known name, or else the list of them."""
     names = sorted(known)
     close = difflib.get_close_matches(str(word), names, n=1)
     return f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(names)}"

@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 
 
 def size_of(path: Path) -> int:
-    """Of a file or a folder; 0 if there is none."""
+    """Return the size of a file or folder in bytes, or 0 if it does not exist."""
     files = path.rglob("*") if path.is_dir() else [path]
     return sum(each.stat().st_size for each in files if each.is_file())
 

@@ -1,4 +1,4 @@
-"""Keeping what is made from a user's texts readable by no more people than the texts are."""
+"""File permissions, so that files made from a user's texts are as private as those texts."""
 
 import os
 import stat
@@ -24,7 +24,7 @@ def allowed_mode(sources: Iterable[Path], made: Path) -> int:
     group = parent.st_gid if parent.st_mode & stat.S_ISGID else os.getegid()
     for source in map(Path.resolve, filter(Path.exists, sources)):
         files = [(each, 4) for each in (source, *source.rglob("*")) if each.exists()]
-        # A folder on the way hides a source too, unless it also hides what is made.
+        # A parent folder can also hide a source, unless the new file is inside it too.
         for path, right in files + [(each, 1) for each in source.parents if each not in shared]:
             status = path.stat()
             if not status.st_mode & right:
@@ -34,7 +34,7 @@ def allowed_mode(sources: Iterable[Path], made: Path) -> int:
 
 
 def restrict(path: Path, mode: int) -> None:
-    """Take from a file any right that `mode` lacks. Only its owner can, where modes exist."""
+    """Remove from a file the permissions that `mode` lacks, if the user is allowed to."""
     with suppress(OSError):
         if (own := stat.S_IMODE(path.lstat().st_mode)) & ~mode & 0o777 and not path.is_symlink():
             path.chmod(own & (mode | ~0o777))
@@ -48,7 +48,7 @@ def mask_like(folder: Path) -> None:
 
 @contextmanager
 def masking(denied: int) -> Iterator[None]:
-    """Deny these rights to every file that is made inside, by this process or a child."""
+    """Deny these permissions to files that this process or a child creates inside the block."""
     before = os.umask(_GROUP | _OTHERS)
     os.umask(before | denied)
     try:

@@ -14,7 +14,7 @@ _LEAST_REMEMBERED_BYTES = 1 << 26
 
 
 def parts_of(path: Path) -> list[Path]:
-    """All files of the model that begins with this one."""
+    """Return all the files of a model, given its first file."""
     if not (part := _PART.fullmatch(path.name)):
         return [path]
     stem, number, count = part.groups()
@@ -25,7 +25,7 @@ def parts_of(path: Path) -> list[Path]:
 
 
 def _part_digest(path: Path) -> str:
-    """Reading gigabytes takes seconds, so an untouched file is read at most once a day."""
+    """Return a file's SHA-256. For a large, unchanged file it is computed at most once a day."""
     if path.stat().st_size < _LEAST_REMEMBERED_BYTES:
         return file_digest(path)
     note = models_folder() / "checksums" / digest(str(path.resolve()))
@@ -40,7 +40,7 @@ def _part_digest(path: Path) -> str:
 
 
 def model_digest(path: Path) -> str:
-    """The SHA-256 of a model in one file, or a digest of those of its parts."""
+    """Return the SHA-256 of a single-file model, or a combined digest of a split model's parts."""
     digests = list(map(_part_digest, parts_of(path)))
     return digest(digests) if digests[1:] else digests[0]
 

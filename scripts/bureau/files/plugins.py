@@ -6,7 +6,7 @@ from typing import Any
 
 
 def discover(package: str, attribute: str) -> dict[str, Any]:
-    """Each module of the package that has `attribute`, by name, with that attribute's value."""
+    """Return the value of `attribute` in each module of the package that has it, by module name."""
     names = [each.name for each in pkgutil.iter_modules(importlib.import_module(package).__path__)]
     modules = {name: importlib.import_module(f"{package}.{name}") for name in names}
     return {name: getattr(m, attribute) for name, m in modules.items() if hasattr(m, attribute)}

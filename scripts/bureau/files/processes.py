@@ -1,4 +1,4 @@
-"""Child processes, which never outlive the one that started them, and what a process uses."""
+"""Child processes that never outlive their parent, and measurements of a process's resources."""
 
 import ctypes
 import gc
@@ -24,18 +24,21 @@ _OBJECTS_A_COLLECTION = 100_000
 
 
 def python(module: str) -> list[str]:
-    """-P: a file in the user's folder must not take the place of a module."""
+    """Return the command that runs a module.
+
+    The flag -P stops a file in the user's folder from shadowing an installed module.
+    """
     return [sys.executable, "-P", "-Xutf8", "-m", module]
 
 
 def python_path() -> str:
-    """A child runs this copy of the package, whatever else is installed."""
+    """Return a PYTHONPATH with which a child imports this copy of the package."""
     paths = [str(PACKAGE.parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
     return os.pathsep.join(dict.fromkeys(filter(os.path.isabs, paths)))
 
 
 def die_with(parent: int) -> None:
-    """Only Linux can ask for this. Elsewhere a process ends when its work does."""
+    """Have this process killed when its parent dies. Only Linux supports this."""
     if sys.platform == "linux":
         _LIBC.prctl(_SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
     if os.getppid() != parent:
@@ -43,12 +46,12 @@ def die_with(parent: int) -> None:
 
 
 def collect_seldom() -> None:
-    """Records hold no cycles, and Python would search a large file's for them many times."""
+    """Run the garbage collector less often, because records are many and have no cycles."""
     gc.set_threshold(_OBJECTS_A_COLLECTION, 100, 100)
 
 
 def keep_interrupts() -> None:
-    """Python prints and drops a Ctrl-C that lands in a finaliser. This sends it again."""
+    """Resend a Ctrl-C that arrives during a finaliser, which Python would print and ignore."""
     others = sys.unraisablehook
 
     def hook(dropped: "sys.UnraisableHookArgs") -> None:
@@ -84,13 +87,16 @@ def ending(process: subprocess.Popen[str]) -> str:
 
 
 def counter(name: str, file: str, process: int | str = "self") -> int:
-    """One of the figures that Linux keeps for a process."""
+    """Return one of the counters that Linux keeps for a process under /proc."""
     found = re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{process}/{file}").read_text(), re.M)
     return int(found[1]) if found else 0
 
 
 def peak_mib(process: int | str = "self") -> float:
-    """The most that it has held. Unlike getrusage's, Linux's figure leaves out the parent's."""
+    """Return a process's peak memory in MiB.
+
+    On Linux this reads /proc, because the figure from getrusage includes the parent's peak.
+    """
     if sys.platform == "darwin":
         return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, 1)
     return round(counter("VmHWM", "status", process) / 1024, 1)

@@ -12,14 +12,15 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record, file_digest, read_record, write_records
 
 RECEIPTS, RUNS = "provenance/jobs", "provenance/runs"
-_MOST_HASHED_BYTES = 1 << 30  # The memory benchmark's layers are larger, and come from a seed.
+# The memory benchmark's layers are larger, and are generated from a seed.
+_MOST_HASHED_BYTES = 1 << 30
 
 Digests = dict[str, str | None]
 
 
 @dataclass(frozen=True)
 class UsersFiles:
-    """What a job read and wrote besides the files of its arguments."""
+    """The files that a job read and wrote besides those named in its arguments."""
 
     read: Digests
     written: Digests = field(default_factory=dict)
@@ -61,7 +62,7 @@ def digests(folder: Path, paths: list[Path]) -> Digests:
 
 
 def is_intact(folder: Path, receipt: Receipt) -> bool:
-    """Whether all that the job read is still there, and all that it wrote is as it was."""
+    """Return whether the job's inputs still exist and its outputs are unchanged."""
     written = {folder / name: each for name, each in receipt.outputs.items()}
     exist = all((folder / name).exists() for name in receipt.inputs)
     return exist and all(p.is_file() and file_digest(p) == each for p, each in written.items())
@@ -90,12 +91,12 @@ def _read_receipt(path: Path) -> Receipt:
 
 
 def receipt_of(folder: Path, rule: str) -> Receipt | None:
-    """For a rule that has one job."""
+    """Return the receipt of a rule that has only one job, or None if it has not run."""
     path = folder / RECEIPTS / f"{rule}.json"
     return _read_receipt(path) if path.is_file() else None
 
 
 def read_receipts(folder: Path) -> list[Receipt]:
-    """Oldest first."""
+    """Return all the receipts in a results folder, oldest first."""
     receipts = map(_read_receipt, sorted((folder / RECEIPTS).rglob("*.json")))
     return sorted(receipts, key=lambda receipt: receipt.finished)

@@ -16,13 +16,13 @@ from bureau.files.errors import BureauError
 FORMAT = 1
 
 Record = dict[str, Any]
-# `json.dumps` would make one for each call.
+# The encoders are reused, because `json.dumps` would create one for each call.
 _ENCODER, _SORTING_ENCODER = json.JSONEncoder(ensure_ascii=False), json.JSONEncoder(sort_keys=True)
 _BYTES_A_BATCH = 1 << 20
 
 
 def _remove_if_abandoned(draft: Path) -> None:
-    import psutil  # Late: only a killed run leaves a draft.
+    import psutil  # Imported here, because only a killed run leaves a temporary file.
 
     with suppress(psutil.Error, ValueError):
         if psutil.Process(int(draft.name.split("-")[1])).status() != psutil.STATUS_ZOMBIE:
@@ -33,7 +33,7 @@ def _remove_if_abandoned(draft: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place and the mode of `path` once it is whole."""
+    """Yield a temporary path, which atomically replaces `path` and keeps its permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
     mark = f".{zlib.crc32(os.fsencode(path.name)):08x}"
     for earlier in path.parent.glob(f"{mark}-*-*.part"):
@@ -66,7 +66,7 @@ def write_records(path: Path, records: Iterable[Mapping[str, object]]) -> None:
 
 
 def _parsed(path: Path, first: int, lines: list[bytes]) -> list[Any]:
-    """Lines that are parsed together share their keys, which would take most of the memory."""
+    """Parse a batch of lines in one call, so that the records share their keys in memory."""
     try:
         records = json.loads(b"[%s]" % b",".join(lines))
         versions = [record.pop("format") for record, _ in zip(records, lines, strict=True)]
@@ -81,7 +81,7 @@ def _parsed(path: Path, first: int, lines: list[bytes]) -> list[Any]:
 
 
 def stream_records(*paths: Path) -> Iterator[Any]:
-    """The caller knows which type of record the files hold."""
+    """Yield the records of these files. The caller knows which type they have."""
     for path in paths:
         with path.open("rb") as file:
             first = 1
@@ -110,7 +110,7 @@ def read_tasks_by_id(shards: list[Path]) -> dict[str, Any]:
 
 
 def digest(value: object) -> str:
-    """SHA-256 of a JSON value, whatever the order of its keys."""
+    """Return the SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(_SORTING_ENCODER.encode(value).encode()).hexdigest()
 
 
@@ -120,6 +120,6 @@ def file_digest(path: Path) -> str:
 
 
 def file_stamp(path: Path) -> list[int]:
-    """Changes when the file does, and costs nothing to take on a large one."""
+    """Return a file's size and timestamps, as a cheap way to notice that it has changed."""
     status = path.stat()
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -1,4 +1,4 @@
-"""Checking a config, a policy or a prompt against its schema, with a message for people."""
+"""Validation of a config, policy or prompt against its schema, with readable error messages."""
 
 from functools import cache
 from typing import Any
@@ -31,8 +31,8 @@ class SchemaError(BureauError):
 
 
 def validate(value: object, against: Record) -> Record:
-    # A misspelt key is also a missing one, and the first is the better message.
-    # A fault in one value comes before its mapping's, whose message would show that value.
+    # A misspelt key is both unknown and missing, and "unknown" is the more helpful message. An
+    # error in a secret value comes before its mapping's error, which would print the secret.
     errors = sorted(
         _Validator(against).iter_errors(value),
         key=lambda e: (e.validator != "additionalProperties", not _is_secret(e)),

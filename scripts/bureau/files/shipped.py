@@ -10,6 +10,10 @@ _SOURCES = (".py", ".js", ".css", ".html", ".c", ".h")
 
 
 def code_digest() -> str:
-    """Snakemake does not see an edit to an imported module. The cache makes the rerun cheap."""
+    """Return a digest of the package's source code.
+
+    Snakemake does not notice an edit to an imported module, so the rules have this digest as a
+    parameter. An edit then reruns the jobs, which the cache makes cheap.
+    """
     paths = sorted(path for path in PACKAGE.rglob("*") if path.suffix in _SOURCES)
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -11,7 +11,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _as_text(cell: object) -> object:
-    if cell != cell:  # Not a number.
+    if cell != cell:  # Only NaN differs from itself.
         return None
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
@@ -27,7 +27,7 @@ def write_table(path: Path, rows: list[Record], columns: Sequence[str] = ()) -> 
 
 
 def show_table(path: Path, rows: list[Record], columns: str) -> None:
-    import pandas as pd  # Late: a user's job writes a table, and should not wait for it.
+    import pandas as pd  # Imported here, so that a user's job does not wait for it.
 
     text = pd.DataFrame(rows)[columns.split()].to_string(index=False)
     print(f"\n{path}\n{text}\n", file=sys.stderr)

@@ -14,7 +14,8 @@ from bureau.files.records import Record
 MOST_MIB = 256
 MOST_UNPACKED_MIB = 4 * MOST_MIB
 UTF_8 = "utf-8"
-# Those in which spreadsheets save. Each rarer one would be taken for some short Western files.
+# These are the encodings that spreadsheets save in. With rarer ones in the list, the detector would
+# choose them for some short Western files.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1", "cp1250"),
     *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp850", "cp866", "cp874"),
@@ -38,7 +39,7 @@ def require_unpacked_limit(path: Path, size: int) -> None:
 
 
 def without_repeats(pairs: list[tuple[str, object]]) -> Record:
-    """Plain JSON keeps the last of two equal keys, and says nothing."""
+    """Build a JSON object, refusing a duplicate key, which `json` would silently overwrite."""
     if len(joined := dict(pairs)) < len(pairs):
         key = next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
         raise BureauError(f"the key '{key}' stands twice")
@@ -63,7 +64,7 @@ def require_encoding(name: str) -> None:
 
 
 def _evident_encoding(data: bytes) -> str:
-    """Return the encoding in the two cases where the statistics of letters would mislead."""
+    """Recognise damaged UTF-8 and currency signs in Windows-1252, which mislead the detector."""
     text = data.decode(errors="surrogateescape")
     if b"\0" in data or not (bad := len(_BAD_BYTE.findall(text))):
         return ""
@@ -75,8 +76,8 @@ def _evident_encoding(data: bytes) -> str:
 
 
 def decode(path: Path, encoding: str = "") -> tuple[str, str]:
-    """The text, with its line endings as they are, and the name of its encoding."""
-    from chardet import detect  # Late: most jobs read no user's file.
+    """Return a file's text, with its line endings unchanged, and the name of its encoding."""
+    from chardet import detect  # Imported here, because most jobs read no user's file.
 
     try:
         require_size_limit(path)
@@ -85,7 +86,7 @@ def decode(path: Path, encoding: str = "") -> tuple[str, str]:
         raise BureauError(f"{path}: {error.strerror}") from None
     options: Record = {"include_encodings": _ENCODINGS, "prefer_superset": True}
     encoding = encoding or _evident_encoding(data)
-    # It names no encoding for what looks binary, as a short text with a control character does.
+    # chardet gives None for data that looks binary, such as a short text with a control character.
     name = encoding or detect(data, max_bytes=len(data) + 1, **options)["encoding"] or UTF_8
     try:
         text = data.decode(name)
@@ -107,7 +108,7 @@ def encoding_notes(encoding: str) -> list[str]:
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[object, object]:
-        """Plain YAML keeps the last of two equal keys, and says nothing."""
+        """Build a mapping, refusing a duplicate key, which PyYAML would silently overwrite."""
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
@@ -124,7 +125,7 @@ class _TextLoader(_Loader):
 
 
 def read_yaml(path: Path, as_texts: bool = False) -> object:
-    """With `as_texts`, no value is taken for a number, a date or a truth value."""
+    """Read a YAML file. With `as_texts`, every value stays a string."""
     try:
         return yaml.load(read_text(path), _TextLoader if as_texts else _Loader)
     except yaml.MarkedYAMLError as error:

@@ -1,4 +1,4 @@
-"""A scan or a photograph as OCR reads it best: level, evenly lit and with letters of one size."""
+"""Prepare a scan or a photograph for OCR: level it, even out its lighting and rescale it."""
 
 import math
 
@@ -35,7 +35,7 @@ def _letter_boxes(image: Image.Image) -> list[tuple[slice, slice]]:
 
 
 def _slant(boxes: list[tuple[slice, slice]], height: float) -> float:
-    """Return the angle at which the feet of the most letters stand in lines."""
+    """Return the angle at which the bottoms of the letters line up best."""
     x, y = np.array([(columns.start, rows.stop) for rows, columns in boxes]).T
 
     def sharpness(angle: float) -> float:

@@ -11,8 +11,8 @@ Place = list[int]  # Where something starts and ends in a text. A list, as JSON 
 class Page:
     text: str = ""
     unsure: list[Place] = field(default_factory=list)  # Words that may have been misread.
-    doubt: str = ""  # Why nothing that is read from the page can be trusted.
-    error: str = ""  # Why it has not been read.
+    doubt: str = ""  # Why the page's text cannot be trusted, if it cannot.
+    error: str = ""  # Why the page could not be read.
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Scan:
     """A page that only OCR can read."""
 
     path: Path
-    number: int  # From 1.
-    has_stamp: bool = False  # A few words were added to the picture, and are no part of it.
+    number: int  # Pages are counted from 1.
+    has_stamp: bool = False  # A few words of text were stamped on the scan. OCR leaves them out.
 
 
 Recogniser = Callable[[Sequence[Scan]], list[Page]]
@@ -30,7 +30,7 @@ Recogniser = Callable[[Sequence[Scan]], list[Page]]
 @dataclass
 class Document:
     text: str = ""
-    pages: list[int] = field(default_factory=list)  # Where each starts, if the format has pages.
+    pages: list[int] = field(default_factory=list)  # The offset of each page in the text.
     unsure: list[Place] = field(default_factory=list)
     doubt: str = ""
     # An e-invoice's values, each with the path of its element, as in "Invoice/InvoiceLine[2]/ID".

@@ -21,19 +21,19 @@ _TAGS = "|".join(sorted({*_BLOCKS, *_STRUCK, "a", "b", "body", "em", "font", "ht
 _MARKUP = re.compile(
     rf"(?i)</(?:{_TAGS}|span|strong|sub|sup|small)>|<br\s*/?>|&(?:nbsp|amp|euro|pound|quot|#\d+);"
 )
-# In a cell, brackets that hold no tag of HTML are the writer's own, as around an address.
+# In a cell, angle brackets that are not an HTML tag are kept as text, as around an email address.
 _NO_TAG = re.compile(
     rf"(?i)<(?!!|/?(?:{_TAGS}|{'|'.join(_UNSEEN)}|br|img|span|strong|su[bp]|small|t(?:body|head|foot)"
     r"|meta|link|center|code|col|colgroup|\w+:\w+)[\s/>])"
 )
-_BREAK = "\ue000"  # Ends a block. Several in a row are one new line.
-_KEPT_SPACE = "\ue001"  # One that lines up a column, and so must not be collapsed.
+_BREAK = "\ue000"  # Marks the end of a block. Several in a row become one line break.
+_KEPT_SPACE = "\ue001"  # A space that aligns a column, and so must not be collapsed.
 _MOST_SPAN = 50
-_MOST_CELL_WIDTH = 120  # A table with a wider cell lays out a page, and holds no data.
+_MOST_CELL_WIDTH = 120  # A table with a wider cell is used for page layout, not for data.
 
 
 def parse(source: str) -> Any:
-    from lxml import etree, html  # Late: most jobs read no markup.
+    from lxml import etree, html  # Imported here, because most jobs read no markup.
 
     parser = html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
@@ -102,7 +102,8 @@ def _outer(element: Any, keeps_spaces: bool) -> str:
     text = _inner(element, keeps_spaces or tag == "pre")
     if tag in ("sup", "sub"):
         return raised(text) if tag == "sup" else lowered(text)
-    if tag == "blockquote" and element.get("type") == "cite":  # As a plain mail quotes.
+    # Quote it as a plain-text mail would.
+    if tag == "blockquote" and element.get("type") == "cite":
         text = "\n".join(f"> {line}" for line in _tidied(text).split("\n"))
     return f"{_BREAK}{text}{_BREAK}" if tag in _BLOCKS else text
 
@@ -115,11 +116,11 @@ def text_of(source: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Return a cell's text as it would be shown, if it is HTML, or else as it is."""
+    """Return a cell's text as a browser would show it. Text that is not HTML is unchanged."""
     if ("<" not in text and "&" not in text) or not _MARKUP.search(text):
         return text
     source = _NO_TAG.sub("&lt;", text)
-    # With only a few tags in it, a text still has its own lines.
+    # A text with only inline tags keeps its own line breaks.
     if not re.search(r"(?i)<(?:p|div|br|table|li)\b", source):
         source = f"<pre>{source}</pre>"
     try:

@@ -1,4 +1,4 @@
-"""Raised and lowered text, written so that it neither joins nor splits a number."""
+"""Superscripts and subscripts, written so that they neither join nor split a number."""
 
 import re
 
@@ -14,7 +14,7 @@ _PRICE = re.compile(
 
 
 def raised(text: str) -> str:
-    """Return digits as superscripts. Letters stay, as they do in "1st"."""
+    """Convert digits to superscripts. Letters, as in "1st", are left unchanged."""
     return text.translate(_RAISED) if re.fullmatch(r"[.,]?[0-9+\u2212-]+", text.strip()) else text
 
 

@@ -1,7 +1,7 @@
-"""From words with positions to a text in which rows are lines, and columns stand in line.
+"""Turn words with positions into plain text in which rows are lines and columns are aligned.
 
-Words of one cell have one space between them, and cells have two or more. So the text alone keeps
-the layout, for a person, a model and the rules that read tables.
+Words in one cell are separated by one space, and cells by two or more. The text alone therefore
+keeps the layout, for a person, a model and the rules that read tables.
 """
 
 import re
@@ -13,9 +13,10 @@ from statistics import median
 
 from bureau.files.documents.document import Page
 
-# In heights of the type.
+# These are multiples of the font size.
 _CELL_GAP, _SAME_LINE, _HALF_LINE = 0.75, 0.3, 0.8
-_PARAGRAPH_GAPS = (1.5, 2.2)  # Between these, a gap is one that is wider than the page's usual.
+# Within this range, a gap starts a paragraph if it is wider than the page's usual gap.
+_PARAGRAPH_GAPS = (1.5, 2.2)
 _WIDER = 1.3
 _MOST_COLUMNS = 400
 _PROSE_WORDS, _PROSE_LINES = 5, 6
@@ -29,7 +30,7 @@ class Word:
     baseline: float  # Grows down the page.
     size: float
     is_unsure: bool = False
-    space: float = 0  # The width of a space, in a font whose letters are all equally wide.
+    space: float = 0  # The width of a space, if the font is monospaced.
 
 
 Line = list[Word]
@@ -47,7 +48,7 @@ def lines_of(words: Sequence[Word]) -> list[Line]:
             lines[-1].append(word)
         else:
             lines.append([word])
-    # Beside a cell of two lines, one of a single line may be centred. It joins the upper one.
+    # A one-line cell may be centred beside a two-line cell. It is joined to the upper line.
     joined = lines[:1]
     for line in lines[1:]:
         above = joined[-1]
@@ -77,7 +78,7 @@ def _is_right_to_left(text: str) -> bool:
 
 
 def _in_reading_order(cell: Line) -> Line:
-    """Reverse the words of a cell in Hebrew or Arabic, but for each run of Latin ones."""
+    """Reverse the words of a Hebrew or Arabic cell, keeping runs of Latin words in order."""
     if not any(_is_right_to_left(word.text) for word in cell):
         return cell
     runs = groupby(cell, lambda word: bool(re.search("[A-Za-z]", word.text)))
@@ -90,7 +91,7 @@ def _is_prose(cell: Line) -> bool:
 
 
 def _by_column(lines: list[Line]) -> Iterator[Line]:
-    """Yield the lines in reading order, which is column by column where prose is set in two."""
+    """Yield the lines in reading order, which is column by column for two-column prose."""
     pairs = [
         cells for cells in map(_cells, lines) if len(cells) == 2 and all(map(_is_prose, cells))
     ]
@@ -113,7 +114,7 @@ def _by_column(lines: list[Line]) -> Iterator[Line]:
 
 
 def _gaps(lines: list[Line]) -> list[str]:
-    """Return what stands between each two lines: an empty line, where they are far apart."""
+    """Return the separator after each line, which is a blank line where the gap is large."""
     levels = [min(word.baseline for word in line) for line in lines]
     sizes = [max(word.size for word in line) for line in lines[1:]]
     drops = [(low - high) / size for (high, low), size in zip(pairwise(levels), sizes, strict=True)]

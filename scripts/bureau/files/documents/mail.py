@@ -29,7 +29,7 @@ _FORWARD = re.compile(
 
 
 def without_history(text: str) -> str:
-    """Return a reply without the messages that it quotes. A forwarded message is its content."""
+    """Return a reply without the messages that it quotes. A forwarded message is kept whole."""
     if ":" not in text or "\n" not in text:
         return text
     message = text
@@ -44,7 +44,7 @@ def without_history(text: str) -> str:
 
 def read(path: Path) -> Document:
     try:
-        # The parser knows an empty line, or one that is continued, only if its end is plain.
+        # The parser recognises empty and continued lines only if their line endings are plain.
         content = re.sub(rb"(?<![ \t])[ \t]*(?:\r\n?|\n)", b"\n", path.read_bytes())
         mail = BytesParser(policy=policy.default).parsebytes(content)
         body = mail.get_body(("plain", "html"))

@@ -1,4 +1,4 @@
-"""Reading a page's picture with Tesseract, the program that the system's packages install."""
+"""OCR of a page's image with the Tesseract program, which is installed as a system package."""
 
 import io
 import math
@@ -26,12 +26,13 @@ MISSING = (
 )
 _PIXELS = 9_000_000  # A page of A4 at 300 dots an inch.
 _SECONDS = 120
-_SURE, _LEGIBLE = 80, 55  # Of Tesseract's confidence in a word, and of its mean on a page.
-_SECOND_SCALE = 0.7  # Read at another size, a page has other errors.
-_TYPE_SIZE = 1.4  # In heights of a word.
+# Thresholds on Tesseract's confidence in one word, and on its mean confidence over a page.
+_SURE, _LEGIBLE = 80, 55
+_SECOND_SCALE = 0.7  # A second reading at another size makes different errors.
+_TYPE_SIZE = 1.4  # The font size, as a multiple of a word's height.
 _SAME_WORD = 0.75
 _ENGLISH = "eng"
-# Common in letters and bills, and telling even where English OCR has dropped their accents.
+# These words are common in letters and bills, and identify the language even without accents.
 _COMMON_WORDS = {
     _ENGLISH: "the and of to for with you your thank invoice receipt amount cash tax due please",
     "deu": "der die das und mit von fur bei wir sie rechnung betrag summe mwst menge vielen dank",
@@ -44,7 +45,7 @@ _COMMON_WORDS = {
 
 
 def _run(*words: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    # Its own threads make it slower, and pages are read side by side instead.
+    # Tesseract's own threads make it slower, so pages are read in parallel instead.
     environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
     try:
         return subprocess.run(
@@ -110,7 +111,7 @@ Lines = list[list[_Read]]
 def _read(image: "Image.Image", languages: str, scale: float = 1) -> Lines:
     if scale != 1:
         image = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)))
-    # As one block, a row of a table stays one line.
+    # Reading the page as one block (--psm 6) keeps each table row on one line.
     options = ("-l", languages, "--psm", "6", "--dpi", "300", "-c", "tessedit_create_tsv=1")
     done = _run("stdin", "stdout", *options, given=_as_file(image))
     if done.returncode:
@@ -119,7 +120,7 @@ def _read(image: "Image.Image", languages: str, scale: float = 1) -> Lines:
     lines = defaultdict(list)
     for row in done.stdout.decode(errors="replace").split("\n")[1:]:
         *numbers, text = row.split("\t")
-        # The rules of a table are read as bars.
+        # Tesseract reads a table's vertical lines as bars.
         if text := text.strip().strip("|"):
             left, top, width, height = (float(each) / scale for each in numbers[6:10])
             word = _Read(text, left, top, left + width, top + height, float(numbers[10]))
@@ -136,7 +137,7 @@ def _has_unsure_number(lines: Lines) -> bool:
 
 
 def _surer(first: Lines, second: Lines) -> Lines:
-    """Return each word as the surer of two readings has it. It stays unsure if they differ."""
+    """Take each word from the more confident of two readings, and mark it unsure if they differ."""
     others = [word for line in second for word in line]
 
     def chosen(word: _Read) -> _Read:
@@ -151,7 +152,7 @@ def _page(lines: Lines) -> Page:
     usual = median([each.bottom - each.top for line in lines for each in line] or [0])
 
     def placed(line: list[_Read]) -> Iterator[Word]:
-        # A word's own box depends on which of its letters rise or hang.
+        # A word's own box depends on its ascenders and descenders, so use the line's median.
         size = _TYPE_SIZE * max(usual, median(each.bottom - each.top for each in line))
         baseline = median(each.bottom for each in line)
         for text, left, _, right, _, confidence in line:
@@ -183,8 +184,8 @@ def _language_of(lines: Lines) -> str:
 
 
 def recognise(scan: Scan, languages: str = "") -> Page:
-    """Read a page. With no `languages`, its words in English show which other one it needs."""
-    # Late: these are slow to import, and a rerun reads no picture.
+    """Read a page by OCR. Without `languages`, detect the language from a first pass in English."""
+    # Imported here, because these are slow to import and a rerun reads no images.
     from bureau.files.documents.cleaning import cleaned
     from bureau.files.documents.pictures import picture_of
 

@@ -1,4 +1,4 @@
-"""A PDF's pages: the words of each with their positions, or the finding that it is a scan."""
+"""Extract the words of each PDF page with their positions, and detect scanned pages."""
 
 import ctypes
 import logging
@@ -25,11 +25,12 @@ from bureau.files.errors import BureauError
 MOST_PAGES = 1000
 _MOST_XML_BYTES = 16 << 20
 _UNKNOWN = "\ufffd"
-_MOST_UNKNOWN = 0.1  # With a larger share of letters that have no meaning, a page is read by OCR.
+_MOST_UNKNOWN = 0.1  # A page with a larger share of undecodable letters is read by OCR.
 # A page is a scan if pictures cover this share of it, and it has fewer letters than this.
 _SCANS = ((0.7, 500), (0.15, 120))
 _STAMP_LINES = 2
-_WORD_GAP, _OVERPRINT, _SHIFT, _SMALLER = 0.15, 0.12, 0.1, 0.85  # In heights of the type.
+# These are multiples of the font size.
+_WORD_GAP, _OVERPRINT, _SHIFT, _SMALLER = 0.15, 0.12, 0.1, 0.85
 _LOCK = threading.RLock()  # PDFium serves one thread at a time.
 
 
@@ -58,7 +59,7 @@ def _character(text_page: Any, index: int) -> str:
     code = raw.FPDFText_GetUnicode(text_page, index)
     if raw.FPDFText_IsHyphen(text_page, index) == 1:
         return "-"
-    if 0xD800 <= code < 0xDC00:  # The first half of a character, whose second comes next.
+    if 0xD800 <= code < 0xDC00:  # A high surrogate, whose low surrogate comes next.
         low = raw.FPDFText_GetUnicode(text_page, index + 1)
         code = 0x10000 + ((code - 0xD800) << 10) + low - 0xDC00
     elif 0xDC00 <= code < 0xE000:
@@ -71,14 +72,14 @@ def _character(text_page: Any, index: int) -> str:
 
 
 def _letters(page: Any) -> Iterator[_Letter]:
-    """Yield the letters that can be seen, each placed as if its line ran from left to right."""
+    """Yield the visible letters, each placed as if its line ran from left to right."""
     x, y, box, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF(), raw.FS_MATRIX()
     left, bottom, right, top = page.get_bbox()
     with closing(page.get_textpage()) as wrapped:
         for index in range(raw.FPDFText_CountChars(text_page := wrapped.raw)):
             if raw.FPDFText_IsGenerated(text_page, index) == 1:
                 continue
-            # Invisible text is an earlier OCR's, which does not say what it was unsure of.
+            # Invisible text comes from an earlier OCR, which gives no confidences, so skip it.
             mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text_page, index))
             raw.FPDFText_GetCharOrigin(text_page, index, x, y)
             is_on_page = left - 1 <= x.value <= right and bottom - 1 <= y.value <= top
@@ -101,7 +102,10 @@ def _letters(page: Any) -> Iterator[_Letter]:
 
 
 def _runs(letters: list[_Letter]) -> Iterator[list[_Letter]]:
-    """Yield the runs of letters that touch on one baseline. Bold may be each letter drawn twice."""
+    """Yield the runs of letters that touch on one baseline.
+
+    Some PDFs imitate bold by drawing each letter twice, so such duplicates are dropped.
+    """
     by_baseline = defaultdict(list)
     level = -math.inf
     for letter in sorted(letters, key=lambda each: each.baseline):
@@ -131,13 +135,13 @@ def _word(run: list[_Letter]) -> Word:
     if is_reversed:  # Digits run from left to right in any script.
         text = re.sub(r"[0-9]+(?:[.,][0-9]+)*", lambda x: x[0][::-1], "".join(reversed(letters)))
     width, size = run[0].right - run[0].left, max(letter.size for letter in run)
-    is_even = abs(width / size - 0.6) < 0.01  # As in Courier and its like.
+    is_even = abs(width / size - 0.6) < 0.01  # The font is monospaced, as Courier is.
     place = run[0].left, run[-1].right, run[0].baseline, size
     return Word(unicodedata.normalize("NFC", text), *place, _UNKNOWN in text, width * is_even)
 
 
 def _words(letters: list[_Letter]) -> list[Word]:
-    """Return the words, with each raised or lowered run joined to the word that it follows."""
+    """Return the words, with each superscript or subscript joined to the word before it."""
     words: list[Word] = []
     ending: dict[int, list[int]] = defaultdict(list)  # The words that end at each point.
     for word in sorted(map(_word, _runs(letters)), key=lambda each: each.left):
@@ -203,7 +207,8 @@ def filled_fields(page: Any) -> Iterator[str]:
 
 
 def _add_forms(path: Path, pages: list[Page | Scan]) -> None:
-    from pypdf import PdfReader  # Late: slow to import, and few PDFs are forms.
+    # Imported here, because it is slow to import and few PDFs are forms.
+    from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:

@@ -49,7 +49,7 @@ def page_count(path: Path) -> int:
 def picture_of(
     path: Path, number: int, most_pixels: int, without_text: bool = False
 ) -> Image.Image:
-    """Return the picture of a page, which is counted from 1, the right way up and on white."""
+    """Return the image of a page (counted from 1), upright and on a white background."""
     if not 1 <= number <= page_count(path):
         raise BureauError(f"the document has no page {number}")
     if path.suffix.lower() == ".pdf":

@@ -1,4 +1,4 @@
-"""Reading a document by its suffix, in two halves, so that OCR can come between them."""
+"""Read a document by its suffix. This takes two steps, so that OCR can run between them."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +13,8 @@ from bureau.files.sheets.sheet import MOST_TEXT_CHARACTERS
 from bureau.files.text import MOST_MIB, decode, encoding_notes
 
 MOST_SCANNED_PAGES = 50
-_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")  # So that no rule takes it for a value.
+# The digest is spelt in letters, so that no extraction rule mistakes it for a value.
+_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Opened:
 
     document: Document = field(default_factory=Document)
     pages: list[Page | Scan] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # On its encoding.
+    notes: list[str] = field(default_factory=list)  # Notes about the file's encoding.
 
     @property
     def scans(self) -> list[Scan]:
@@ -30,7 +31,8 @@ class Opened:
 
 
 def _pdf(path: Path) -> Opened:
-    from bureau.files.documents import pdf  # Late: slow to import, and many folders have no PDF.
+    # Imported here, because it is slow to import and many folders have no PDF.
+    from bureau.files.documents import pdf
 
     pages, attached = pdf.read(path)
     opened = Opened(pages=pages)
@@ -56,7 +58,8 @@ def open_document(path: Path, encoding: str) -> Opened:
     if suffix == ".pdf":
         opened = _pdf(path)
     elif suffix in IMAGES:
-        from bureau.files.documents.pictures import page_count  # Late, as for a PDF.
+        # Imported here, because it is slow to import.
+        from bureau.files.documents.pictures import page_count
 
         opened = Opened(pages=[Scan(path, n + 1) for n in range(page_count(path))])
     elif suffix == ".xml":
@@ -88,7 +91,7 @@ def finished(opened: Opened, recognised: dict[Scan, Page]) -> Document:
             )
         document.add_page(page)
     if opened.pages and document.xml:
-        # A row is known by its text, and the same pages may come with different XML.
+        # A row is identified by its text, and the same pages may come with different XML.
         document.text += f"\n\n[e-invoice {digest(document.xml)[:12].translate(_AS_LETTERS)}]"
     if opened.pages and not document.text.strip():
         raise BureauError("its text cannot be read, and OCR found none in the scan of its pages")

@@ -48,7 +48,7 @@ def _text(element: Any) -> str:
 
 
 def read(path: Path) -> str:
-    import docx  # Late: slow to import, and most folders have no Word file.
+    import docx  # Imported here, because it is slow to import and most folders have no Word file.
 
     try:
         with zipfile.ZipFile(path) as archive:

@@ -30,7 +30,7 @@ def _name(tag: str) -> str:
 
 
 def _is_sentence(element: Element) -> bool:
-    """Return whether its children are markup inside its own text."""
+    """Return whether the element is running text, whose children are inline markup."""
     texts = [element.text, *(child.tail for child in element)]
     has_text = any(text and text.strip() for text in texts)
     return has_text or all(_name(child.tag) in _INLINE for child in element)
@@ -60,7 +60,10 @@ def _values(element: Element, path: str) -> Iterator[tuple[str, str, str]]:
 
 
 def read(content: bytes) -> Document:
-    """A value's meaning is in its tags, as in `emit CNPJ`, so the nearest three go before it."""
+    """Return an XML file as a document with one line for each value.
+
+    The tags say what a value means, as in `emit CNPJ`, so the nearest three are put before it.
+    """
     try:
         root = fromstring(content)
         values = list(_values(root, _name(root.tag)))

@@ -1,1 +1,1 @@
-"""Users' tables, in and out, in whichever format they were saved."""
+"""Reading and writing users' tables in each supported format."""

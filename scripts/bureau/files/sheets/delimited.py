@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reading and writing CSV and TSV files."""
 
 import csv
 import io
@@ -24,12 +24,13 @@ from bureau.files.sheets.sheet import MOST_ROWS, Origin, Sheet, Values, as_text,
 from bureau.files.text import MOST_MIB, decode, encoding_notes
 
 _SEPARATORS = ",;\t|"
-_SELDOM_QUOTED = "\t|"  # Many programs write these with no quoting, where a quote is a letter.
-_REGULAR = 0.8  # The share of a table's lines that are as wide as its header.
+# Many programs write these separators with no quoting, so a quote may be plain text.
+_SELDOM_QUOTED = "\t|"
+_REGULAR = 0.8  # The share of a table's lines that must be as wide as its header.
 _MARK = "\ufeff"
 _LINE_END = re.compile("\r\n|\r|\n")
 _REFERENCE = r"\$?[A-Za-z]{1,3}\$?\d+\b"
-# A negative number or a list's dash is left as it is: it calls nothing, and computes nothing.
+# Matches a cell that a spreadsheet would run, but not a negative number or a list's dash.
 _FORMULA = re.compile(
     r"\s*(=|[+@-](?=[^(|]*(\w\(|\|))"
     rf"|[+@-][\s(+-]*({_REFERENCE}\s*$|(\d[\d.,]*%?|{_REFERENCE})[\s)]*[-+*/^&=<>]\s*[\w($\"+-]))"
@@ -37,9 +38,10 @@ _FORMULA = re.compile(
 
 
 def _escapes_quotes(text: str, separator: str) -> bool:
-    """Return whether a quote in a cell has a backslash before it, as MySQL and R can write it.
+    """Return whether the file escapes quotes with a backslash, as MySQL and R can.
 
-    A cell that ends in a backslash, as a folder's name may, and a doubled quote show no such thing.
+    A cell that ends in a backslash, such as a Windows folder's name, is no evidence of that. A file
+    that doubles any quote is taken not to escape them.
     """
     ends = f"{re.escape(separator)}\r\n"
     is_doubled = re.search(rf'[^{ends}"\\]""|\\""[^{ends}"]', text) if '\\"' in text else True
@@ -70,7 +72,7 @@ def _fitness(start: str, separator: str, wanted: str) -> tuple[bool, bool, float
     lines = list(islice(_lines(start, separator, strict=False), 2 * HEADER_WITHIN))
     lines = [line for line in lines if filled_width(line[1])] or [(1, [])]
     header, *rows = (cells for _, cells in lines[header_index(lines, wanted) :])
-    # Lines above a header that has no known name may as well be rows.
+    # If the header lacks the wanted column, the lines above it may be data rows too.
     count = 1 + len(rows) if has_column(header, wanted) else len(lines)
     regular = (1 + sum(len(cells) == len(header) for cells in rows)) / count
     is_table = len(header) > 1 and regular > 0.5
@@ -93,7 +95,7 @@ def _parse(text: str, separator: str, is_quoted: bool) -> list[Line]:
 
 
 def _swallowing(lines: list[Line], text: str, separator: str) -> int:
-    """The first line whose quoted cell runs over further lines, if each of those is a whole row."""
+    """Return the first line where a stray quote seems to join whole rows into one cell, or 0."""
     several = [(n, cells) for n, cells in lines if any("\n" in cell for cell in cells)]
     written = _LINE_END.split(text) if several else []
     for number, cells in several:
@@ -122,7 +124,7 @@ def read(path: Path, wanted: str, encoding: str) -> Sheet:
     start = text[: 1 << 20].removeprefix(_MARK)
     fitness = {each: _fitness(start, each, wanted) for each in _SEPARATORS}
     is_named, is_table, regular, _ = fitness[separator := max(fitness, key=fitness.__getitem__)]
-    # Some sentences have commas, but seldom all of them as many.
+    # Sentences may have commas, but seldom the same number on every line.
     is_list = not is_named and not (is_table and regular > _REGULAR)
     is_phrase = len(start.lstrip().partition("\n")[0].split()) > 1
     if path.suffix.lower() == ".txt" and is_list and is_phrase:
@@ -158,10 +160,10 @@ def _table(path: Path, text: str, separator: str, wanted: str, encoding: str) ->
 
 
 def _guarded(row: Iterable[Any], separator: str) -> tuple[str, int]:
-    """A line without its ending, and how many of its cells would have run as formulas."""
+    """Return a row as a line with formulas escaped, and the number of cells that were escaped."""
     cells = list(map(as_text, row))
     formulas = [bool(_FORMULA.match(cell)) for cell in cells]
-    # Written with CRLF, a cell that holds either of the two is quoted.
+    # With CRLF as the line ending, the csv module quotes any cell that holds CR or LF.
     line = io.StringIO(newline="")
     guarded = ("'" * f + cell for cell, f in zip(cells, formulas, strict=True))
     csv.writer(line, delimiter=separator).writerow(guarded)
@@ -185,7 +187,7 @@ def write(sheet: Sheet, path: Path, separator: str = ",") -> list[str]:
 
 
 def _decimal_mark(lines: list[Line], separator: str) -> str:
-    """A spreadsheet that writes 12,50 would read our 12.500 as thousands."""
+    """Return the file's decimal mark. A spreadsheet that writes 12,50 would misread 12.500."""
     numbers = (re.fullmatch(r"-?[\d.,]*\d([.,])\d\d?", c) for _, cells in lines for c in cells)
     marks = Counter(found[1] for found in numbers if found)
     # Spreadsheets save with semicolons where the comma is the decimal mark.
@@ -199,7 +201,7 @@ def _with_mark(cell: object, mark: str) -> object:
 
 
 def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
-    """The file as it was saved, with the sheet's last `count` columns added."""
+    """Write a copy of the input file in its own dialect, with the last `count` columns added."""
     origin = sheet.origin
     assert origin
     source, separator = _text(origin.path, origin.encoding)[0], origin.separator

@@ -30,7 +30,7 @@ def files_in(source: Path) -> list[Path]:
 
 
 def read(source: Path, encoding: str, recognise: Recogniser | None = None) -> Sheet:
-    """One file that cannot be read does not stop the others: its row says why."""
+    """Read a folder or one document. An unreadable file gets a row whose note gives the cause."""
     paths = files_in(source)
     require_row_limit(source, len(paths))
     if not any(path.suffix.lower() in SUFFIXES for path in paths):

@@ -54,7 +54,10 @@ def read_sheet(
     recognise: Recogniser | None = None,
     may_be_empty: bool = False,
 ) -> Sheet:
-    """`wanted` is a column that it should have, which helps to find the header."""
+    """Read a table or a folder of documents.
+
+    `wanted` is a column that the table should have, which helps to find the header.
+    """
     name = "documents" if holds_documents(path) else _READ.get(path.suffix.lower())
     if not path.exists():
         raise BureauError(f"{path}: no such file or folder")
@@ -87,7 +90,7 @@ def content_digest(path: Path) -> str:
 
 
 def _copy_suffixes(sheet: Sheet) -> list[str]:
-    """Those that a copy of its file can have, if one can be made."""
+    """Return the suffixes allowed for a --like-input copy, or none if no copy can be made."""
     if not sheet.origin:
         return []
     own = sheet.origin.path.suffix.lower()
@@ -99,7 +102,7 @@ def _copy_suffixes(sheet: Sheet) -> list[str]:
 def require_writable(
     sheet: Sheet, path: Path, sources: list[Path], like_input: bool = False
 ) -> None:
-    """Refuse now what would fail, or destroy a source, after hours of work."""
+    """Refuse an output that cannot be written or would overwrite an input, before any work."""
     suffix, copies = path.suffix.lower(), _copy_suffixes(sheet) if like_input else []
     if copies and suffix not in copies:
         raise BureauError(f"{path}: --like-input keeps the input's format; end it in {copies[0]}")
@@ -117,7 +120,7 @@ def require_writable(
 
 
 def write_sheet(sheet: Sheet, path: Path) -> list[str]:
-    """Gives a note on any cell that the format made it change."""
+    """Write a table, and return notes about any cells that had to be changed for the format."""
     name, options = _WRITTEN[path.suffix.lower()]
     # A folder's texts stay whole in their files, so one long file need not stop the others.
     notes = sheet.shorten_cells() if name == "xlsx" and sheet.is_folder else []
@@ -127,7 +130,7 @@ def write_sheet(sheet: Sheet, path: Path) -> list[str]:
 
 
 def _hint(sheet: Sheet, path: Path) -> list[str]:
-    """Of --like-input, where the output would differ with it."""
+    """Return a hint to use --like-input, if that flag would change the output."""
     if not sheet.origin or (suffix := path.suffix.lower()) not in _copy_suffixes(sheet):
         return []
     if sheet.origin.page:
@@ -140,7 +143,7 @@ def _hint(sheet: Sheet, path: Path) -> list[str]:
 
 
 def write_answered(sheet: Sheet, added: int, path: Path, like_input: bool) -> list[str]:
-    """A sheet that was read and got `added` columns. Gives the notes on reading and writing it."""
+    """Write an input table with its `added` columns, and return notes on reading and writing it."""
     if not (like_input and sheet.origin):
         remarks = [_NO_COPY] if like_input else _hint(sheet, path)
         return sheet.notes + write_sheet(sheet, path) + remarks

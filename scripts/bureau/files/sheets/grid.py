@@ -1,4 +1,4 @@
-"""From lines of cells to a table: which line is the header, and which are rows."""
+"""Find the header and the data rows among lines of cells."""
 
 import re
 from itertools import zip_longest
@@ -10,7 +10,7 @@ from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
 
 HEADER_WITHIN = 100
 NOT_COPIED = "not copied"
-Line = tuple[int, list[Any]]  # With its number in the file.
+Line = tuple[int, list[Any]]  # A line's number in the file, and its cells.
 
 
 def filled_width(cells: list[Any]) -> int:
@@ -22,12 +22,16 @@ def has_column(cells: list[Any], name: str) -> bool:
 
 
 def _is_second_line(cells: list[str]) -> bool:
-    """Return whether these are the kinds and options of a survey's questions."""
+    """Return whether these cells are a survey's second header line, with its answer options."""
     return not cells[0] and bool({"Open-Ended Response", "Response"} & {*cells})
 
 
 def header_index(lines: list[Line], wanted: str) -> int:
-    """The line that names the `wanted` column, or else the first as wide as those below it."""
+    """Return the index of the header line.
+
+    That is the line that names the `wanted` column, or else the first line that is as wide as those
+    below it.
+    """
     widths = {i: w for i, (_, c) in enumerate(lines[:HEADER_WITHIN]) if (w := filled_width(c))}
     least = min(2, max(widths.values(), default=0))
     by_shape = next(
@@ -48,7 +52,7 @@ def header_index(lines: list[Line], wanted: str) -> int:
 
 
 def _is_data(lines: list[Line], index: int, widths: dict[int, int], wanted: str) -> bool:
-    """Whether a line goes on a table above it, and only happens to hold a column's name."""
+    """Return whether a line is a data row that merely happens to contain a column's name."""
 
     def is_like_it(above: int) -> bool:
         is_caption = above in widths and as_text(lines[above][1][0]).rstrip().endswith(":")
@@ -65,19 +69,19 @@ def _is_data(lines: list[Line], index: int, widths: dict[int, int], wanted: str)
 
 
 def _has_number(cells: list[Any]) -> bool:
-    """A year does not count, as it may name a column."""
+    """Return whether any cell is a number. A year does not count, as it may name a column."""
     return any(re.fullmatch(r"(?!(19|20)\d\d$)[\d.,]+", as_text(cell)) for cell in cells)
 
 
 def _more_header_lines(header: list[Any], body: list[Line]) -> int:
-    """Survey tools put each question's wording under its name, and some an id under that."""
+    """Count the extra header lines that survey tools add, with each question's wording and id."""
     names, *below = ([as_text(c) for c in cells] for _, cells in [(0, header), *body[:2]])
     for count, cells in enumerate(below, 1):
         if any(cells) and all(cell.startswith('{"ImportId"') for cell in cells if cell):
             return count
     if not below or len(names) < 2 or not below[0]:
         return 0
-    # As "Response ID" under "ResponseId".
+    # An example is "Response ID" under "ResponseId".
     name, words = folded(names[0]), folded(below[0][0]).split()
     is_restated = len(words) > 1 and "".join(words) == name and not _has_number(below[0])
     return int(is_restated or _is_second_line(below[0]))
@@ -108,7 +112,7 @@ def to_sheet(source: str, lines: list[Line], wanted: str, unit: str) -> Sheet:
     if more := _more_header_lines(header, body):
         header = _with_second_line(header, body[0][1])
     body = body[more:]
-    # A line of empty cells is no row, unless it is the quoted empty text of a lone column.
+    # Empty lines are skipped, except for a quoted empty text in a table with one column.
     kept = [(n, c) for n, c in body if widths[n] or (c == [""] and len(header) == 1)]
     sheet = Sheet(
         source,

@@ -1,4 +1,4 @@
-"""What a workbook's XML says and calamine does not: formats, errors, hidden rows and extent."""
+"""The parts of a workbook's XML that calamine omits: formats, errors, hidden rows and extent."""
 
 import posixpath
 import re
@@ -31,7 +31,7 @@ def _too_wide(height: int, width: int) -> str:
 
 
 class Markup:
-    """Of one sheet, gathered as its XML streams by. Rows and columns count from 0."""
+    """One sheet's markup, collected while its XML is parsed. Rows and columns count from 0."""
 
     def __init__(self, styles: list[str], epoch: datetime) -> None:
         self.epoch = epoch
@@ -39,7 +39,8 @@ class Markup:
         self.hidden_lines: set[int] = set()
         self.stand_ins: dict[tuple[int, int], str] = {}  # Errors, and formulas with no result.
         self.number_formats: dict[int, set[str]] = defaultdict(set)
-        self.special: list[tuple[int, int, str]] = []  # Numbers whose format may show no number.
+        # Numbers that are formatted as dates or codes.
+        self.special: list[tuple[int, int, str]] = []
         self._styles = {str(number): each for number, each in enumerate(styles)}
         self._special = {s for s in styles if is_date_format(s) or re.match(r"[\\(]*0[^.%]", s)}
         self._columns: set[int] = set()
@@ -133,7 +134,7 @@ class Package:
         return root
 
     def _related(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the name of each part that this one refers to, by its id."""
+        """Return the kind and name of each part that this part refers to, by relationship id."""
         folder, name = posixpath.split(part)
         return {
             each.attrib["Id"]: (
@@ -169,7 +170,11 @@ class Package:
 
 
 def require_compact_ods(archive: ZipFile, source: str) -> None:
-    """An .ods file writes a run of empty rows or cells as one, with a count."""
+    """Refuse an .ods file that would expand past the limit on cells.
+
+    The format stores a run of empty rows or cells as one element with a count, so a small file can
+    describe a huge sheet.
+    """
     row = column = height = width = 0
 
     def start(name: str, attributes: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""Which cells of a column of labels mark a missing value, where a marker could also be a label."""
+"""Decide whether a marker such as NA in a label column is a label or a missing value."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -18,10 +18,11 @@ def _missing_markers(
     known: Collection[str],
     is_input: bool,
 ) -> Iterator[str]:
-    """Yield the markers that mean a missing value in this column, and note each doubt in the sheet.
+    """Yield the markers that mean a missing value in this column, and add notes to the sheet.
 
-    A program marks all of a column's missing values in one way, so a marker beside empty cells is
-    probably a label. An input has unlabelled rows, so there a marker with none is probably not.
+    A program marks all of a column's missing values in one way, so a marker in a column that also
+    has empty cells is probably a label. A job's input has unlabelled rows, so if its column has no
+    empty cell, the marker probably stands for those.
     """
     texts = [as_text(cell).strip() for cell in sheet.column(name)]
     counts = Counter(texts)
@@ -59,7 +60,7 @@ def labelled_cells(
 ) -> Iterator[tuple[int, list[object]]]:
     """Yield each row that has a label in these columns, with None for its missing values.
 
-    `read` parses one row's cells, and raises BureauError if they can be no label.
+    `read` parses one row's cells, and raises BureauError if they are not a valid label.
     """
 
     def is_readable(name: str, marker: str) -> bool:

@@ -21,7 +21,10 @@ def _with_whole_characters(value: object) -> object:
 
 
 def _values(path: Path, text: str) -> list[tuple[str, Any]]:
-    """Each JSON value in the text, with its place. One array or many lines: the name may lie."""
+    """Return each JSON value in the text with its place.
+
+    The suffix is not trusted: either kind of file may hold one array, or one value on each line.
+    """
     values: list[tuple[str, Any]] = []
     position, counted, line = 0, 0, 1
     while True:

@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Reading and writing Parquet files."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,7 +23,7 @@ _VALUE_BYTES = 8
 
 
 def _repeated_bytes(array: Any) -> int:
-    """What the values that are stored once, in a dictionary, take when each is written out."""
+    """Return the bytes that an array's dictionary-encoded values take once they are expanded."""
     if pa.types.is_dictionary(array.type):
         return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
     if pa.types.is_struct(array.type):
@@ -32,7 +32,7 @@ def _repeated_bytes(array: Any) -> int:
 
 
 def _unpacked_sizes(file: BinaryIO, stored: Any) -> Iterator[int]:
-    """First what the file says of itself, and then what has to be read."""
+    """Yield the unpacked size as the metadata gives it, and then as measured by reading."""
     groups = [stored.metadata.row_group(n) for n in range(stored.num_row_groups)]
     chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
     yield sum(max(c.total_uncompressed_size, _VALUE_BYTES * c.num_values) for c in chunks)
@@ -60,7 +60,10 @@ def read(path: Path) -> Sheet:
 
 
 def _holds_object(cell: object) -> bool:
-    """Parquet would give objects the keys of their neighbours, and cannot store an empty one."""
+    """Return whether a cell holds an object, and so must be stored as text.
+
+    Parquet would give each object the keys of all the others, and cannot store an empty one.
+    """
     if isinstance(cell, Objects):
         return False  # A table's rows all have the same keys.
     return isinstance(cell, dict) or (isinstance(cell, list) and any(map(_holds_object, cell)))

@@ -31,7 +31,7 @@ def is_export(text: str) -> bool:
 
 
 def _records(text: str) -> Iterator[Tags]:
-    """Yield each record's values by their tags. A line with no tag goes on from the one above."""
+    """Yield each record's values by their tags. A line with no tag continues the one above."""
     record: Tags = {}
     values: list[str] = []
     for line in text.split("\n"):

@@ -20,11 +20,11 @@ _SHORTENED = " [shortened]"
 
 
 class ErrorCell(str):
-    """A workbook's #N/A or the like. It is copied as text, but there is nothing to read in it."""
+    """A workbook's error value, such as #N/A. It is copied as text, but never given to a model."""
 
 
 class Values(list[object]):
-    """A list field's values: an array where the format has those, and else joined."""
+    """A list field's values, written as an array where the format has arrays, or else joined."""
 
 
 class Objects(list[dict[str, object]]):
@@ -33,17 +33,17 @@ class Objects(list[dict[str, object]]):
 
 @dataclass(frozen=True)
 class Origin:
-    """How a file that can be given back with more columns was saved."""
+    """How the input file was saved, so that --like-input can write it back in the same way."""
 
     path: Path
-    page: str = ""  # A workbook's sheet. The rest is of a delimited file.
+    page: str = ""  # A workbook's sheet. The other fields describe a delimited file.
     encoding: str = ""
     separator: str = ""
     is_quoted: bool = True
 
 
 def folded(name: str) -> str:
-    """A name without what people vary: case, accents and spaces."""
+    """Normalise a name for comparison, ignoring case, accents and extra spaces."""
     letters = unicodedata.normalize("NFKD", name.replace("\ufeff", "").casefold())
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
 
@@ -75,7 +75,7 @@ def as_text(cell: object) -> str:
 
 
 def with_floats(cell: object) -> object:
-    """For formats that have no decimal numbers."""
+    """Convert Decimal values to floats, for formats that have no decimal type."""
     if isinstance(cell, Values):
         return list(map(with_floats, cell))
     if isinstance(cell, Objects):
@@ -88,7 +88,7 @@ def is_blank(cell: object) -> bool:
 
 
 def shortened(text: str) -> str:
-    """So that a workbook's cell holds it."""
+    """Truncate a text so that it fits in a workbook's cell."""
     if len(units := text.encode("utf-16-le")) <= 2 * MOST_CELL_CHARACTERS:
         return text
     room = 2 * (MOST_CELL_CHARACTERS - len(_SHORTENED))
@@ -96,7 +96,7 @@ def shortened(text: str) -> str:
 
 
 def _nested(cell: object, key: str) -> object:
-    # A format with no objects, such as a sample's, holds one as its JSON.
+    # A format with no objects, such as CSV, holds an object as JSON text.
     if isinstance(cell, str) and cell.startswith("{"):
         with suppress(ValueError, RecursionError):
             cell = json.loads(cell)
@@ -118,19 +118,20 @@ class Sheet:
     columns: list[str]
     rows: list[list[Any]]
     places: list[str] = field(default_factory=list)  # Where each row is, as in "line 7".
-    notes: list[str] = field(default_factory=list)  # What was passed over in reading it.
+    notes: list[str] = field(default_factory=list)  # Notes for the summary about how it was read.
     unreadable: dict[int, str] = field(default_factory=dict)  # Why a row has no text.
     number_formats: dict[int, str] = field(default_factory=dict)  # A workbook's, by column.
     arrow_types: dict[int, Any] = field(default_factory=dict)  # A Parquet file's, by column.
-    header_line: int = 0  # In a file of lines or a workbook, from 1.
-    lines: list[int] = field(default_factory=list)  # Where each row starts, likewise.
+    header_line: int = 0  # Its line in the file or row in the workbook, counted from 1.
+    lines: list[int] = field(default_factory=list)  # The line on which each row starts.
     origin: Origin | None = None
     other_pages: list[str] = field(default_factory=list)  # A workbook's other visible sheets.
     # By row, what is known of a document besides its text: the filled fields of `Document`.
     documents: dict[int, dict[str, Any]] = field(default_factory=dict)
     is_folder: bool = False  # Each row is a document.
     tables: dict[str, "Sheet"] = field(default_factory=dict)  # Further sheets of its workbook.
-    choices: dict[int, list[str]] = field(default_factory=dict)  # For each column to be filled.
+    # The dropdown options of each column that a person is to fill in.
+    choices: dict[int, list[str]] = field(default_factory=dict)
 
     @property
     def has_scans(self) -> bool:
@@ -141,7 +142,7 @@ class Sheet:
         return exact or [i for i, each in enumerate(self.columns) if folded(each) == folded(name)]
 
     def _find(self, name: str) -> list[Any] | None:
-        """A column by its name, by its number among namesakes, or by a path into its objects."""
+        """Return a column's cells by name, by number (`Comment_2`) or by path (`data.text`)."""
         found = self.matching(name)
         stem, _, number = name.rpartition("_")
         if not found and number.isdecimal() and len(namesakes := self.matching(stem)) > 1:
@@ -179,19 +180,19 @@ class Sheet:
         return name
 
     def add_column(self, name: str, cells: list[Any]) -> str:
-        """Gives the name that the column got."""
+        """Add a column and return its name, which gets a prefix if it was already taken."""
         self.columns.append(self.free_name(name))
         for row, cell in zip(self.rows, cells, strict=True):
             row.append(cell)
         return self.columns[-1]
 
     def added_cells(self, count: int) -> dict[int, list[Any]]:
-        """Those of the last `count` columns, by the line of the file that they belong on."""
+        """Return the cells of the last `count` columns, by the input line that they belong to."""
         lines = zip([self.header_line, *self.lines], [self.columns, *self.rows], strict=False)
         return {line: cells[-count:] for line, cells in lines}
 
     def shorten_cells(self) -> list[str]:
-        """For a workbook. Gives a note, if any was too long."""
+        """Truncate cells that are too long for a workbook, and return a note if any were."""
         count = 0
         for row in self.rows:
             for column, text in enumerate(map(as_text, row)):
@@ -201,7 +202,7 @@ class Sheet:
         return [note] if count else []
 
     def distinct_columns(self) -> list[str]:
-        """For formats in which two columns cannot share a name."""
+        """Return the column names with duplicates numbered, for formats that need unique names."""
         names: dict[str, None] = {}
         for name in self.columns:
             distinct, count = name, 1

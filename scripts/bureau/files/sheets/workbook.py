@@ -64,7 +64,7 @@ def read(path: Path, wanted: str, name: str) -> Sheet:
             return _read(path, CalamineWorkbook.from_filelike(file), package, wanted, name)
     except (BureauError, KeyboardInterrupt, SystemExit):
         raise
-    # A damaged workbook can fail in the zip, the XML or any cell, and a Rust panic is no Exception.
+    # A damaged workbook can fail anywhere, and a Rust panic is not a subclass of Exception.
     except BaseException:
         raise BureauError(
             f"{path}: is damaged, locked with a password or no {path.suffix.lower()} workbook; "
@@ -73,7 +73,7 @@ def read(path: Path, wanted: str, name: str) -> Sheet:
 
 
 def _package(stack: ExitStack, path: Path) -> Package | None:
-    """None, unless it is an .xlsx file, whatever its name says."""
+    """Open the file as an .xlsx package, or return None if its content is in another format."""
     with path.open("rb") as file:
         if file.read(2) != b"PK":
             return None
@@ -141,7 +141,7 @@ def _value(cell: Any) -> object:
 
 
 def _as_shown(value: Any, number_format: str, epoch: datetime) -> object:
-    # Calamine finds the styles under their usual name alone.
+    # Calamine misses date formats if the styles part has an unusual name.
     if type(value) in (int, float) and 0 <= value < _LAST_DAY and is_date_format(number_format):
         return from_excel(value, epoch)
     # A format such as 00000 or 00000-000 shows a code, whose leading zeros belong to it.
@@ -170,7 +170,7 @@ def _lines(rows: list[list[Any]], markup: Markup | None) -> list[Line]:
 
 
 def _fill_merged(sheet: Sheet, page: _Page) -> None:
-    """A merged value belongs to each of its rows."""
+    """Copy the value of a merged cell into each row that it spans."""
     by_line = dict(zip(sheet.lines, sheet.rows, strict=True))
     for (top, left), (bottom, _) in page.merged:
         if top + 1 in by_line and left < len(sheet.columns):

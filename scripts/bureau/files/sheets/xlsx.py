@@ -17,11 +17,13 @@ from bureau.files.errors import BureauError
 from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS, Sheet, as_text, shortened
 
 MOST_COLUMNS = 16_384
-_OPTIONS = "labels"  # A hidden sheet, as a list in the dropdown itself is limited to 255 letters.
+# The options are on a hidden sheet, as a list inside a dropdown is limited to 255 characters.
+_OPTIONS = "labels"
 _WIDEST = 80
 NUMBER_WIDTH = 15  # In a column of the usual width, a date or a large amount shows as ###.
 _EXACT_DIGITS = 15  # Excel rounds a longer number.
-# XML cannot hold these, and Excel spells them as _x0001_. Text that looks like that is spelt too.
+# XML cannot hold these characters, so Excel escapes them as in _x0001_. Text that already looks
+# like such an escape is escaped too.
 _SPELT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -48,7 +50,7 @@ def is_native(value: object) -> bool:
 
 
 def _lay_out_form(sheet: Sheet, page: Any) -> None:
-    """Columns wide enough to read, and a dropdown that also lets a new label be typed."""
+    """Widen the columns for reading, and add a dropdown that also accepts a new label."""
     for index in range(len(sheet.columns)):
         letter, options = get_column_letter(index + 1), sheet.choices.get(index, [])
         texts = [sheet.columns[index], *options, *(as_text(row[index]) for row in sheet.rows)]
@@ -67,8 +69,8 @@ def _cell(sheet: Sheet, page: Any, column: int, value: Any) -> object:
     if not (text := escaped(value)):
         return None
     made = WriteOnlyCell(page)
-    made._value = text  # openpyxl would cut a text that its spelling makes too long.
-    made.data_type = "s"  # Or a text that starts with = becomes a formula.
+    made._value = text  # openpyxl's setter would truncate a text that escaping has made too long.
+    made.data_type = "s"  # Otherwise a text that starts with = becomes a formula.
     if sheet.choices:
         made.alignment = Alignment(wrap_text=True, vertical="top")
     return made

@@ -48,7 +48,7 @@ def _rows(xml: str) -> Iterator[tuple[int, re.Match[str]]]:
 
 
 def _cells(row: re.Match[str]) -> Iterator[tuple[int, re.Match[str]]]:
-    """With their columns, from 1."""
+    """Yield a row's cells with their column numbers, counted from 1."""
     column = 0
     for cell in _CELL.finditer(row["content"] or ""):
         letters = _attribute(cell, "r").rstrip("0123456789")
@@ -56,7 +56,7 @@ def _cells(row: re.Match[str]) -> Iterator[tuple[int, re.Match[str]]]:
 
 
 def _last_taken(xml: str, lines: dict[int, list[Any]]) -> int:
-    """The last column in which these lines have a value, a formula or a merged cell."""
+    """Return the last column in which these lines have a value, a formula or a merged cell."""
     merged = [range_boundaries(_attribute(each, "ref")) for each in _MERGED.finditer(xml)]
     header = min(lines)
     filled = (
@@ -70,7 +70,7 @@ def _last_taken(xml: str, lines: dict[int, list[Any]]) -> int:
 
 
 def _first_shown(xml: str, first: int, count: int) -> int:
-    """Where as many columns in a row are not hidden."""
+    """Return the first column, from `first` on, that starts `count` visible columns in a row."""
     for each in _COLUMNS.finditer(xml):
         if not _attribute(each, "min"):
             continue  # It is the anchor of a form control, which has the same tag.
@@ -93,10 +93,13 @@ def _new_cell(prefix: str, place: str, value: object, style: str) -> str:
 def _new_row(
     row: re.Match[str], line: int, first: int, values: list[Any], styles: list[str] | None
 ) -> str:
-    """`styles` has one for each value. Without them, the cells are styled like the last before."""
+    """Return a row's XML with the values added from column `first` on.
+
+    `styles` has one style for each value. If it is None, they take the preceding cell's style.
+    """
     prefix, cells = row["prefix"], list(_cells(row))
     before = [cell for column, cell in cells if column < first]
-    # Past the last value, a cell holds a style alone. One with no address cannot keep its place.
+    # Cells past the last value hold only a style. Those with no address would shift, so drop them.
     after = [c[0] for column, c in cells if column >= first + len(values) and _attribute(c, "r")]
     styles = [_attribute(before[-1], "s")] * len(values) if styles is None else styles
     added = [
@@ -109,7 +112,10 @@ def _new_row(
 
 
 def _widened(xml: str, last: int, height: int) -> str:
-    """A filter that left the new columns out would sort the rows away from their answers."""
+    """Extend the sheet's dimension, filter or table to include the added columns.
+
+    A filter that left them out would sort the rows away from their answers.
+    """
 
     def widen(found: re.Match[str]) -> str:
         left, top, right, bottom = range_boundaries(found["range"])
@@ -237,7 +243,7 @@ def _changed_parts(
 
 
 def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
-    """With the sheet's last `count` columns added."""
+    """Write a copy of the input workbook with the sheet's last `count` columns added."""
     assert sheet.origin
     with (
         zipfile.ZipFile(sheet.origin.path) as source,
