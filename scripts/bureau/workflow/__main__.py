@@ -1,9 +1,9 @@
-"""Snakemake, without the waits at its start and its end."""
+"""Run Snakemake without its delays at start-up and exit."""
 
 import gc
 import threading
 
-gc.disable()  # Its many modules would be searched for garbage again and again.
+gc.disable()  # Garbage collection would slow down the import of Snakemake's many modules.
 from snakemake.cli import main  # noqa: E402
 
 gc.freeze()

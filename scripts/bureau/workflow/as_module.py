@@ -1,4 +1,4 @@
-"""The plan of a module in a user's workflow, or why Bureau cannot be that module."""
+"""Planning for Bureau as a module of a user's workflow, and checks that it can be one."""
 
 from pathlib import Path
 
@@ -35,7 +35,10 @@ def make_plan(config: Record, host: Host) -> Plan:
 
 
 def _require_own_rules(host: Host) -> None:
-    """Rules from an address come without the package, and another one may be imported already."""
+    """Check that the module's rules are of the same version as the imported package.
+
+    A Snakefile that is loaded from a URL comes without the package.
+    """
     if host.source_folder().resolve() == ROOT:
         return
     for ours in (ROOT / "Snakefile", *sorted(ROOT.glob("rules/*.smk"))):
@@ -48,7 +51,7 @@ def _require_own_rules(host: Host) -> None:
 
 
 def _require_plain_paths(host: Host) -> None:
-    """Snakemake would move the declared files alone, and not the receipts or the lock."""
+    """Refuse prefixes and storage providers, which would not move the receipts or the lock."""
     if directive := host.prefix_directive():
         raise BureauError(
             f"`{directive}:` cannot move Bureau's files; "

@@ -10,16 +10,16 @@ from bureau.files.errors import BureauError
 from bureau.files.records import Record, digest
 
 DEVELOPMENT = "dev"  # The config's `dev_tasks`.
-FITTING = "_fit"  # After a study's name: further tasks of its sort, which are never scored.
+FITTING = "_fit"  # The suffix of a study's calibration tasks, which are never scored.
 FITTED_STUDIES = ("sections", "sections_sentences")
-_JOINT = "+"  # No model's name can hold it.
+_JOINT = "+"  # No model's name can contain this character.
 # The keys of a method that change the logits to be calibrated.
 _ASKING = {"triage": ("prompt", "closure"), "filter": ("ask", "prompt", "debias")}
 
 
 @dataclass(frozen=True)
 class Fit:
-    step: Step  # Asks one model about the tasks.
+    step: Step  # The step that asks one model about the calibration tasks.
     split: str
 
 
@@ -39,13 +39,13 @@ def _fit(model: str, kind: str, method: Record, split: str) -> Fit:
 
 def triage_fits(step: Step) -> dict[str, Fit]:
     asking, [model] = _asking(step, "triage"), step["models"]
-    # Both orders are asked: twice the samples, and the right answer in other positions.
+    # Asking in both orders doubles the samples, and varies the right answer's position.
     both = asking | {"checks": {"same_in_reverse": True}}
     return {f"{model}-{digest(asking)[:8]}": _fit(model, "triage", both, DEVELOPMENT)}
 
 
 def filter_fits(step: Step, experiment: str) -> dict[str, Fit]:
-    """One for each of the step's models."""
+    """Return one calibration for each of the step's models, by name."""
     asking = _asking(step, "filter")
     split = experiment + FITTING if experiment in FITTED_STUDIES else DEVELOPMENT
     return {
@@ -57,7 +57,7 @@ def filter_fits(step: Step, experiment: str) -> dict[str, Fit]:
 
 
 def experiment_of(fit: str) -> str:
-    """Empty for triage, whose fits all experiments share."""
+    """Return the experiment that a calibration belongs to, or "" for triage, which all share."""
     return fit.rpartition(_JOINT)[0]
 
 
@@ -71,7 +71,7 @@ def require_triage_tasks(path: Path) -> None:
 
 
 def filter_obstacle(path: Path, tasks: list[Task]) -> str:
-    """Why the tasks at `path` cannot calibrate a filter for these. Empty, if they can."""
+    """Return why the tasks at `path` cannot calibrate a filter for `tasks`, or "" if they can."""
     found = read_tasks(path)
     known = [t for t in found.tasks if t["kind"] == "filter" and t["id"] in found.gold]
     if sum(len(task["records"]) for task in known) < FEWEST_RECORDS:

@@ -39,7 +39,10 @@ def _load(combination: Record, settings: Record, kinds: set[str]) -> list[Step]:
 
 
 def _prompt(written: str, settings: Record, kinds: set[str]) -> Record:
-    """`KIND:PROMPT`, or a prompt whose variables show which kind it is for."""
+    """Parse an entry of `compare.prompts` into a kind of task and a prompt.
+
+    The entry is `KIND:PROMPT`, or just a prompt whose variables show which kind it is for.
+    """
     kind, _, name = written.partition(":")
     if kind in kinds:
         return {"kind": kind, "prompt": name.strip()}
@@ -58,7 +61,10 @@ def _prompt(written: str, settings: Record, kinds: set[str]) -> Record:
 
 
 def combinations(settings: Record, kinds: set[str]) -> dict[str, Record]:
-    """By the name of each one's folder. None stands for the policy's own choice."""
+    """Return each combination of model, prompt and seed, by the name of its folder.
+
+    A value of None means that the policy's own setting is used.
+    """
     chosen, prompts = settings["compare"], []
     if not (chosen["models"] or chosen["prompts"] or chosen["seeds"]):
         raise BureauError("compare lists no models, prompts or seeds; see config/compare.yaml")

@@ -30,9 +30,9 @@ def _earlier_models(job: Job) -> object:
 
 
 def with_default_models(job: Job, settings: Record) -> Job:
-    """Return the job with no language model, if it began where the default one could not run.
+    """Return the job without a language model, if it was first run where none was installed.
 
-    Its job file records the choice, so that a rerun stays the same whatever is installed later.
+    The job file records the choice, so that a rerun stays the same whatever is installed later.
     """
     entries = [settings["models"][name] for name in settings["presets"][DEFAULT_MODELS]]
     is_chosen = "models" in settings["job"] or job.policy or not job.answer_type.takes_labels

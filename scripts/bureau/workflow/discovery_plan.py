@@ -31,7 +31,7 @@ class DiscoveryPlan:
                 f"'{given.embedder}' is no embedder; {suggest(given.embedder, known)}"
             )
         names = models_of(replace(self.job, models=given.models or [DEFAULT_MODELS]), settings)
-        self.models = names[-1:]  # The largest, as the groups are few.
+        self.models = names[-1:]  # There are few groups to name, so use the largest model.
         for name in self.models:
             if not (engine := engine_of(settings["models"][name])).can_write:
                 raise BureauError(f"{name} is an embedder, and cannot name labels; give --embedder")
@@ -41,7 +41,11 @@ class DiscoveryPlan:
                 self.models = []
 
     def reading(self) -> Record:
-        """Snakemake goes by dates, and would miss an input that was replaced by an older one."""
+        """Return the settings for reading the input.
+
+        They include its digest, because Snakemake goes by dates and would miss an older
+        replacement.
+        """
         content = content_digest(Path(self.job.input))
         return {
             DISCOVER: replace(self.discovery, count=0, question="", models=[]).to_record(),

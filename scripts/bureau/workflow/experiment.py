@@ -1,4 +1,4 @@
-"""Some policies on one task set, and where their files go."""
+"""An experiment: several policies on one task set, and the paths of their files."""
 
 from dataclasses import dataclass, field
 
@@ -8,11 +8,12 @@ from bureau.cascade.types import Step
 @dataclass(frozen=True)
 class Experiment:
     results: str
-    name: str  # Its folder.
-    split: str  # Its task set's folder.
+    name: str  # The name of its folder.
+    split: str  # The name of its task set's folder.
     shards: list[str]
     policies: dict[str, list[Step]]
-    # By policy, in a job: what was fitted for its steps, and the learner's decisions on {shard}.
+    # For each policy of a job: the files that tune its steps, and the learner's decisions, whose
+    # paths contain the placeholder {shard}.
     tuning: dict[str, list[str]] = field(default_factory=dict)
     before: dict[str, list[str]] = field(default_factory=dict)
 
@@ -35,7 +36,7 @@ class Experiment:
         return f"{self.results}/{self.name}/{policy}"
 
     def outcome_files(self) -> dict[str, list[str]]:
-        """What its tables are made from."""
+        """Return the files that the experiment's tables are made from."""
         names = {"concluded": "answers.jsonl", "scores": "scores.jsonl", "costs": "costs.json"}
         files = {
             k: [f"{self._folder(p)}/{name}" for p in self.policies] for k, name in names.items()

@@ -25,7 +25,8 @@ from bureau.files.records import Record
 from bureau.workflow import stages
 from bureau.workflow.stand_in import SERVER
 
-# In the order in which a job's rules need them. llama.cpp is left out: a GPU's driver cannot fork.
+# These are in the order in which a job's rules need them. llama.cpp is left out, because a GPU's
+# driver does not survive a fork.
 _IMPORTED = (
     *("bureau.workflow.rules.read_job", "bureau.models.engines.embedder.store"),
     *("bureau.workflow.rules.generate_replies", "bureau.workflow.rules.fit_learner"),
@@ -40,7 +41,10 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")
 
 @dataclass(frozen=True)
 class Access:
-    """What a workflow is started with. By default, each job starts a Python of its own."""
+    """The standard input and environment through which a workflow reaches the fork server.
+
+    With the defaults there is no server, and each job starts its own Python.
+    """
 
     stdin: int = subprocess.DEVNULL
     environment: dict[str, str] = field(default_factory=dict)
@@ -49,7 +53,7 @@ class Access:
 @contextmanager
 def serving() -> Iterator[Access]:
     ours, theirs = socket.socketpair()
-    # A session of its own, as Ctrl-C must reach a job through Snakemake alone.
+    # The server gets its own session, so that Ctrl-C reaches a job only through Snakemake.
     options = {"stdin": theirs, "stdout": subprocess.DEVNULL, "start_new_session": True}
     with ours, theirs, child(python(__name__), _ONE_THREAD, **options):
         theirs.close()  # If the server dies, a job must not wait for it.
@@ -91,11 +95,11 @@ def _serve(link: socket.socket, streams: list[int], modules: list[str]) -> None:
 
 
 def main() -> None:
-    gc.disable()  # Importing makes little garbage, and the search for it is slow.
+    gc.disable()  # Importing makes little garbage, and collecting it is slow.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # Until a fork has its job's streams.
     orders, modules = socket.socket(fileno=os.dup(0)), list(_IMPORTED)
     while _importing_until([orders], modules) and (given := socket.recv_fds(orders, 1, 3)[1]):
-        # A stand-in can be killed at any moment, even halfway through its order.
+        # A client (see stand_in.py) can be killed at any moment, even while it sends its request.
         with (
             socket.socket(fileno=given[0]) as link,
             suppress(ConnectionError, json.JSONDecodeError),

@@ -22,10 +22,10 @@ from bureau.workflow.policies import kinds_of, load_policy, resolve_policy, reso
 
 CANDIDATES, POINTS = "candidates", "frontier"  # The experiments.
 CHOICE = "frontier_points.jsonl"
-MOST_SETTINGS = 100  # For a kind. The search takes time by their cube.
+MOST_SETTINGS = 100  # The limit for each kind of task. The search's time is cubic in it.
 _OUR_DEVELOPMENT = [ROOT / "data" / "dev.jsonl", ROOT / "data" / "dev_extended.jsonl"]
 _FROM_EARLIER_STEPS = {"code", "counterexample", "notes"}
-# Only asking needs these, and all candidates must fit on one command line.
+# The search does not need the prompts' wording, and all candidates must fit on one command line.
 _WORDING = ("system", "examples", "user", "prefill", "grammar", "stop")
 
 
@@ -143,10 +143,10 @@ class Frontier:
         chosen = {
             point["policy"]: resolve_policy(point["content"], self._settings, self._kinds)
             for point in read_records(choice)
-            # A model alone has no step for a kind that was not searched.
+            # A one-model policy has no step for a kind that was not searched, so skip it.
             if self._kinds <= {key for step in point["content"]["steps"] for key in step}
         }
-        # A baseline may be the `fast` or `best` that these would replace.
+        # A baseline may be named `fast` or `best`, like one of the chosen policies.
         return chosen | {
             f"{name}-baseline" if name in chosen else name: steps
             for name, steps in self._baselines.items()

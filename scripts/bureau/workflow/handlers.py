@@ -23,7 +23,8 @@ _REGISTRY = "bureau_modules"
 class Module:
     def __init__(self, name: str, config: Record, plan: Plan, host: Host) -> None:
         self.name, self.plan, self._host = name, plan, host
-        self._config = json.loads(json.dumps(config))  # YAML writes plain mappings alone.
+        # Convert to plain dicts, which YAML can write.
+        self._config = json.loads(json.dumps(config))
         self._provenance = Provenance(plan, code_digest())
         self._folder = Path.cwd()
 
@@ -32,7 +33,7 @@ class Module:
             raise BureauError(f"module {self.name}: put `workdir:` before its `use rule`")
 
     def may_run(self) -> bool:
-        """A checkpoint can add any job later on."""
+        """Return whether the module has jobs to run, or a checkpoint may add some later."""
         return bool(self._host.jobs_to_run().of(self.plan) or self._host.may_add_jobs())
 
     def claim(self) -> None:
@@ -43,7 +44,7 @@ class Module:
             launch.claim(self.plan, self._host)
 
     def _awaited(self) -> set[Path]:
-        """The files that this run has yet to make."""
+        """Return the files that this run has yet to make."""
         return {Path(each).absolute() for each in self._host.jobs_to_run().outputs()}
 
     def begin(self) -> None:
@@ -53,7 +54,7 @@ class Module:
         self._provenance.begin(self._awaited())
 
     def end(self) -> None:
-        """The outcome is that of the module's own jobs, whatever became of the user's."""
+        """Record the outcome of the module's own jobs, whatever happened to the user's jobs."""
         left = self._host.jobs_to_run().of(self.plan)
         if left or self._host.finished_jobs().of(self.plan):
             launch.conclude(self.plan, self._provenance, self._host, succeeded=not left)

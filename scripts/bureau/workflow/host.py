@@ -18,7 +18,7 @@ _HANDLERS = ("onstart", "onsuccess", "onerror")
 
 @dataclass(frozen=True)
 class Rule:
-    inputs: list[str]  # Those that are no functions.
+    inputs: list[str]  # Its input files, without those that are given as functions.
     is_own: bool
     is_requested: bool  # It has no command, and is named as a target.
     makes: Callable[[str], bool]
@@ -34,7 +34,7 @@ class Jobs:
         return bool(self.jobs)
 
     def of(self, plan: object) -> "Jobs":
-        """Leave out the user's jobs, and those of other modules."""
+        """Return this plan's jobs, leaving out the user's and those of other modules."""
         return Jobs([job for job in self.jobs if _is_own(job.rule, plan)])
 
     def outputs(self) -> list[str]:
@@ -54,7 +54,7 @@ class Host:
 
     workflow: Any
 
-    # While the Snakefile is read.
+    # The methods below are called while the Snakefile is read.
 
     def is_module(self) -> bool:
         return not self.workflow.modifier.is_main_snakefile()
@@ -90,18 +90,21 @@ class Host:
         return any(x.name == "CONDA" for x in self.workflow.deployment_settings.deployment_method)
 
     def may_use_cluster(self) -> bool:
-        """The executor is not known yet, but only a cluster has a number of jobs."""
+        """Return whether the run may be on a cluster.
+
+        The executor is not known yet, but only a cluster run sets a number of jobs.
+        """
         return bool(self.workflow.remote_exec or self.workflow.resource_settings.nodes is not None)
 
     def keep_local(self, *names: str) -> None:
-        """Snakemake's `localrules` does not follow a module's rules to their new names."""
+        """Mark rules as local, under the names that a module may have given them."""
         self.workflow.localrules(*filter(None, map(self.workflow.modifier.avail_rulename, names)))
 
     def limit(self, resource: str, amount: int) -> None:
         self.workflow.register_resource(resource, amount)
 
     def before_execution(self, action: Callable[[], None]) -> None:
-        """Call `action` once every Snakefile is read, which Snakemake tells only to its log."""
+        """Call `action` once every Snakefile is read, which Snakemake announces only in its log."""
 
         def watch(record: logging.LogRecord) -> bool:
             is_start = getattr(record, "event", None) == LogEvent.WORKFLOW_STARTED
@@ -116,13 +119,13 @@ class Host:
         """Return a value that all modules of this workflow have in common."""
         return self.workflow.modifier_stack[0].globals.setdefault(name, initial)
 
-    # After that.
+    # The methods below are called after the Snakefile has been read.
 
     def skips_handlers(self) -> bool:
         return bool(self.workflow.execution_settings.no_hooks and self.workflow.is_main_process)
 
     def hides_execution(self) -> bool:
-        """Return whether the log is so quiet that `before_execution` is never told."""
+        """Return whether the log level is so high that `before_execution` cannot work."""
         return self.workflow.is_main_process and not _LOGGER.isEnabledFor(logging.INFO)
 
     def precede_handlers(self, start: Callable[[], None], end: Callable[[], None]) -> None:

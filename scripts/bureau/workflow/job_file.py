@@ -40,7 +40,7 @@ def _new_output(output: Path, old: Path, new: Path, is_input_moved: bool) -> Pat
 
 
 def _moved_summary(summary: Path, old: Path, new: Path) -> Path:
-    """A copy of a job must not write over the original's summary."""
+    """Return the summary's new path, making sure that a copy does not overwrite the original's."""
     moved = _moved(summary, old, new)
     if moved == summary and old.exists():
         raise BureauError(
@@ -52,7 +52,7 @@ def _moved_summary(summary: Path, old: Path, new: Path) -> Path:
 def relocated(config: Record, path: Path) -> Record:
     """Return the config with its paths moved, if `path` is the job file of a moved work folder.
 
-    A file that did not come along is read where it was. Nothing is written there.
+    An input that was not moved along is read from its old place. Nothing is written there.
     """
     job, new = config.get("job"), path.absolute().parent
     is_work_folder = any((new / name).exists() for name in (RUN_FILE, LEDGER, f"{RESULTS}/job"))
@@ -82,7 +82,7 @@ def relocated(config: Record, path: Path) -> Record:
 
 
 def write_job_file(path: Path, config: Record) -> None:
-    """`config` has passed the schema."""
+    """Write a job file with absolute paths. `config` must already be validated."""
     config = merge({"job": {"format": FORMAT}}, config)  # A discovery's `job` is null.
 
     def absolute(name: object) -> str:

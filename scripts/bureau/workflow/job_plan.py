@@ -1,4 +1,4 @@
-"""A user's job as policies: the tiers in turn, and each alone on the training rows."""
+"""A user's job as policies: the cascade of models, and a trial of each on the training rows."""
 
 import re
 from dataclasses import replace
@@ -53,7 +53,7 @@ def models_of(job: Job, settings: Record) -> list[str]:
 
 
 def _steps(job: Job, settings: Record) -> list[Step]:
-    """A policy that asks a member of the ensemble is followed with each of the job's models."""
+    """Return the job's steps. A policy that names the ensemble is repeated for each model."""
     name = job.policy or job.answer_type.policy
     if uses_ensemble(name, settings):
         teams = [[model] for model in models_of(job, settings)]
@@ -81,7 +81,7 @@ def rows_folder(work: str | Path) -> Path:
 
 
 def _declared(name: str) -> str:
-    """A path as the user's rules spell it, since Snakemake matches them by their text."""
+    """Return a path as the user's rules spell it, since Snakemake matches paths as text."""
     if _PLACEHOLDER.search(name):
         raise BureauError(f"{name}: a job's paths take no wildcards, braces or path variables")
     return Path(name).expanduser().as_posix()
@@ -146,15 +146,18 @@ class JobPlan:
         self.first_learner = f"{results}/{UNTAUGHT if self._rounds else LEARNER}"
 
     def is_taught(self) -> bool:
-        """Whether the rules that teach are needed. The file's labels may still make them idle."""
+        """Return whether the rules are needed in which a language model labels training rows.
+
+        They may still do nothing, if the file turns out to have enough labelled rows.
+        """
         return bool(self._rounds)
 
     def teaching(self, before: int) -> Record:
-        """The plan for round `before` and those after it."""
+        """Return the schedule for round `before` and the rounds after it."""
         return {"teachers": self._teachers, "rounds": max(0, self._rounds + 1 - before)}
 
     def lessons(self, before: int | None = None) -> list[str]:
-        """The decisions of the rounds before that one, or of all."""
+        """Return the decision files of the rounds before `before`, or of all rounds."""
         rounds = [self.trial, *self.later_rounds][: before and before - 1]
         return [name for each in rounds for name in each.decision_files()]
 
@@ -169,7 +172,11 @@ class JobPlan:
         return receipt_of(Path(self.job.work, RESULTS), "read_job")
 
     def _require_own_folder(self) -> None:
-        """Snakemake keeps a run's parameters where it runs, so the other kind sees no change."""
+        """Refuse a work folder that a module made when running alone, and the other way round.
+
+        Snakemake stores a run's parameters in the folder where it runs, so the other kind of run
+        would not notice that they have changed.
+        """
         reading = self._last_reading()
         if (
             reading is None
@@ -186,11 +193,15 @@ class JobPlan:
         raise BureauError(f"{self.job.work}: {cause}")
 
     def content(self) -> list[tuple[str, str | None]]:
-        """Each source's digest: Snakemake goes by dates, and would miss an older replacement."""
+        """Return each input file's path and digest.
+
+        Snakemake goes by dates, and would miss a file that was replaced by an older one.
+        """
         sources = self.job.sources()
         if not self._is_module:
             return list(zip(map(str, sources), self._content, strict=True))
-        # Taken anew, as a rule may have made the file since. A temporary one is then deleted.
+        # Hash again, as a user's rule may have made the file since. If it was a temporary file and
+        # is gone, use the digest from the last run.
         last = reading.inputs if (reading := self._last_reading()) else {}
         return [(str(s), content_digest(s) if s.exists() else last.get(str(s))) for s in sources]
 
@@ -211,7 +222,7 @@ class JobPlan:
         } | identity()
 
     def delivery(self, started: float) -> Record:
-        """A setting that changes unless the last delivery is intact, so that it is made again."""
+        """Return a parameter that changes, forcing a rerun, if the output was edited or deleted."""
         if self._is_module:
             return {}
         results = Path(self.job.work, RESULTS)

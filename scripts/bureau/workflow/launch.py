@@ -44,7 +44,7 @@ def plain_errors() -> Iterator[None]:
 
 @contextmanager
 def unlocking_errors(host: Host) -> Iterator[None]:
-    """In a handler. Snakemake's own lock, if the workflow takes it, would outlive the exit."""
+    """Report an error in a handler and exit, after releasing Snakemake's own lock."""
     with plain_errors():
         try:
             yield
@@ -60,7 +60,10 @@ def make_plan(config: Record, host: Host) -> Plan:
 
 
 def model_threads(plan: Plan, host: Host) -> int:
-    """On one machine a model takes every core, and nothing runs beside it: its time is measured."""
+    """Return the number of threads for a rule that runs a model.
+
+    On one machine it takes every core, so that no other job disturbs its timing.
+    """
     if plan.settings[RECORDED]:
         return 1
     # A module has no earlier chance to notice this.
@@ -70,15 +73,18 @@ def model_threads(plan: Plan, host: Host) -> int:
 
 
 def environment(host: Host) -> str | None:
-    """Jobs run in Snakemake's own Python, which this file describes. None builds a second one."""
+    """Return the conda file that describes Snakemake's own Python, in which the jobs run.
+
+    Return None if Snakemake would build a second environment from it.
+    """
     path = str(ROOT / "envs" / "bureau.yaml")
     # Snakemake would take a brace in the path for a wildcard.
     return None if host.deploys_conda() or {*path} & {*"{}"} else path
 
 
 def job_command(plan: Plan, code: str) -> Callable[[str], str]:
-    """Gives the command that runs a module of `rules`, from its name and arguments."""
-    # Not in the command: a change to that would run the timed benchmarks again.
+    """Return a function that builds a job's shell command from its stages and arguments."""
+    # These go in the environment, as a change in the command would rerun the timed benchmarks.
     os.environ.update(BUREAU_PYTHON=sys.executable, BUREAU_PATH=python_path(), BUREAU_CODE=code)
     words = shlex.join([*python("bureau.workflow.rules")[1:], plan.results])
     start = f'PYTHONPATH="$BUREAU_PATH" exec "$BUREAU_PYTHON" {words} "$BUREAU_CODE" $PPID'
@@ -86,7 +92,7 @@ def job_command(plan: Plan, code: str) -> Callable[[str], str]:
 
 
 def _hold(folder: Path, remedy: str) -> None:
-    """Until this process ends, however it ends."""
+    """Lock the folder until this process ends, however it ends."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666)
     deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
@@ -126,7 +132,7 @@ def conclude(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) ->
 
 
 def start(plan: Plan, provenance: Provenance, host: Host) -> None:
-    """A module has `handlers` instead, though the user's Snakefile can call these too."""
+    """Lock the folder and record the run's start. In a module, `handlers` does this instead."""
     if not plan.is_module:
         with unlocking_errors(host):
             claim(plan, host)
@@ -137,13 +143,13 @@ def finish(plan: Plan, provenance: Provenance, host: Host, succeeded: bool) -> N
     if not plan.is_module:
         with unlocking_errors(host):
             conclude(plan, provenance, host, succeeded)
-        # Snakemake gives its records of the jobs' settings a mode of its own.
+        # Snakemake stores the jobs' settings with permissions of its own, so restrict them.
         for path in Path(".snakemake").rglob("*") if plan.job or plan.discovery else ():
             restrict(path, ~denied_by(Path().stat().st_mode))
 
 
 def _repeat_errors(logs: list[Path]) -> None:
-    """A job's log holds only the message of its failure, which Snakemake's own report buries."""
+    """Print the errors of failed jobs again, because Snakemake's own output buries them."""
     for log in logs:
         if log.exists() and log.stat().st_mtime >= STARTED:
             print(log.read_text(encoding="utf-8"), end="", file=sys.stderr)
@@ -155,7 +161,7 @@ def _show_summary(plan: Plan) -> None:
 
 
 def _compare_with_recording(plan: Plan) -> None:
-    """This follows the run, so that no table depends on the recorded replies."""
+    """Compare the replies with the recorded run. This comes last, so no table depends on it."""
     study = plan.experiment("policies")
     cards = read_records(*map(Path, plan.cards(*study.steps())))
     files = [
@@ -167,7 +173,7 @@ def _compare_with_recording(plan: Plan) -> None:
 
 
 def build_stamp() -> str:
-    """Changes when llama.cpp is installed again, or its kernels are switched."""
+    """Return a digest that changes when llama.cpp is reinstalled or its kernels are switched."""
     found = importlib.util.find_spec("llama_cpp")
     libraries = sorted(Path(found.origin).parent.glob("lib/*.*")) if found and found.origin else []
     return digest([kernel_switches(), *map(file_stamp, libraries)])

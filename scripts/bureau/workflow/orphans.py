@@ -14,7 +14,10 @@ _PATIENCE_SECONDS = 120
 
 
 def _queued(jobs: Collection[str], folder: Path) -> list[str]:
-    """Slurm gives a number out again, so a job counts only if it started in this folder."""
+    """Return those of the jobs that are still in Slurm's queue.
+
+    Slurm reuses job ids, so a job counts only if it was started in this folder.
+    """
     command = ["squeue", "--noheader", "--user", getpass.getuser(), "--format", "%i %Z"]
     listing = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     found = (line.partition(" ") for line in listing.splitlines())

@@ -32,7 +32,7 @@ from bureau.workflow.settings import locate, workers_of
 from bureau.workflow.variants import STUDY_POLICIES
 
 STUDIES = "|".join(STUDY_POLICIES)
-# In a replay, most of whose time would go on testing the same functions for each policy.
+# A replay keeps test results in this folder, to avoid testing the same function for each policy.
 VERDICTS = "verdicts"
 EXPERIMENTS = f"policies|compare|{CANDIDATES}|{POINTS}|{STUDIES}"
 MADE_SETS = "|".join([STUDIES, *(name + FITTING for name in calibrations.FITTED_STUDIES)])
@@ -44,14 +44,18 @@ def as_argument(value: object) -> str:
 
 class Plan:
     def __init__(self, settings: Record, on_cluster: bool = False, is_module: bool = False) -> None:
-        """A module is never `on_cluster`: a node would see an input that a rule has since made."""
+        """Plan the run from its settings.
+
+        A module is never `on_cluster`. The number of shards would depend on the input's size, and a
+        node could see an input that did not exist when the run was first planned.
+        """
         self.settings, self.is_module = settings, is_module
         self.results = Path(settings["results"]).expanduser().as_posix()
         self.sources = {"test": locate(settings["tasks"]), "dev": locate(settings["dev_tasks"])}
         section = settings["job"] or settings[DISCOVER]
         source = section["input"] if section else self.sources["test"]
         size = size_of(Path(source).expanduser())
-        # Each shard loads the model again, and few rows may come of a folder's bytes or a limit.
+        # Each shard loads the model again, so use one if a folder or --limit may give few rows.
         is_few = Path(source).expanduser().is_dir() or (settings["job"] or {}).get("limit")
         is_whole = is_module or (is_few and not on_cluster)
         count = shard_count(settings["shards"], 0 if is_whole else size, on_cluster)
@@ -86,7 +90,7 @@ class Plan:
         self._add_experiment(Experiment(self.results, "policies", "test", self.shards, policies))
 
     def experiment(self, name: str) -> Experiment:
-        """A study is planned only when a target needs it."""
+        """Return an experiment by name. A study is planned only when a target needs it."""
         if name not in self._experiments:
             if self.job or self.discovery:
                 raise BureauError("a job file builds its job alone; leave it out for the studies")
@@ -107,7 +111,7 @@ class Plan:
         return Frontier(self.settings, self.sources["test"], self._source_files(CANDIDATES))
 
     def scored(self, name: str) -> Experiment:
-        """An experiment whose policies are set against each other."""
+        """Return an experiment, after checking that its tasks have gold answers to compare on."""
         experiment = self.experiment(name)
         if not self.has_gold:
             raise BureauError(f"{self.sources['test']}: has no gold, so nothing can be compared")
@@ -173,7 +177,7 @@ class Plan:
         return list(map(str, self._source_files(split))) or [f"{self.results}/tasks/{split}.jsonl"]
 
     def source_digest(self, split: str) -> str:
-        """Snakemake goes by dates, and would miss a file replaced by an older one."""
+        """Return a task set's digest, as Snakemake would miss a file replaced by an older one."""
         return " ".join(map(file_digest, self._source_files(split)))
 
     def input_digests(self) -> dict[str, str]:
@@ -184,7 +188,7 @@ class Plan:
         return {str(path): file_digest(path) for path in self.sources.values() if path.is_file()}
 
     def recipe(self, study: str) -> str:
-        """All that a study's task set depends on."""
+        """Return everything that a study's generated task set depends on, as JSON."""
         if study == "mbpp":
             recipe = {key: self.settings["mbpp"][key] for key in ("source", "split", "tasks")}
             if not mbpp.is_address(recipe["source"]):
@@ -213,14 +217,14 @@ class Plan:
         return as_argument({"name": name, "source": self._models[name], **replayed})
 
     def fetching(self, name: str) -> str:
-        """A run that may compute nothing must not start a download either."""
+        """Return the argument for fetching a model. With `cached_only`, nothing is downloaded."""
         card = Path(self.results, "models", f"{name}.json")
         if self.settings["cached_only"] and (not card.exists() or "pending" in read_record(card)):
             return as_argument({"name": name, "pending": True})
         return self.model(name)
 
     def embedding(self) -> str:
-        """What the job would need an embedder for."""
+        """Return the settings that say whether the job needs an embedder, as JSON."""
         assert self.job
         methods = [m for step in self.job.main.steps() for m in step["methods"].values()]
         lengths = [each[SECTIONS]["longer_than"] for each in methods if SECTIONS in each]

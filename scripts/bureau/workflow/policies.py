@@ -36,7 +36,10 @@ ROLES: dict[str, Callable[[list[str]], list[str]]] = {
 def load_policy(
     name: str, settings: Record, kinds: set[str], edit: Callable[[Record], Record] = dict
 ) -> list[Step]:
-    """The policy's steps, with only the methods for these kinds. `edit` makes a variant of it."""
+    """Return the policy's steps, keeping only the methods for these kinds of task.
+
+    `edit` can change the policy before it is resolved, to make a variant of it.
+    """
     path, policy = _read_policy(name, settings)
     with located(str(path)):
         return resolve_policy(edit(policy), settings, kinds, name == LEARNER_POLICY)
@@ -90,7 +93,7 @@ def _listed(named: str | list[str]) -> list[str]:
 
 
 def find_prompt(name: str, settings: Record) -> Path:
-    """By its name among the prompts, or by the path of its file."""
+    """Return the path of a prompt, which is given by its name or as the path of a YAML file."""
     if _SUFFIX.fullmatch(Path(name).suffix):
         return Path(name).expanduser()
     return _find(name, "prompts", settings["prompt_folder"])
@@ -114,7 +117,7 @@ def _find(name: str, ours: str, theirs: str | None) -> Path:
 
 
 def _models(names: list[str], settings: Record) -> dict[str, str]:
-    """Each model that the names stand for, with the name under which its calls are counted."""
+    """Map each model that the names stand for to the name under which its calls are counted."""
     roles = {role: choose(settings["ensemble"]) for role, choose in ROLES.items()}
     known = {name: [name] for name in settings["models"]} | roles
     known |= {tier: [model] for tier, model in settings["tiers"].items()}
@@ -149,7 +152,7 @@ def resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: 
             embedders = [m for m in models if not engine_of(settings["models"][m]).can_write]
             if embedders and kind in kinds and method.get("ask") not in ("words", "read"):
                 raise BureauError(f"{embedders[0]} is an embedder, and can only ask: words or read")
-            if embedders:  # A letter means nothing to one.
+            if embedders:  # An embedder cannot answer with an option's letter.
                 methods[kind]["prompt"].pop(BY_LETTER, None)
     return {
         "name": f"{number}-{step['name']}",
@@ -160,7 +163,7 @@ def resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: 
 
 
 def _resolve_learner(kind: str, method: Record) -> Record:
-    # The texts that meet a filter's conditions need not lie near each other.
+    # Only triage can use neighbours, as texts that pass a filter need not be similar.
     own = {"neighbours": {"type": "integer", "minimum": 0}} if kind == "triage" else {}
     keys = {"properties": {"learner": True, "checks": True, **own}, "additionalProperties": False}
     validate(method, keys | {"required": ["learner", "checks"]})

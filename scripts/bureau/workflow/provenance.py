@@ -39,11 +39,11 @@ class Provenance:
         write_records(self._path(), [self._record])
 
     def discard(self) -> None:
-        """For a module that turned out to have nothing to do."""
+        """Delete the record, for a module that turned out to have nothing to do."""
         self._path().unlink(missing_ok=True)
 
     def begin(self, awaited: Collection[Path] = ()) -> None:
-        """An input that is `awaited` from a user's rule is recorded at the end."""
+        """Record the run's start. Inputs `awaited` from a user's rules are recorded at the end."""
         inputs = self._plan.input_digests()
         self._write(
             started=now(),
@@ -65,7 +65,7 @@ class Provenance:
         )
 
     def end(self, outcome: str, outputs: list[str]) -> None:
-        """`outputs` are those of all the run's jobs, and hold the cards of its models."""
+        """Record the run's outcome. `outputs` are its jobs' files, with the model cards."""
         folder = Path(self._plan.results)
         cards = [
             path

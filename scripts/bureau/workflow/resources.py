@@ -9,14 +9,19 @@ MOST_SHARDS = 256
 _BYTES_A_SHARD = 1 << 19  # Some 8,000 short rows: about an hour of the default model.
 _LOCAL_BYTES_A_SHARD = 1 << 22  # A step holds all of its shard in memory.
 _PYTHON_MB = 1000  # With the two Snakemake processes that run a job on a node.
-_MB_FOR_EACH_MB = 150  # Of the input: its rows, tasks and decisions as Python objects.
-_MOST_ROWS_MB = 12_000  # A file's rows are limited, so a larger one has only longer texts.
-_USUAL_MODEL_MB = 3000  # For `auto`, as the model is not known yet. It holds one of 4B in 4 bits.
+# Memory for each MB of input, whose rows, tasks and decisions become Python objects.
+_MB_FOR_EACH_MB = 150
+_MOST_ROWS_MB = 12_000  # The number of rows is limited, so a larger file only has longer texts.
+# Used for `auto`, as the model is not known yet. It is enough for a 4B model in 4 bits.
+_USUAL_MODEL_MB = 3000
 _LIGHT_SHARE = 1 / 8  # Of `cluster.minutes`, for a job that runs no model.
 
 
 def shard_count(setting: int | str, source_bytes: int, on_cluster: bool) -> int:
-    """`auto` is a power of two: added rows move none, until each shard splits in two."""
+    """Return the number of shards.
+
+    `auto` gives a power of two, so adding rows moves no other row until every shard splits in two.
+    """
     if isinstance(setting, int):
         return setting
     wanted = max(1, source_bytes // (_BYTES_A_SHARD if on_cluster else _LOCAL_BYTES_A_SHARD))
@@ -67,7 +72,7 @@ class Resources:
         return self._machine(self._model_mb + self._shard_mb)
 
     def timed(self) -> Record:
-        """A benchmark has its node to itself, and may hold a model or the layers twice."""
+        """Return a benchmark's resources: a whole node, and room for the model or layers twice."""
         layers = self._table2["processes"] * self._table2["limit_mib"]
         mb = 2 * max(self._model_mb, layers)
         return self._machine(mb) | {"slurm_extra": "--exclusive"}

@@ -1,4 +1,4 @@
-"""The config: the defaults, what the user laid over them, and whether it makes sense."""
+"""Loading the config: merge the user's settings over the defaults, and validate them."""
 
 import re
 from contextlib import suppress
@@ -30,7 +30,10 @@ def _defaults() -> Record:
 
 
 def load_settings(given: Record, overlays: list[Path], origin: str = "--config") -> Record:
-    """`given` is Snakemake's `config`; `overlays` are its files, to name the one at fault."""
+    """Merge Snakemake's `config`, which is `given`, over the defaults, and validate the result.
+
+    `overlays` are the config files, which are used to name the file that holds an error.
+    """
     defaults = deepcopy(_defaults())
     settings: Record = merge(defaults, _typed(given, schema("config")))
     # A model is given whole: its keys do not mix with those of a default of the same name.
@@ -52,13 +55,13 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
             raise SchemaError([RECORDED], "goes with Table 3 alone")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None
-    if settings[RECORDED]:  # So that it can never take the place of a real run.
+    if settings[RECORDED]:  # A replay gets its own folder, so that it never overwrites a real run.
         settings["results"] = Path(settings["results"], RECORDED).as_posix()
     return settings
 
 
 def _follow_english(embedders: Record, defaults: Record) -> None:
-    """Whoever replaces the English embedder alone expects every English job to use theirs."""
+    """Use a custom `english` embedder as the large one too, unless that was also replaced."""
     own = {key: each for key, each in embedders["english"].items() if key != "precision"}
     if own != defaults["english"] and embedders[LARGE_EMBEDDER] == defaults[LARGE_EMBEDDER]:
         embedders[LARGE_EMBEDDER] = embedders["english"]
@@ -109,14 +112,14 @@ def _check_workers(settings: Record) -> None:
 
 
 def workers_of(model: str, settings: Record) -> list[str]:
-    """Those under its own name, or else under its first tier that has any, or else under `all`."""
+    """Return the workers listed for the model, or else for one of its tiers, or else for `all`."""
     names = [model, *(tier for tier, its in settings["tiers"].items() if its == model), EVERY_MODEL]
     listed = [settings["workers"][name] for name in names if name in settings["workers"]]
     return listed[0] if listed and has_layers(model, settings) else []
 
 
 def locate(name: str) -> Path:
-    """A file that the config names: from the current folder, or else one of ours under data/."""
+    """Resolve a path from the config. A missing one under data/ means Bureau's own file."""
     path = Path(name).expanduser()
     is_ours = path.parts[:1] == ("data",) and not path.exists() and (ROOT / path).exists()
     return ROOT / path if is_ours else path
@@ -129,7 +132,10 @@ def merge(defaults: object, given: object) -> Any:
 
 
 def _typed(value: Any, rule: Any) -> Any:
-    """`--config` hands nested values over as text, and a folder named 2026 as a number."""
+    """Convert a value to the type that the schema expects.
+
+    Snakemake's `--config` passes nested values as text, and a folder named 2026 as a number.
+    """
     if not isinstance(rule, dict):
         return value
     if rule.get("untyped"):

@@ -14,7 +14,7 @@ def workload(settings: Record, name: str) -> str:
         return json.dumps({"name": name, "step": {}, "requests": 1})
     policy, index, kind = SOURCES[name]
     step = load_policy(policy, settings, {kind})[index]
-    # Every field goes to the model: the engines are timed, not the ways to spare them.
+    # Send every field to the model, because the benchmark times the engines and not the shortcuts.
     step["methods"][kind].pop("cues", None)
     chosen = {"name": name, "step": step, "requests": settings["speed"]["requests"]}
     return json.dumps(chosen | {"data": list(map(file_digest, DATA_FILES))})

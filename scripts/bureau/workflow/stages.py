@@ -1,7 +1,8 @@
-"""Runs one rule's job. The arguments are `RESULTS CODE PARENT STAGE,... LOG --name VALUE...`.
+"""Run one rule's job. The arguments are `RESULTS CODE PARENT STAGE,... LOG --name VALUE...`.
 
 Each stage is a module of `rules`, and takes those options that are parameters of its `run`. A
-record is given as JSON. Each leaves a receipt, so `verify` can replay those that need no model.
+record is given as JSON. Each stage leaves a receipt, so that `verify` can replay those that need no
+model.
 """
 
 import argparse
@@ -51,7 +52,7 @@ def _run(results: Path, code: str, rule: str, words: tuple[str, ...]) -> receipt
 
 
 def _is_new(path: Path, before: dict[Path, list[int]], results: Path) -> bool:
-    """A user's file that is saved during the job does not become its output."""
+    """Return whether the job wrote this file. A user's file that is saved meanwhile is not ours."""
     is_ours = path.absolute().is_relative_to(results.absolute())
     return path not in before or (is_ours and file_stamp(path)[:2] != before[path][:2])
 

@@ -1,7 +1,7 @@
-"""A job that the fork server runs, as Snakemake sees it. It imports next to nothing.
+"""The fork server's client, which Snakemake runs in place of a job. It imports very little.
 
-The server's socket is the standard input, which is all that Snakemake lets a job inherit. Having no
-name, it cannot be reached by any other process.
+The server's socket is the standard input, which is all that Snakemake lets a job inherit. The
+socket has no name, so no other process can reach it.
 """
 
 import json
@@ -13,7 +13,8 @@ from contextlib import suppress
 from bureau.files.errors import BureauError, stop_now
 from bureau.files.processes import die_with
 
-SERVER = "BUREAU_FORK_SERVER"  # The socket's inode. A job on another machine inherits this alone.
+# Holds the socket's inode. A job on another machine inherits the variable but not the socket.
+SERVER = "BUREAU_FORK_SERVER"
 _INPUT, _OUTPUT, _ERRORS = range(3)
 
 
@@ -22,10 +23,13 @@ def has_server() -> bool:
 
 
 def main(results: str, code: str, parent: str, *words: str) -> int:
-    """It passes Ctrl-C on, and ends as the job does. The server kills the job if this is killed."""
+    """Send the job to the server, forward Ctrl-C to it, and return its exit code.
+
+    If this process is killed, the server kills the job.
+    """
     die_with(int(parent))
     link, other_end = socket.socketpair()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Until the order is sent whole.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Until the whole request is sent.
     order = {"results": results, "code": code, "words": words, "environment": dict(os.environ)}
     status = b""
     with suppress(ConnectionError), link, socket.socket(fileno=_INPUT) as server:

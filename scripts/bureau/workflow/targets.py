@@ -30,9 +30,9 @@ def study_tables(plan: Plan) -> list[str]:
 
 
 def awaited(plan: Plan, host: Host) -> list[str]:
-    """The tables that this run was asked for, or that a user's rule names as its input.
+    """Return the tables that this run was asked for, or that a user's rule has as an input.
 
-    Any other, as an input of the report, would be built again.
+    The report waits only for these. Any other table would be rebuilt if it were an input.
     """
     rules = host.rules(plan)
     inputs = [each for r in rules if r.is_requested or not r.is_own for each in r.inputs]
@@ -42,6 +42,6 @@ def awaited(plan: Plan, host: Host) -> list[str]:
 
 
 def other_tables(plan: Plan, host: Host) -> dict[str, list[int]]:
-    """The stamps of what other runs built, so that the report follows them."""
+    """Return the stamps of tables from other runs, so that the report reruns if they change."""
     others = {Path(plan.results, name) for name in TABLES} - {*map(Path, awaited(plan, host))}
     return {path.name: file_stamp(path) for path in sorted(others) if path.exists()}

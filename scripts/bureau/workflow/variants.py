@@ -17,7 +17,7 @@ def _alone(settings: Record, model: str) -> Record:
 
 
 def _methods(settings: Record) -> Policies:
-    """Every method with each model alone and with all of them voting, and the cascade."""
+    """Return each method with each model alone and with all of them voting, and the cascade."""
     study = settings["sections"]
     teams = {model: _alone(settings, model) for model in settings["ensemble"]} | {SWARM: settings}
     policies = {

@@ -1,4 +1,4 @@
-"""What a job's work folder needs before a run: its permissions, an upgrade, and the risk spent."""
+"""Prepare a job's work folder: its permissions, any upgrade, and the record of earlier audits."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,9 +46,10 @@ def prepare(job: Job) -> None:
 
 @contextmanager
 def remembering_risk(work: Path) -> Iterator[None]:
-    """Let a temporary work folder know the risk that earlier ones spent, and keep what it spends.
+    """Share the record of earlier audits between temporary work folders.
 
-    Only hashes of a few rows are kept, beside the cache, and no text or label.
+    Each audit uses up some of the allowed risk of a false promise, so a new folder must know of it.
+    Only the hashes of a few rows are kept, in the cache's folder, and no text or label.
     """
     memory = cache_folder() / _AUDITS
     if known := read_events(memory):

@@ -1,4 +1,4 @@
-"""What a rule's job starts. `bureau.workflow.stages` describes its arguments."""
+"""The entry point of a rule's job. `bureau.workflow.stages` describes its arguments."""
 
 import sys
 

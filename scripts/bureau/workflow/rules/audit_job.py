@@ -1,4 +1,4 @@
-"""Test a job's held-out rows, and copy the label store as it then is, for the output to rest on."""
+"""Audit a job's test rows, and save the snapshot of the label store that the output is based on."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -31,7 +31,10 @@ def load_results(
     decisions: list[Path],
     fitted: Sequence[Path] = (),
 ) -> tuple[Results, Sheet]:
-    """`fitted` has the learner's decisions on its training rows, each left out of the fit."""
+    """Load a job's predictions and its input table.
+
+    `fitted` holds the learner's out-of-sample decisions on its training rows.
+    """
     plan = read_record(tuning)
     sheet = handed_over(rows.with_name(PARSED), job, plan["content"])
     sheet = sheet or read_input(job, rows.resolve().parent)
@@ -39,7 +42,7 @@ def load_results(
         raise BureauError(f"{job.input}: changed during the run; run the same command again")
     texts, shards = text_column(sheet, job.texts), read_shards(decisions)
     results = results_of(job, plan, read_records(rows), texts, read_records(given), shards)
-    # They stand for the job's answers only if no language model gave any.
+    # These represent the job's predictions only if no language model answered any row.
     used = {each.model for each in results.predictions.values()}
     if plan["learned"] == "answers" and used <= {LEARNED}:
         results = replace(results, left_out=predictions_of(job, plan, read_records(*fitted)))

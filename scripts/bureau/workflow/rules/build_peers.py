@@ -1,4 +1,4 @@
-"""Have llama-server and llama-bench, and write where they are."""
+"""Build llama-server and llama-bench unless they are given, and record their folder."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Predict the delay at which the pipeline stops paying, and run it on both sides."""
+"""Predict the delay at which the pipeline is no longer faster, and time it on both sides."""
 
 from pathlib import Path
 

@@ -13,7 +13,7 @@ from bureau.studies.frontier.points import candidate_rows, named_points, unpaid
 
 
 def _unsearched(candidates: list[Candidate]) -> Cascade:
-    """With nothing to go by, take the last one listed that can stand alone."""
+    """Return the last candidate that can be a first step, for a kind with too few tasks."""
     return next((Option(c, each),) for c in reversed(candidates) for each in first_settings(c))
 
 
@@ -26,7 +26,7 @@ def run(
     points: Path,
     candidates: Path,
 ) -> None:
-    """`replies` has each tried candidate's shards in turn."""
+    """Run the search. `replies` lists all the shards of one candidate, then of the next."""
     right, shards = read_gold(gold), len(tasks)
     scored = sorted(read_records(*tasks), key=lambda task: task["position"])
     answered = {

@@ -1,4 +1,4 @@
-"""Have the job's embedder choose the sections of each long text that a step will read."""
+"""Use the job's embedder to choose the sections of each long text that a step will read."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Have a job's embedder in the shared folder, if the job needs one, and write its card."""
+"""Download a job's embedder to the shared folder, if the job needs one, and write its card."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def run(brief: Path, settings: Record, card: Path) -> None:
     has_long_text = job["longest"] > (settings["longer_than"] or job["longest"])
     if not has_long_text and (job["learned"] == "none" or not settings["needs_vectors"]):
         return write_records(card, [])
-    # Late: most jobs need no hub.
+    # Imported here, because most jobs download nothing.
     from bureau.models import compiling
     from bureau.models.engines.embedder.store import is_stored, suits_int8
 

@@ -1,4 +1,4 @@
-"""Have a model's weights in the shared folder, and write its card."""
+"""Download a model's weights to the shared folder, and write its card."""
 
 from pathlib import Path
 

@@ -27,7 +27,10 @@ def by_step(files: list[Path]) -> Lessons:
 def _is_teacher_skewed(
     turn: Turn, step: Step, untaught: Path, annotations: list[Path], vectors: list[Reply]
 ) -> bool:
-    """Test the models on the first round, which is the only one whose rows are random."""
+    """Return whether the language models' labels are skewed.
+
+    The test uses the first round, which is the only one whose rows are a random sample.
+    """
     # The files are in the order of the rounds, and each round has one for each step.
     said = labels_of(turn.job, by_step(annotations[: len(turn.annotations)]))
     if not said or turn.job.multi or not (learner := load_learner(untaught)):
@@ -53,10 +56,13 @@ def run(
     decisions: list[Path],
     selected: list[Path],
 ) -> None:
-    """Write those of the last three that are asked for. A later turn has the `first` learner."""
+    """Fit the learner, and write whichever of `learner`, `decisions` and `selected` are given.
+
+    In later rounds, `first` holds the learner from before the first round.
+    """
     plan, vectors = read_record(tuning), read_records(replies)
     turn = Turn(Job(**job), plan, read_records(tasks), read_records(gold), by_step(annotations))
-    # The rules of later turns exist before the file's labels show that no model will teach.
+    # Later rounds are planned before the labels are read, and may turn out not to be needed.
     is_idle = bool(first) and (
         plan["learned"] != "taught"
         or _is_teacher_skewed(turn, step, first[0], annotations, vectors)

@@ -35,7 +35,7 @@ def run(requests: Path, cards: list[Path], settings: Record, replies: Path) -> N
 def _within_budget(
     records: list[Record], asked: list[Request], cards: list[Card], cached_only: bool
 ) -> Sequence[Request | None]:
-    """A policy with a budget gives an allowance to each of its requests."""
+    """Return the requests as their token budgets allow, with None for those over budget."""
     allowances = [record["allowance"] for record in records if "allowance" in record]
     # Counting tokens needs a model's file, and a run that computes nothing must not fetch one.
     is_absent = (card.get("pending") or not Path(card.get("path", "")).exists() for card in cards)

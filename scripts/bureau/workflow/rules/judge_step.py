@@ -21,7 +21,7 @@ def run(
     sandbox: Record,
     decisions: Path,
 ) -> None:
-    """`fitted` is the step's learner or its calibrations, if it has either."""
+    """Write the decisions. `fitted` is the step's learner or calibrations, if it has any."""
     step, asked = tuned(step, read_records(tasks), read_records(*tuning))
     answered, predictions = read_records(replies), {}
     calibrations = {("triage", step["models"][0]): step.get("constants", {})}

@@ -20,7 +20,10 @@ def run(
     proposal: Path,
     labels: Path,
 ) -> None:
-    """There are no `names` without a model, and no `pairs` if the number of labels is given."""
+    """Write the proposal.
+
+    `names` is empty if there is no language model, and `pairs` if the number of labels is given.
+    """
     found = named(read_groups(groups), read_records(*names))
     if pairs:
         found = merged(found, read_records(*pairs), load_grouper(texts, embeddings))

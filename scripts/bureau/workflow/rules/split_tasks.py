@@ -1,4 +1,4 @@
-"""Part a task set into shards of tasks, and the gold answers that no step reads."""
+"""Split a task set into shards, and put the gold answers in a file that no step reads."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from bureau.files.records import digest, write_records
 
 
 def shard_of(identifier: str, count: int) -> int:
-    """By id alone, so that adding a task moves no other."""
+    """Return a task's shard. It depends only on the id, so adding a task moves no other."""
     return int(digest(identifier), 16) % count if count > 1 else 0
 
 

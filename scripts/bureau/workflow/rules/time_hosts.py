@@ -1,4 +1,4 @@
-"""Time a model here, or over workers behind one kind of link, at each delay."""
+"""Time a model locally, or over workers on one kind of link at each delay."""
 
 import sys
 from itertools import product

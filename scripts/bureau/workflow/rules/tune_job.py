@@ -1,4 +1,4 @@
-"""Choose a job's tiers and hand-overs, from the training rows alone."""
+"""Choose a job's models, and when a row is passed to the next, from the training rows alone."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ def run(
     lessons: list[Path],
     tuning: Path,
 ) -> None:
-    """`lessons` are the decisions of the rounds after the trial."""
+    """Write the tuning. `lessons` are the decisions of the rounds after the first trial."""
     job, shared, first = Job(**settings["job"]), read_record(brief), read_records(*learned)
     if shared["learned"] == "taught":
         tuned = shared | teaching.tuning_of(job, shared, first, by_step(tried), by_step(lessons))

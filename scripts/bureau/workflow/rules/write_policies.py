@@ -7,7 +7,7 @@ from bureau.studies.frontier.points import policy_text
 
 
 def run(points: Path, policies: str) -> None:
-    """`policies` is a folder, which no receipt can hash."""
+    """Write the files into the folder `policies`, which is a str so that no receipt hashes it."""
     for point in read_records(points):
         with replacing(Path(policies, f"{point['policy']}.yaml")) as draft:
             draft.write_text(policy_text(point), encoding="utf-8")

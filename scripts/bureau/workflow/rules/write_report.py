@@ -1,4 +1,4 @@
-"""Write the report on whatever the folder holds."""
+"""Write the report on all the results in the folder."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Where a stored file first differs from the same file made again."""
+"""Find where a stored file first differs from its recomputed copy."""
 
 import json
 from itertools import repeat, zip_longest
@@ -26,7 +26,7 @@ def alike(first: object, second: object, tolerance: float = _TOLERANCE) -> bool:
 
 
 def _repeatable(rule: str, line: bytes) -> object:
-    """A record without the time that it took, or the path to which it was written."""
+    """Parse a record, leaving out its timing and output path, which differ between runs."""
     try:
         record = dict(json.loads(line))
     except (ValueError, TypeError, RecursionError):
@@ -44,7 +44,7 @@ def _same_learner(stored: Path, again: Path) -> bool:
 
 
 def difference(rule: str, stored: Path, again: Path) -> str:
-    """Empty, if there is none."""
+    """Describe the first difference between the two files, or return "" if they agree."""
     if stored.suffix == ".npz":
         return "" if _same_learner(stored, again) else "is not the learner that its sources give"
     with stored.open("rb") as ours, again.open("rb") as theirs:

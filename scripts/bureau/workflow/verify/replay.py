@@ -1,4 +1,4 @@
-"""Every file behind the tables: held against its receipt, and made again if that needs no model."""
+"""Check each file behind the tables against its receipt, and recompute it if no model is needed."""
 
 import inspect
 import io
@@ -20,7 +20,7 @@ from bureau.jobs.names import REPORT
 from bureau.report.stored import Stored
 from bureau.workflow.verify.comparing import difference
 
-# The other rules run a model, fetch, or measure time. Their files are what these start from.
+# The other rules run a model, download or measure time, so their files are checked only by hash.
 REPLAYED = {
     *("split_tasks", "ask_step", "judge_step", "fit_calibration", "conclude_policy"),
     *("score_policy", "cost_policy", "contrast_policies"),
@@ -39,7 +39,8 @@ class Findings:
     notes: dict[str, str] = field(default_factory=dict)
     checked: int = 0
     recomputed: int = 0
-    of_other_release: int = 0  # Only their hashes are checked, as today's code may make others.
+    # Files from another release are checked only by hash, as this code may give other results.
+    of_other_release: int = 0
 
 
 def _stage(name: str) -> Callable[..., object]:
@@ -48,7 +49,7 @@ def _stage(name: str) -> Callable[..., object]:
 
 
 def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record, dict[str, Path]]:
-    """Its arguments, with every path in `scratch`, so that nothing else can be written over."""
+    """Return a job's arguments with all paths moved to `scratch`, so no real file is written."""
     places: dict[str, Path] = {}
     numbers = count()
 
@@ -79,7 +80,7 @@ def _stand_ins(stored: Stored, receipt: Receipt, scratch: Path) -> tuple[Record,
 
 
 def _replay(stored: Stored, receipt: Receipt, may_run_unisolated: bool) -> dict[str, str]:
-    """For each output that was made again, how it differs; empty if it does not."""
+    """Recompute a job, and return each output's difference, which is "" if it agrees."""
     with TemporaryDirectory() as scratch, redirect_stderr(io.StringIO()):
         try:
             arguments, places = _stand_ins(stored, receipt, Path(scratch))

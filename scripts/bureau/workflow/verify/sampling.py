@@ -1,4 +1,4 @@
-"""Asking the models again for some of the stored replies, past the cache."""
+"""Ask the models again for a sample of the stored replies, bypassing the cache."""
 
 import json
 import random
@@ -37,7 +37,7 @@ class _Drawn:
 
 
 def _draw(stored: Stored, count: int, seed: int) -> list[_Drawn]:
-    """Each distinct request has the same chance. Only the chosen ones are kept in memory."""
+    """Draw a uniform sample of the distinct requests, by reservoir sampling."""
     chance, seen, chosen = random.Random(seed), set[str](), list[_Drawn]()
     for receipt in stored.behind(stored.outcomes()):
         name = next(iter(receipt.outputs))
@@ -99,7 +99,7 @@ def _difference(stored: Record, again: Record) -> str:
 
 
 def ask_again(stored: Stored, count: int, seed: int) -> tuple[int, list[str]]:
-    """How many were asked, and a line for each that differs."""
+    """Ask a sample again, and return its size and a message for each reply that differs."""
     groups, drawn = defaultdict(list), _draw(stored, count, seed)
     for each in sorted(drawn, key=lambda each: (each.file(), each.line)):
         engine = each.receipt.arguments["settings"].get("engine")
