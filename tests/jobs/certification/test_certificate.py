@@ -213,9 +213,7 @@ def test_a_recall_is_not_promised_while_rows_with_the_label_are_missed(tmp_path,
     space.run(corrections=space.corrections(space.truths(range(200 - missed))))
     while (lines := space.export()) and not space.promise["failed_tries"]:
         space.take(space.filled(lines))
-    assert (
-        is_promised(space) == expected == ("at most 10% of the rows that truly have" in space.said)
-    )
+    assert is_promised(space) == expected == ("at least 90% of the rows that" in space.said)
 
 
 def test_a_recall_from_test_rows_lapses_when_rows_are_deleted(tmp_path):

@@ -78,7 +78,7 @@ def _asked_bytes(shared: Task, method: Record) -> list[int]:
         return [len(each) + _TWO_LETTERS_BYTES for each in shared["conditions"]] * 2
     if shared["conditions"]:
         return [len(each) + _CONDITION_BYTES for each in shared["conditions"]]
-    every = "".join([*options, *shared["descriptions"].values()])
+    every = "".join([*options, *shared.get("descriptions", {}).values()])
     if shared.get("multi"):
         count = SHORTLIST if len(options) > MANY_LABELS else len(options)
         return [len(every.encode()) // len(options) + _CONDITION_BYTES] * count
