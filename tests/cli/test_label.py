@@ -149,7 +149,7 @@ def test_fields_are_labelled_in_a_spreadsheet(tmp_path):
     ("words", "cause"),
     [
         (["label", "none.csv"], "no job has written this"),
-        (["label", "none.csv", "-n", "5"], "-n goes with --export"),
+        (["label", "none.csv", "-n", "5"], "-n needs --export"),
         (["label", "none.csv", "--overlap", "0.2"], "goes with --export and --annotator"),
         (["label", "none.csv", "--annotator", " "], "needs a name"),
         (["filter", "in.csv", "--where", "x", "--recall", "0.9", "--dry-run"], "as yes=0.95"),

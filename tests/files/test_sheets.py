@@ -143,7 +143,7 @@ def test_a_folder_has_a_row_for_each_file_and_says_why_one_has_no_text(tmp_path)
         ("a.csv", b"text,text\n1,a\n", "has 2 columns named 'text'"),
         ("a.csv", b"PK\3\4\0\0", "is not text"),
         ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 2: not JSON"),
-        ("a.jsonl", b'{"text": "a"}\n3\n', "line 2: is no JSON object"),
+        ("a.jsonl", b'{"text": "a"}\n3\n', "line 2: is not a JSON object"),
         ("a.jsonl", b'{"text": "a", "text": "b"}', "duplicate key: 'text'"),
         ("a.xlsx", b"id,text", "no .xlsx workbook"),
         ("a.parquet", b"id,text", "no Parquet file"),

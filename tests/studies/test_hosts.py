@@ -160,7 +160,7 @@ def test_workers_are_found_by_model_then_tier_then_for_all():
 @pytest.mark.parametrize(
     ("listed", "message"),
     [
-        ({"tier9": ["a:1"]}, "is no tier or model"),
+        ({"tier9": ["a:1"]}, "is not a tier or model"),
         ({"tier0": ["a:1"]}, "takes no workers"),
         ({"tier2": ["a"]}, "with a port"),
         ({"tier2": ["a:70000"]}, "with a port"),

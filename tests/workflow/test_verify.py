@@ -156,7 +156,7 @@ def test_a_forged_receipt_hides_neither_a_figure_nor_a_reply(small, command):
     edit(small / STEP / "replies.jsonl", '"finish": "scored"', '"finish": "end"')
     forge(small, f"{STEP}/replies.jsonl")
     status, output = command("verify", small, "--sample", 99)
-    assert status == 1 and "table3.csv: line 2 is not what its sources give" in output
+    assert status == 1 and "table3.csv: line 2 differs from the recomputed result" in output
     assert "replies.jsonl, line 1: has finish 'end', and the model gives" in output
     assert "; 1 differ." in output
 

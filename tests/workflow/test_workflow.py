@@ -106,7 +106,9 @@ def test_bad_input_is_one_message_before_any_model(tmp_path):
     assert (
         folder.run(fails=True).splitlines()[-1].startswith("bureau: minhas tarefas.jsonl, line 2: ")
     )
-    assert "bureau: --config: 'polices' is no known key" in folder.run("polices=[P1]", fails=True)
+    assert "bureau: --config: 'polices' is not a known key" in folder.run(
+        "polices=[P1]", fails=True
+    )
     assert not folder.results.exists()
 
 

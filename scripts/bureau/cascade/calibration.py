@@ -49,7 +49,7 @@ def fit(tasks: list[Task], gold: dict[str, str], replies: list[Reply]) -> Record
         if reply["id"] in options and "error" not in reply
     ]
     if not samples:
-        raise BureauError("no triage task of dev_tasks could be answered, so none can calibrate")
+        raise BureauError("cannot calibrate: the model answered no triage task of dev_tasks")
     return _most_probable(samples)
 
 

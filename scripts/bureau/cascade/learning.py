@@ -121,7 +121,11 @@ def _field(task: Task, name: str, options: Sequence[Option], shares: Array) -> R
 def _attempt(method: Record, task: Task, instance: Instance, shares: Shares) -> Attempt:
     if BY_NAMES in shares and task["options"]:
         return (taught_label_set if task.get("multi") else taught_attempt)(task, shares)
-    doubt = "too few labels to do more than shortlist" if method["shortlists"] else ""
+    doubt = (
+        "too few rows are labelled for the classifier to answer alone"
+        if method["shortlists"]
+        else ""
+    )
     if not (options := task["options"]):
         fields = {n: _field(task, n, instance.choices[n], its) for n, its in shares.items()}
         found = attempt_from(task, fields, round(prod(f["confidence"] for f in fields.values()), 6))

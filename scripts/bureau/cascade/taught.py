@@ -20,7 +20,7 @@ from bureau.models.learners.from_names import BY_MODEL, BY_NAMES, FIT, RECALL
 
 _TIERS = {BY_NAMES: BY_THE_NAMES, BY_MODEL: "by the model's labels of other rows"}
 _DILUTED = 2000  # In a text of more characters, one passage barely affects the embedding.
-NO_FIT = "its text is like none of the labels, so it may need another"
+NO_FIT = "the text fits none of the labels, so you may need a new label"
 
 
 def taught_label_set(task: Task, shares: Shares) -> Attempt:
@@ -49,9 +49,9 @@ def taught_attempt(task: Task, shares: Shares) -> Attempt:
     opinions = {words: options[shares[n].argmax()] for n, words in _TIERS.items() if n in shares}
     label, doubt = ranked[0], ""
     if "shown" in task:
-        doubt = "the language model has read this text, so its own answer counts too"
+        doubt = "passed on to the language model, which has labelled this row"
     elif len(opinions) < len(_TIERS):
-        doubt = "the names alone gave this answer, and no second tier confirms it"
+        doubt = "predicted only from the labels' names; no language model confirmed it"
     elif {*opinions.values()} != {label}:
         doubt = DISAGREEMENT
     elif "records" in task and label == NO and len(text_of(task)) > _DILUTED:

@@ -53,7 +53,7 @@ def _explain(error: ValidationError) -> SchemaError:
     if error.validator == "additionalProperties":
         unknown = next(key for key in instance if key not in rule["properties"])
         return SchemaError(
-            [*keys, str(unknown)], f"is no known key; {suggest(unknown, rule['properties'])}"
+            [*keys, str(unknown)], f"is not a known key; {suggest(unknown, rule['properties'])}"
         )
     if error.validator == "required":
         missing = next(key for key in rule["required"] if key not in instance)

@@ -185,7 +185,7 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     unfilled = [row for row in blank if ids[row] not in store.settled.labels]
     warnings += _gold_warnings(job, gold, bool(held_out), unfilled)
     if held_out and (shared := examples & distinct.keys() - {ids[row] for row in gold.labels}):
-        warnings.append(f"{len(shared):,} examples were passed over, as this file has their texts.")
+        warnings.append(f"{len(shared):,} examples were not used, as the input has the same texts.")
     labels = _training_labels(store, ids, gold, held_out)
     spelt = speller(job, (x for x, _ in kind.label_counts(g for *_, g in labels).most_common()))
     training = [Example(distinct.get(i) or kind.task(text), spelt(g)) for i, text, g in labels]

@@ -114,7 +114,9 @@ def make_plan(
     options = kind.options([example.gold for example in training])
     count = len({example.task["id"] for example in training})
     for label in job.recall.keys() - {*options}:
-        raise BureauError(f"--recall names {label!r}, which is no label; {suggest(label, options)}")
+        raise BureauError(
+            f"--recall names {label!r}, which is not a label; {suggest(label, options)}"
+        )
     # When a person labels in rounds, no teacher is needed, and each round would change its prompt.
     is_default = job.models == [DEFAULT_MODELS] and not job.policy
     enough = 2 if in_rounds else ENOUGH_FOR_NO_MODEL

@@ -53,7 +53,7 @@ def _field(name: str, given: str | Record, base: Record, usual: Record) -> Recor
     try:
         re.compile(field.get("pattern", ""))
     except re.error as error:
-        raise BureauError(f"the pattern of '{name}' is no regular expression: {error}") from None
+        raise BureauError(f"the pattern of '{name}' is not a regular expression: {error}") from None
     return field
 
 

@@ -162,7 +162,7 @@ def make_job(given: Record) -> Job:
     job = Job(**given)
     types = {name: each for name, each in all_answer_types().items() if name != _MULTI}
     if job.command not in types:
-        raise BureauError(f"'{job.command}' is no command of a job; {suggest(job.command, types)}")
+        raise BureauError(f"'{job.command}' is not a job's command; {suggest(job.command, types)}")
     for key in sorted(
         {k for each in types.values() for k in each.keys} - {*types[job.command].keys}
     ):

@@ -28,7 +28,7 @@ class DiscoveryPlan:
         self.job = given.job(results / DISCOVER, results)
         if given.embedder and given.embedder not in (known := settings["embedders"]):
             raise BureauError(
-                f"'{given.embedder}' is no embedder; {suggest(given.embedder, known)}"
+                f"'{given.embedder}' is not an embedder; {suggest(given.embedder, known)}"
             )
         names = models_of(replace(self.job, models=given.models or [DEFAULT_MODELS]), settings)
         self.models = names[-1:]  # There are few groups to name, so use the largest model.

@@ -68,7 +68,7 @@ def _candidates_of(kind: str, settings: Record) -> list[Candidate]:
     if len(choices) > MOST_SETTINGS:
         raise BureauError(f"has {len(choices)} settings in all; the limit is {MOST_SETTINGS}")
     if found and not any(map(first_settings, found)):
-        raise BureauError("some candidate must be able to go first: one sample, whatever the merit")
+        raise BureauError("some candidate must be usable as a first step: one sample, any merit")
     return found
 
 
@@ -80,7 +80,7 @@ class Frontier:
         for kind in settings["frontier"]["candidates"]:
             with located(f"frontier.candidates.{kind}"):
                 if kind not in all_kinds():
-                    raise BureauError(f"is no kind of task; {suggest(kind, all_kinds())}")
+                    raise BureauError(f"is not a kind of task; {suggest(kind, all_kinds())}")
                 self.candidates += _candidates_of(kind, settings)
         for kind in sorted(self._kinds - {each["kind"] for each in self.candidates}):
             raise BureauError(f"frontier.candidates has none for the tasks of the kind '{kind}'")

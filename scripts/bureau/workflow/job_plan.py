@@ -40,7 +40,7 @@ def job_of(settings: Record) -> Job:
     job = make_job(settings["job"])
     if job.embedder and job.embedder not in settings["embedders"]:
         known = settings["embedders"]
-        raise BureauError(f"'{job.embedder}' is no embedder; {suggest(job.embedder, known)}")
+        raise BureauError(f"'{job.embedder}' is not an embedder; {suggest(job.embedder, known)}")
     # The settings may still use the names that `bureau label` has since changed.
     return with_default_models(Store.read(job).job, settings)
 
@@ -49,7 +49,7 @@ def models_of(job: Job, settings: Record) -> list[str]:
     known = {name: [name] for name in settings["models"]} | settings["presets"]
     for name in job.models:
         if name not in known:
-            raise BureauError(f"'{name}' is no model or preset; {suggest(name, known)}")
+            raise BureauError(f"'{name}' is not a model or preset; {suggest(name, known)}")
     return list(dict.fromkeys(model for name in job.models for model in known[name]))
 
 

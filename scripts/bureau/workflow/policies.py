@@ -123,7 +123,7 @@ def _models(names: list[str], settings: Record) -> dict[str, str]:
     known |= {tier: [model] for tier, model in settings["tiers"].items()}
     for name in names:
         if name not in known:
-            raise BureauError(f"'{name}' is no tier or model; {suggest(name, known)}")
+            raise BureauError(f"'{name}' is not a tier or model; {suggest(name, known)}")
     return {
         model: name if name in settings["tiers"] else model
         for name in names
@@ -141,7 +141,7 @@ def resolve_step(number: int, step: Record, turn: int, settings: Record, kinds: 
         if kind in _STEP_KEYS:
             continue
         if kind not in all_kinds():
-            raise BureauError(f"'{kind}' is no kind of task; {suggest(kind, all_kinds())}")
+            raise BureauError(f"'{kind}' is not a kind of task; {suggest(kind, all_kinds())}")
         with located(kind):
             if learns:
                 methods[kind] = _resolve_learner(kind, method)
@@ -169,7 +169,7 @@ def _resolve_learner(kind: str, method: Record) -> Record:
     validate(method, keys | {"required": ["learner", "checks"]})
     able = [name for name, learner in all_learners().items() if kind in learner.kinds]
     if (name := method["learner"]) not in able:
-        raise BureauError(f"'{name}' is no learner of this kind; {suggest(str(name), able)}")
+        raise BureauError(f"'{name}' is not a learner of this kind; {suggest(str(name), able)}")
     with located("checks"):
         keys = keys | {"properties": {"confidence": all_checks()["confidence"].setting}}
         validate(method["checks"], keys | {"type": "object", "required": ["confidence"]})

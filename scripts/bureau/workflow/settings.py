@@ -48,11 +48,11 @@ def load_settings(given: Record, overlays: list[Path], origin: str = "--config")
         if settings["table2"]["processes"] > settings["table2"]["layers"]:
             raise SchemaError(["table2", "processes"], "must not be more than the layers")
         if settings["cached_only"] and not settings["job"]:
-            raise SchemaError(["cached_only"], "goes with a job alone")
+            raise SchemaError(["cached_only"], "can only be used with a job")
         if settings["discover"] and settings["job"]:
             raise SchemaError(["discover"], "does not go with a job")
         if settings[RECORDED] and (settings["job"] or settings["discover"]):
-            raise SchemaError([RECORDED], "goes with Table 3 alone")
+            raise SchemaError([RECORDED], "can only be used for Table 3")
     except SchemaError as error:
         raise BureauError(f"{_origin(error.keys, overlays) or origin}: {error}") from None
     if settings[RECORDED]:  # A replay gets its own folder, so that it never overwrites a real run.
@@ -106,7 +106,7 @@ def _check_workers(settings: Record) -> None:
     known = {EVERY_MODEL: ""} | settings["tiers"] | {name: name for name in settings["models"]}
     for name in settings["workers"]:
         if name not in known:
-            raise SchemaError(["workers", name], f"is no tier or model; {suggest(name, known)}")
+            raise SchemaError(["workers", name], f"is not a tier or model; {suggest(name, known)}")
         if known[name] and not has_layers(known[name], settings):
             raise SchemaError(["workers", name], "is an embedder or a server, and takes no workers")
 

@@ -41,5 +41,5 @@ def main(results: str, code: str, parent: str, *words: str) -> int:
         status = link.recv(1)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     if not status:
-        stop_now(BureauError("the process that starts jobs has ended, as for lack of memory"))
+        stop_now(BureauError("the process that starts jobs died; memory may have run out"))
     return status[0]

@@ -61,7 +61,7 @@ def test_screening_shows_what_was_found_and_an_estimate_of_the_recall(tmp_path):
     found = sum(rows[n]["truth"] == "b" for n in after(space, 150).with_status("given"))
     last = [each.label for each in space.store.history[-100:]].count("b")
     assert f"found {found} rows with 'b', {last} of them in the last 100" in space.said
-    assert abs(number(r"which is no promise: (\d+)%", space.said) - found / 1.5) < 6
+    assert abs(number(r"which is not a promise: (\d+)%", space.said) - found / 1.5) < 6
 
 
 def test_counts_are_corrected_in_rounds_by_their_random_rows(tmp_path):

@@ -38,7 +38,7 @@ def _term(found: re.Match[str], fields: Mapping[str, Record]) -> Term:
     table, _, name = (found["summed"] or found["name"]).rpartition(".")
     tables = [key for key, each in fields.items() if "columns" in each]
     if (table or found["summed"]) and table not in tables:
-        raise BureauError(f"'{table or name}' is no table; name a column as in items.amount")
+        raise BureauError(f"'{table or name}' is not a table; name a column as in items.amount")
     known = fields[table]["columns"] if table else fields
     if name not in known:
         raise BureauError(

@@ -149,7 +149,7 @@ def typed_field(task: Task, form: Form, page: Page, name: str) -> Record:
             options.append(_Option(strength, value, replace(span, doubt=doubt)))
     reading = _chosen(task, name, options, _has_label(form, page, name))
     if spans and not options and least == _NONE:
-        return left_open(reading, name, f"is no {kind} of the document, going by their labels")
+        return left_open(reading, name, f"was not found: every {kind} has another label")
     return reading
 
 

@@ -64,14 +64,14 @@ def _row_doubts(table: Table, row: Row, text: str, amount: str) -> Iterator[tupl
     if table.has_columns:
         return
     if not row.amount:
-        yield amount, "is 0, so no sum shows that this is a row"
+        yield amount, "is 0, so the total cannot confirm this item"
     listed = sum(each.is_counted and not each.is_multiplied for each in table.rows)
     if not row.is_counted and 2 * listed > len(table.rows):
         yield amount, "may be an extra of the row above it, as it has no quantity"
     if row.words and _EXTRA.match(row.words[0].text):
         yield amount, "may be an extra of the row above it"
     if row.is_labelled:
-        yield amount, "may be no row, as its text is a label"
+        yield amount, "may be a subtotal or a charge instead of an item"
     if text and row.is_wrapped:
         yield text, "has a second line, which may be a remark or part of another row"
 

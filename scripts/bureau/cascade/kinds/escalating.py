@@ -148,7 +148,7 @@ def _rows(task: Task, reader: RowReader, lines: list[Line], reply: str) -> Itera
         row = Row(token.value, line.number, line.number + 1, {reader.amount: (token, token.value)})
         reader.multiply(row, factor_pairs([each for each in line.tokens if each is not token]))
         cells |= {name: number_at(task, name, *each) for name, each in row.numbers.items()}
-        cause = "" if row.amount else "is 0, so no sum shows that this is a row"
+        cause = "" if row.amount else "is 0, so the total cannot confirm this item"
         yield cells | {reader.amount: doubted(cells[reader.amount], reader.amount, cause)}
 
 

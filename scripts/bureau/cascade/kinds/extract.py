@@ -128,7 +128,7 @@ class Extract(Kind):
         for name in gold:
             if name not in task["fields"]:
                 raise BureauError(
-                    f"'gold' has '{name}', which is no field; {suggest(name, task['fields'])}"
+                    f"'gold' has '{name}', which is not a field; {suggest(name, task['fields'])}"
                 )
         return {
             name: _gold_value(name, value, task["fields"][name]) for name, value in gold.items()

@@ -207,7 +207,7 @@ def _chosen(places: Sequence[Span], found: Candidates, is_list: bool) -> Span:
     if any(each.readings != span.readings for each in places) and found.shares[span] < _STRONG_CUE:
         return replace(span, doubt="occurs twice, with another sign or scale")
     if not is_list and found.shares[found.spans[0]] >= _STRONG_CUE > found.shares[span]:
-        return replace(span, doubt="is not the value that the words of the text point to")
+        return replace(span, doubt="differs from the value that the text's labels suggest")
     return span
 
 
@@ -227,7 +227,7 @@ def _reading(task: Task, part: Part, found: Candidates, reply: Reply) -> Record:
         doubt = f"is written in a form that cannot be read as {kind}" if is_unread else ""
         reading, doubt = (
             reading | {"confidence": 0.0},
-            doubt or "was given as text that is not there",
+            doubt or "was answered with words that are not in the text",
         )
     return doubted(reading, field, "was cut short" if reply["finish"] == "length" else doubt)
 
@@ -264,7 +264,7 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
     first = found.spans[0] if found.spans else None
     if reading["value"] is None and first and is_named(task["text"], first, field):
         reading = reading_of(task, field, first, 1 - reading["confidence"])
-        return doubted(reading, field, "is named beside a value, but the model found none")
+        return doubted(reading, field, "appears beside a value, but the model found none")
     if found.is_total and first and reading["value"] is not None:
         reading = _checked_total(task, field, found, reading)
     if field not in case.sections:
@@ -304,7 +304,7 @@ def _listed(task: Task, part: Part, found: Candidates, reply: Reply) -> list[Rec
     if task["fields"][part.field] == "text":
         kept = [each for each in said if not names.is_short_name(each, task["text"])] or said
         kept = list(map(names.without_aside, kept))
-    cause = "was given with more than its names, and the rest is left out" * (kept != said)
+    cause = "had words besides the names, which were removed" * (kept != said)
     items = (_reading(task, part, found, reply | {"text": each}) for each in kept)
     return [doubted(each, part.field, cause) for each in items]
 

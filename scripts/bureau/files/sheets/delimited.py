@@ -175,7 +175,7 @@ def _joined(lines: Iterable[tuple[str, int]], line_end: str) -> tuple[str, list[
     for line, count in lines:
         text.write(line + line_end)
         guarded += count
-    note = f"Cells that a spreadsheet would run got an apostrophe in front: {guarded:,}."
+    note = f"Cells that look like formulas were prefixed with an apostrophe: {guarded:,}."
     return text.getvalue(), [note] if guarded else []
 
 

@@ -29,7 +29,7 @@ _READ |= dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook")
 _READ |= dict.fromkeys((".ris", ".nbib"), "references")
 _NO_COPY = (
     "--like-input gives back a CSV, TSV or .xlsx file as it was saved. "
-    "Of this input, the output keeps the rows alone."
+    "For this format, only the rows are kept."
 )
 
 
@@ -67,7 +67,7 @@ def read_sheet(
     if name == "workbook" and _module("web_table").is_markup(path):
         name = "web_table"
     if sheet_name and name != "workbook":
-        raise BureauError(f"{path}: is no workbook, and so has no sheet {sheet_name!r}")
+        raise BureauError(f"{path}: is not a workbook, and so has no sheet {sheet_name!r}")
     require_size_limit(path)
     hints = dict.fromkeys(("delimited", "objects", "web_table"), (wanted, encoding)) | {
         "workbook": (wanted, sheet_name),

@@ -123,9 +123,11 @@ def to_sheet(source: str, lines: list[Line], wanted: str, unit: str) -> Sheet:
         lines=[number for number, _ in kept],
     )
     if above := sum(widths[number] > 0 for number, _ in lines[:start]):
-        sheet.notes.append(f"The header is {unit} {header_line}; {above} above it {NOT_COPIED}.")
+        sheet.notes.append(
+            f"The header is {unit} {header_line}. {unit.title()}s above it {NOT_COPIED}: {above}."
+        )
     if more:
-        sheet.notes.append(f"The header goes on, as a survey's does; {more} below it {NOT_COPIED}.")
+        sheet.notes.append(f"Extra header {unit}s of a survey's export {NOT_COPIED}: {more}.")
     last = kept[-1][0] if kept else 0
     if empty := sum(number < last for number, _ in body) - max(0, len(kept) - 1):
         sheet.notes.append(f"Empty {unit}s {NOT_COPIED}: {empty:,}.")

@@ -58,7 +58,7 @@ def read(path: Path, wanted: str, encoding: str) -> Sheet:
         found = [(f"item {number}", each) for number, each in enumerate(whole, 1)]
     for place, value in found:
         if not isinstance(value, dict):
-            raise BureauError(f"{path}, {place}: is no JSON object; write one for each row")
+            raise BureauError(f"{path}, {place}: is not a JSON object; write one for each row")
     columns = list(dict.fromkeys(key for _, value in found for key in value))
     rows = [[value.get(key, ABSENT) for key in columns] for _, value in found]
     return Sheet(str(path), columns, rows, [place for place, _ in found], notes)

@@ -253,7 +253,7 @@ def write_copy(sheet: Sheet, count: int, path: Path) -> list[str]:
             parts, notes = _changed_parts(source, sheet, count)
         except (ValueError, TypeError):
             raise BureauError(
-                f"{sheet.source}: its XML cannot be added to; leave out --like-input"
+                f"{sheet.source}: columns cannot be added to this workbook; leave out --like-input"
             ) from None
         for member in source.infolist():
             copy.writestr(member, parts.get(member.filename) or source.read(member))

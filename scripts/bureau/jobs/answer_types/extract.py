@@ -201,7 +201,7 @@ class Extract(AnswerType):
                 given = {folded(key): value for key, value in json.loads(only).items()}
             except (ValueError, AttributeError, RecursionError):
                 raise BureauError(
-                    "the label is no JSON object; give --gold one column for each field"
+                    "the label is not a JSON object; give --gold one column for each field"
                 ) from None
             if not given.keys() & map(folded, types):
                 raise BureauError(f"the label has none of the keys {', '.join(types)}")

@@ -36,7 +36,7 @@ class Proposal:
             record = read_record(path)
             return cls(**record | {"groups": [Group(**each) for each in record["groups"]]})
         except (KeyError, TypeError):
-            raise BureauError(f"{path}: is no proposal of `bureau discover`") from None
+            raise BureauError(f"{path}: is not a proposal of `bureau discover`") from None
 
     def save(self, path: Path) -> None:
         write_records(path, [asdict(self)])
@@ -119,5 +119,5 @@ def read_labels_file(path: Path) -> dict[str, str]:
         raise BureauError(f"{path}: must have a line `name: description` for each label")
     for name, description in content.items():
         if not isinstance(description, str):
-            raise BureauError(f"{path}: the description of {name!r} is no text; put it in quotes")
+            raise BureauError(f"{path}: the description of {name!r} is not text; put it in quotes")
     return {k.strip(): " ".join(v.split()) * (v not in ("null", "~")) for k, v in content.items()}

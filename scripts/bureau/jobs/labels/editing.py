@@ -22,7 +22,7 @@ def _options(results: Results, store: Store) -> list[str]:
 def _existing(name: str, known: list[str]) -> str:
     if found := known_label(name.strip(), known):
         return found
-    raise BureauError(f"{name.strip()!r} is no label of this job; {suggest(name, known)}")
+    raise BureauError(f"{name.strip()!r} is not a label of this job; {suggest(name, known)}")
 
 
 def _require_another_label(options: list[str]) -> None:

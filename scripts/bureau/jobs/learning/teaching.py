@@ -205,13 +205,14 @@ def summary_lines(job: Job, tuning: Plan, models: list[str], texts: int) -> list
     if not (tuning.get("read") or found.get("skew")):
         return []
     if found["is_stopped"]:
-        return ["The language model has not finished teaching, so any answer may still change."]
+        return ["The language model has not labelled all its rows, so answers may still change."]
     read, names = len(tuning["read"]), " and ".join(dict.fromkeys(models))
     if skew := found.get("skew"):
         return [
             f"Warning: {names} is unreliable on this file, so its labels were not used. It gave "
             f"{skew['label']!r} to {skew['by_model']:,} of {found['random']:,} random texts, and "
-            f"the labels' names to {skew['by_names']:,}. Label some rows, or try another --model."
+            f"matching by label name gave it to {skew['by_names']:,}. "
+            "Label some rows, or try another --model."
         ]
     if read >= texts:
         return [f"{names} read every text."]

@@ -50,7 +50,7 @@ class Disk:
         except OSError as error:
             raise cannot_bypass(self._path) if error.errno == errno.EINVAL else error from None
         if count != size:
-            raise BureauError(f"{self._path}: is cut short; delete it and run again")
+            raise BureauError(f"{self._path}: is truncated; delete it and run again")
         return part, time.perf_counter() - started
 
     def load(self, layer: int) -> list[Floats]:

@@ -46,11 +46,11 @@ def _same_learner(stored: Path, again: Path) -> bool:
 def difference(rule: str, stored: Path, again: Path) -> str:
     """Describe the first difference between the two files, or return "" if they agree."""
     if stored.suffix == ".npz":
-        return "" if _same_learner(stored, again) else "is not the learner that its sources give"
+        return "" if _same_learner(stored, again) else "differs from the refitted learner"
     with stored.open("rb") as ours, again.open("rb") as theirs:
         for number, lines in enumerate(zip_longest(ours, theirs, fillvalue=b""), 1):
             if lines[0] != lines[1] and not alike(
                 _repeatable(rule, lines[0]), _repeatable(rule, lines[1])
             ):
-                return f"line {number} is not what its sources give"
+                return f"line {number} differs from the recomputed result"
     return ""

@@ -136,7 +136,7 @@ class _Verifier:
             receipt.rule == "generate_replies"
             and (asked := receipt.names("requests")[0]) in changed
         ):
-            faults.setdefault(next(iter(receipt.outputs)), f"answers an earlier {asked}")
+            faults.setdefault(next(iter(receipt.outputs)), f"was computed from an earlier {asked}")
         if receipt.code != self._code:
             self.findings.of_other_release += len(receipt.outputs)
         elif receipt.rule in REPLAYED and all(map(self._digest, sources)):
@@ -148,7 +148,7 @@ class _Verifier:
         try:
             causes = _replay(self._stored, receipt, self._may_run_unisolated)
         except BureauError as error:
-            causes = {next(iter(receipt.outputs)): f"cannot be made again ({error})"}
+            causes = {next(iter(receipt.outputs)): f"cannot be recomputed ({error})"}
         else:
             self.findings.recomputed += len(causes)
         for name, cause in causes.items():

@@ -7,7 +7,7 @@ from bureau.cascade.kinds.yes_no import YES
 # A taught learner's fact: its leave-one-out recall of the teacher's matches.
 MATCHES_FOUND = "matches_found"
 NEGATION = "a condition may have a negation, which models often overlook"
-UNTESTED_NO = "this no may be a missed match, and too few rows are labelled to tell"
+UNTESTED_NO = "this row may be a missed match; too few rows are labelled to tell"
 WEAK_YES = "the learned tier is not confident of this yes, and the text may be only related"
 _LEAST_FOUND = 2 / 3
 _LEAST_YES = 0.9  # The probability that a taught learner must give a match.

@@ -67,6 +67,6 @@ def gold(value: object, identifiers: Iterable[str]) -> list[str]:
     wanted = [_line(each, "gold") for each in value]
     for each in wanted:
         if each.casefold() not in known:
-            raise BureauError(f"'gold' has '{each}', which is no record's ID")
+            raise BureauError(f"'gold' has '{each}', which is not a record's ID")
     _require_distinct(wanted, "gold")
     return [known[each.casefold()] for each in wanted]

@@ -266,7 +266,7 @@ def import_batch(
         elif label in standing and not own:
             labels.append(new)  # Keep it, in case the other file's labels are withdrawn.
         elif standing and label not in standing:
-            stale.append(f"row {row} keeps {standing[-1]!r}, which came after {label!r}")
+            stale.append(f"row {row} keeps {standing[-1]!r}, which is newer than {label!r}")
     store.add(*(each.to_event() for each in labels))
     notes = [
         f"Took {taken[False]:,} labels from {batch.source}; {taken[True]:,} rows were skipped."

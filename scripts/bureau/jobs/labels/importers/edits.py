@@ -163,8 +163,8 @@ def _read_output(job: Job, path: Path, source: Sheet) -> tuple[Sheet, list[list[
     ]
     if missing := [name for name in wanted if not sheet.matching(name) and name not in apart]:
         raise BureauError(
-            f"{path}: has no column {TASK!r}, so no report saved it, and no column {missing[0]!r}, "
-            "so it is no output of this job; give other labelled rows with --examples"
+            f"{path}: is neither a file of corrections (it has no column {TASK!r}) nor this job's "
+            f"output (it has no column {missing[0]!r}); give other labelled rows with --examples"
         )
     return sheet, [[_UNREAD] * len(sheet.rows) if x in apart else sheet.column(x) for x in wanted]
 
@@ -230,11 +230,11 @@ def read_edits(
         f"{path.name} came without the rows of {', '.join(lacking)}, which stay as they were. Keep "
         f"their sheet, or their file under the name {table_file(path, 'TABLE').name}.": lacking,
         f"no answer in {path.name} has been changed or confirmed.": not found,
-        f"{unknown:,} rows of {path.name} were passed over, as no run wrote their text with their "
+        f"{unknown:,} rows of {path.name} were ignored, as no earlier output has their text and "
         "confidence. Set a row's status to given to have it read.": unknown,
         f"{ambiguous:,} rows of {path.name} have a value with two readings, one of which Bureau "
         "wrote, so it counts as unchanged. Write a change as 2026-05-03 or 1.20.": ambiguous,
-        f"{emptied:,} rows of {path.name} were passed over, as their answer is blank. Write - for "
+        f"{emptied:,} rows of {path.name} were ignored, as their answer is blank. Write - for "
         "a row that has no label.": emptied,
     }
     return found, [f"Warning: {each}" for each, applies in warnings.items() if applies]

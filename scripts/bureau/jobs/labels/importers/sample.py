@@ -55,7 +55,7 @@ def origins(sample: Sheet) -> tuple[list[int], int]:
     """Return each sampled row's index in the original file, and that file's number of rows."""
     if sample.matching(TASK):
         raise BureauError(
-            f"{sample.source}: holds corrections, which are no random sample and cannot certify; "
+            f"{sample.source}: holds corrections, which are not a random sample to test on; "
             "give it to --corrections"
         )
     if not sample.matching(ROW):
@@ -69,7 +69,7 @@ def origins(sample: Sheet) -> tuple[list[int], int]:
         if not all(x.isdecimal() and len(x) < 10 for x in (number, total)):
             raise BureauError(f"{sample.place(index)}: {ROW!r} has been changed; put it back")
         if not 0 < int(number) <= int(total) or int(number) - 1 in found:
-            raise BureauError(f"{sample.place(index)}: row {number} is a duplicate, or no row")
+            raise BureauError(f"{sample.place(index)}: row {number} is repeated or out of range")
         found[int(number) - 1] = int(total)
     return list(found), min(found.values())
 

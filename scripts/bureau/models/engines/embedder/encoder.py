@@ -72,7 +72,7 @@ class Encoder:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         model_type = self._config.get("model_type")
         if model_type not in ("bert", "mpnet") or self._config.get("hidden_act") != "gelu":
-            raise BureauError(f"{folder}: is no BERT or MPNet model; name one that is")
+            raise BureauError(f"{folder}: is not a BERT or MPNet model; name one that is")
         self._threads, self._pooling, self._is_mpnet = threads, pooling, model_type == "mpnet"
         self._weights: dict[str, Matrix] = {
             _bert_name(name): tensor.astype(np.float32, copy=False)

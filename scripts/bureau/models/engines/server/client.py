@@ -144,7 +144,7 @@ class Client:
         try:
             yield
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
-            message = f"{self.server.url}: its reply is no chat completion; check the url"
+            message = f"{self.server.url}: its reply is not a chat completion; check the url"
             raise BureauError(message) from None
 
     def _cause(self, error: requests.RequestException) -> str:
