@@ -1,1 +1,1 @@
-"""The command `bureau`: it writes a job file, and runs the workflow on it."""
+"""The `bureau` command, which writes a job file and runs the workflow on it."""

@@ -30,7 +30,7 @@ _TABLES = "a CSV, TSV, xlsx, xls, ods, JSON, JSON Lines or Parquet file, or a fo
 
 
 class ListField(str):
-    """What was given to --list-field."""
+    """A value of --list-field, marked so that it can be told apart from a value of --field."""
 
 
 _FLAGS: dict[str, dict[str, Any]] = {
@@ -85,7 +85,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--list-field": {
         "metavar": "NAME:TYPE[:DESCRIPTION]",
         "action": "append",
-        "dest": "field",  # In one order with the others, which the columns of --gold follow.
+        "dest": "field",  # Shared with --field to keep the order, which --gold's columns follow.
         "type": ListField,
         "help": "a field with any number of values, such as a contract's parties",
     },
@@ -224,7 +224,7 @@ def parted(lists: list[str] | None) -> list[str]:
 
 
 def claims(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """A job's keys for what is to be promised."""
+    """Return the job settings for the --target, --overall and --recall flags."""
     keys: dict[str, Any] = {k: share(flags[k], f"--{k}") for k in ACCURACIES if flags.get(k)}
     for written in flags.get("recall") or []:
         label, _, wanted = written.rpartition("=")
@@ -235,7 +235,7 @@ def claims(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def without_replaced(section: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a job's keys without the accuracies that the `given` ones replace."""
+    """Return a job's settings, without `target` and `overall` if `given` sets either of them."""
     replaced = ACCURACIES if given.keys() & {*ACCURACIES} else ()
     return {key: value for key, value in section.items() if key not in replaced}
 

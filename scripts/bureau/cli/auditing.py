@@ -1,4 +1,4 @@
-"""`bureau explain` and `bureau verify`, on a folder of results."""
+"""The `bureau explain` and `bureau verify` commands, which inspect a folder of results."""
 
 import random
 from argparse import Namespace
@@ -67,7 +67,7 @@ def _verify(folder: Path, given: Namespace, may_run_unisolated: bool) -> bool:
 def verify(given: Namespace) -> int:
     if given.sample is not None and given.sample < 1:
         raise BureauError("--sample must be at least 1")
-    # The folder may be someone else's, so its own word on isolation is not taken.
+    # The folder may come from someone else, so its own sandbox setting is not trusted.
     allowed = load_settings(*read_overlays(given.config or []))["sandbox"]["allow_unisolated"]
     agreeing = [_verify(folder, given, allowed) for folder in results_folders(given.folder)]
     return int(not all(agreeing))

@@ -1,4 +1,4 @@
-"""`bureau cache`: the size of the shared folders, and pruning the replies."""
+"""The `bureau cache` command, which shows the cache's size and prunes stored replies."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""What each command does with its flags."""
+"""The commands that run a job from flags or a file, draw a sample, or reproduce a study."""
 
 import signal
 from argparse import Namespace
@@ -82,7 +82,7 @@ def _carry_out(config: Record, overlays: list[Path], given: Namespace, keep: boo
         assert plan.job
         cores = thread_count(plan.settings["engine"]["threads"])
         steps = [] if inputs.plan["spares_models"] else plan.job.asking_steps()
-        # An embedder before a language model takes next to none of the time.
+        # An embedding model takes very little time compared with a language model.
         writers = {name for name, m in plan.settings["models"].items() if engine_of(m).can_write}
         steps = [step for step in steps if writers.intersection(step["models"])] or steps
         print(*estimate(plan.job.job, inputs, steps, cores, plan.job.teaching(1)), sep="\n")
@@ -110,7 +110,7 @@ def run(given: Namespace) -> int:
     with located(str(path)):
         job = make_job(section)
     changes, overlays = compose(_job_keys(vars(given), len(job.fields)), given.config or [])
-    # A file that names no models leaves them to the job's first run.
+    # If the job file names no models, they are chosen when the job first runs.
     section = {k: each for k, each in job.to_record().items() if k != "models" or k in section}
     section = without_replaced(section, claims(vars(given)))
     if given.input or given.gold:
@@ -126,7 +126,10 @@ def run(given: Namespace) -> int:
 
 
 def _applied(job: Job, given: Namespace, scratch: str) -> Record:
-    """The job's labels become examples for another file, in a work folder of its own."""
+    """Return the settings that apply a job to another file, in a separate work folder.
+
+    The job's labelled rows become training examples for the new file.
+    """
     if not given.output:
         raise BureauError("--input needs -o, so that the job's own answers are kept")
     work = Path(given.work or f"{given.output}.bureau").expanduser()
@@ -153,7 +156,8 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
         )
     with masking(denied_by(path.parent.stat().st_mode)):
         write_records(path, examples)
-        # The other file may be this one with more rows, and with the same column of labels.
+        # The new file may be the same file with more rows and the same column of labels, so the
+        # record of earlier tests is carried over.
         if not given.dry_run and not Path(work, LEDGER).exists():
             Store.open(other).add(*store.risk_records(), *filter(None, [store.population]))
     outcomes = [audit.outcome for audit in store.audits.values()]
@@ -167,7 +171,7 @@ def _applied(job: Job, given: Namespace, scratch: str) -> Record:
 
 
 def _sheet_to_sample(source: Path, given: Namespace) -> Sheet:
-    """The one that a job with the same flags will read."""
+    """Return the sheet that a job with the same flags would read."""
     names = given.text or []
     require_encoding(given.encoding or UTF_8)
     recognise = partial(recognised, languages=given.ocr_language or "")
@@ -191,7 +195,7 @@ def sample(given: Namespace) -> int:
     sheet = _sheet_to_sample(source, given)
     blanks = [each.partition(":")[0].strip() for each in given.field or []]
     drawn = draw(sheet, given.n, given.seed, blanks)
-    # A job knows a sample's row by its number, and so needs no more than the start of its text.
+    # A job identifies a sampled row by its number, so long texts can safely be shortened.
     notes = drawn.shorten_cells() if output.suffix.lower() == ".xlsx" else []
     require_writable(drawn, output, [source])
     if output.exists():

@@ -1,4 +1,4 @@
-"""`bureau discover`: run the workflow, and put its proposal where the user asked for it."""
+"""The `bureau discover` command, which proposes labels and writes them to a file."""
 
 import shlex
 from argparse import Namespace
@@ -32,7 +32,10 @@ _KEYS = ("text", "sheet", "encoding", "question", "multi", "seed", "embedder")
 
 
 def _deliver(proposal: Proposal, output: Path) -> Path | None:
-    """Write the labels file and its groups. Return the copy of any edited file that was there."""
+    """Write the labels file and its proposal.
+
+    If this overwrites a file that the user edited, return the path of its backup.
+    """
     written = read_written(work := proposal_beside(output).parent)
     kept = keep_if_edited(output, written.digests)
     if kept and proposal_beside(output).exists():
@@ -46,7 +49,7 @@ def _deliver(proposal: Proposal, output: Path) -> Path | None:
 def run_discovery(
     section: Record, output: Path, overlays: list[str], profile: str | None = None
 ) -> tuple[Proposal, list[str]]:
-    """Return the proposal, which is also written to `output`, and the notes on the files."""
+    """Discover labels, write them to `output`, and return the proposal and notes for the user."""
     config, paths = compose(section, overlays, DISCOVER)
     config |= {"job": None, "results": RESULTS}
     plan = DiscoveryPlan(load_settings(config, paths, "the discovery"))
@@ -58,7 +61,8 @@ def run_discovery(
     if work.resolve().is_relative_to(Path(job.input).resolve()):
         raise BureauError(f"{output}: would be written into {job.input}; name another file")
     require_encoding(job.encoding or UTF_8)
-    text_column(read_input(job), job.texts)  # A faulty file is refused before anything is written.
+    # This rejects a bad input file before anything is written.
+    text_column(read_input(job), job.texts)
     flags = profile_flags(profile)
     protect(job)
     with with_fork_server(flags) as access, holding(work):

@@ -1,4 +1,4 @@
-"""How long a job may take, from the requests that it would make. No model is fetched or loaded."""
+"""Estimates of a job's running time, made without downloading or loading a model."""
 
 import re
 
@@ -12,8 +12,8 @@ from bureau.jobs.scans import UNREAD
 from bureau.jobs.spec import Job
 from bureau.models import compiling
 
-# For each core, on a Zen 3 EPYC and an Ice Lake Xeon.
-_TOKENS_A_SECOND = 75  # Read by a model of a billion parameters.
+# The rates are per core, measured on a Zen 3 EPYC and an Ice Lake Xeon.
+_TOKENS_A_SECOND = 75  # Prompt tokens, for a model with a billion parameters.
 _EMBEDDED_CHARACTERS_A_SECOND = 6500
 _INT8_GAIN = 3
 _LARGE_EMBEDDER_COST = 6
@@ -36,7 +36,7 @@ def _duration(seconds: float) -> str:
 
 
 def _all_tokens(inputs: Inputs, teaching: Record) -> int:
-    """Of the rows that a model could be given to teach."""
+    """Return the tokens needed for the teacher model to label every candidate training row."""
     shared, teachers = inputs.plan["shared"], teaching["teachers"]
     return sum(tokens_of(task, shared, teachers) for task in inputs.training_tasks)
 
@@ -64,7 +64,7 @@ def _ocr_lines(inputs: Inputs) -> list[str]:
 def estimate(
     job: Job, inputs: Inputs, steps: list[Step], cores: int, teaching: Record
 ) -> list[str]:
-    """`steps` are those that ask a language model."""
+    """Return the lines of a time estimate. `steps` are the steps that use a language model."""
     limit = inputs.plan["shared"].get("embedded_characters")
     characters = sum(len(text_of(task)[:limit]) for task in inputs.tasks)
     learned, about = inputs.plan["learned"], []

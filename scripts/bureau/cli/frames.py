@@ -1,4 +1,4 @@
-"""The commands as functions on data frames. Each gives a copy with the answers' columns added."""
+"""The commands as functions on data frames. Each job returns a copy with answer columns added."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,10 @@ class Labelled(Running, total=False):
 
 
 class Labels(dict[str, str]):
-    """Discovered labels with their descriptions. `classify` also gets their examples from this."""
+    """A mapping from discovered labels to their descriptions.
+
+    When it is passed to `classify`, the example texts of each label are used too.
+    """
 
     def __init__(self, proposal: Proposal) -> None:
         super().__init__(proposal.labels())
@@ -137,7 +140,7 @@ def code(
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's and pandas' values as Python's own."""
+    """Convert NumPy and pandas values to built-in Python values, recursively."""
     if isinstance(value, Mapping):
         return {_plain(key): _plain(each) for key, each in value.items()}
     if pd.api.types.is_list_like(value):

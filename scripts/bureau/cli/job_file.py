@@ -1,4 +1,4 @@
-"""The config of a job, from its flags and overlays."""
+"""Building a job's configuration from its flags and its --config files (overlays)."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from bureau.workflow.settings import merge
 
 
 def overlay_path(name: str) -> Path:
-    """A file, or else one of Bureau's own by its name, as in `tiny`."""
+    """Return the path of a config file, which may be a built-in one such as `tiny`."""
     ours = CONFIG / f"{Path(name).stem}.yaml"
     is_ours = Path(name).parent.name in ("", "config") and not Path(name).is_file()
     return ours if is_ours and ours.is_file() else Path(name).expanduser()
@@ -32,7 +32,7 @@ def read_overlays(names: Sequence[str]) -> tuple[Record, list[Path]]:
 
 
 def _gguf(name: str) -> tuple[str, Record]:
-    """A file on this machine, or else OWNER/REPOSITORY/FILE on the hub."""
+    """Return a model name and source for a local GGUF file or a hub's OWNER/REPOSITORY/FILE."""
     path, parts = Path(name).expanduser(), name.split("/", 2)
     on_hub = len(parts) == 3 and parts[0][:1].isalnum() and not Path(parts[0]).exists()
     source = {"repo": "/".join(parts[:2]), "file": parts[2]} if on_hub else {"path": str(path)}
@@ -40,7 +40,7 @@ def _gguf(name: str) -> tuple[str, Record]:
 
 
 def compose(job: Record, overlays: Sequence[str], key: str = "job") -> tuple[Record, list[Path]]:
-    """The config in which `job` lies over the overlays under this `key`, and their paths."""
+    """Merge the overlays, apply `job` on top under `key`, and return the config and their paths."""
     config, paths = read_overlays(overlays)
     job = {name: value for name, value in job.items() if value not in (None, "", [], {})}
     layers = [config, {key: job}]

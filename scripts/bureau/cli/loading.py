@@ -1,4 +1,4 @@
-"""`bureau.load`: a job's saved learner, for new texts."""
+"""`bureau.load`, which loads a job's trained model to make predictions on new texts."""
 
 import warnings
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,7 @@ class Predictor:
         self._fitted = fitted
 
     def predict(self, texts: str | Iterable[str] | pd.DataFrame) -> pd.DataFrame:
-        """One row for each text. A series or a frame keeps its index."""
+        """Return one row of predictions per text, keeping the index of a series or data frame."""
         if isinstance(texts, Mapping):
             texts = pd.DataFrame(texts)
         names = self._fitted.job.texts if isinstance(texts, pd.DataFrame) else []
@@ -33,17 +33,18 @@ class Predictor:
             list(map(with_floats, kind.cells(verdict)))
             for verdict in self._fitted.verdicts(sheet_of(texts, "the texts"), names)
         ]
-        places = {name: place for place, name in enumerate(kind.columns())}  # After any field's.
+        # If a field has the same name as one of Bureau's columns, Bureau's comes later and wins.
+        places = {name: place for place, name in enumerate(kind.columns())}
         kept = sorted({*range(len(kind.columns()))} - {places[name] for name in _LEFT_OUT})
         return pd.DataFrame(rows, texts.index, kind.columns()).iloc[:, kept]
 
 
 def load(work: str | Path) -> Predictor:
-    """Takes a job's work folder, or its output."""
+    """Load a job's trained model, given the path of its work folder or its output file."""
     [results] = results_folders(str(work))
     fitted = FittedJob(results)
     if fitted.tuning["learned"] != "answers" or not fitted.tuning["scale"]:
         warnings.warn(f"{work}: has too few labels, so its confidences mean little", stacklevel=2)
     predictor = Predictor(fitted)
-    predictor.predict("1")  # The first text takes most of a second, for imports and tables.
+    predictor.predict("1")  # A warm-up: the first call takes most of a second to load modules.
     return predictor

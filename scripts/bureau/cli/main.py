@@ -1,4 +1,4 @@
-"""The entry point: any fault that a user can mend is one line, with no traceback."""
+"""The entry point. Errors that the user can fix are printed as one line, with no traceback."""
 
 import atexit
 import gc
@@ -15,7 +15,7 @@ from bureau.files.errors import BureauError, describe
 from bureau.files.processes import collect_seldom, keep_interrupts
 from bureau.models import extra
 
-# Each has a function of the command's name. The other commands are jobs.
+# Each module has a function named after the command. All other commands are jobs.
 _MODULES = dict.fromkeys(("run", "sample", "reproduce"), "commands")
 _MODULES |= {"explain": "auditing", "verify": "auditing", "cache": "cache", "label": "labelling"}
 _MODULES |= {"discover": "discovering"}
@@ -28,8 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             signal.signal(stop, signal.default_int_handler)
     keep_interrupts()
     collect_seldom()
-    atexit.register(gc.freeze)  # Python would search all its modules for garbage as it ends.
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a text.
+    atexit.register(gc.freeze)  # This skips a slow garbage collection at exit.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The terminal may not support every character.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         given = parser().parse_args(arguments)
@@ -38,13 +38,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         if given.command == "worker":
             extra.require("a worker")
-            from bureau.cli.worker import serve  # Apart, as its memory is what it lends.
+            # Imported on its own, to leave memory for the model.
+            from bureau.cli.worker import serve
 
             serve(given)
         # Imported late, so that --help does not wait for SciPy.
         module = import_module(f"bureau.cli.{_MODULES.get(given.command, 'commands')}")
         return int(getattr(module, given.command if given.command in _MODULES else "answer")(given))
-    except BrokenPipeError:  # As after `| head`.
+    except BrokenPipeError:  # For example, when the output is piped to `head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (BureauError, OSError) as error:

@@ -1,4 +1,4 @@
-"""A finished job's learner, applied to new texts with no workflow and no cache."""
+"""Prediction on new texts with a finished job's model, without the workflow or the cache."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +32,7 @@ class FittedJob:
             raise BureauError(
                 f"{results.parent}: has no saved learner; label some rows, and run the job again"
             )
-        # A run that was killed may have left a new learner beside the last one's calibration.
+        # A killed run may have left a new model beside the previous model's calibration.
         if not fitting.outputs.items() & tuning.inputs.items() or not (results / TUNING).is_file():
             raise BureauError(f"{results.parent}: its last run did not finish; run the job again")
         self.job, self.tuning = Job(**fitting.arguments["job"]), read_record(results / TUNING)
@@ -57,7 +57,7 @@ class FittedJob:
         return predictions_of(self.job, self.tuning, decisions)
 
     def verdicts(self, sheet: Sheet, names: list[str]) -> list[Verdict]:
-        """`names` are the columns of text. With none, the default one is read."""
+        """Return a verdict for each row, reading the text columns `names` or else the default."""
         kind = replace(self.job, text=names).answer_type
         tasks = kind.tasks(sheet, text_column(sheet, names))
         found = self._predictions(list({task["id"]: task for task in tasks if task}.values()))

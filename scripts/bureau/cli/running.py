@@ -1,4 +1,4 @@
-"""Running the workflow on a job, and stopping it early with what is finished."""
+"""Running the workflow on a job, and writing the finished rows if it is stopped early."""
 
 import os
 import shutil
@@ -43,7 +43,7 @@ _FULL_BYTES = 1 << 16
 
 
 def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Inputs]:
-    """Every fault in the user's files shows here, before anything is written."""
+    """Validate the user's files before anything is written, and return the plan and the inputs."""
     plan = Plan(load_settings(config, overlays, "the job"))
     if plan.job is None:
         raise BureauError(f"{overlays[0]}: has no `job`")
@@ -59,13 +59,16 @@ def check_job(config: Record, overlays: list[Path]) -> tuple[Plan, Inputs]:
 
 
 def with_fork_server(flags: Sequence[str]) -> AbstractContextManager[Access]:
-    """A profile may run several jobs at once, and macOS's libraries do not survive a fork."""
+    """Return a context that runs a fork server, but only on Linux and without a profile.
+
+    A profile may run several jobs at once, and macOS's libraries are not safe to fork.
+    """
     return serving() if not flags and sys.platform == "linux" else nullcontext(Access())
 
 
 @contextmanager
 def holding(work: Path) -> Iterator[None]:
-    """Lock the work folder, and let every file that is made meanwhile take its rights."""
+    """Lock the work folder, and limit the permissions of new files to those of the folder."""
     try:
         with masking(denied_by(work.stat().st_mode)), FileLock(work / ".lock", timeout=0):
             yield
@@ -81,7 +84,10 @@ def run_job(
     flags: Sequence[str] = (),
     with_report: bool = True,
 ) -> tuple[Record, bool]:
-    """Gives the summary, and whether Ctrl-C stopped it. `keep_file` leaves job.yaml as it is."""
+    """Run a job, and return its summary and whether Ctrl-C stopped it.
+
+    With `keep_file`, job.yaml is left unchanged.
+    """
     started = time.monotonic()
     with with_fork_server(flags) as access, _prepared(config, overlays, keep_file) as plan:
         work, before = Path(plan.job.work), _stamp(plan.summary())
@@ -110,13 +116,13 @@ def _stamp(path: Path) -> list[int] | None:
 
 @contextmanager
 def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator[JobPlan]:
-    """The job's work folder is locked, and has all that the workflow starts from."""
+    """Lock the job's work folder, write the files that the workflow needs, and yield the plan."""
     checked, inputs = check_job(config, overlays)
     plan = checked.job
     assert plan
-    # The job would not ask its default model, and so need not fetch it.
+    # If the job will not use its default language model, there is no need to download it.
     spared: Record = {"presets": {DEFAULT_MODELS: []}} if inputs.plan["spares_models"] else {}
-    # Nor need it start the processes of rounds that would have nothing to do.
+    # Rounds with nothing to do are left out, to save starting their processes.
     if not inputs.sheet.has_scans:
         spared |= {"rounds": rounds_needed(plan.job, inputs, plan.teaching(1))}
     work = Path(plan.job.work)
@@ -126,28 +132,28 @@ def _prepared(config: Record, overlays: list[Path], keep_file: bool) -> Iterator
         config = config | {"job": _with_output_copied(plan.job).to_record()}
         _outdate_if_unknown(work)
         parsed.unlink(missing_ok=True)
-        if not inputs.sheet.has_scans:  # Those are still to be read, by a rule.
+        if not inputs.sheet.has_scans:  # Scans are read later, by a workflow rule.
             hand_over(parsed, plan.job, plan.settings()["content"][0], inputs.sheet)
         del inputs
         write_job_file(work / RUN_FILE, merge(config, spared))
         if not keep_file:
             write_job_file(work / NAME, config)
         yield plan
-        parsed.unlink(missing_ok=True)  # A run with nothing to do leaves it.
+        parsed.unlink(missing_ok=True)  # A run with nothing to do does not remove the file.
 
 
 def _outdate_if_unknown(work: Path) -> None:
-    """Make the job run again if its store, or Snakemake's record of its settings, has gone."""
+    """Force the job to rerun if its ledger or Snakemake's metadata is missing."""
     copy = work / RESULTS / EVENTS
     has_lost_store = not (work / LEDGER).exists() and copy.exists() and copy.stat().st_size
     if has_lost_store or not (work / ".snakemake").exists():
-        # An earlier release's rows are still to be read by the upgrade.
+        # Rows written by an earlier release are kept, because the upgrade still has to read them.
         name = "rows.jsonl" if copy.exists() else "brief.json"
         (rows_folder(work) / name).unlink(missing_ok=True)
 
 
 def _with_output_copied(job: Job) -> Job:
-    """Corrections in the output itself are read from a copy, as the run writes over it."""
+    """Return the job with corrections in its output read from a copy, as the run overwrites it."""
     if job.output not in job.corrections:
         return job
     output = Path(job.output)
@@ -177,7 +183,8 @@ def run_workflow(work: Path, access: Access, timeout: float | None, *words: str)
     log = work / "snakemake.log"
     # SNAKEMAKE_PROFILE may name a dry run, or a cluster, for the user's other workflows.
     no_profile = () if "--profile" in words else ("--profile", "none")
-    # A session of its own, so that Ctrl-C comes here alone and all its jobs can be stopped.
+    # The workflow gets its own session, so that only this process receives Ctrl-C and can then stop
+    # all of the workflow's jobs.
     with (
         log.open("wb") as errors,
         child(
@@ -201,7 +208,8 @@ def run_workflow(work: Path, access: Access, timeout: float | None, *words: str)
 
 def _cause(log: Path) -> str:
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-    if shutil.disk_usage(log).free < _FULL_BYTES:  # The log may then lack the cause.
+    # On a full disk, the log may be missing the error.
+    if shutil.disk_usage(log).free < _FULL_BYTES:
         return f"{log.parent}: the disk is full; free some space, and run the same command again"
     causes = [line.removeprefix("bureau: ") for line in lines if line.startswith("bureau: ")]
     return causes[-1] if causes else f"the workflow failed; see {log}"

@@ -1,4 +1,4 @@
-"""`bureau worker`: lend this machine's memory and cores to a model that runs elsewhere."""
+"""The `bureau worker` command, which serves a model's layers to a run on another machine."""
 
 import ipaddress
 import os
@@ -16,7 +16,10 @@ from bureau.models.engines.llama import rpc
 
 
 def _checked_address(host: str, port: int) -> str:
-    """llama.cpp takes only a number, and does not say why it cannot listen."""
+    """Check that the port can be bound, and return the host's IP address.
+
+    llama.cpp accepts only numeric addresses, and does not report why it cannot listen.
+    """
     if not 0 <= port < 1 << 16:
         raise BureauError(f"--port is {port}; use one from 0 to 65535")
     try:
@@ -52,4 +55,4 @@ def serve(given: Namespace) -> NoReturn:
         server.join()
         raise BureauError(f"cannot listen on {host}:{given.port}")
     print(f"Stopped. Peak memory: {round(peak_mib())} MiB", flush=True)
-    os._exit(0)  # An orderly exit would free what the serving thread still uses.
+    os._exit(0)  # A normal exit would free memory that the serving thread still uses.

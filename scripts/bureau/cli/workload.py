@@ -1,4 +1,4 @@
-"""The tokens that a step would compute, from the requests that it makes for a sample of rows."""
+"""Estimates of the tokens that a step would process, from its requests for a sample of rows."""
 
 import zlib
 
@@ -10,14 +10,15 @@ from bureau.models.request import Reply, Request
 from bureau.models.tokens import MARKUP_TOKENS, WRITTEN_TOKEN, common_prefix, rough_tokens
 
 _SAMPLE = 24
-_QUOTED_TOKENS = 12  # A value that a grammar holds to the text.
-_WRITTEN_SHARE = 0.4  # Of `max_tokens`, in any other reply.
-# For each option, which is read only until it differs. The learned tier shortlists many labels.
+_QUOTED_TOKENS = 12  # For a value that a grammar restricts to a quotation from the text.
+_WRITTEN_SHARE = 0.4  # The share of `max_tokens` that any other reply is assumed to use.
+# Per option, as an option is scored only until it differs from the others. When there are many
+# labels, the classifier shortlists them.
 _SCORED_TOKENS = 2
 
 
 def _section_notes(step: Step, tasks: list[Task]) -> list[Decision]:
-    """No embedder is loaded, so a long text's sections are chosen at random."""
+    """Choose the sections of long texts pseudo-randomly, since no embedding model is loaded."""
     replies = {
         (r.id, r.part): Reply(logprobs={o: zlib.crc32(f"{r.part}{o}".encode()) for o in r.options})
         for r in relevance.ask(step, tasks, [])
@@ -36,7 +37,7 @@ def _reply_tokens(request: Request) -> float:
 
 
 def tokens_of_step(step: Step, tasks: list[Task], shared: Task) -> float:
-    """A beginning that prompts share is read once."""
+    """Estimate the tokens that a step processes, counting shared prompt prefixes only once."""
     sample = [shared | task for task in tasks[:: max(1, len(tasks) // _SAMPLE)]]
     requests = list(map(Request.from_record, ask(step, sample, _section_notes(step, sample))))
     if not (prompts := sorted(map(_prompt, requests))):
@@ -44,6 +45,6 @@ def tokens_of_step(step: Step, tasks: list[Task], shared: Task) -> float:
     opening = common_prefix(prompts[0], prompts[-1])
     own = sum(map(len, prompts)) - sum(map(common_prefix, prompts, prompts[1:])) - opening
     own_and_replies = own + sum(map(_reply_tokens, requests))
-    if shared.get("multi"):  # Only the likeliest labels are asked about.
+    if shared.get("multi"):  # The model is asked only about the most likely labels.
         own_and_replies *= min(1, MANY_LABELS / len(shared["options"]))
     return opening + own_and_replies * len(tasks) / len(sample)

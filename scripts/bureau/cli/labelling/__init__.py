@@ -1,4 +1,4 @@
-"""`bureau label`: a person labels a job's rows in rounds, in a browser or a spreadsheet."""
+"""The `bureau label` command, for labelling rows in rounds in a browser or a spreadsheet."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ _MOST_OVERLAP, _MOST_NAME_CHARACTERS = 0.9, 100
 
 
 def _require_no_loss(session: Session, path: Path) -> None:
-    """A file may be written over if it is as it was exported, or as it was imported."""
+    """Refuse to overwrite a file, unless it is unchanged since it was exported or imported."""
     ours = {event.get("sha256") for event in session.store.files}
     if path.is_file() and file_digest(path) not in ours:
         raise BureauError(f"{path}: exists, and may hold your labels; import it, or name another")
@@ -79,7 +79,7 @@ def _require_exportable(session: Session, path: Path) -> None:
 
 
 def _export(session: Session, path: Path, size: int | None, overlap: float) -> list[str]:
-    """Write the next batch, and return what to tell the user."""
+    """Write the next batch to a file, and return the messages for the user."""
     job = session.results.job
     batch, results, store = _next_batch(session, size, overlap), session.results, session.store
     own = store.batches_out().get(session.annotator, {})
@@ -118,9 +118,13 @@ def _import(session: Session, path: Path, annotator: str) -> None:
 
 
 def _exchange(session: Session, given: Namespace, overlap: float) -> None:
-    """Import a batch, export one, or both. The person waits for the next, so that comes first."""
+    """Import a batch, export one, or both.
+
+    The user is waiting for the next batch, so it is exported before the output is updated, if the
+    classifier can be refitted without a full run.
+    """
     if given.batch:
-        # With both flags, the name is of the person who gets the next batch.
+        # With both flags, --annotator names the person who receives the next batch.
         _import(session, Path(given.batch).expanduser(), "" if given.export else session.annotator)
     is_behind, summary, said = bool(given.batch) or session.is_behind(), list[str](), list[str]()
     try:
@@ -130,7 +134,7 @@ def _exchange(session: Session, given: Namespace, overlap: float) -> None:
                 is_behind, summary = False, session.refresh()
             show(*(said := _export(session, path, given.n, overlap)))
     except BureauError:
-        if given.batch and is_behind:  # Its labels are stored, so the output must have them.
+        if given.batch and is_behind:  # The imported labels must still reach the output.
             session.refresh()
         raise
     summary = session.refresh() if is_behind else summary
@@ -139,8 +143,8 @@ def _exchange(session: Session, given: Namespace, overlap: float) -> None:
 
 
 def _forget(session: Session, name: str) -> None:
-    # A file's name may be used again and again. Freeing an annotator's rows must not cost the
-    # labels that they gave earlier under that name.
+    # A file name can be reused for many batches. Releasing an annotator's rows must not delete the
+    # labels that they imported earlier under the same name.
     is_unnamed = "" in session.store.batches_out()
     rows, has_labels = release(session.store, name), bool(sources_named(session.store, name))
     if rows and (not has_labels or not is_unnamed or "" in session.store.batches_out()):
@@ -158,7 +162,7 @@ def _forget(session: Session, name: str) -> None:
 def _edit_labels(session: Session, renamed: list[str], dropped: list[str]) -> None:
     if session.is_behind():
         session.refresh()
-    # Every edit is tried on a copy first, so that a faulty one leaves the labels as they were.
+    # The edits are tried on a copy first, so that an invalid one leaves the labels unchanged.
     for store in Store(session.store.job, session.store.events), session.store:
         notes = [editing.rename(session.results, store, each) for each in renamed]
         notes += [editing.drop(session.results, store, each) for each in dropped]
@@ -212,7 +216,8 @@ def label(given: Namespace) -> int:
     if path.suffix.lower() in LABELS_SUFFIXES and proposal_beside(path).exists():
         if is_edit or given.export or given.batch or given.recheck:
             raise BureauError(f"{path}: is no job yet; give it to `bureau classify --labels-file`")
-        from bureau.cli.labelling.app import serve_proposal  # Late: an export needs none of it.
+        # Imported here because exports do not need it.
+        from bureau.cli.labelling.app import serve_proposal
 
         with _alone_in(proposal_beside(path).parent):
             serve_proposal(
@@ -227,7 +232,8 @@ def label(given: Namespace) -> int:
         elif given.rename or given.drop:
             _edit_labels(session, given.rename or [], given.drop or [])
         else:
-            from bureau.cli.labelling.app import serve  # Late: an export needs none of it.
+            # Imported here because exports do not need it.
+            from bureau.cli.labelling.app import serve
 
             serve(session, given.port)
     return 0

@@ -1,4 +1,4 @@
-"""A job as a labeller meets it: its last results, its store, and the workflow that renews them."""
+"""A labelling session: a job's latest results, its label store, and the means to rerun it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +27,7 @@ from bureau.workflow.job_file import NAME, relocated
 from bureau.workflow.rules.audit_job import load_results
 from bureau.workflow.settings import load_settings
 
-# `bureau run` takes these for one run, and leaves the job file as it is.
+# `bureau run` accepts these settings for a single run, without changing the job file.
 _OF_THE_LAST_RUN = ("gold", "sample", "target", "overall", "recall", "corrections")
 # The events after which the output is out of date.
 _CHANGES = ("label", "withdraw", "relabel", "describe")
@@ -57,7 +57,7 @@ class Session:
         with located(str(work / NAME)):
             written = make_job(section).to_record()
         is_edited = (work / NAME).stat().st_mtime > self._finished()
-        # In a folder that was moved, the last run's files may be the original's.
+        # If the folder was moved, the last run's paths may still point to the old location.
         is_moved = ran["job"].get("work") != written["work"]
         keys = ("target", "overall", "recall") if is_moved else _OF_THE_LAST_RUN
         last = {} if is_edited else {k: ran["job"].get(k) for k in keys}
@@ -79,12 +79,12 @@ class Session:
             self._load()
         else:
             self.refresh()
-        # One person may write their name in two ways.
+        # Annotators' names are matched ignoring case, as people do not type them consistently.
         names = {x.annotator for x in self.store.history} | self.store.batches_out().keys()
         self.annotator = next((x for x in names if x.casefold() == annotator.casefold()), annotator)
 
     def is_behind(self) -> bool:
-        """Return whether the output lacks some label, or is not as the last run wrote it."""
+        """Return whether the output is missing a label change, or differs from what was written."""
         folder = self.work / RESULTS
         receipt = receipt_of(folder, "deliver_job")
         if not receipt or not is_intact(folder, receipt):
@@ -97,7 +97,7 @@ class Session:
         return summary.stat().st_mtime if summary.exists() else 0
 
     def _is_whole(self) -> bool:
-        """Whether the last run ended, with no row pending, and no later one has begun."""
+        """Return whether the last run finished with no pending rows, and no later run has begun."""
         rows = self.work / RESULTS / "tasks" / JOB / "rows.jsonl"
         has_ended = rows.exists() and rows.stat().st_mtime <= self._finished()
         return has_ended and not read_record(self.work / RESULTS / SUMMARY)["pending"]
@@ -114,9 +114,9 @@ class Session:
         results, sheet = load_results(job, rows, given, tuning, decisions, fitted)
         kind = job.answer_type
         names = [kind.task(x)["id"] for x in kind.names(results.plan["shared"]["options"]).values()]
-        # Every batch needs them, and a refit those of the examples too.
+        # Every batch needs these embeddings, and refitting also needs those of the examples.
         vectors = results.vectors({*results.first_rows, *names, *results.left_out})
-        # The app goes on labelling while the ledger is read.
+        # The app may add labels while the ledger is being read, so its size is checked afterwards.
         size, store = self._ledger_size(), Store.open(job)
         with self.lock:
             self._has_models = bool(receipt.arguments["settings"]["models"])
@@ -135,7 +135,7 @@ class Session:
 
     def refresh(self) -> list[str]:
         """Run the job on the labels so far, and return its summary."""
-        from bureau.cli.running import run_job  # Late: an export seldom needs it.
+        from bureau.cli.running import run_job  # Imported here because exports rarely need it.
 
         summary, is_stopped = run_job(self._config, [self.work / NAME], keep_file=self._keeps_file)
         if is_stopped:
@@ -144,11 +144,11 @@ class Session:
         return [*summary["lines"], f"Report: {summary['report']}"]
 
     def refit(self) -> bool:
-        """Fit the classifier on the labels so far, and write nothing. Return whether that worked.
+        """Refit the classifier without writing any files, and return whether that was possible.
 
-        It does not where a language model is asked, or where a text must be embedded first.
+        It is not possible if the job uses a language model, or if a text has no embedding yet.
         """
-        from bureau.jobs.inputs import load_inputs  # Late: an export seldom needs them.
+        from bureau.jobs.inputs import load_inputs  # Imported here because exports rarely need it.
         from bureau.jobs.learning.refit import refit
 
         last, store = self.snapshot()
@@ -182,7 +182,7 @@ class Session:
         )
 
     def refresh_labels(self) -> list[str]:
-        """Run the job after an edit to its label set, which the job file then has too."""
+        """Rerun the job after an edit to its label set, and update the job file to match."""
         self._keeps_file = False
         return self.refresh()
 
@@ -192,7 +192,7 @@ class Session:
             review_audits(self.results, self.store)
 
     def forget(self, name: str) -> int:
-        """Take back the labels of a file or a gold column, which the job then no longer names."""
+        """Remove the labels that came from a file or gold column, and drop it from the job."""
         sources, section = sources_named(self.store, name), self._config["job"]
         if ",".join(section.get("gold", [])) in sources:
             del section["gold"]
@@ -202,7 +202,7 @@ class Session:
             if kept := [x for x in section.pop(key) if source_name(self.store, x) not in sources]:
                 section[key] = kept
         self._keeps_file = False
-        make_job(section)  # A job that would be left with no labels at all is refused first.
+        make_job(section)  # This raises an error first if the job would be left with no labels.
         return forget(self.store, name)
 
     def outlook(self, batch: Batch) -> list[str]:

@@ -34,7 +34,7 @@ def serve_proposal(
     port: int,
     opening: Callable[[str], AbstractContextManager[Session]],
 ) -> None:
-    """Serve a proposal of labels, and then the job that the person starts on them."""
+    """Serve the editor for proposed labels, and then the job that the user starts from them."""
     proposing = Proposing(labels_file, claims)
     with serving(port, proposal_beside(labels_file).parent) as server:
         server.routes = proposing.routes()

@@ -1,4 +1,4 @@
-"""What the page can ask of the server. Each route takes a JSON object, and returns one."""
+"""The labelling app's API. Each route takes a JSON object and returns one."""
 
 import base64
 import re
@@ -71,7 +71,7 @@ class Api:
 
     @property
     def _options(self) -> list[str]:
-        """Return the labels. Finding them takes a pass over all rows, so they are remembered."""
+        """Return the job's labels. They are cached because finding them scans all rows."""
         results = self._session.results
         if not self._known or self._known[0] is not results:
             has_options = results.job.answer_type.has_options
@@ -117,7 +117,7 @@ class Api:
         }
 
     def state(self, request: Record) -> Record:
-        """Return all that the header shows, and the next row if the page `wantsRow`."""
+        """Return the app's state, including the next row if the request sets `wantsRow`."""
         rounds, results = self._rounds, self._session.results
         if request.get("writes") or (request.get("retries") and rounds.fault):
             rounds.write_output()
@@ -150,13 +150,14 @@ class Api:
         return self._rows.find(self._searched[1], query, status, label, int(request["start"]))
 
     def read(self, request: Record) -> Record:
-        """Return how each of the `fields` of a row would be stored."""
+        """Parse the request's `fields`, and return the value that each would be stored as."""
         document = Document(self._session.results, self._rows.text_of(request["id"]))
         return {path: document.read(path, entry) for path, entry in request["fields"].items()}
 
     def page(self, request: Record) -> Record:
-        """Return the picture of a page of a row's document, and how many pages that has."""
-        from bureau.files.documents.pictures import page_count, page_png  # Late: few jobs need it.
+        """Return an image of one page of a row's document, and the document's page count."""
+        # Imported here because few jobs need it.
+        from bureau.files.documents.pictures import page_count, page_png
 
         with self._session.lock:
             path = self._rows.file_of(request["id"])
@@ -169,7 +170,7 @@ class Api:
             raise BureauError("the job must first run on the changed labels")
 
     def _label(self, names: list[str], added: list[str]) -> Gold:
-        """Return the answer that holds these labels. Only those that are `added` may be new."""
+        """Return the answer made of these labels. New labels must be listed in `added`."""
         store, options = self._session.store, list(self._options)
         kind = store.job.answer_type
         for name in added if kind.has_named_labels else []:
@@ -184,7 +185,7 @@ class Api:
         return kind.holding(list(dict.fromkeys(names)))
 
     def _store(self, request: Record, choices: list[Choice], **facts: str | bool) -> Record | None:
-        """Record a decision, or else return the row whose labels changed since it was shown."""
+        """Record a decision, or return a conflict if a row's labels changed since it was shown."""
         session = self._session
         name, annotator = _decision_name(request), session.annotator
         try:
@@ -195,7 +196,10 @@ class Api:
         return None
 
     def decide(self, request: Record) -> Record:
-        """Label or skip one row. A `conflict`, or `readings` that need a look, store nothing."""
+        """Label or skip one row.
+
+        Nothing is stored if the reply has a `conflict`, or has `readings` for the user to check.
+        """
         self._require_open()
         label: Gold | None = None
         if "fields" in request:
@@ -223,7 +227,7 @@ class Api:
         return self._rows.bulk_page(statuses, request.get("label", ""))
 
     def confirm(self, request: Record) -> Record:
-        """Store a page's label for its ticked rows. The others are skipped, and asked next."""
+        """Give the ticked rows of a bulk page its label. Skip the others, and queue them first."""
         self._require_open()
         kind, rows = self._session.results.job.answer_type, request["rows"]
         added = [request["added"]] if "added" in request else []
@@ -244,7 +248,7 @@ class Api:
         return {"groups": proposed_labels(*self._session.snapshot())}
 
     def undo(self, request: Record) -> Record:
-        """Take a decision back. A single row that it leaves with no label is the next one asked."""
+        """Undo a decision. If it was for one row, which is now unlabelled, show that row next."""
         self._require_open()
         store = self._session.store
         first, *others = labels = decisions.undo(store, request["decision"])
@@ -256,7 +260,7 @@ class Api:
         return {"state": self.state({"wantsRow": True})}
 
     def edit(self, request: Record) -> Record:
-        """Rename, merge, describe or drop a label. The reply comes once the job has run again."""
+        """Rename, merge, describe or drop a label, and reply once the job has run again."""
         session, name = self._session, str(request["label"])
         edits: dict[str, Callable[..., str]] = {
             "rename": editing.rename_to,

@@ -1,16 +1,16 @@
-"""The key of each label. It follows from the ledger, so a label keeps it for good."""
+"""Keyboard shortcuts for labels. They are derived from the ledger, so they stay stable."""
 
 from collections.abc import Iterable, Iterator
 
 from bureau.jobs.labels.store import Store
 
-# No key is the start of another. A job that begins with few labels has one digit for each.
+# No shortcut is a prefix of another. A job that starts with few labels gets one-digit shortcuts.
 _FEW = [*map(str, range(1, 10)), *(f"0{n}" for n in range(1, 10))]
 _MANY = [*map(str, range(10, 100)), *_FEW[9:]]
 
 
 def label_keys(store: Store, options: list[str]) -> dict[str, str]:
-    """Return the labels in the order in which they came. Those past the last key have none."""
+    """Return each label's shortcut, oldest label first, or "" once the shortcuts run out."""
     keys: dict[str, str] = {}
     free: Iterator[str] | None = None
 

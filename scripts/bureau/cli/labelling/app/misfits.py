@@ -1,4 +1,4 @@
-"""New labels that a job may need, proposed from the rows that fit none of its own."""
+"""Suggestions for new labels, found by clustering the rows that fit no existing label."""
 
 from collections import Counter
 
@@ -15,7 +15,7 @@ _LEAST_TO_CLUSTER, _MOST_GROUPS, _SHOWN_ROWS = 10, 8, 10
 
 
 def misfits(results: Results, store: Store) -> list[str]:
-    """Return the texts that are unlike the labels or the labelled rows, or that were skipped."""
+    """Return the ids of texts that were skipped, or are unlike the labels or the labelled rows."""
 
     def is_unlike(identifier: str) -> bool:
         prediction = results.prediction(identifier)
@@ -31,7 +31,7 @@ def proposed_labels(results: Results, store: Store) -> list[Record]:
     own = [each for each in misfits(results, store)[:_MOST_ROWS] if each in vectors]
     if len(own) < _LEAST_ROWS:
         return []
-    # Other rows show which words and meanings are ordinary in this file.
+    # The other rows provide a baseline of the words and topics that are common in this file.
     ids = [*own, *sorted(vectors.keys() & results.first_rows.keys() - {*own})[:_CONTEXT_ROWS]]
     texts = {results.texts[results.first_rows[each]]: each for each in ids}
     sampled = [Sampled(id=i, text=text, answers={i: copies[i]}) for text, i in texts.items()]

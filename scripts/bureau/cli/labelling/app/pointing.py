@@ -1,6 +1,7 @@
-"""An extraction in the app: the values that can be pointed at, and reading those that are typed.
+"""Extraction in the app: finding the clickable values in a text, and parsing typed values.
 
-The page names each input by its path: a field's name, or a table's name, a row and a column.
+The page identifies each input by a path, which is either a field's name, or a table's name, a row
+number and a column name.
 """
 
 import re
@@ -34,7 +35,7 @@ def _letters(text: str) -> str:
 
 
 def _exact(kind: str, text: str) -> object:
-    """Return a value in Bureau's own format as a number or a date, which no locale can misread."""
+    """Parse a number or date in Bureau's own format, so that no locale can misread it."""
     with suppress(InvalidOperation, ValueError):
         if kind in NUMERIC:
             return Decimal(text)
@@ -56,7 +57,7 @@ class Document:
 
     @cached_property
     def _fields(self) -> dict[str, Record]:
-        """Return the job's single fields, and the columns of its tables."""
+        """Return the job's fields, with each table replaced by its columns."""
         found: dict[str, Record] = {}
         for name, field in self.results.job.fields.items():
             columns = {f"{name}{_SEPARATOR}{k}": x for k, x in field.get("columns", {}).items()}
@@ -72,9 +73,9 @@ class Document:
         return [*shown_by(spans), *upheld(self.results.plan["shared"]["conventions"], spans)]
 
     def pieces(self) -> list[tuple[str, Record]]:
-        """Return the text in pieces, each with what a click on it gives to each field or column.
+        """Split the text into pieces, each with the value that a click gives each field or column.
 
-        A value that can be read in two ways is given as printed, so that the person is asked.
+        An ambiguous value is returned as printed, so that the user is asked which reading is meant.
         """
         marks: dict[tuple[int, int], Record] = {}
         for name in self._fields:
@@ -97,10 +98,11 @@ class Document:
         return comparable(kind, value) in {comparable(kind, each) for each in printed}
 
     def read(self, path: str, entry: Record) -> Record:
-        """Return an input's `value`, with a `query` if the text lacks it, or else an `error`.
+        """Parse an input, and return its `value` or an `error`.
 
-        The entry's `text` `isExact` if it is in Bureau's own format. One that `isUnchanged` is not
-        queried, as it may come from an e-invoice's XML, or be a sum of printed parts.
+        The result also has a `query` for the user if the value is not in the text. An entry marked
+        `isExact` is in Bureau's own format. An entry marked `isUnchanged` is never queried, because
+        it may come from an e-invoice's XML or be a sum of printed amounts.
         """
         field, text = self._fields[name := _column_of(path)], entry["text"].strip()
         kind, conventions, is_exact = field["type"], self._conventions(name), entry["isExact"]
@@ -126,7 +128,7 @@ class Document:
 
 
 def label_of(fields: Record, readings: Record) -> Record:
-    """Return the label that the readings of all inputs make. A table's empty rows are left out."""
+    """Combine the parsed inputs into the row's label, leaving out empty table rows."""
     tables: dict[str, dict[str, Record]] = defaultdict(lambda: defaultdict(dict))
     for path, reading in readings.items():
         if _SEPARATOR in path:
@@ -141,7 +143,7 @@ def label_of(fields: Record, readings: Record) -> Record:
 
 
 def names_used(store: Store, field: str) -> list[str]:
-    """Return the values that a text field has had, the most frequent first."""
+    """Return a text field's values in the labelled rows, the most frequent first."""
     labels = (each.label for each in store.labels() if isinstance(each.label, dict))
     counts = Counter(str(label[field]) for label in labels if label.get(field))
     return [name for name, _ in counts.most_common(_MOST_NAMES)]

@@ -1,4 +1,4 @@
-"""How far a job has come, for the app's header and its last screen."""
+"""A job's progress, as shown in the app's header and on its last screen."""
 
 from collections import Counter
 from typing import TypedDict
@@ -12,7 +12,7 @@ from bureau.jobs.output.outlook import forecast_lines, screening_lines
 from bureau.jobs.output.overview import other_rows_in_words, promise_in_words
 from bureau.jobs.output.promise import promise_lines
 
-# By the way in which a row was drawn: the stage's name, and why the row is asked about.
+# For each way of selecting a row: the stage's name, and why the user is asked about the row.
 STAGES = {
     "random": ("Getting started", "This is a random row, to give the classifier a start."),
     "doubt": ("Training", "The classifier learns most from rows like this one."),
@@ -41,13 +41,13 @@ class Progress(TypedDict):
     stage: str
     rows: int
     labelled: int
-    left: int | None  # The labels that are probably still to be given.
-    stopping: str  # What stopping now would give.
+    left: int | None  # The estimated number of rows still to label.
+    stopping: str  # The outcome if the user stopped now.
     screening: list[str]
     forecast: list[str]
     promise: list[str]
     caveats: list[str]
-    statuses: list[Status]  # For each row. The page is not sent these.
+    statuses: list[Status]  # One per row. These are not sent to the page.
     label_counts: dict[str, int]
 
 

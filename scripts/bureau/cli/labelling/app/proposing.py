@@ -1,4 +1,4 @@
-"""The app's routes for a proposal of labels, which a person edits before any job exists."""
+"""The app's routes for editing proposed labels before a job exists."""
 
 from concurrent.futures import Future
 from dataclasses import replace
@@ -44,7 +44,7 @@ class Proposing:
         return {"state": self.state, "revise": self.revise, "start": self.start}
 
     def _read(self) -> Proposal:
-        """The file is read each time, as the person may have it open in an editor too."""
+        """Read the proposal from disk, since the user may also be changing it in an editor."""
         return Proposal.read(proposal_beside(self._path)).edited(read_labels_file(self._path))
 
     @cached_property
@@ -117,7 +117,7 @@ class Proposing:
         return {"message": f"Saved in {self._path.name}.", "state": self.state({})}
 
     def start(self, request: Record) -> Record:
-        """Start a job on the labels as they are. The reply comes once it has run."""
+        """Start a job with the current labels, and reply once it has run."""
         output = self._path.parent / Path(request["output"].strip() or ".").expanduser()
         if output.exists() or Path(f"{output}{WORK_SUFFIX}").exists():
             raise BureauError(
@@ -130,7 +130,7 @@ class Proposing:
             "proposal": str(proposal_beside(self._path)),
             "wide": proposal.discovery.get("multi"),
         }
-        # The person is about to teach the classifier, and should not wait for a model to do so.
+        # The user is about to train the classifier, and should not wait for a language model.
         job |= {"models": ["none"], "summary": str(output.with_name(f"{output.stem}-summary.xlsx"))}
         job |= self._claims or (
             {"overall": share(request["overall"])} if request["overall"] else {}
@@ -139,13 +139,16 @@ class Proposing:
         return outcome.result()
 
     def _settings(self) -> Record:
-        """Return what --config gave to the discovery, such as an embedder of the user's own."""
+        """Return the --config settings of the discovery run, such as a custom embedding model."""
         path = proposal_beside(self._path).with_name(RUN_FILE)
         config = read_overlay(path) if path.exists() else {}
         return {key: each for key, each in config.items() if key not in (DISCOVER, "results")}
 
     def wait_for_a_job(self) -> Path:
-        """Run the job that the person starts, here, where Ctrl-C stops it. Return its output."""
+        """Wait for the user to start a job, run it, and return the path of its output.
+
+        The job runs in this thread so that Ctrl-C can stop it.
+        """
         while True:
             job, outcome = self._starts.get()
             try:

@@ -1,7 +1,7 @@
-"""The queue of rows to label, and the work in the background that keeps it and the files fresh.
+"""The queue of rows to label, and the background work that keeps it and the output up to date.
 
-Choosing rows, fitting and running the workflow each take longer than a person should wait between
-two rows. So each has a thread, and works on a snapshot of the store.
+Selecting rows, fitting the classifier and running the workflow each take longer than a user should
+wait between two rows. Each therefore has its own thread, and works on a snapshot of the store.
 """
 
 import sys
@@ -24,14 +24,14 @@ from bureau.jobs.learning.batches import AUDIT, Batch
 from bureau.jobs.learning.results import Results
 
 _BATCH_ROWS, _LEAST_QUEUED = 25, 10
-_REFIT_SHARE, _LEAST_TO_REFIT = 0.25, 5  # A fit is due once the labels have grown by this much.
-_PAUSE_SECONDS = 15  # The output is written when the person pauses for so long.
+_REFIT_SHARE, _LEAST_TO_REFIT = 0.25, 5  # Refit once the labelled rows have grown by this much.
+_PAUSE_SECONDS = 15  # The output is written when the user pauses for this long.
 _POLL_SECONDS = 0.1
 
 
 class Queued(NamedTuple):
     id: str
-    version: str  # The row leaves the queue once its labels are no longer these.
+    version: str  # The row leaves the queue once its labels differ from this version.
     batch: str
 
 
@@ -51,7 +51,7 @@ class Rounds:
 
     @property
     def is_blind(self) -> bool:
-        """Return whether suggestions are hidden. In an audit, any row may be the next draw."""
+        """Return whether predictions are hidden. During an audit, any row may be drawn next."""
         return self.batch.drawn == AUDIT
 
     @property
@@ -68,13 +68,16 @@ class Rounds:
         return [x for x in (*self._first, *self._queue) if x.version == version_of(store, x.id)]
 
     def ask_first(self, batches: dict[str, str]) -> None:
-        """Put these rows at the head of the queue. Each is given with the name of its batch."""
+        """Put rows at the front of the queue. `batches` maps each row's id to its batch's name."""
         store, waiting = self._session.store, {*self.queued()}
         rows = [Queued(each, version_of(store, each), batch) for each, batch in batches.items()]
         self._first = [*rows, *(x for x in self._first if x in waiting and x.id not in batches)]
 
     def note_change(self, rows: int, is_correction: bool) -> None:
-        """A correction can change what the output promises, so the files follow it at once."""
+        """Record that the labels of some rows changed, and schedule the selection of more rows.
+
+        A correction can invalidate an existing promise, so it also updates the output at once.
+        """
         self._unfitted, self._unwritten = self._unfitted + rows, self._unwritten + rows
         self._changed_at, self._is_planned = time.monotonic(), False
         self._wants_plan.set()
@@ -88,12 +91,15 @@ class Rounds:
             self._wants_output.set()
 
     def edit_labels(self, edit: Callable[[], str]) -> str:
-        """Carry out an edit to the label set between two runs, and return its message."""
+        """Apply an edit to the label set between two runs, and return its message."""
         self._edits.put((edit, outcome := Future[str]()))
         return outcome.result()
 
     def _take(self, batch: Batch, results: Results, snapshot: Store) -> None:
-        """Replace the queue, unless it still serves. Each new batch is a line in the ledger."""
+        """Replace the queue with the batch, unless the current queue is still usable.
+
+        Every new batch adds a line to the ledger, so needless ones are avoided.
+        """
         is_alike = (batch.drawn, batch.audit) == (self.batch.drawn, self.batch.audit)
         has_enough = len(self.queued()) >= min(_LEAST_QUEUED, len(batch.ids))
         serves = batch.ids and is_alike and has_enough and results is self._planned_from
@@ -113,7 +119,7 @@ class Rounds:
             progress = progress_of(results, snapshot, batch)
             with self._lock:
                 is_current = len(session.store.events) == seen and session.results is results
-                # An audit is opened or closed only on the labels as they are.
+                # An audit may be opened or closed only on the basis of the current labels.
                 if snapshot.events[seen:] and not is_current:
                     self._wants_plan.set()
                     return
@@ -139,7 +145,7 @@ class Rounds:
         with self._fitting:
             taken = self._unfitted
             if self.is_editing or not self._session.refit():
-                # A run that is under way may bring all that is needed, and plans again as it ends.
+                # A run in progress may make another unnecessary, and it replans when it ends.
                 if not self.is_writing and not self.fault:
                     self._wants_output.set()
                 return
@@ -162,20 +168,20 @@ class Rounds:
         self._wants_plan.set()
 
     def _edit(self, edit: Callable[[], str], outcome: Future[str]) -> None:
-        """Nothing else may use the results until they have the labels' new names."""
+        """Apply a label edit and rerun the job, blocking other uses of the outdated results."""
         with self._planning, self._fitting:
             try:
                 with self._lock:
                     message = edit()
                     self.is_editing, self._unwritten = True, self._unwritten + 1
                     self._queue, self._first, self._is_planned = [], [], False
-            except Exception as error:  # The request that waits for it reports it.
+            except Exception as error:  # The waiting request reports the error.
                 return outcome.set_exception(error)
             self._guarded(lambda: self._write(self._session.refresh_labels))
             return outcome.set_result(message)
 
     def _guarded(self, action: Callable[[], None]) -> None:
-        """The page must learn of any failure, or it would wait for ever."""
+        """Run an action and record any failure, so that the page does not wait forever."""
         try:
             action()
         except (BureauError, OSError) as error:
@@ -198,7 +204,7 @@ class Rounds:
             self._write(self._session.refresh)
 
     def work_until_stopped(self) -> None:
-        """The workflow runs in this thread, as Ctrl-C must stop it."""
+        """Do the background work until Ctrl-C. The workflow runs here so that Ctrl-C stops it."""
         for work in (self._wants_plan, self._plan), (self._wants_fit, self._fit):
             Thread(target=self._whenever, args=work, daemon=True).start()
         with suppress(KeyboardInterrupt):

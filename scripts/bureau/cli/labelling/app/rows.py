@@ -1,4 +1,4 @@
-"""Rows as the page gets them: one to label, a list of those found, or a page to confirm in bulk."""
+"""Rows as they are sent to the page: a row to label, search results, or a page of bulk rows."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ from bureau.jobs.learning.batches import AUDIT, SHARED
 from bureau.jobs.learning.recheck import disputed
 from bureau.jobs.learning.results import Prediction, Results
 
-BULK_ROWS = 10  # Each has a digit, and all fit on a screen.
+BULK_ROWS = 10  # Each row gets a digit as its shortcut, and all fit on one screen.
 LISTED_ROWS = 50
 _SUGGESTIONS, _EXCERPT_CHARACTERS = 5, 300
 _QUOTES = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u201e", "'''\"\"\"")
@@ -47,18 +47,18 @@ def source_of(label: Label) -> str:
 class Rows:
     results: Results
     store: Store
-    statuses: list[Status]  # As they were a moment ago.
+    statuses: list[Status]  # These may be slightly out of date.
     is_blind: bool
     sheet: Sheet
 
     def text_of(self, identifier: str) -> str:
-        """A cell's values are read without its markup, so an extraction shows it in that form."""
+        """Return a row's text. For extraction from a cell, remove markup as the extractor does."""
         number, job = self.results.first_rows[identifier], self.results.job
         text = self.results.texts[number]
         return job.answer_type.readable(text) if job.fields and not self.sheet.is_folder else text
 
     def file_of(self, identifier: str) -> Path | None:
-        """Return the document that a row is, if the job reads documents."""
+        """Return the path of a row's document, or None if the job does not read documents."""
         if not self.sheet.is_folder:
             return None
         source, name = (
@@ -68,7 +68,7 @@ class Rows:
         return source / name if source.is_dir() else source
 
     def _prediction(self, identifier: str) -> Prediction:
-        """Return what the output has for the row, which is its frozen answer if it is accepted."""
+        """Return a row's prediction. For an accepted row, use the one frozen by its audit."""
         if self.statuses[self.results.first_rows[identifier]] == "accepted":
             audits = (x for x in reversed(self.store.audits.values()) if identifier in x.rows)
             if audit := next((x for x in audits if x.outcome in ("passed", "partly")), None):
@@ -120,7 +120,7 @@ class Rows:
         return "given" if is_given else "review" if status == "given" else status
 
     def find(self, texts: list[str], query: str, status: str, label: str, start: int) -> Record:
-        """Return a page of the rows that match. `texts` are all rows' texts, made searchable."""
+        """Return one page of matching rows. `texts` holds the searchable text of every row."""
         results, terms = self.results, search_terms(query)
         ids = [*dict.fromkeys(row["id"] for row in results.rows if row["id"])]
         doubted = {*disputed(results, self.store)} if status == "disagreements" else set[str]()
@@ -149,7 +149,7 @@ class Rows:
         return {"count": len(found), "rows": listed, "pageRows": LISTED_ROWS}
 
     def bulk_groups(self, statuses: list[str]) -> dict[str, list[str]]:
-        """Return the unlabelled texts by their suggestion, the most confident first."""
+        """Return the ids of unlabelled texts, grouped by prediction, the most confident first."""
         results, out, groups = self.results, self.store.rows_out(), defaultdict(list)
         for identifier in dict.fromkeys(results.unlabelled(self.store)):
             number, answer = results.first_rows[identifier], results.prediction(identifier).answer
@@ -163,7 +163,7 @@ class Rows:
         return self.results.prediction(identifier).confidence or 0
 
     def bulk_page(self, statuses: list[str], wanted: str) -> Record:
-        """Return a page of the `wanted` suggestion, or else that with the most rows to confirm."""
+        """Return a page of rows predicted as `wanted`, or else the most confident page."""
         groups = self.bulk_groups(statuses)
         worths = {k: sum(map(self._confidence, its[:BULK_ROWS])) for k, its in groups.items()}
         label = wanted if wanted in groups else max(worths, key=worths.__getitem__, default="")

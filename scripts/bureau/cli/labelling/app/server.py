@@ -1,4 +1,4 @@
-"""The app's files and routes, served on loopback to the one user who has its address."""
+"""The app's HTTP server, which listens on loopback and requires a secret token in the URL."""
 
 import json
 import os
@@ -64,10 +64,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(status, json.dumps(reply).encode(), "application/json")
 
     def _name(self) -> str | None:
-        """Return the file or route that is asked for, or refuse the request.
+        """Return the name of the requested file or route, or reject the request and return None.
 
-        The host is checked against another site's name for this address. Any local port may lead
-        here through an SSH tunnel.
+        The Host header is checked to prevent DNS rebinding. Its port is not checked, because an SSH
+        tunnel may forward any local port here.
         """
         host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
         token, slash, name = self.path.removeprefix("/").partition("/")
@@ -105,11 +105,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.OK, reply)
 
     def log_message(self, *_: object) -> None:
-        """A request's path holds the token."""
+        """Log nothing, because a request's path contains the secret token."""
 
 
 def _open_browser(address: str, path: Path) -> None:
-    """Go through a private file, as other users can read a command's arguments."""
+    """Open the address through a private file, since other users can read command arguments."""
     path.unlink(missing_ok=True)
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
         file.write(f'<meta http-equiv="refresh" content="0; url={address}">')
@@ -118,7 +118,7 @@ def _open_browser(address: str, path: Path) -> None:
 
 @contextmanager
 def serving(port: int, folder: Path) -> Iterator[AppServer]:
-    """Listen, and show the address. The page waits until the server is given its routes."""
+    """Start the server and print its address. The page waits until the routes are set."""
     try:
         server = AppServer(port)
     except (OSError, OverflowError) as error:

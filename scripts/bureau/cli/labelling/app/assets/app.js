@@ -1,4 +1,4 @@
-// The page's views, of which the address names one, and the keys that hold in all of them.
+// Routing between the page's views by URL fragment, and the keyboard shortcuts that they share.
 
 import { browseView } from "./browse.js";
 import { bulkView } from "./bulk.js";
@@ -13,8 +13,9 @@ import { app, refresh, say } from "./server.js";
 
 const POLL_MS = 1000;
 const WAITING_POLL_MS = 150;
-// Each view's name, caption and maker, and whether a job has it. A maker takes its own element and
-// the address's parameters, and may return `onKey`, `onState`, `afterUndo` and `wantsRow`.
+// Each entry has a view's name, caption and factory, and optionally a test of whether the job
+// offers it. A factory takes a root element and the URL parameters, and may return `onKey`,
+// `onState`, `afterUndo` and `wantsRow`.
 const VIEWS = [
   ["label", "Label", queueView],
   ["bulk", "In bulk", bulkView, (job) => !job.fields.length],
@@ -33,7 +34,7 @@ function route() {
   const link = ([each, caption]) =>
     caption && element("a", { href: `#${each}`, ariaCurrent: each === name ? "page" : null }, caption);
   fill(byId("views"), offered.map(link));
-  // A reply that comes after the person has left a view fills an element that is no longer shown.
+  // Each view gets a new element, so a reply that arrives after the user has left is not shown.
   const root = element("div", {});
   root.style.display = "contents";
   fill(byId("main"), root);
@@ -53,7 +54,7 @@ app.onState = () => {
 };
 app.afterUndo = (decision, state) => view.afterUndo?.(decision, state);
 
-// Ctrl+Z then means the edit, and must not take back the row before.
+// While the user edits an input, Ctrl+Z must undo that edit and not the previous row's label.
 function isEditing(event) {
   const inputs = [...byId("main").querySelectorAll("input:not([type=checkbox], [type=search])")];
   return (isTyping(event) && event.target.dataset.wasEdited) || inputs.some((each) => each.value !== each.defaultValue);

@@ -1,4 +1,4 @@
-// Finding any row, to see or correct it. The filters live in the address.
+// The view for finding a row to inspect or correct. Its filters are stored in the URL.
 
 import { button, counted, element, fill, line, note, rowsOf, select, sheet, tag, userText } from "./dom.js";
 import { answerText, app, ask } from "./server.js";

@@ -1,4 +1,5 @@
-// A page of rows with the same suggestion. The person unticks the wrong ones, and confirms the rest.
+// The bulk view lists rows with the same prediction. The user unticks the wrong ones and confirms
+// the rest.
 
 import { button, counted, element, fill, isPlain, isTyping, kbd, line, note, rowsOf, select, sheet, userText } from "./dom.js";
 import { guard } from "./guard.js";
@@ -47,7 +48,7 @@ export function bulkView(root) {
       if (!isPlain(event) || isTyping(event)) return;
       if (/^\d$/.test(event.key) && isReady()) boxes[(Number(event.key) + 9) % 10]?.click();
       if (event.key === "Enter" && !event.target.matches("button, a")) {
-        // Nobody confirms a row that has not been on the screen.
+        // Enter scrolls first, so that the user cannot confirm rows without seeing them.
         const main = root.parentElement;
         const isAllSeen = panel.querySelector("li:last-child").getBoundingClientRect().bottom <= main.getBoundingClientRect().bottom + 1;
         if (isAllSeen) confirm();

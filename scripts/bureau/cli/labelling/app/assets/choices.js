@@ -1,15 +1,15 @@
-// Choosing a row's labels. Digits are the labels' keys, and any other character starts a search.
+// The label picker. Digits are shortcuts for labels, and any other character starts a search.
 
 import { button, element, fill, isPlain, isTyping, kbd, tag, userText } from "./dom.js";
 import { app, labelsIn, say } from "./server.js";
 
 const FEW = 9;
-const KEY_MS = 1500; // The first digit of a key is forgotten after so long.
+const KEY_MS = 1500; // A partly typed shortcut is discarded after this delay.
 
 const wordsOf = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().split(/[\s_/-]+/).filter(Boolean);
 
-// Lower is better, and Infinity is no match.
+// Return how well a label matches the query: lower is better, and Infinity means no match.
 function distance(label, query) {
   const [wanted, words] = [wordsOf(query), wordsOf(label.caption)];
   const [typed, name] = [wanted.join(" "), words.join(" ")];
@@ -43,7 +43,7 @@ export function choicesOf(card, decide) {
     const isNew = !known(name);
     if (!isMulti) return decide(isNew ? { labels: [], added: [name] } : { labels: [name] });
     if (isNew && !added.includes(name)) added.push(name);
-    // A label that was searched for is meant, even if it was ticked already.
+    // Choosing a label from a search always ticks it, even if it was already ticked.
     if (search.value || !ticked.delete(name)) ticked.add(name);
     leaveSearch();
   }
@@ -73,7 +73,7 @@ export function choicesOf(card, decide) {
   function update() {
     const query = search.value.trim();
     offers = found(query);
-    // Enter never adds a label unasked: a typo would become one.
+    // Enter does not add a new label by default, because a typo would become a label.
     const isSuggested = isMany && !isMulti && !digits && offers[0]?.name === card.answer;
     active = (query && offers.length) || (!query && isSuggested) ? 0 : -1;
     if (query && hasNamedLabels && !offers.some((each) => distance(each, query) <= 1)) {
@@ -119,7 +119,7 @@ export function choicesOf(card, decide) {
     else if (/\d/.test(event.key)) onDigit(event.key);
     else {
       [search.value, digits] = [search.value + digits, ""];
-      return search.focus(); // The character lands there.
+      return search.focus(); // The typed character then goes into the search box.
     }
     event.preventDefault();
   }

@@ -1,4 +1,4 @@
-// Every text enters the page as a text node, and never as markup.
+// DOM helpers. Text is always inserted as a text node, never as markup.
 
 export const byId = (id) => document.getElementById(id);
 export const counted = (number) => number.toLocaleString("en");
@@ -17,10 +17,10 @@ export const line = (...children) => element("div", { className: "line" }, ...ch
 export const sheet = (...children) => element("section", { className: "sheet" }, ...children);
 export const kbd = (key) => key && element("kbd", { ariaHidden: "true" }, key);
 export const tag = (kind, text = kind) => element("span", { className: `tag ${kind}` }, text);
-// A user's text may run from right to left, which must not reorder what stands beside it.
+// Right-to-left text must not reorder the text next to it.
 export const userText = (text) => element("bdi", {}, text);
 
-// The second click of a double one would land on the next row.
+// The second click of a double-click is ignored, because it would label the next row.
 export function button(text, action, properties = {}) {
   const onclick = (event) => event.detail > 1 || action();
   return element("button", { type: "button", onclick, ...properties }, text);

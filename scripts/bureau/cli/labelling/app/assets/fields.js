@@ -1,13 +1,13 @@
-// An extraction's fields, which are filled by pointing at the document, by pasting or by typing.
+// The form for an extraction. Fields are filled by clicking in the document, pasting or typing.
 
 import { button, element, fill, isPlain, isTyping, kbd, note, userText } from "./dom.js";
 import { app, ask, say } from "./server.js";
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });
 const MOST_LINES = 300;
-const pathOf = (...parts) => parts.join("\x1f"); // As pointing.py reads it.
+const pathOf = (...parts) => parts.join("\x1f"); // The separator must match pointing.py.
 
-// A date is spelt out, so that a swapped day and month can be seen.
+// Dates are spelt out so that the user can notice a swapped day and month.
 function spelt({ type }, value) {
   const day = (each) => (Number.isNaN(Date.parse(each)) ? each : DAY.format(new Date(each)));
   return type === "date" ? value.split("; ").map(day).join("; ") : value;
@@ -166,7 +166,7 @@ export function fieldsOf(card, decide, text) {
       if (!isPlain(event)) submit();
       else (fields[place + 1]?.input ?? saving).focus();
     } else if (event.key.length === 1 && event.key !== " " && isPlain(event) && !isTyping(event)) {
-      active.input.focus(); // The character lands there.
+      active.input.focus(); // The typed character then goes into the active field.
     }
   }
 
@@ -183,7 +183,7 @@ export function fieldsOf(card, decide, text) {
   const hint = note("Click a marked value or a line, or select some words, to fill the blue field. Shift-click adds a line.");
   hint.classList.add("wide-only");
   const saving = button(["Save ", kbd("Ctrl+Enter")], submit, { className: "main" });
-  // A selection made by touch ends with no mouse event.
+  // A selection made by touch fires no mouse event, so touch screens need a button.
   const selecting = matchMedia("(pointer: coarse)").matches && button("Use the selection", () => {}, { onpointerdown: takeSelection });
   const form = element("div", { className: "scrolls" }, parts, hint, button("None of the fields is there", () => submit(false, true)));
   return { elements: [form], actions: [saving, selecting], onKey };

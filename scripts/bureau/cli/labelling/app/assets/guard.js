@@ -1,9 +1,9 @@
-// Nobody reads a row in a fifth of a second. A key that comes so soon was meant for the one before.
+// Nobody reads a row in 200 ms, so a key pressed sooner was meant for the previous row.
 
 const LEAST_MS = 200;
 
-// Returns a test of whether the panel is ready. Each refusal starts the wait again, so that the
-// second digit of a key is refused with its first.
+// Return a function that tells whether the panel accepts input yet. Each rejected input restarts
+// the wait, so that both digits of a two-digit shortcut are rejected.
 export function guard(panel) {
   let timer;
   function hold() {

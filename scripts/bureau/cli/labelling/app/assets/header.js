@@ -1,4 +1,4 @@
-// The stage, the progress, what stopping now would give, and whether everything is saved.
+// The header shows the stage, the progress, the result of stopping now, and the save status.
 
 import { button, byId, counted, fill } from "./dom.js";
 import { app, refresh, STOPPED } from "./server.js";
@@ -12,7 +12,7 @@ function savedText({ isWritten }) {
   return isWritten ? "All saved" : "Labels saved";
 }
 
-// A screen reader announces every change, so only a real one is made.
+// Screen readers announce every update, so the text is set only when it differs.
 function set(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }

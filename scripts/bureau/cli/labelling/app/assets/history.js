@@ -16,7 +16,7 @@ export async function undo(decision) {
   say(`Undone: ${told(decision)}`);
 }
 
-// Elements are replaced only after a change, as that would take the focus from them.
+// Redraw only when the history changes, because replacing elements loses the keyboard focus.
 function whenChanged(show) {
   let shown;
   return () => {

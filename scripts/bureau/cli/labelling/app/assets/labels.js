@@ -1,4 +1,4 @@
-// Renaming, merging, describing and dropping labels, and adding those that some rows call for.
+// The view for renaming, merging, describing and dropping labels, and for adding suggested ones.
 
 import { button, element, fill, kbd, line, note, rowsOf, select, sheet, userText } from "./dom.js";
 import { app, ask, save, say } from "./server.js";
@@ -12,7 +12,8 @@ function entry(caption, value, action, onSave) {
   return line(input, button(action, () => onSave(input.value)));
 }
 
-// The edits of one label among `all`. An edit that cannot be undone `asksFirst`.
+// Return the form that edits one label of `all`. With `asksFirst`, merging and dropping need
+// confirmation.
 export function formOf({ name, description }, all, edit, { actions = [], asksFirst = true } = {}) {
   const others = all.map((each) => each.name).filter((each) => each !== name);
   const into = select("Merge into", [["", "Merge into…"], ...others.map((each) => [each, each])], "", () => {});

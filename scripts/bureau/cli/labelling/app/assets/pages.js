@@ -1,9 +1,9 @@
-// The pictures of a document's pages, which take the place of its text when the person asks.
+// Images of a document's pages. The user can switch between them and the document's text.
 
 import { button, element, fill, line } from "./dom.js";
 import { ask } from "./server.js";
 
-let prefersText = false; // The person's last choice holds for the next document.
+let prefersText = false; // The user's last choice carries over to the next document.
 
 // Returns the elements that go before the text.
 export function pagesOf(card, text) {

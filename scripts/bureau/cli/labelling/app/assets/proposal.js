@@ -1,4 +1,4 @@
-// A proposal of labels, with their examples. The person edits it, and then starts to label.
+// The editor for proposed labels and their examples, shown before labelling starts.
 
 import { button, byId, counted, element, fill, line, note, rowsOf, select, sheet, userText } from "./dom.js";
 import { formOf } from "./labels.js";

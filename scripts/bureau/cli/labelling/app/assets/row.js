@@ -1,4 +1,4 @@
-// One row, large, with the question and the means to answer it beside it.
+// The views that show a single row, with the question and the answer form beside it.
 
 import { choicesOf } from "./choices.js";
 import { button, element, fill, isTyping, kbd, line, note, sheet, userText } from "./dom.js";
@@ -21,7 +21,8 @@ function questionOf({ question, conditions, fields, isMulti }) {
   return [element("h2", {}, userText(question || usual))];
 }
 
-// Shows the card in `root`, calls `onDone` with the new state once it is decided, and returns its key handler.
+// Show a row in `root` and return its key handler. Once the user's decision is saved, call `onDone`
+// with the new state.
 function showCard(root, card, onDone, onBack) {
   const panel = element("section", { id: "answer", ariaLabel: "Your answer" });
   const isReady = guard(panel);
@@ -62,7 +63,7 @@ function showCard(root, card, onDone, onBack) {
 }
 
 export function queueView(root) {
-  let onKey = null; // That of the row on show, if there is one.
+  let onKey = null; // The key handler of the displayed row, if there is one.
   let shown = "";
 
   function show(state) {
@@ -75,7 +76,7 @@ export function queueView(root) {
     shown = now;
   }
 
-  let isFresh = false; // The state from before this view was opened may name a row that is decided.
+  let isFresh = false; // An older state may point to a row that is already labelled.
   refresh({ wantsRow: true }).then((state) => ((isFresh = true), state.error || show(state)));
   return {
     onKey: (event) => onKey?.(event),
@@ -85,7 +86,7 @@ export function queueView(root) {
   };
 }
 
-// Any row, opened from a list, to which the person then returns.
+// Show a row that was opened from a list, and return to that list afterwards.
 export function rowView(root, parameters) {
   let onKey = null;
   const back = () => (location.hash = parameters.get("back") ?? "browse");

@@ -4,7 +4,7 @@ import { button, byId, fill, rowsOf } from "./dom.js";
 
 export const app = { state: null, onState() {}, isUnsaved: false, isSaving: false, isStopped: false };
 export const STOPPED = "Bureau has stopped. Your earlier labels are saved; start it again, and open the new address.";
-let latest = 0; // A slow reply must not replace the state that a later request brought.
+let latest = 0; // A slow reply must not overwrite the state from a later request.
 
 export function say(text, kind = "good", ...actions) {
   const buttons = actions.map(([caption, action]) => button(caption, action));
@@ -32,14 +32,14 @@ export async function refresh(request = {}) {
   return reply;
 }
 
-// Returns the reply, or else shows why there is none.
+// Return the server's reply, or show the error and return null.
 export async function ask(route, request) {
   const reply = await send(route, request);
   if (reply.error) say(reply.error, "bad");
   return reply.error ? null : reply;
 }
 
-// As `ask`, for a request that stores something. Only one is under way at a time.
+// Like `ask`, but for a request that stores something. Only one runs at a time.
 export async function save(route, request) {
   if (app.isSaving) return null;
   app.isSaving = true;
