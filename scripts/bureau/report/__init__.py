@@ -1,1 +1,1 @@
-"""Reading a folder of results back: the story of each row, and the HTML report."""
+"""Reports on a folder of results: an explanation of each row, and the HTML report."""

@@ -1,4 +1,4 @@
-"""Each row of a user's job. The held-out rows also measure its accuracy."""
+"""The report's rows for a user's job, including the held-out rows that measure its accuracy."""
 
 import marshal
 from collections.abc import Iterator
@@ -23,18 +23,18 @@ _ROLES = {
     "certifies": "your label, which was used for the audit",
     "corrected": "your correction or label, which was used for training",
 }
-# A step only says whether a later one is needed. It does not set the status.
+# A step's outcome only decides whether a later step is needed. It is not the row's status.
 _STEP_OUTCOMES = {"accepted": "answered", "rejected": "uncertain"}
 _SIMILAR_CHARACTERS = 200
 
 
 def _percent(share: float) -> str:
-    """Two decimals are kept, or a confidence could seem to reach a threshold that it missed."""
+    """Format a percentage with two decimals, so that a near miss of a threshold is visible."""
     return f"{round(100 * share, 2):g}%"
 
 
 def _job_of(stored: Stored, shared: Record) -> Job:
-    """From a folder with no receipts, as much of the job as comparing answers needs."""
+    """Return the job from its receipt, or else rebuild enough of it to compare answers."""
     if receipt := stored.makers.get(SUMMARY):
         return Job(**receipt.arguments["settings"]["job"])
     commands = {"fields": "extract", "conditions": "filter", "options": "classify"}
@@ -44,7 +44,11 @@ def _job_of(stored: Stored, shared: Record) -> Job:
 
 class JobRows:
     def __init__(self, stored: Stored, repeats_texts: bool = True) -> None:
-        """The report has every row's text already, so its stories need only name a similar row."""
+        """Load a job's rows from its results.
+
+        Without `repeats_texts`, similar rows are given by number and not quoted, which suits the
+        report because it already contains every row's text.
+        """
         folder, self._repeats_texts = stored.folder, repeats_texts
         self.summary, self.tuning = read_record(folder / SUMMARY), read_record(folder / TUNING)
         self.job = _job_of(stored, self.tuning["shared"])
@@ -65,11 +69,12 @@ class JobRows:
                 is_drawn = row["id"] in audited and not self.tuning["certifying"]
                 yield row | {"role": "certifies"} if is_drawn else row
 
-        # Where no row certifies, the learned tier's word on each row that it was not shown.
+        # Without test rows, accuracy is measured on out-of-sample predictions for training rows.
         self.measure = "certifies" if self.tuning["certifying"] or audited else "fits"
         measured = {row["id"] for row in roles() if row["role"] == self.measure}
         self._guesses = self._guess(measured - audited.keys()) | audited
-        self._facets: dict[tuple[str, ...], dict[str, str]] = {}  # Rows share the few that occur.
+        # Rows share equal dicts, to save memory.
+        self._facets: dict[tuple[str, ...], dict[str, str]] = {}
         verdicts = stream_records(folder / JOB / "answers.jsonl")
         self.rows = [self._row(role | each) for role, each in zip(roles(), verdicts, strict=True)]
 
@@ -145,7 +150,7 @@ class JobRows:
         return [number, shown(label), text[:_SIMILAR_CHARACTERS] if is_repeated else ""]
 
     def _story(self, packed: bytes, task: Task | None, guess: Prediction | None) -> list[Chapter]:
-        row = marshal.loads(packed)  # As objects, a million rows would take a gigabyte.
+        row = marshal.loads(packed)  # Stored packed, as a million dicts would take a gigabyte.
         outcome = [value_block("Answer", row["answer"])]
         if row["confidence"] is not None:
             outcome.append(["line", "Confidence", _percent(row["confidence"])])

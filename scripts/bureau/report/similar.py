@@ -1,4 +1,4 @@
-"""The labelled rows that are most like a row, which show what its prediction rests on."""
+"""The labelled rows nearest to a row, which help to explain its prediction."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -20,7 +20,7 @@ def _embeddings(paths: list[Path]) -> Iterator[Record]:
 
 class SimilarRows:
     def __init__(self, fit: Path, replies: list[Path]) -> None:
-        """`fit` is the learner's folder, and `replies` have the other rows' embeddings."""
+        """Load the labels from the learner's folder, `fit`. `replies` hold the other embeddings."""
         gold = read_records(path) if (path := fit / "gold.jsonl").is_file() else []
         self._labels: dict[str, Gold] = {x["id"]: x["gold"] for x in gold if x["is_row"]}
         self._training, self._replies = fit / "replies.jsonl", replies
@@ -34,7 +34,7 @@ class SimilarRows:
         rows = _embeddings([self._training, *self._replies])
         while chunk := list(islice(rows, _CHUNK_ROWS)):
             distances = -as_matrix([each["vector"] for each in chunk]) @ matrix.T
-            # One more is taken, as a labelled row is nearest to itself.
+            # One extra neighbour is taken, because a labelled row is its own nearest neighbour.
             places = np.argpartition(distances, range(min(_SHOWN + 1, len(labelled))))
             for row, its in zip(chunk, places[:, : _SHOWN + 1].tolist(), strict=True):
                 ids = (labelled[place]["id"] for place in its)
@@ -42,5 +42,5 @@ class SimilarRows:
         return found
 
     def of(self, identifier: str) -> list[tuple[str, Gold]]:
-        """Return the id and label of each, the most similar first."""
+        """Return the ids and labels of a row's nearest labelled rows, the most similar first."""
         return [(each, self._labels[each]) for each in self._nearest.get(identifier, [])]

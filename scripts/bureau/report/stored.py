@@ -1,4 +1,4 @@
-"""A folder of results. Its receipts tell the files of the last run from those of earlier ones."""
+"""A folder of results, whose receipts distinguish the last run's files from older ones."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from bureau.jobs.discovery.spec import MADE
 from bureau.jobs.names import SUMMARY
 from bureau.models.recording import RECORDED
 
-# One for each rule that makes tables.
+# One table for each workflow rule that makes tables.
 TABLES = (
     "table3.csv",
     "table3_pairs.csv",
@@ -32,7 +32,10 @@ def _has_results(folder: Path) -> bool:
 
 
 def results_folders(named: str | None) -> list[Path]:
-    """From a results folder, a job's work folder or its output; or else all that are here."""
+    """Return the results folder for a name, or those in the current directory if it is None.
+
+    The name may be a results folder, a job's work folder or a job's output file.
+    """
     if named is None:
         here = [Path("results"), *sorted(Path().glob("*.bureau/results"))]
         replay = [Path("results", RECORDED)]
@@ -62,13 +65,13 @@ class Stored:
         return self.has(SUMMARY)
 
     def sources(self, output: str, argument: str, *patterns: str) -> list[Path]:
-        """The files from which `output` was made. Without its receipt, all that match."""
+        """Return the files that `output` was made from, or all that match if it has no receipt."""
         if receipt := self.makers.get(output):
             return [self.folder / name for name in receipt.names(argument)]
         return [path for p in patterns for path in sorted(self.folder.glob(p), key=_naturally)]
 
     def behind(self, names: Iterable[str]) -> list[Receipt]:
-        """The receipts of these files, and of all that they were made from. Sources come first."""
+        """Return the receipts of these files and of everything upstream, in dependency order."""
         found: dict[int, Receipt] = {}
         seen: set[int] = set()
 
@@ -84,7 +87,7 @@ class Stored:
         return list(found.values())
 
     def outcomes(self) -> list[str]:
-        """The tables that have been built, a job's summary, or a proposal of labels."""
+        """Return the names of the final results present: tables, a job summary or a proposal."""
         return list(filter(self.has, (SUMMARY, MADE, *TABLES)))
 
     def runs(self) -> list[Record]:

@@ -1,4 +1,4 @@
-"""The story of one answer, as blocks of plain text that the page and the terminal both show.
+"""The explanation (story) of one answer, as blocks of text for the page and the terminal.
 
 A chapter is `[title, outcome, blocks]`, and a block `[form, label, content]`:
 
@@ -45,27 +45,28 @@ _TOLD_ELSEWHERE = ("label", "confidence", "logits")
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    names: tuple[str, ...]  # What `bureau explain` finds it by. The first is the one shown.
+    names: tuple[str, ...]  # The names that `bureau explain` accepts. The first is displayed.
     text: str
     answer: Any
     confidence: float | None
-    facets: dict[str, str]  # What the report filters by.
+    facets: dict[str, str]  # The values that the report can filter by.
     story: Callable[[], list[Chapter]]
 
     def title(self) -> str:
         policy = self.facets.get("policy")
-        if self.facets.get("study") == "frontier":  # Its `fast` and `best` may not be Table 3's.
+        # Its `fast` and `best` may differ from Table 3's.
+        if self.facets.get("study") == "frontier":
             policy = f"the frontier's {policy}"
         return f"{self.names[0]} under {policy}" if policy else f"Row {self.names[0]}"
 
 
 class Trail:
-    """Every decision in these files, and the replies beside them, by task."""
+    """The decisions in some files and the model replies stored beside them, indexed by task."""
 
     def __init__(self, files: Iterable[Path], words: dict[str, str] = _OUTCOMES) -> None:
-        """`words` name a step's outcomes."""
+        """Read the files. `words` maps each outcome of a step to the word shown for it."""
         self._words = words
-        # Packed, as a million decisions would take gigabytes as objects.
+        # Decisions are stored packed, because a million dicts would take gigabytes.
         self._packed: dict[str, tuple[bytes, ...]] = defaultdict(tuple)
         self.replies: dict[tuple[str, str], list[Reply]] = defaultdict(list)
         for path in files:
@@ -125,7 +126,7 @@ def evidence_of(decision: Decision | None) -> list[tuple[int, int]]:
 
 
 def marked(text: str, spans: list[tuple[int, int]]) -> list[str]:
-    """Spans that overlap become one."""
+    """Split a text into alternating unmarked and marked pieces, merging overlapping spans."""
     cuts: list[int] = []
     for start, end in sorted(spans):
         if cuts and start <= cuts[-1]:
@@ -164,7 +165,7 @@ def _reply(reply: Reply) -> Iterator[Block]:
             remark += f", with probability {math.exp(weight):.3g}"
         yield ["text", f"Reply of {about}{remark}", reply["text"]]
     if reply["logprobs"]:
-        # The options end a prompt, so a line of the user's text that looks like one is overruled.
+        # The options come last in a prompt, so they override similar lines in the user's text.
         lines = {line[1]: line[0] for line in _LETTERED.finditer(reply.get("prompt", ""))}
         lines = lines if lines.keys() >= reply["logprobs"].keys() else {}
         raw = {lines.get(o, o): math.exp(each) for o, each in reply["logprobs"].items()}

@@ -20,7 +20,7 @@ from bureau.report.story import (
     value_block,
 )
 
-# The folder of each study's policies, and its table.
+# Maps the folder that holds each study's policies to the study's table.
 _ON_TEST_TASKS = {"policies": "table3.csv", "frontier": "frontier.csv", "compare": "compare.csv"}
 STUDIES = _ON_TEST_TASKS | {
     name: f"{name}.csv" for name in ("sections", "sections_sentences", "sections_sweep", "mbpp")
@@ -29,7 +29,7 @@ _MARKS = {"correct": "correct", "audited": "audited_correct"}
 
 
 def is_outdated(stored: Stored, study: str) -> bool:
-    """Whether a later run has replaced, or begun to replace, what its table was made from."""
+    """Return whether a later run has replaced, or begun to replace, a study table's inputs."""
     table = stored.makers.get(STUDIES[study])
     if table is None or not stored.has(STUDIES[study]):
         return False

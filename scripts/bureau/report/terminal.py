@@ -1,4 +1,4 @@
-"""A story as lines for a terminal."""
+"""Formatting of a row's explanation for a terminal."""
 
 from textwrap import indent
 
@@ -18,7 +18,7 @@ def _block(block: Block) -> str:
         content = "\n".join(" ".join(each.split()) for each in lines)
     elif form == "source":
         content = "".join(f"⟦{piece}⟧" if n % 2 else piece for n, piece in enumerate(content))
-    # The bar keeps a text's own lines from passing for the story's.
+    # The bar keeps the lines of a quoted text from being mistaken for the explanation.
     return f"{label}:\n" + "\n".join(f"  │ {line}".rstrip() for line in content.split("\n"))
 
 

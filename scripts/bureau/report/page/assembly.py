@@ -1,4 +1,4 @@
-"""The page itself: its sections, data, style and script in one file."""
+"""Assembly of the report's sections, data, styles and scripts into one HTML file."""
 
 import base64
 import hashlib
@@ -48,7 +48,7 @@ def _recorded(stored: Stored) -> Record:
 
 
 def _provenance(stored: Stored) -> Table:
-    """The models behind the tables, and the last run. Each run's own record has the rest."""
+    """Return a table that identifies the models behind the results, and the last run."""
     facts = {f"SHA-256 of {c['name']}": c.get("sha256") for c in _cards(stored)}
     facts |= {f"The recorded run's {key}": each for key, each in _recorded(stored).items()}
     for run in stored.runs()[-1:]:
@@ -79,7 +79,7 @@ def render(stored: Stored) -> str:
         sections=sections,
         packed=packed,
         provenance=_provenance(stored),
-        # With no "<" in it, no text can end the element that holds the data.
+        # Escaping "<" stops a text from closing the element that holds the data.
         data=data.replace("<", "\\u003c"),
         style=_asset("page.css"),
         script=script,

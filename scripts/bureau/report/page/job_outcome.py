@@ -1,4 +1,4 @@
-"""A job's technical details: its summary, accuracy against share, and confusions."""
+"""A job's technical details: its summary, accuracy against coverage, and its errors."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ from bureau.studies.statistics import wilson
 
 _ANSWERED = ("accepted", "likely", "review")
 _POINTS = 20
-_LEAST_MEASURED = 5  # An accuracy over fewer rows says nothing.
+_LEAST_MEASURED = 5  # An accuracy on fewer rows is too noisy to plot.
 _UNFOLDED_ROWS = 12
 _MEASURES = {
     "certifies": "held-out rows",
@@ -22,7 +22,7 @@ _MEASURES = {
 
 
 def _rated(rows: list[Row]) -> list[Row]:
-    """Those that some threshold would accept."""
+    """Return the rows that have a confidence and are eligible for acceptance."""
     return [row for row in rows if row.confidence is not None and "doubt" not in row.facets]
 
 
@@ -111,7 +111,7 @@ def _by_label(counts: list[Record]) -> Table:
 def details_section(job: JobRows) -> Section:
     summary, measured = job.summary, [row for row in job.rows if "correct" in row.facets]
     told = [line for line in summary["lines"][1:] if not line.startswith("The report has")]
-    # The summary's lines that open with a count are in the overview, but for the indented ones.
+    # Lines that start with a count are already in the overview, unless they are indented.
     notes = [line.strip() for line in told if not line[0].isdigit()]
     tables = [_confusions(job, measured), _by_label(summary.get("counts", [])), _by_tier(job)]
     return Section(

@@ -1,4 +1,4 @@
-"""A job's first screen, which is for a reader who has not read the manual."""
+"""The overview at the top of a job's report, for a reader who has not read the manual."""
 
 import shlex
 from dataclasses import replace
@@ -44,7 +44,8 @@ def _cell(value: object) -> Cell:
 
 
 def _table(caption: str, figures: Figures, is_folded: bool = False) -> Table:
-    # A label may have the name of another column, and a table knows its columns by their names.
+    # Columns are keyed by name, so zero-width spaces distinguish a label from a column of that
+    # name.
     names = [
         name + "\u200b" * figures.columns[:n].count(name) for n, name in enumerate(figures.columns)
     ]

@@ -1,4 +1,4 @@
-"""The rows and their stories as data for the page, within what a browser opens at once."""
+"""Packing of rows and their explanations for the page, limited so that it opens quickly."""
 
 import base64
 import gzip
@@ -21,12 +21,12 @@ _MOST_ANSWER_CHARACTERS = 200
 class Packed:
     rows: list[Row]
     columns: Record
-    bundles: list[str]  # Of stories: JSON, gzipped, in base 64. The page unpacks one when asked.
+    bundles: list[str]  # Explanations as gzipped JSON in base64, which the page unpacks on demand.
     omissions: list[str]
 
 
 def _urgency(row: Row) -> int:
-    """What the headlines and plots count comes first, then what awaits a reviewer."""
+    """Return a sort key that puts scored rows first, then rows for review, then the rest."""
     return 0 if "correct" in row.facets else 1 if row.facets["status"] == "review" else 2
 
 
@@ -36,7 +36,7 @@ def _coded(values: list[str]) -> Record:
 
 
 def _longest_kept(lengths: list[int]) -> int:
-    """The most characters of each text that keeps them all within the limit."""
+    """Return the length at which to truncate texts so that their total fits the limit."""
     rising = np.sort(lengths)
     totals = np.cumsum(rising) + rising * np.arange(len(rising) - 1, -1, -1)
     if not len(over := np.flatnonzero(totals > MOST_TEXT_CHARACTERS)):
@@ -54,7 +54,7 @@ def _bundle(rows: list[Row]) -> str:
 
 
 def _stories(rows: list[Row]) -> tuple[list[str], list[int]]:
-    """The bundles, and each row's place among their stories, or -1."""
+    """Return the bundles of explanations, and each row's index in them (-1 if left out)."""
     order = sorted(range(len(rows)), key=lambda number: _urgency(rows[number]))
     bundles, places, room = list[str](), [-1] * len(rows), MOST_STORY_BYTES
     for start in range(0, len(order), _STORIES_A_BUNDLE):

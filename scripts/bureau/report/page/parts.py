@@ -1,11 +1,11 @@
-"""What a section of the report is made of. The template escapes every text in these."""
+"""The building blocks of a report section. The template escapes all of their text."""
 
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 
 def link(**filters: object) -> str:
-    """To the rows that pass these filters. A list stands for any of its values."""
+    """Return a link to the rows that match these filters. A list matches any of its values."""
     return f"#{urlencode(filters, doseq=True)}"
 
 
@@ -21,17 +21,17 @@ def percent(share: float | None) -> str:
 class Cell:
     text: str
     link: str = ""
-    bar: float | None = None  # A share that is drawn beside the text.
+    bar: float | None = None  # A proportion, drawn as a bar beside the text.
 
 
 @dataclass(frozen=True)
 class Table:
     caption: str
-    rows: list[dict[str, Cell]]  # By column.
+    rows: list[dict[str, Cell]]  # Each row maps column names to cells.
     is_folded: bool = False
 
     def columns(self) -> list[str]:
-        """Those that any row fills."""
+        """Return the names of the columns that have text in at least one row."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [n for n in names if any(n in row and row[n].text for row in self.rows)]
 
@@ -39,18 +39,18 @@ class Table:
 @dataclass(frozen=True)
 class Plot:
     caption: str
-    svg: str = ""  # Matplotlib's, which has escaped its texts.
-    png: str = ""  # In base 64.
+    svg: str = ""  # Produced by Matplotlib, which has already escaped its text.
+    png: str = ""  # Encoded in base64.
     link: str = ""
 
 
 @dataclass
 class Section:
     title: str
-    headlines: dict[str, Cell] = field(default_factory=dict)  # By what each counts.
+    headlines: dict[str, Cell] = field(default_factory=dict)  # Keyed by caption.
     verdict: str = ""
-    is_good: bool = False  # The verdict is a promise.
-    statements: list[str] = field(default_factory=list)  # These stand above the notes, and larger.
+    is_good: bool = False  # Whether the verdict is good news, such as a promise.
+    statements: list[str] = field(default_factory=list)  # Shown above the notes, in larger type.
     notes: list[str] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 _OURS, _PUBLISHED, _CHOSEN = "#1f5fa8", "#c9962c", "#1a7a46"
-_WIDTH = 4.6  # In inches: its text can be read on a phone.
+_WIDTH = 4.6  # In inches. At this width the text is readable on a phone.
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "bureau",
@@ -99,7 +99,7 @@ def scatter(points: list[Point], across: str, up: str) -> str:
 def curve(
     points: list[Point], across: str, up: str, chosen: Point | None, target: float | None
 ) -> str:
-    """Both axes are shares."""
+    """Return an SVG line plot in which both axes are percentages."""
     panel, xs = _panel(3.4), [point.x for point in points]
     panel.plot(xs, [point.y for point in points], color=_OURS)
     if intervals := [point.interval for point in points if point.interval]:

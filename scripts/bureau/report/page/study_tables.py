@@ -1,4 +1,4 @@
-"""A stored table as the report shows it, each figure linked to the rows that it counts."""
+"""Stored tables as shown in the report, with each figure linked to the rows that it counts."""
 
 import csv
 from collections.abc import Callable, Collection
@@ -9,7 +9,7 @@ from bureau.studies.sections.names import ORACLE, SWARM, TEAMS, entrant, method_
 
 Line = dict[str, str]
 
-# What each column counts, among the answers of its line's policy.
+# For each column, the filters that select the answers it counts within the line's policy.
 _CORRECT, _AUDITED = {"correct": "yes"}, {"audited": "yes"}
 _ACCEPTED_CODE = {"status": "accepted", "kind": "code"}
 _COUNTED: dict[str, dict[str, str]] = {
@@ -35,7 +35,7 @@ def _members(method: str, policies: Collection[str]) -> list[str]:
 
 
 def policies_of(line: Line, policies: Collection[str]) -> list[str]:
-    """Those whose answers the line was worked out from."""
+    """Return the policies whose answers were used to compute a line of a table."""
     if "first" in line:
         return [line["first"], line["second"]]
     if "element" in line:
@@ -53,7 +53,7 @@ def policies_of(line: Line, policies: Collection[str]) -> list[str]:
 
 
 def linker(study: str, policies: Collection[str]) -> Callable[[Line, str], str]:
-    """Gives the link of a line's column, or none if it counts no rows."""
+    """Return a function that gives a cell's link to its rows, or "" if it counts no rows."""
 
     def link_of(line: Line, column: str) -> str:
         own = policies_of(line, policies) if policies else []
@@ -63,7 +63,7 @@ def linker(study: str, policies: Collection[str]) -> Callable[[Line, str], str]:
         elif column in ("first", "second") and own:
             own, counted = [line[column]], {}
         elif column in _COUNTED or column in _NAMING:
-            # Several policies' right answers would not add up to the figure.
+            # With several policies, the number of correct answers would not match the figure.
             counted = _COUNTED.get(column, {}) if len(own) == 1 else {}
             counted = _AUDITED if (study, column) == ("mbpp", "accuracy") else counted
         else:

@@ -1,4 +1,4 @@
-// Every text enters the page as a text node, and never as markup.
+// DOM helpers. Text is always inserted as a text node, never as markup.
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);

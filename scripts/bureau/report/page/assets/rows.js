@@ -1,13 +1,13 @@
-// The list of rows. Its filters live in the address, so that any figure can link to its rows.
+// The list of rows. Its filters are stored in the URL, so that any figure can link to its rows.
 
 const PAGE = 50;
 const OFFERED = ["study", "policy", "kind", "status", "tier", "label", "correct"];
-// In a job, such a row shows a person's label, which is the right one.
+// In a job, these rows show the user's label, so "wrong" would be misleading.
 const WRONG = data.isJob ? "Bureau predicted otherwise" : "wrong";
 const selects = {};
 let filters = new URLSearchParams();
 let shown = []; // The rows that pass the filters.
-let chosen = -1; // A place in `shown`.
+let chosen = -1; // An index into `shown`.
 let first = 0;
 let searchable = null;
 
@@ -179,7 +179,7 @@ byId("next").onclick = () => step(1);
 byId("close").onclick = () => byId("panel").classList.remove("open");
 addEventListener("keydown", onKey);
 addEventListener("hashchange", followAddress);
-// A link to the filters that are already set changes no address.
+// A link to the current filters fires no hashchange event, so the click is handled here.
 addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if ((link?.getAttribute("href") ?? link?.getAttribute("xlink:href")) === location.hash) followAddress();

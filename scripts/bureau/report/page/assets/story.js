@@ -1,4 +1,4 @@
-// A row's story. report/story.py describes its blocks.
+// The explanation of a row. report/story.py describes the format of its blocks.
 
 async function storyOf(row) {
   const place = data.story[row];
@@ -60,7 +60,7 @@ function storyElements(row, story) {
       ...blocks.flatMap(([form, label, content]) => BLOCKS[form](label, content)),
     ),
   );
-  // A job's steps show the raw scores, which a reader would take for other confidences.
+  // A job's steps are collapsed, because their raw scores could be mistaken for confidences.
   const steps = data.isJob ? chapters.splice(2) : [];
   const folded = element("details", {}, element("summary", {}, "Technical details of each step"), ...steps);
   return steps.length ? [...chapters, folded] : chapters;
