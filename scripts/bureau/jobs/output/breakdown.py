@@ -1,4 +1,4 @@
-"""`--by`: each label's count in the groups of a column, or in the months of its dates."""
+"""The `--by` option: label counts grouped by a column's values, or by month for dates."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,14 +15,14 @@ from bureau.jobs.spec import Job
 
 MOST_GROUPS = 200
 _EMPTY, _NO_DATE = "(empty)", "(no date)"
-_DATE_SHARE = 0.8  # Of the filled cells, for a column of dates.
+_DATE_SHARE = 0.8  # A column holds dates if this share of its non-empty cells are dates.
 _MOST_DATE_CHARACTERS = 50
 _NUMBER = re.compile(r"\d+|(?!\d\d\.\d\d\.\d\d$)\d{1,3}\.\d+\.\d{1,3}")
 _WEEKDAY, _TIME = re.compile(r"([^\W\d]+\.?,? )?"), re.compile(r"([T ,]+\d{1,2}:\d\d.*)?")
 
 
 def _as_date(text: str) -> Span | None:
-    """Return the date that a cell is. Digits alone, or a version such as 2.1.10, are none."""
+    """Return the date in a cell, or None. Plain digits and versions like 2.1.10 are not dates."""
     if len(text) > _MOST_DATE_CHARACTERS or _NUMBER.fullmatch(text):
         return None
     found = spans_in(text, "date")
@@ -51,7 +51,7 @@ def _months(sheet: Sheet, cells: list[object]) -> list[str] | None:
 
 
 def groups_of(sheet: Sheet, column: str) -> list[str]:
-    """Return each row's group. Values that differ in case or spaces alone are one group."""
+    """Return each row's group. Values that differ only in case or spacing share a group."""
     if not (groups := _months(sheet, cells := sheet.column(column))):
         texts = [" ".join(as_text(each).split()) or _EMPTY for each in cells]
         spelt = {folded(text): text for text, _ in reversed(Counter(texts).most_common())}

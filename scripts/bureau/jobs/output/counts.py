@@ -1,4 +1,4 @@
-"""How many rows have each label, corrected for the errors that a random sample shows."""
+"""Estimates of how many rows have each label, corrected for errors using a random sample."""
 
 from dataclasses import dataclass, field
 from math import hypot, inf
@@ -12,24 +12,27 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.labels.warnings import some
 from bureau.jobs.learning.results import Results
 
-Pairs = list[tuple[Gold | None, Gold | None]]  # An answer, and the row's label if it got one.
+Pairs = list[tuple[Gold | None, Gold | None]]  # Each is a prediction and the true label, if known.
 COLUMNS = ("label", "answered", "estimate", "ci_low", "ci_high", "precision", "recall")
 _TAIL = 0.025
 _LEAST_LABELLED, _LEAST_EXPECTED = 3, 8
-_LEAST_SHARE = 0.25  # Of the rows that a label should have, going by the labelled ones.
+_LEAST_SHARE = 0.25  # Warn if a label is predicted for less than this share of the expected rows.
 _LEAST_RANDOM, _RANDOM_A_LABEL = 50, 5  # With fewer random rows, a correction is mostly noise.
-_MOST_TAKEN = 0.2  # Once more of an audit's rows were chosen for labelling, the rest are easier.
+# If more than this share of an audit's rows were labelled since, the rest are biased to be easy.
+_MOST_TAKEN = 0.2
 _MOST_UNREACHED = 0.05
 
 
 @dataclass(frozen=True)
 class _Sample:
-    """Random rows, each with an answer that was not trained on it, and the rest of the file."""
+    """A random sample with out-of-sample predictions, and the other rows of the file."""
 
     pairs: Pairs = field(default_factory=list)
-    reached: list[Gold | None] = field(default_factory=list)  # The answers that they stand for.
-    known: list[Gold | None] = field(default_factory=list)  # The labels that need no estimate.
-    unreached: list[Gold | None] = field(default_factory=list)  # The answers of all other rows.
+    # The predictions of the rows that the sample represents.
+    reached: list[Gold | None] = field(default_factory=list)
+    # Labels that are known, and need no estimate.
+    known: list[Gold | None] = field(default_factory=list)
+    unreached: list[Gold | None] = field(default_factory=list)  # The predictions of all other rows.
 
 
 def _of_unlabelled(outcome: Outcome, pairs: Pairs, answers: dict[str, Gold | None]) -> _Sample:
@@ -53,7 +56,7 @@ def _audited(outcome: Outcome, assessment: Assessment) -> _Sample:
 
 def _of_gold(results: Results, store: Store, outcome: Outcome) -> _Sample:
     job, plan, nothing = results.job, results.plan, _of_unlabelled(outcome, [], {})
-    # Corrections take the uncertain rows away, so that the rest are no longer like the sample.
+    # Corrections remove the uncertain rows, so the sample no longer represents the rest.
     if store.settled.labels.keys() & results.first_rows.keys() or not plan["is_whole"]:
         return nothing
     is_unproven = job.gold and not outcome.certificate
@@ -74,7 +77,10 @@ def _of_gold(results: Results, store: Store, outcome: Outcome) -> _Sample:
 
 
 def _of_rounds(results: Results, store: Store) -> _Sample | None:
-    """Return the random rows of `bureau label`. They stand for all others, labelled or not."""
+    """Return the random sample from `bureau label`, or None if it is too small or unusable.
+
+    The sample represents all other rows, whether or not they are labelled.
+    """
     drawn = results.random_sample(store) if results.plan["in_rounds"] else []
     least = max(_LEAST_RANDOM, _RANDOM_A_LABEL * len(results.plan["shared"]["options"]))
     if len(drawn) < least or not results.left_out or not results.plan["is_whole"]:
@@ -90,7 +96,10 @@ def _of_rounds(results: Results, store: Store) -> _Sample | None:
 
 
 def _scaled(marks: list[bool | None], rows: int, guess: float) -> tuple[float, ...]:
-    """Return how many of `rows` have a label, going by a sample, and how far off that may be."""
+    """Estimate from a sample how many of `rows` have a label.
+
+    Return the estimate and its distances to the lower and upper confidence limits.
+    """
     have, blank, total = marks.count(True), marks.count(None), len(marks)
     share = have / (total - blank) if total > blank else guess
     low, high = lower_bound(have, total, _TAIL), 1 - lower_bound(total - have - blank, total, _TAIL)
@@ -117,7 +126,8 @@ def _counts(results: Results, outcome: Outcome, sample: _Sample) -> list[Record]
             )
             middle = known[label] + found[0] + missed[0]
             below, above = map(hypot, found[1:], missed[1:])
-            # Nothing shows what the rows outside the sample's reach hold.
+            # Rows that the sample does not represent could have any label, so they widen the
+            # interval.
             figures = {
                 "estimate": round(middle + unknown[label]),
                 "ci_low": int(middle - below),
@@ -137,7 +147,7 @@ def _width(counts: list[Record]) -> float:
 
 
 def count_labels(results: Results, store: Store, outcome: Outcome) -> tuple[list[Record], int]:
-    """Return each label's counts, and how many rows no random sample stands for."""
+    """Return each label's counts, and the number of rows that no random sample represents."""
     if not results.job.answer_type.has_options:
         return [], 0
     if outcome.assessment and outcome.assessment.audit.kind == "sequential":
@@ -173,7 +183,10 @@ def count_lines(counts: list[Record]) -> list[str]:
 
 
 def missed_labels(results: Results, outcome: Outcome) -> list[str]:
-    """Warn of labels that are seldom predicted. A promise on all rows can be kept without them."""
+    """Return a warning about labels that are predicted much less often than expected.
+
+    An accuracy promise can hold even if such labels are missed entirely.
+    """
     kind = results.job.answer_type
     asked = [x["answer"] for x in outcome.verdicts if x["status"] not in ("given", "pending")]
     given, found = kind.label_counts(results.gold.values()), kind.label_counts(asked)

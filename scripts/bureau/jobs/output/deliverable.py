@@ -1,4 +1,4 @@
-"""What a job hands over beside its answers: a column for each label, and the summary workbook."""
+"""A job's extra outputs: an indicator column for each label, and the summary workbook."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def add_label_columns(
     kind, names = job.answer_type, []
     held = [None if x["answer"] is None else kind.labels_in(x["answer"]) for x in verdicts]
     for label in labels:
-        # An edited output is read back by its columns' names, which a label must not take.
+        # An edited output is read back by column name, so a label must not take a name in use.
         is_taken = sheet.matching(label) or folded(label).startswith("bureau_")
         cells = [None if its is None else int(label in its) for its in held]
         names.append(sheet.add_column(f"label {label}" if is_taken else label, cells))
@@ -39,7 +39,8 @@ def deliver_summary(job: Job, summary: Record) -> str:
     """Write the workbook, if the job names one, and return a sentence that says so."""
     if not job.summary:
         return ""
-    from bureau.jobs.output.workbook import write_summary  # Late: openpyxl is slow to import.
+    # Imported here because openpyxl is slow to load.
+    from bureau.jobs.output.workbook import write_summary
 
     path, written = Path(job.summary), read_written(work := Path(job.work))
     kept = keep_if_edited(path, written.digests)

@@ -28,7 +28,10 @@ def basis_of(summary: Record) -> str:
 
 
 def count_figures(summary: Record) -> Figures:
-    """A share is of the rows that have a text. Only a random sample gives an interval."""
+    """Return the table of label counts, with confidence intervals if there is a random sample.
+
+    Shares are relative to the rows that have a text.
+    """
     total, basis, rows = max(1, summary["texts"]), basis_of(summary), list[list[Any]]()
     for each in summary["counts"]:
         counts = [
@@ -48,7 +51,10 @@ def _labels(summary: Record) -> list[str]:
 
 
 def group_figures(summary: Record, column: str, as_shares: bool) -> Figures:
-    """The sample is too thin to correct each group's counts, so they are those of the output."""
+    """Return the table of label counts or shares in each group.
+
+    They are not corrected for errors, because the sample is too small in each group.
+    """
     labels, rows = _labels(summary), list[list[object]]()
     for each in summary["breakdown"]:
         counts = [each["counts"].get(label, 0) for label in labels]

@@ -1,4 +1,4 @@
-"""What more labelling would probably bring, and how far a screening has come."""
+"""Forecasts of what more labelling would achieve, and the progress of a screening."""
 
 from statistics import fmean
 
@@ -21,14 +21,15 @@ _FIRST = {
 }
 _LAST_ROWS = 100
 _LITTLE, _FAIR = 0.15, 0.35  # Shares of the unlabelled rows that a promise covers.
-# A hundred labels show the confident rows' errors only roughly, and near the target a little more
-# or less decides everything. So a forecast is the mean over these factors on the errors.
+# A hundred labels give only a rough error rate for the confident rows, and near the target a small
+# difference changes the outcome. A forecast therefore averages over these multiples of the error
+# rate.
 _ERROR_FACTORS = (0.5, 0.8, 1.2)
 _LOWER_TARGETS = (0.9, 0.85, 0.8)
 
 
 def _about(count: float) -> str:
-    """Return a forecast with two significant digits, as it has no more."""
+    """Format a forecast with two significant digits, since it is no more precise than that."""
     return f"about {int(float(f'{count:.2g}')):,}"
 
 
@@ -60,7 +61,7 @@ def _expectation(results: Results, claims: list[Claim], unlabelled: int, accepte
 def _alternatives(
     results: Results, forecast: Forecast, unlabelled: int, accepted: int
 ) -> list[str]:
-    """Return what a user who is out of luck with a target could have instead."""
+    """Return suggestions of easier targets, if the current one would accept few rows."""
     job, lines = results.job, []
     if job.recall or accepted >= _FAIR * unlabelled:
         return []
@@ -79,7 +80,7 @@ def _alternatives(
 
 
 def forecast_lines(results: Results, store: Store, outcome: Outcome, batch: Batch) -> list[str]:
-    """Return what to expect of further labelling. `batch` is the one that would be asked next."""
+    """Return lines that forecast further labelling. `batch` is the next batch to be labelled."""
     claims, unlabelled = claims_of(results.job), len(results.unlabelled(store))
     if batch.drawn in _FIRST:
         later = forecast_lines(results, store, outcome, batch_after_settling(results, store))
@@ -115,7 +116,7 @@ def forecast_lines(results: Results, store: Store, outcome: Outcome, batch: Batc
 
 
 def estimated_recall(results: Results, store: Store, label: str) -> float | None:
-    """Return the share of a label's rows that the person has found, going by the confidences."""
+    """Estimate the share of a label's rows that the user has found, from the confidences."""
     found, unlabelled = results.found(store)[label], results.unlabelled(store)
     if unlabelled and (not results.plan["scale"] or results.plan["learned"] != "answers"):
         return None
@@ -124,14 +125,14 @@ def estimated_recall(results: Results, store: Store, label: str) -> float | None
 
 
 def screening_lines(results: Results, store: Store) -> list[str]:
-    """Return how many rows have been found, so that a person can judge whether to stop."""
+    """Return lines on how many rows have been found, to help the user decide whether to stop."""
     job, lines = results.job, []
     labelled = [x.id for x in reversed(store.history) if not x.is_from_file]
     last = [i for i in dict.fromkeys(labelled) if i in store.settled.labels][:_LAST_ROWS]
     lately = job.answer_type.label_counts(store.settled.labels[each] for each in last)
     for label in (list(job.recall) or [YES] * bool(job.where)) if last else []:
         recall = estimated_recall(results, store, label)
-        # Rounding up must not say that every row has been found.
+        # The estimate is rounded down, so that it cannot wrongly show 100%.
         estimate = "too early to say" if recall is None else f"{int(100 * recall)}%"
         lines.append(
             f"Screening: you have found {results.found(store)[label]:,} rows with {label!r}, "

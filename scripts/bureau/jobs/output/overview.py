@@ -8,7 +8,7 @@ from bureau.jobs.certification.decide import Outcome, Status
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
 
-_MOST_UNRATED = 0.2  # With more rows whose confidences mean nothing, there is no estimate.
+_MOST_UNRATED = 0.2  # No accuracy is estimated if a larger share of rows lack a usable confidence.
 _LEAST_RATED = 20
 _OTHER_ROWS: dict[Status, str] = {"likely": "likely rows", "review": "rows for review"}
 
@@ -42,7 +42,7 @@ def _recall(results: Results, outcome: Outcome, label: str, share: float) -> str
 
 
 def promise_in_words(results: Results, outcome: Outcome) -> list[str]:
-    """Return what is promised, which is nothing if there is no certificate."""
+    """Return the sentences that state the promise, or an empty list if there is no certificate."""
     if not outcome.certificate:
         return []
     job, statuses = results.job, Counter(each["status"] for each in outcome.verdicts)
@@ -64,7 +64,10 @@ def promise_in_words(results: Results, outcome: Outcome) -> list[str]:
 
 
 def estimated_accuracy(results: Results, outcome: Outcome, status: Status) -> float | None:
-    """Return the mean confidence of a status's rows, if that was calibrated on labelled rows."""
+    """Estimate the accuracy of the rows with a status as their mean confidence.
+
+    Return None if the confidences were not calibrated on labelled rows, or too few are usable.
+    """
     rows = [each for each in outcome.verdicts if each["status"] == status and each["id"]]
     predictions = (results.prediction(each["id"]) for each in rows)
     rated = [x.confidence or 0 for x in predictions if x.is_eligible and not x.caveat]
@@ -83,7 +86,7 @@ def bulk_lines(results: Results, store: Store) -> list[str]:
 
 
 def other_rows_in_words(results: Results, store: Store, outcome: Outcome) -> list[str]:
-    """Return how good the answers are that no promise covers."""
+    """Return sentences on the estimated accuracy of the answers that no promise covers."""
     statuses, lines = Counter(each["status"] for each in outcome.verdicts), []
     for status, name in _OTHER_ROWS.items():
         if (accuracy := estimated_accuracy(results, outcome, status)) is not None:

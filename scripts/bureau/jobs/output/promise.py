@@ -1,4 +1,4 @@
-"""What a job promises, or why it does not and what that would take: in words, and as a record."""
+"""A job's promise, or the reason why there is none, as text and as a record."""
 
 import shlex
 from collections import Counter
@@ -149,7 +149,7 @@ def promise_lines(
 
 
 def advice(results: Results, store: Store, outcome: Outcome) -> list[str]:
-    """Return what the labels do show, and what more of them would bring."""
+    """Return lines on what the labelled rows show so far, and what more labels would achieve."""
     job, plan, assessment, lines = results.job, results.plan, outcome.assessment, []
     if results.is_stopped or not plan["is_whole"]:
         return []
@@ -163,14 +163,14 @@ def advice(results: Results, store: Store, outcome: Outcome) -> list[str]:
         lines.append(f"The test rows {'are too few' if shown >= job.target else found}.")
         if assessment.audit.outcome == "failed":
             lines[-1] += " Another try with --gold or a lower --target gets a stricter test."
-    # On a copy of the store, as if the person began now.
+    # The batch is chosen on a copy of the store, so that nothing is saved.
     batch = next_batch(results, Store(job, store.events), 1)
     lines += screening_lines(results, store) + forecast_lines(results, store, outcome, batch)
     return lines
 
 
 def next_step(results: Results, outcome: Outcome) -> list[str]:
-    """Return the one thing that the user would usually do next, if anything is left to do."""
+    """Return a line that suggests the user's next step, or an empty list if there is none."""
     job, statuses = results.job, {x["status"] for x in outcome.verdicts if x["id"]}
     command = f"bureau label {shlex.quote(Path(job.output).name)}"
     if "pending" in statuses:

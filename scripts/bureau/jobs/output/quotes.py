@@ -12,12 +12,12 @@ from bureau.models.vectors import as_matrix
 
 _QUOTES, _CANDIDATES = 3, 60
 _LONG_CHARACTERS = 400
-_NEAR = 0.8  # Two quotes with a higher cosine say the same.
+_NEAR = 0.8  # Quotes with a higher cosine similarity are near-duplicates.
 _RANKS = {"given": 0, "accepted": 0, "likely": 1}  # Rows of any other status come last.
 
 
 def typical_quotes(results: Results, verdicts: list[Verdict]) -> dict[str, list[Record]]:
-    """Return for each label some whole texts: trusted, short, typical and unlike each other."""
+    """Return a few quotes per label, preferring reliable, short, typical and distinct texts."""
     by_label: dict[str, dict[str, Verdict]] = defaultdict(dict)
 
     def text_of(verdict: Verdict) -> str:
@@ -27,7 +27,8 @@ def typical_quotes(results: Results, verdicts: list[Verdict]) -> dict[str, list[
         return _RANKS.get(verdict["status"], 2), len(text_of(verdict)) > _LONG_CHARACTERS
 
     for each in sorted(verdicts, key=lambda x: (rank(x), -(x["confidence"] or 1))):
-        # A quote is never cut, so it must fit a cell even where each character counts twice.
+        # Quotes are never truncated, so each must fit in a cell even if every character counts as
+        # two.
         if each["id"] and len(text_of(each)) <= MOST_CELL_CHARACTERS // 2:
             for label in results.job.answer_type.labels_in(each["answer"]):
                 if len(by_label[label]) < _CANDIDATES:

@@ -13,7 +13,7 @@ from bureau.jobs.names import DOCUMENT_ID, ROW, has_arrays, is_workbook
 from bureau.jobs.rows import row_names
 from bureau.jobs.spec import Job
 
-_FIRST_DAY = "1900-03-01"  # Spreadsheets disagree about earlier ones.
+_FIRST_DAY = "1900-03-01"  # Spreadsheet programs disagree about earlier dates.
 
 
 def _format(sheet: Sheet, fields: dict[str, Record]) -> None:
@@ -51,7 +51,7 @@ def _table(
 
 
 def add_answers(job: Job, sheet: Sheet, verdicts: Sequence[Verdict]) -> tuple[list[str], int]:
-    """Add the answers to the sheet. Return their columns' names, and how many it got."""
+    """Add the answers to the sheet, and return the answer columns' names and the number added."""
     kind = job.answer_type
     columns = map(list, zip(*map(kind.cells, verdicts), strict=True))
     taken = Sheet("", list(sheet.columns), [])
@@ -59,7 +59,7 @@ def add_answers(job: Job, sheet: Sheet, verdicts: Sequence[Verdict]) -> tuple[li
         (taken.add_column(name, []), name, its)
         for name, its in zip(kind.columns(), columns, strict=True)
     ]
-    # Each field's value and its evidence come first, in turn.
+    # The first columns alternate between a field's value and its evidence.
     pairs, rest = named[: 2 * len(job.fields)], named[2 * len(job.fields) :]
     values, evidence = pairs[::2], pairs[1::2]
     if job.tables and not has_arrays(job.output):
@@ -71,7 +71,7 @@ def add_answers(job: Job, sheet: Sheet, verdicts: Sequence[Verdict]) -> tuple[li
         kept = [n for n, name in enumerate(job.fields) if name not in job.tables]
         values, evidence = [values[n] for n in kept], [evidence[n] for n in kept]
     if job.fields and (job.has_schema or is_workbook(job.output)):
-        # What a bookkeeper reads comes first: the values, the status and the reason.
+        # The columns that a bookkeeper reads come first: the values, the status and the reason.
         in_order = [*values, rest[0], rest[-1], *evidence, *rest[1:-1]]
     else:
         in_order = named

@@ -36,7 +36,7 @@ def _add_page(book: Any, title: str, figures: Figures) -> Any:
             cell = page.cell(row, column, float(value) if isinstance(value, Share) else None)
             if isinstance(value, str):
                 cell._value = escaped(value)  # openpyxl would refuse a control character.
-                cell.data_type = "s"  # Or a text that starts with = becomes a formula.
+                cell.data_type = "s"  # Otherwise a text that starts with = becomes a formula.
             elif isinstance(value, Share):
                 cell.number_format = "0.0%"
             else:

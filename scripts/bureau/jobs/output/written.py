@@ -1,4 +1,4 @@
-"""What a job has written, so that the user's edits to an output can be told from it, and kept."""
+"""A record of what a job has written, used to detect and preserve the user's edits."""
 
 import shutil
 from collections import defaultdict
@@ -25,8 +25,8 @@ _KEPT = ("answer", "status", "confidence")
 class Written:
     """The outputs of all runs in one work folder."""
 
-    digests: list[str] = field(default_factory=list)  # Of the outputs.
-    # By the task's id, the latest last.
+    digests: list[str] = field(default_factory=list)  # The hashes of the output files.
+    # The answers written for each task id, oldest first.
     answers: dict[str, list[Record]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, verdicts: Iterable[Mapping[str, Any]]) -> None:
@@ -46,7 +46,7 @@ def read_written(work: Path) -> Written:
 
 
 def keep_if_edited(output: Path, ours: list[str], tables: Collection[str] = ()) -> Path | None:
-    """Copy an output to a free name beside it, with its tables' files, if any has been edited."""
+    """Back up an output and its table files if any was edited, and return the backup's path."""
 
     def files(main: Path) -> list[Path]:
         return [main, *(table_file(main, table) for table in tables)]
