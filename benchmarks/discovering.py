@@ -1,4 +1,4 @@
-"""Discovering labels and classifying with them, beside BERTopic; and rows that fit no label."""
+"""Benchmarks of label discovery against BERTopic, and of rows that fit no label."""
 
 import json
 import random
@@ -39,13 +39,13 @@ def _discover(name: str, texts: list[Record], *flags: str) -> tuple[Path, float]
 
 
 def _nmi(truth: list[str], found: list[str]) -> float:
-    """A row that has several codes is left out, as the measure compares two partitions."""
+    """Return the normalised mutual information, leaving out rows with several true labels."""
     pairs = [(a, b) for a, b in zip(truth, found, strict=True) if len(parted(a)) == 1]
     return round(float(normalized_mutual_info_score(*zip(*pairs, strict=True))), 3)
 
 
 def _bertopic(python: str, labels: Path, texts: list[str], count: int) -> dict[str, list[str]]:
-    """Return its topics under each setting. It gets the embeddings that Bureau used."""
+    """Return BERTopic's topics under each setting, using the same embeddings as Bureau."""
     card = read_record(Path(f"{labels}.bureau/results/discover/embedder.json"))
     requests = [Request([{"role": "user", "content": each.strip()}], embed=True) for each in texts]
     replies = reply_to(requests, card, Settings(**load_settings({}, [])["engine"]), cache_folder())

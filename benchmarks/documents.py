@@ -1,4 +1,4 @@
-"""`--schema invoice` with no labelled rows: on receipts as text, on scans, and on e-invoices."""
+"""Benchmarks of `--schema invoice` with no labelled rows, on receipts, scans and e-invoices."""
 
 import json
 import re
@@ -21,7 +21,10 @@ Items = Counter[tuple[str, float | None]]
 
 
 def _rupiahs(written: str | None) -> float | None:
-    """By another parser than Bureau's. Either mark parts thousands, unless cents follow it."""
+    """Parse an amount in rupiahs independently of Bureau's parser, dropping any cents.
+
+    Both the point and the comma separate thousands, unless one or two final digits follow.
+    """
     whole = re.sub(r"[.,][0-9]{1,2}$", "", re.sub(r"[^0-9.,-]", "", written or "").strip(".,"))
     digits = re.sub(r"[^0-9]", "", whole)
     return (-1 if "-" in whole else 1) * float(digits) if digits else None
@@ -100,7 +103,10 @@ def scans(folder: Path, labels: Path, split: str = "test", model: str = "none") 
 
 
 def _is_same(first: object, second: object) -> bool:
-    """A page may print a number after noughts, and a credit note's amounts with a minus."""
+    """Return whether two values match, ignoring case, punctuation, leading zeros and sign.
+
+    A page may pad a number with zeros, or print a credit note's amounts as negative.
+    """
     if isinstance(first, str) and isinstance(second, str):
         return _letters(first).lstrip("0") == _letters(second).lstrip("0")
     if isinstance(first, float) and isinstance(second, float):
@@ -110,7 +116,7 @@ def _is_same(first: object, second: object) -> bool:
 
 def e_invoices(folder: Path, split: str = "test", model: str = "none") -> Record:
     """What the pages of PDFs give without their XML, against what that XML gives."""
-    # By name, every second file is of the test half.
+    # The test set is every second file, in order of name.
     paths = sorted(folder.glob("*.pdf"))
     paths = {"dev": paths[1::2], "test": paths[::2]}.get(split, paths)
     whole, bare = _emptied(f"e-invoices-{split}"), _emptied(f"pages-{split}")

@@ -1,4 +1,4 @@
-"""Which rows a benchmark's job is given, and which of them have their label."""
+"""Selection of the rows that a benchmark uses, and of those that keep their label."""
 
 import random
 from collections import defaultdict
@@ -15,7 +15,7 @@ def partly_labelled(rows: list[Record], count: int, seed: int) -> list[Record]:
 
 
 def spliced(rows: list[Record], count: int, seed: int) -> list[Record]:
-    """Distinct texts: each has the first half of one row and the second of another of its label."""
+    """Return `count` distinct rows, each joining the halves of two texts with the same label."""
     draw, alike, made = random.Random(seed), defaultdict(list), dict[str, Record]()
     for row in rows:
         alike[row["label"]].append(row["text"].split())

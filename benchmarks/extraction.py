@@ -1,4 +1,4 @@
-"""Extraction, from receipts and from Brazilian invoices."""
+"""Benchmarks of extraction from receipts, Brazilian invoices and contracts."""
 
 import json
 import random
@@ -20,7 +20,7 @@ _FIELDS = {"total": "money", "date": "date", "company": "text"}
 
 
 def gold_date(written: str) -> str | None:
-    """By another parser than Bureau's, so that a fault in that cannot score itself right."""
+    """Parse a gold date independently of Bureau, so that a parsing bug cannot score as correct."""
     with suppress(ValueError, OverflowError):
         starts_with_year = re.match(r"20\d\d(\D|[01]\d[0-3]\d$)", written.strip("()"))
         return str(parse(written.strip("()"), dayfirst=not starts_with_year).date())
@@ -56,7 +56,7 @@ def _scored(answers: list[Record], marks: dict[str, list[bool]]) -> Record:
 
 
 def receipts_of(file: Path, split: str) -> list[Record]:
-    """The shuffled rows are the development ones, then the test ones, then spare ones."""
+    """Return one split of the receipts, which are shuffled and cut into dev, test and spare."""
     if split not in _SPLITS:
         raise BureauError(f"--split is {split!r}; {suggest(split, _SPLITS)}")
     everything = shuffled_rows(file, ["text", "date", "total", "company"], 0)
@@ -110,12 +110,12 @@ def invoices(
 
 
 def _bare(name: object) -> str:
-    """The labels have neither case nor punctuation, and spell out an ampersand."""
+    """Normalise a name like the gold labels: no case or punctuation, and "and" for "&"."""
     return "".join(filter(str.isalnum, folded(str(name or "")).replace("&", "and")))
 
 
 def _place(name: object) -> str:
-    """The labels name a state without its title."""
+    """Normalise a jurisdiction like the gold labels, without "State of" or "Commonwealth of"."""
     return re.sub("^(the)?(state|commonwealth)of", "", _bare(name))
 
 

@@ -43,14 +43,17 @@ def empty_cache() -> Iterator[None]:
 
 
 def run(name: str, command: str, rows: list[Record], *flags: str) -> tuple[list[Record], Record]:
-    """The rows that the command wrote, and what it cost. Its files stay, to be traced."""
+    """Run a command on some rows, and return its output rows and its cost.
+
+    Its files are kept, so that the answers can be inspected later.
+    """
     FOLDER.mkdir(parents=True, exist_ok=True)
     (source := FOLDER / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return run_on(name, command, source, *flags)
 
 
 def run_on(name: str, command: str, source: Path, *flags: str) -> tuple[list[Record], Record]:
-    """As `run`, for a file or a folder."""
+    """Run a command on a file or a folder, and return its output rows and its cost."""
     output = FOLDER / f"{name}-answers.jsonl"
     started = time.perf_counter()
     arguments = [sys.executable, "-m", "bureau", command, source, "-o", output, *flags]
@@ -70,7 +73,7 @@ def accuracy(marks: list[bool]) -> Record:
 
 
 def scores(answers: list[Record], marks: list[bool]) -> Record:
-    """Over the rows whose label was not given."""
+    """Return accuracy and coverage figures for the rows whose label was not given."""
     pairs = [(a["status"], mark) for a, mark in zip(answers, marks, strict=True)]
     others = [mark for status, mark in pairs if status != "given"]
     accepted = [mark for status, mark in pairs if status == "accepted"]
@@ -84,5 +87,5 @@ def scores(answers: list[Record], marks: list[bool]) -> Record:
 
 
 def micro_f1(sets: list[tuple[set[str], set[str]]]) -> float:
-    """From pairs of an answer's values and the right ones."""
+    """Return the micro-averaged F1 score over pairs of predicted and true sets of values."""
     return round(2 * sum(len(a & g) for a, g in sets) / sum(len(a) + len(g) for a, g in sets), 4)

@@ -1,4 +1,4 @@
-"""A job and its user in one process, as hundreds of runs of the workflow would take days."""
+"""A job and a simulated user in one process, as hundreds of workflow runs would take days."""
 
 import math
 from collections.abc import Callable
@@ -30,7 +30,7 @@ from bureau.workflow.settings import load_settings
 
 
 class Learning:
-    """A job with `--model none`, from its labels to its answers."""
+    """An in-process equivalent of a job with `--model none`, which trains and predicts."""
 
     def __init__(self, embedder: str = "english") -> None:
         self._settings = settings = load_settings({}, [])
@@ -57,7 +57,10 @@ class Learning:
 
 @dataclass
 class User:
-    """A person whose labels are a data set's. Each row has its `text`, `label` and `gold`."""
+    """A simulated user who gives a data set's labels.
+
+    Each row has a `text`, a `label` and optionally a `gold` value.
+    """
 
     learner: Learning
     job: Job
@@ -72,9 +75,9 @@ class User:
         self.run()
 
     def run(self) -> Outcome:
-        """Run the job on the file as it now is, and note whether its promise is false."""
+        """Run the job on the current rows, and record whether its promise is false."""
         cells: list[list[object]] = [[row["text"], row.get("gold", "")] for row in self.rows]
-        # Equal texts get one label, so a data set's other label for a copy is no error.
+        # Duplicate texts share one label, so a different label on a later copy is not an error.
         ids = [self.job.answer_type.task(row["text"])["id"] for row in self.rows]
         self.store = Store(self.job, self.store.events)
         labels = (self.store.renaming.name(row["label"]) for row in reversed(self.rows))
@@ -117,7 +120,7 @@ class User:
         self.store.add(*(each.to_event() for each in labels))
 
     def label_a_batch(self, most: int = 1000) -> bool:
-        """Label the next batch, of at most so many rows. Return False if nothing was left to do."""
+        """Label the next batch, up to `most` rows. Return False if nothing was left to do."""
         results, store = self.results, self.store
         batch = next_batch(results, store, min(most, self.batch_rows or default_size(store)))
         handed = store.batches.get(hand_out(batch, store, options_of(results, store)), {})
@@ -125,7 +128,7 @@ class User:
             is_skipped = self.skips(results.texts[results.first_rows[each]])
             label = None if is_skipped else self.truth[each]
             store.add(annotation(results, store, each, label, "batch", handed).to_event())
-        # An audit goes by its frozen predictions, so a refit would only cost time.
+        # An audit uses its frozen predictions, so refitting during it would only waste time.
         if (batch.ids and not batch.audit) or batch.needs_refit:
             self.run()
         else:
@@ -133,7 +136,7 @@ class User:
         return bool(batch.ids) or batch.needs_refit
 
     def label_in_rounds(self, until: float = math.inf) -> Outcome:
-        """Label until nothing is left to ask, or until there are so many labels."""
+        """Label until no rows are left to label, or until there are `until` labels."""
         while (left := until - len(self.store.labels())) > 0 and self.label_a_batch(
             int(min(left, 1000))
         ):

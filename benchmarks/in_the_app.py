@@ -1,4 +1,4 @@
-"""A scripted user who knows the answers labels in Chromium, and counts keys, clicks and drags."""
+"""Benchmarks that count the keys, clicks and drags of a scripted user labelling in Chromium."""
 
 import json
 import shutil
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _PATIENCE_MS = 300_000
 _VIEWPORT: "ViewportSize" = {"width": 1280, "height": 800}
 _READY = "#answer:not([aria-disabled])"
-# Notes the time from each row's last key until the next row has been drawn.
+# Measures the time from a row's last key press until the next row has been drawn.
 _STOPWATCH = """
 window.waits = [];
 let [pressed, text] = [0, null];
@@ -55,7 +55,8 @@ _SELECT = """([start, end]) => {
 
 @contextmanager
 def _app(name: str, command: str, rows: list[Record], *flags: str) -> Iterator["Page"]:
-    from playwright.sync_api import sync_playwright  # Late: only `make install` has it.
+    # Imported here because only `make install` installs it.
+    from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium")):
         raise BureauError("this benchmark needs chromium")
@@ -77,7 +78,7 @@ def _app(name: str, command: str, rows: list[Record], *flags: str) -> Iterator["
 
 
 def _next_row(page: "Page") -> tuple[int, str]:
-    """Wait until a row can be decided, and return its index and why it is asked about."""
+    """Wait until a row can be labelled, and return its index and the reason why it was chosen."""
     page.wait_for_selector(_READY)
     about = page.locator(".row .note").first.inner_text()
     return int(about.split()[1]) - 1, about
@@ -170,7 +171,7 @@ def fields(file: Path, names: str = "company,date,total", rows: int = 50, seed: 
     counts, texts = [], [{"text": each["text"]} for each in truth]
     with _app("fields", "extract", texts, *flags, "--target", "0.9") as page:
         for done in range(rows):
-            # A person takes seconds over a receipt, in which the fit catches up.
+            # A real user spends seconds on a receipt, which gives the refit time to finish.
             page.wait_for_timeout(1500 * (done < 30))
             row, panel, actions = truth[_next_row(page)[0]], page.query_selector(_READY), 1
             for number, (name, kind) in enumerate(kinds.items()):

@@ -1,4 +1,4 @@
-"""Classifying and filtering, on files with the columns `text` and `label`."""
+"""Benchmarks of classifying and filtering, on files with the columns `text` and `label`."""
 
 import shutil
 from pathlib import Path
@@ -27,7 +27,7 @@ from bureau.workflow.settings import load_settings
 
 
 def _tf_idf(rows: list[Record], shown: list[Record]) -> Record:
-    """Words and character n-grams, fitted on every label that the job was given."""
+    """Return the accuracy of a word and character TF-IDF baseline trained on the job's labels."""
     known = [row for row in shown if row["label"]]
     texts, labels = ([row[column] for row in known] for column in ("text", "label"))
     others = [row for row, its in zip(rows, shown, strict=True) if not its["label"]]
@@ -62,7 +62,7 @@ def multi(
     named = shuffled_rows(Path(descriptions), ["label", "description"], 0) if descriptions else []
     flags = ["--multi", "--model", model, *["--target", str(target)] * bool(target)]
     flags += ["--label={label}:{description}".format(**each) for each in named]
-    # The first rows have the labels, so that seed 0 scores none that the design was chosen on.
+    # The first rows are the labelled ones, so that seed 0 scores no row used to choose the design.
     chosen = everything[: labels + rows] if rows else everything
     shown = [row | {"label": row["label"] * (n < labels)} for n, row in enumerate(chosen)]
     flags += ["--gold", "label"] * bool(labels)
@@ -78,7 +78,7 @@ def multi(
 
 
 def plain_requests(rows: list[Record], labels: list[str], question: str = "") -> list[Request]:
-    """One call a row, held to the labels' names."""
+    """Return one request per row, with the reply restricted to the labels' names."""
     words = list(map(spoken, labels))
     opening = f"{question or 'Which label fits the text best?'}\nLabels: {', '.join(words)}"
     return [

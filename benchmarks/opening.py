@@ -1,4 +1,4 @@
-"""How long a report takes in Chromium."""
+"""A benchmark of how long a report takes to open and respond in Chromium."""
 
 import shutil
 import time
@@ -13,7 +13,8 @@ _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimatio
 
 def report(file: Path, runs: int = 5, search: str = "card") -> Record:
     """Seconds until its rows are drawn, then a search, then a story. Each run is a new browser."""
-    from playwright.sync_api import sync_playwright  # Late: only `make install` has it.
+    # Imported here because only `make install` installs it.
+    from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium")):
         raise BureauError("this benchmark needs chromium")

@@ -1,4 +1,4 @@
-"""A labelled job beside one llama-server call for each row."""
+"""A comparison of a job that has labelled rows with one llama-server call per row."""
 
 import time
 import uuid
@@ -40,7 +40,7 @@ def against_server(
     requests = plain_requests(chosen, sorted({row["label"] for row in rows}))
     calls = calls_for([each.to_record() | {"id": n} for n, each in enumerate(requests)], card)
     with serving(obtain_peers(), card["path"], usable_cores(), flags.split(), calls) as server:
-        # Its start, and its first reading of the labels, are not counted.
+        # This warm-up keeps the start-up and the first reading of the labels out of the timing.
         server.complete_all(calls[-1:])
         started = time.perf_counter()
         replies = server.complete_all(calls)

@@ -1,4 +1,4 @@
-"""How often a promise is false, for a user who does what people do to a job and its file."""
+"""A simulation of how often a promise is false when a user edits the job and its file."""
 
 import math
 import random
@@ -13,13 +13,13 @@ from bureau.files.records import Record
 from bureau.jobs.labels.editing import rename
 from bureau.studies.statistics import wilson
 
-_BATCH_ROWS = 120  # Fewer fits than usual, which the promise does not depend on.
+_BATCH_ROWS = 120  # Large batches need fewer fits, and the promise does not depend on their size.
 _TARGETS = (0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98)
 _ACTIONS_A_RUN = 4
 
 
 class _Actions:
-    """Each public method is one action. Several are chosen to undermine the promise."""
+    """A simulated user's actions, one per public method. Several try to undermine the promise."""
 
     def __init__(self, user: User, spare: list[Record], chance: random.Random) -> None:
         self._user, self._spare, self._chance = user, spare, chance
@@ -46,7 +46,7 @@ class _Actions:
         )
 
     def add_rows(self) -> None:
-        """Add rows that are mostly of labels which the file has least of."""
+        """Add rows, preferring those whose labels are rarest in the file."""
         counts = Counter(row["label"] for row in self._user.rows)
         self._spare.sort(key=lambda row: counts[row["label"]])
         count = self._chance.randint(1, len(self._user.rows) // 3)
@@ -79,7 +79,7 @@ class _Actions:
             rename(user.results, user.store, "=".join(seen.most_common(1)[0][0]))
 
     def label_more(self) -> None:
-        """In rounds, the person stops early two times in three."""
+        """Label more rows. When labelling in rounds, the user stops early two times in three."""
         if not self._user.job.gold:
             more = self._chance.uniform(0.1, 0.5) * len(self._user.rows)
             until = len(self._user.store.labels()) + more

@@ -19,7 +19,7 @@ def record(folder: Path, path: Path) -> None:
     cards = read_records(*written_by("fetch_model"))
     found = list(exchanges(written_by("generate_replies")))
     computed = {reply["key"] for _, reply in found if not reply["cached"]}
-    # A reply from the cache may be an earlier engine's, or another machine's.
+    # A cached reply may come from an earlier engine or another machine.
     if len(stored.runs()) != 1 or computed != {reply["key"] for _, reply in found} or not found:
         sys.exit(f"{folder}: needs a table3.csv from one run that began with an empty cache")
     [run] = stored.runs()

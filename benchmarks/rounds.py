@@ -1,4 +1,4 @@
-"""Labelling in rounds, with a data set's labels standing in for the person."""
+"""A benchmark of labelling in rounds, in which a data set's labels simulate the user."""
 
 import sys
 import time
@@ -19,7 +19,7 @@ from bureau.studies.statistics import share
 def job_for(
     rows: list[Record], target: float, recall: str, overall: float = 0, seed: int = 0
 ) -> Job:
-    """The question seeds the order of the random rows, and no model is asked it."""
+    """Return a job for the rows. Its question only seeds the random order; no model sees it."""
     labels = dict.fromkeys(sorted({row["label"] for row in rows}), "")
     job = Job("classify", "rows.csv", "answers.csv", labels=labels, embedder="english")
     label, _, wanted = recall.rpartition("=")
@@ -72,7 +72,7 @@ def rounds(
     """From no labels to the end of the rounds. With --overall, the target is not used."""
     found, learner = {}, Learning(embedder)
     for seed in range(seeds):
-        # An audit's draws depend on the texts alone, so each seed drops ten other rows.
+        # An audit's draws depend only on the texts, so each seed drops a different ten rows.
         rows, started = rows_of(file, text, seed)[10:], time.perf_counter()
         job = job_for(rows, 0 if overall else target, recall, overall, seed)
         found[f"seed {seed}"] = _scored(User(learner, job, rows), after)

@@ -1,4 +1,4 @@
-"""How often each rule that spares the model is right, for `MEASURED` in `kinds/candidates.py`."""
+"""The accuracy of each rule that avoids a model call, for `MEASURED` in `kinds/candidates.py`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def _of_receipts(rows: list[Record]) -> Iterator[Question]:
     conventions = settle([*spans_in(text, "number"), *spans_in(text, "date")] for text in texts)
     for row in rows:
         golds = {"money": gold_amount(row["total"]), "date": gold_date(row["date"])}
-        # Each receipt has both values, so an empty label is a missing one.
+        # Every receipt has both values, so an empty label means that it was not annotated.
         yield from ((row["text"], k, conventions, g) for k, g in golds.items() if g is not None)
 
 

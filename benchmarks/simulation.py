@@ -1,4 +1,4 @@
-"""How often the promise fails, on simulated files whose every error is known."""
+"""How often the promise fails, on simulated files in which every error is known."""
 
 from collections.abc import Callable
 from itertools import product
@@ -11,7 +11,7 @@ from bureau.jobs.certification.guarantee import Numbers, certify, thresholds
 from bureau.jobs.certification.sequential import Claim
 
 TARGET = 0.95
-# A row's true chance of being wrong, given the chance that its confidence claims.
+# Each maps the error probability implied by a row's confidence to its true error probability.
 WORLDS: dict[str, Callable[[Numbers], Numbers]] = {
     "honest confidence": lambda claimed: claimed,
     "three times too sure": lambda claimed: np.minimum(1, 3 * claimed),
@@ -19,11 +19,14 @@ WORLDS: dict[str, Callable[[Numbers], Numbers]] = {
     "every row just over the target": lambda claimed: np.full_like(claimed, 0.04),
     "errors among the surest": lambda claimed: np.where(claimed < 0.002, 0.12, claimed / 4),
 }
-SIZES = ((200, 150), (1000, 300), (10_000, 600))  # Rows, and those of them that certify.
+SIZES = ((200, 150), (1000, 300), (10_000, 600))  # The numbers of rows and of test rows.
 
 
 def simulate(world: str, rows: int, sampled: int, copies: int, runs: int) -> Record:
-    """With `copies` above 1, texts repeat unevenly, and copies are right or wrong together."""
+    """Return the promise's failure rate and the mean share of rows accepted in simulated runs.
+
+    With `copies` above 1, texts repeat unevenly, and duplicates are right or wrong together.
+    """
     chance = np.random.default_rng(0)
     failures, accepted = 0, 0.0
     for _ in range(runs):

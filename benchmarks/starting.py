@@ -1,4 +1,4 @@
-"""What a job costs before and beside its models' work."""
+"""A benchmark of a job's overhead, apart from the time that its models take."""
 
 import shutil
 from functools import partial

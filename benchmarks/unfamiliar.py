@@ -1,4 +1,4 @@
-"""How many rows that are unlike the labelled ones a job marks as likely."""
+"""A benchmark of how often a job marks rows as likely when they are unlike the training set."""
 
 import random
 from pathlib import Path
@@ -7,7 +7,7 @@ from benchmarks.harness import half, run, shuffled_rows
 from bureau.files.records import Record
 
 _CONFIDENT = 0.9  # Without a caveat, a row is likely from this confidence.
-_MOST_ROWS = 1000  # Of each group.
+_MOST_ROWS = 1000  # Per group.
 
 
 def unfamiliar(

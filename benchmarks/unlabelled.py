@@ -1,4 +1,4 @@
-"""Classifying and filtering with no labels, with the same settings on every set."""
+"""Benchmarks of classifying and filtering with no labelled rows, with fixed settings."""
 
 import json
 import sys
@@ -22,7 +22,7 @@ _CONDITIONS = ROOT / "data" / "filter_conditions.yaml"
 
 
 def _model_alone(name: str, gold: list[str]) -> Record:
-    """Its own first choice on the random rows of the first round, with nothing corrected."""
+    """Return the accuracy of the model's raw top choice on the first round's random rows."""
     results = FOLDER / f"{name}-answers.jsonl.bureau/results"
     rows = read_records(results / "tasks/job/rows.jsonl")
     labels = {row["id"]: label for row, label in zip(rows, gold, strict=True)}

@@ -35,7 +35,8 @@ def expect(condition: object, complaint: str) -> None:
 
 class Run:
     def __init__(self, command: list[object], folder: Path, environment: dict[str, str]) -> None:
-        # An orphaned process would hold a pipe open. This file is not on the disk that is filled.
+        # A file is used because an orphaned process would hold a pipe open. It is not on the disk
+        # that gets filled.
         self._output = TemporaryFile()  # noqa: SIM115 (it goes with this object)
         self.process = psutil.Popen(
             list(map(str, command)),
@@ -125,7 +126,7 @@ class Site:
         return [(self.folder / name).read_bytes() for name in self.workload.answers]
 
     def store(self) -> Counter[str]:
-        """Return the labels and audits in the job's ledger, each with how often it is there."""
+        """Count how often each label and audit occurs in the job's ledger."""
         events = read_events(self.results().with_name(LEDGER))
         kept = (each for each in events if each["event"] in ("label", "audit"))
         return Counter(f"{x['event']} {x['id']} {x.get('label')} {x.get('risk')}" for x in kept)

@@ -72,7 +72,7 @@ def _bureau(arguments: str) -> Callable[[Path], list[object]]:
 
 
 def _labelled_tickets() -> str:
-    """Return rows of which every third is labelled, which is enough for a promise of 80%."""
+    """Return a CSV in which every third row is labelled, which is enough for a promise of 80%."""
     rows = [
         (f"{x} {when} ({n})", x.split()[-1]) for n in range(21) for x in _TROUBLES for when in _WHEN
     ]
@@ -94,7 +94,7 @@ def write_scans(folder: Path) -> None:
         picture.save(folder / "scans" / f"{number}.png")
 
 
-# These ask no language model, so they are only killed.
+# These workloads use no language model, so the only fault injected is a kill.
 KILLED = (
     Workload(
         "promise",

@@ -1,4 +1,4 @@
-"""A labelled job beside the libraries that an analyst would use instead."""
+"""A comparison of a job that has labelled rows with the libraries an analyst would use instead."""
 
 import json
 import subprocess

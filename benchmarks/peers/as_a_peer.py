@@ -1,6 +1,6 @@
-"""What an analyst would write instead: `as_a_peer.py PEER EMBEDDER INPUT OUTPUT`.
+"""Baselines that an analyst would write, run as `as_a_peer.py PEER EMBEDDER INPUT OUTPUT`.
 
-It runs in the peer's own environment, and imports nothing of Bureau's.
+The script runs in the other library's own environment, and imports nothing from Bureau.
 """
 
 import sys
@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 
 Texts = list[str]
-SETFIT_STEPS = 300  # Its default takes every pair of rows, which is days on a processor.
+SETFIT_STEPS = 300  # The default trains on every pair of rows, which takes days on a CPU.
 
 
 def tf_idf(_: str, known: Texts, labels: Texts, others: Texts) -> Any:
@@ -31,7 +31,7 @@ def sentence_transformers(embedder: str, known: Texts, labels: Texts, others: Te
     own, rest = (
         model.encode(each, batch_size=64, normalize_embeddings=True) for each in (known, others)
     )
-    # The default penalty is far too strong for unit vectors, so it is chosen on the labels.
+    # The default penalty is far too strong for unit vectors, so it is cross-validated.
     head = LogisticRegressionCV(Cs=[1, 10, 100], cv=3, max_iter=300)
     return head.fit(own, labels).predict(rest)
 

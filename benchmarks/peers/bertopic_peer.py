@@ -11,7 +11,10 @@ from umap import UMAP
 
 
 def _topics(texts: list[str], vectors: Any, **settings: object) -> list[str]:
-    """These are its default settings for UMAP, with a seed. Outliers join their nearest topic."""
+    """Return each text's BERTopic topic, assigning outliers to their nearest topic.
+
+    UMAP has BERTopic's default settings, plus a fixed seed.
+    """
     reducer = UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=0)
     model = BERTopic(umap_model=reducer, language=None, **settings)
     topics, _ = model.fit_transform(texts, vectors)
