@@ -177,6 +177,23 @@ def test_a_page_that_disagrees_with_its_xml_is_in_doubt(tmp_path, page, xml, fie
     )
 
 
+def test_a_credit_note_with_positive_amounts_is_in_doubt(tmp_path):
+    notes = {
+        "a.xml": ubl().replace("<IssueDate>", "<InvoiceTypeCode>381</InvoiceTypeCode><IssueDate>"),
+        "b.xml": re.sub(r"\bInvoice\b", "CreditNote", ubl()),
+    }
+    for name, xml in notes.items():
+        (tmp_path / name).write_text(xml, "utf-8")
+        attempt = proposed(tmp_path / name)
+        assert attempt.answer["total"] == "1016.86"
+        assert "'total' is positive, but this is a credit note" in attempt.doubt
+
+
+def test_a_total_that_is_printed_with_another_sign_is_in_doubt(tmp_path):
+    attempt = proposed(write_pdf(tmp_path / "a.pdf", german(), xml=factur_x("-1016.86")))
+    assert "'total' is -1016.86 in the XML, and 1016.86 on the page" in attempt.doubt
+
+
 def test_the_same_pages_with_other_xml_are_another_row(tmp_path):
     for name, total in (("a.pdf", "1016.86"), ("b.pdf", "1061.86")):
         write_pdf(tmp_path / name, german(), xml=factur_x(total))
@@ -260,7 +277,7 @@ Closing balance                        115.00"""
         ("extends: invoice\nchecks: [net / tax = total]", "is no field"),
         ("extends: invoice\nchecks: [items.amount = net]", "cannot be checked"),
         ("extends: invoice\nchecks: [date + tax = total]", "money or number"),
-        ("fields: {code: {pattern: '('}}", "no regular expression"),
+        ("fields: {code: {pattern: '('}}", "not a regular expression"),
         ("tables: {rows: {}}", "needs 1 to 16 columns"),
         ("- total", "must be a mapping"),
     ],

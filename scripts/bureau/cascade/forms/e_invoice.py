@@ -16,6 +16,14 @@ from bureau.cascade.values.spans import spans_in
 from bureau.files.records import Record
 
 BY = "the e-invoice's XML"
+# The document types of UNTDID 1001 that EN 16931 treats as credit notes.
+_CREDIT_TYPES = {"81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"}
+_TYPE_PATHS = (
+    "/CreditNote/ID = 381",
+    "/Invoice/InvoiceTypeCode",
+    "ExchangedDocument/TypeCode",
+    "HeaderExchangedDocument/TypeCode",
+)
 Elements = Sequence[Sequence[str]]  # The path and the text of each XML element.
 
 
@@ -67,10 +75,19 @@ def _rows(elements: Elements, paths: Sequence[str]) -> list[Elements]:
     return list(rows.values())
 
 
+def _is_credit_note(elements: Elements) -> bool:
+    found = _found(elements, _TYPE_PATHS)
+    return bool(found and found[1] in _CREDIT_TYPES)
+
+
 def declared(task: Task, name: str, field: Record) -> Record:
     """Return what the XML gives for a field or a table."""
     if "columns" not in field:
-        return _reading(task, name, field["type"], task["xml"], field["xml"])
+        reading = _reading(task, name, field["type"], task["xml"], field["xml"])
+        # A credit note's XML has positive amounts, so a sum over the output would be wrong.
+        is_positive = field["type"] == "money" and Decimal(reading["value"] or 0) > 0
+        is_credit = is_positive and _is_credit_note(task["xml"])
+        return doubted(reading, name, "is positive, but this is a credit note" * is_credit)
     rows = [
         {
             k: _reading(task, k, x["type"], row, x.get("xml", []))
@@ -104,7 +121,7 @@ def _code(text: str) -> str:
 def is_same(kind: str, first: str, second: str) -> bool:
     """Return whether a value from the XML matches a printed one.
 
-    Signs are ignored, because a credit note may print a minus that its XML does not have.
+    Signs are ignored, because a page may print a minus before a discount or a credit.
     """
     if kind in NUMERIC:
         return abs(Decimal(first)) == abs(Decimal(second))

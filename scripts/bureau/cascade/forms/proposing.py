@@ -209,7 +209,10 @@ def _against_pages(task: Task, form: Form, name: str, declared: Record, printed:
     field, value, shown = form.fields[name], declared["value"], printed["value"]
     is_needed = field.get("required") or field["type"] == "date" or "pattern" in field
     reading = e_invoice.on_page(task, name, field["type"], declared, bool(is_needed))
-    if not (value and shown) or e_invoice.is_same(field["type"], value, shown):
+    if not (value and shown):
+        return reading
+    has_other_sign = name in form.finals and Decimal(value) * Decimal(shown) < 0
+    if e_invoice.is_same(field["type"], value, shown) and not has_other_sign:
         return reading
     is_found = "start" in reading
     if field["type"] in NUMERIC:
