@@ -8,8 +8,10 @@ from bureau.cli.running import check_job
 from bureau.files.documents import ocr
 from bureau.files.documents.document import Scan
 from bureau.files.errors import BureauError
+from bureau.files.records import read_records
 from bureau.files.sheets.formats import read_sheet
-from bureau.jobs.scans import recognised
+from bureau.jobs.scans import UNREAD, recognised
+from bureau.workflow.rules import read_scans
 from papers import GERMAN, german, proposed, scan_of, values_of, write_pdf
 
 RECEIPT = ["Alder Print Shop sells posters and flyers", "Date: 2026-05-19", "Total: $86.40"] * 2
@@ -72,6 +74,16 @@ def test_a_missing_tesseract_is_named_and_stops_only_the_scans(tmp_path, install
     write_pdf(folder / "b.pdf", RECEIPT)
     sheet = check_job(job_on(folder), [])[1].sheet
     assert list(sheet.unreadable) == [0] and "not installed" in sheet.unreadable[0]
+
+
+def test_a_trial_reads_only_the_scans_within_its_limit(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name in "ab":
+        scan_of(tmp_path, [f"Trial {name}", *RECEIPT]).save(folder / f"{name}.png")
+    plan = check_job(job_on(folder, limit=1), [])[0]
+    read_scans.run(plan.job.scanning(), tmp_path / "scans.jsonl")
+    first, second = read_records(tmp_path / "scans.jsonl")
+    assert "86.40" in first["text"] and second["error"] == UNREAD
 
 
 def test_a_missing_language_is_named(tmp_path, installed):

@@ -214,7 +214,7 @@ class JobPlan:
 
     def scanning(self) -> Record:
         """Return the settings of OCR, which runs again if the input or Tesseract has changed."""
-        kept = ("command", "input", "output", "work", "encoding", "ocr_language")
+        kept = ("command", "input", "output", "work", "encoding", "ocr_language", "limit")
         job = {key: getattr(self.job, key) for key in kept}
         return {
             "job": job,

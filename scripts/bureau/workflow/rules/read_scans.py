@@ -6,6 +6,7 @@ from pathlib import Path
 from bureau.files.documents.document import Page, Scan
 from bureau.files.modes import mask_like
 from bureau.files.records import Record, write_records
+from bureau.files.sheets.documents import files_in
 from bureau.files.sheets.formats import holds_documents, read_sheet
 from bureau.jobs.scans import keys_of, recognised
 from bureau.jobs.spec import Job
@@ -19,7 +20,11 @@ def run(settings: Record, scans: Path) -> None:
     mask_like(Path(job.work))
 
     def recognise(found: Sequence[Scan]) -> list[Page]:
-        pages = recognised(found, job.ocr_language, may_run=not settings["cached_only"])
+        # The files are in order, so the pages past a limit are the last ones.
+        asked = set(files_in(Path(job.input))[: job.limit or None])
+        count = 0 if settings["cached_only"] else sum(each.path in asked for each in found)
+        pages = recognised(found[:count], job.ocr_language)
+        pages += recognised(found[count:], job.ocr_language, may_run=False)
         records.update(zip(keys_of(found, job.ocr_language), map(vars, pages), strict=True))
         return pages
 
