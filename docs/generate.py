@@ -18,10 +18,10 @@ _MOST_DEFAULT_CHARACTERS = 60
 _JOB_KEYS = {
     "FILE": "input",
     "--label": "labels",
-    "--labels-file": "labels, proposal",
+    "--labels-file": "labels, proposal, proposed_as",
     "--field": "fields",
     "--list-field": "fields",
-    "--schema": "fields, tables, checks",
+    "--schema": "schema",
     "--gold": "gold, sample",
     "--model": "models",
     "-n": "count",

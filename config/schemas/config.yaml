@@ -62,6 +62,7 @@ properties:
       like_input: {type: boolean}
       multi: {type: boolean}
       proposal: *text
+      proposed_as: {type: object, additionalProperties: *text}
       wide: {type: boolean}
       summary: *text
       by: *text

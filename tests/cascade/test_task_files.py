@@ -71,7 +71,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         (FILTER | {"records": {"None": "x"}}, "has the ID 'None'"),
         (FILTER | {"records": {"r1": "x", "R1": "y"}}, "has 'R1' twice"),
         (FILTER | {"records": ["x"] * 1001}, "1 to 1,000 texts"),
-        (FILTER | {"gold": ["R13"]}, "no record's ID"),
+        (FILTER | {"gold": ["R13"]}, "not a record's ID"),
     ],
     ids=lambda value: str(value)[:20],
 )

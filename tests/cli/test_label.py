@@ -76,7 +76,7 @@ def test_two_people_label_a_job_whose_labels_change(tmp_path):
     ana, rui = ([row | {"label": TRUTH[row["text"]]} for row in each] for each in (ana, rui))
     slip = next(x for x in ana if x["label"] == second and x["id"] not in {y["id"] for y in rui})
     slip["label"] = third
-    assert "1 rows; `bureau label out.csv --recheck`" in said(
+    assert "1 row; `bureau label out.csv --recheck`" in said(
         "--import", save(tmp_path / "ana.csv", ana)
     )
     assert main(["label", str(work), "--rename", f"{first}=money", "--rename", "x=y"]) == 1

@@ -75,7 +75,7 @@ def test_a_label_that_cannot_be_read_is_refused(cell, cause):
         ({"multi": True, "labels": ["a;b", "c"]}, "no label may hold"),
         ({"multi": True, "labels": ["-", "c"]}, "no label may hold"),
         ({"multi": True, "command": "filter", "where": "x"}, "'multi' does not go with filter"),
-        ({"command": "multi", "labels": ["a", "b"]}, "is no command"),
+        ({"command": "multi", "labels": ["a", "b"]}, "is not a job's command"),
     ],
 )
 def test_a_job_that_cannot_be_is_refused(keys, cause):

@@ -99,4 +99,4 @@ def test_a_workbook_comes_back_whole(tmp_path):
 
 def test_a_format_that_has_no_copy_says_so(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"text": "a"}')
-    assert "rows alone" in answer(tmp_path / "a.jsonl", tmp_path / "b.jsonl", ["x"])[-1]
+    assert "only the rows are kept" in answer(tmp_path / "a.jsonl", tmp_path / "b.jsonl", ["x"])[-1]

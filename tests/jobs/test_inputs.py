@@ -74,7 +74,7 @@ def test_corrections_train_unless_there_are_test_rows(intake, tmp_path):
     assert not alone.plan["certifying"] and len(roles(alone, "corrected")) == 80
     stray = intake(tickets(9, seed=5), labels=["outage", "b"], corrections=file)
     assert not any(each["is_row"] for each in stray.training_gold)
-    with pytest.raises(BureauError, match=r"mended\.csv: holds corrections.*cannot certify"):
+    with pytest.raises(BureauError, match=r"mended\.csv: holds corrections.*not a random sample"):
         intake(ROWS, sample=corrections_of(first, chosen, tmp_path / "mended.csv", text="a"))
     with pytest.raises(BureauError, match="line 2: the format is '2'"):
         intake(ROWS, corrections=corrections_of(first, chosen, tmp_path / "new.csv", format=2))
@@ -102,7 +102,7 @@ def test_no_example_fits_on_a_text_of_a_file_that_is_certified(intake, tmp_path)
     rows, examples = labelled(ROWS, 200), str(save(tmp_path / "old.csv", ROWS))
     found = intake(rows, gold="label", target=0.95, examples=examples)
     assert found.training_gold == intake(rows, gold="label", target=0.95).training_gold
-    assert "300 examples were passed over" in found.plan["warnings"][0]
+    assert "Ignored 300 examples" in found.plan["warnings"][0]
     assert (
         sum(g["is_row"] for g in intake(rows, gold="label", examples=examples).training_gold) == 500
     )
@@ -135,12 +135,12 @@ def test_a_sample_comes_back_to_its_own_rows_and_to_no_others(intake, tmp_path):
     assert {g["row"]: g["gold"] for g in found.gold} == {
         n: ROWS[n]["label"] for n in origins if n != origins[3]
     }
-    assert len(roles(found, "added")) == 7 and "1 rows were drawn" in found.plan["warnings"][0]
+    assert len(roles(found, "added")) == 7 and "1 blank or missing row" in found.plan["warnings"][0]
     resorted = intake(bare[::-1], **keys)
     assert {len(bare) - 1 - g["row"]: g["gold"] for g in resorted.gold} == {
         g["row"]: g["gold"] for g in found.gold
     }
-    assert resorted.plan["certifying"] and "1 rows were drawn" in resorted.plan["warnings"][0]
+    assert resorted.plan["certifying"] and "1 blank or missing row" in resorted.plan["warnings"][0]
     other = intake([row | {"text": row["text"] + "!"} for row in bare], **keys)
     assert (
         "does not match" in other.plan["warnings"][0]
@@ -173,7 +173,7 @@ def test_rows_that_the_labeller_skipped_are_known(intake, tmp_path, handling, ha
     unlabelled = {*roles(found, "skipped"), *roles(found, "certifies")} - given
     assert unlabelled == {*order[:250:5]} and {*roles(found, "certifies")} - given
     [warning] = found.plan["warnings"]
-    assert "50 rows were drawn" in warning
+    assert "50 blank or missing rows" in warning
 
     file = corrections_of(found, sorted(unlabelled), tmp_path / "mended.csv")
     mended = intake(bare, corrections=file, **keys)

@@ -165,10 +165,10 @@ def test_a_shared_beginning_costs_once_and_time_costs_nothing():
     [
         ({"code": []}, "none for the tasks of the kind 'code'"),
         ({"kode": [WRITE]}, "did you mean 'code'"),
-        ({"code": [WRITE | {"model": "tier9"}]}, "candidate 1: 'tier9' is no tier"),
+        ({"code": [WRITE | {"model": "tier9"}]}, "candidate 1: 'tier9' is not a tier"),
         ({"code": [WRITE | {"prompt": "code_repair"}]}, "needs an earlier step's answer"),
         ({"code": [WRITE | {"min_merit": [False, 2]}]}, "min_merit"),
-        ({"code": [WRITE | {"min_merit": 0.5}]}, "must be able to go first"),
+        ({"code": [WRITE | {"min_merit": 0.5}]}, "must be usable as a first step"),
         ({"code": [WRITE | {"checks": {"visible_tests": False}}]}, "at least one check"),
         ({"code": [WRITE | {"min_merit": [0.1] * 9}] * 12}, "the limit is 100"),
         ({"code": [{"model": LARGE}]}, "prompt"),

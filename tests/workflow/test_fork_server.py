@@ -85,4 +85,4 @@ def test_a_job_says_so_if_the_server_has_died(tmp_path):
         [server] = (each for each in psutil.Process().children() if each not in others)
         server.kill()
         status, errors = finish(access, tmp_path, WRITING)
-    assert status == 1 and errors.startswith("bureau: the process that starts jobs has ended")
+    assert status == 1 and errors.startswith("bureau: the process that starts jobs died")

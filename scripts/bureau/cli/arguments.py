@@ -355,7 +355,9 @@ def parser() -> argparse.ArgumentParser:
         action="store_true",
         help="ask about the labels that the classifier most strongly disputes",
     )
-    label.add_argument("-n", type=int, help="the most rows to export (default: 30, rising to 100)")
+    label.add_argument(
+        "-n", type=int, help="the most rows to export (default: 30 at first, and up to 100 later)"
+    )
     label.add_argument(
         "--port", type=int, default=0, help="the app's port on this machine (default: any free one)"
     )

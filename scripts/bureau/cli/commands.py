@@ -18,7 +18,7 @@ from bureau.files.records import Record, write_records
 from bureau.files.sheets.formats import is_table_name, read_sheet, require_writable, write_sheet
 from bureau.files.sheets.sheet import Sheet
 from bureau.files.text import UTF_8, require_encoding
-from bureau.jobs.discovery.proposal import proposal_beside, read_labels_file
+from bureau.jobs.discovery.proposal import proposal_keys, read_labels_file
 from bureau.jobs.labels.importers.files import examples_of
 from bureau.jobs.labels.importers.sample import draw
 from bureau.jobs.labels.store import Store
@@ -63,10 +63,8 @@ def _job_keys(flags: Record, fields: int) -> Record:
     keys = {name: flags.get(name) for name in _SAME_NAMES}
     keys |= {"models": parted(flags["model"]), "labels": _labels(flags), "fields": _fields(flags)}
     keys |= claims(flags)
-    if (name := flags.get("labels_file")) and (
-        path := proposal_beside(Path(name).expanduser())
-    ).exists():
-        keys["proposal"] = str(path)
+    if name := flags.get("labels_file"):
+        keys |= proposal_keys(Path(name).expanduser())
     if gold := flags.get("gold"):
         columns = parted([gold]) if fields > 1 else [gold]
         keys |= {"sample": gold} if is_table_name(gold) else {"gold": columns}

@@ -7,7 +7,7 @@ from pathlib import Path
 from bureau.cli.arguments import parted
 from bureau.cli.job_file import compose
 from bureau.cli.running import holding, profile_flags, run_workflow, with_fork_server
-from bureau.files.errors import BureauError, show
+from bureau.files.errors import BureauError, counted, show
 from bureau.files.records import Record, copy_whole, file_digest, read_record
 from bureau.files.text import UTF_8, require_encoding
 from bureau.jobs.discovery.proposal import (
@@ -78,7 +78,9 @@ def _next_steps(discovery: Discovery, given: Namespace) -> list[str]:
     job = discovery.job(Path(given.output), Path())
     words = ["bureau", "classify", given.file, *(w for x in job.texts for w in ("--text", x))]
     words += [w for k in ("sheet", "encoding") if (v := getattr(job, k)) for w in (f"--{k}", v)]
-    words += [*["--multi"] * job.multi, "--labels-file", given.output, "-o", "out.xlsx"]
+    words += [w for model in given.models or [] for w in ("--model", model)]
+    words += [*["--multi"] * job.multi, "--labels-file", given.output]
+    words += ["--summary", "summary.xlsx", "-o", "out.xlsx"]
     return [
         f"Review the labels in that file, or with `bureau label {shlex.quote(given.output)}`.",
         f"Then: {shlex.join(words)}",
@@ -91,7 +93,10 @@ def discover(given: Namespace) -> int:
     section["models"], output = parted(given.model), Path(given.output).expanduser().absolute()
     proposal, notes = run_discovery(section, output, given.config or [], given.profile)
     groups = proposal.groups
-    show(f"Wrote {len(groups):,} labels for {proposal.rows:,} rows to {output}. Their rough sizes:")
+    show(
+        f"Wrote {counted(len(groups), 'label')} for {proposal.rows:,} rows to {output}. "
+        "Their rough sizes:"
+    )
     show(*(f"  {each.rows:,}: {each.name}" for each in groups[:_SHOWN]))
     show(*[f"  and {len(groups) - _SHOWN:,} more"] * (len(groups) > _SHOWN), *notes)
     show(*_next_steps(Discovery(**proposal.discovery), given))

@@ -76,6 +76,7 @@ def discover(
     work: str | Path | None = None,
     config: str | Path | None = None,
 ) -> Labels:
+    """Propose labels for the texts in the column `text`. Pass the result to `classify`."""
     section = {"text": text, "count": n, "multi": multi, "question": question, "seed": seed}
     section["models"] = [models] if isinstance(models, str) else models
     with nullcontext(work) if work else TemporaryDirectory() as name:
@@ -99,6 +100,7 @@ def classify(
     multi: bool = False,
     **options: Unpack[Labelled],
 ) -> pd.DataFrame:
+    """Return a copy of the frame with each row's label, status and confidence."""
     job: Record = {"command": "classify", "text": text, "labels": labels, "question": question}
     if isinstance(labels, Labels):
         job["proposal"] = labels.proposal
@@ -111,6 +113,7 @@ def filter(
     where: str | Sequence[str],
     **options: Unpack[Labelled],
 ) -> pd.DataFrame:
+    """Return a copy of the frame that says whether each row meets every condition in `where`."""
     return _answer(frame, {"command": "filter", "text": text, "where": where}, **options)
 
 
@@ -123,6 +126,7 @@ def extract(
     locale: str = "",
     **options: Unpack[Labelled],
 ) -> pd.DataFrame:
+    """Return a copy of the frame with the value of each field, and the evidence for it."""
     job: Record = {"command": "extract", "text": text, "fields": fields or {}, "locale": locale}
     if schema:
         keys = job_keys(_plain(schema) if isinstance(schema, Mapping) else str(schema))
@@ -136,6 +140,7 @@ def code(
     tests: str = "tests",
     **options: Unpack[Running],
 ) -> pd.DataFrame:
+    """Return a copy of the frame with a Python function for each row, checked by its tests."""
     return _answer(frame, {"command": "code", "text": text, "tests": tests}, **options)
 
 

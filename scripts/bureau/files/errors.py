@@ -74,6 +74,11 @@ def warn(message: str) -> None:
     print(printable(f"bureau: warning: {message}"), file=sys.stderr)
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """Return a hint for an unknown name: the closest known name, or else the list of them."""
     names = sorted(known)

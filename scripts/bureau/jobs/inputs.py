@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bureau.cascade.negation import is_known_language
 from bureau.cascade.types import Task, text_of
+from bureau.files.errors import counted
 from bureau.files.records import Record, digest
 from bureau.files.sheets.formats import require_writable
 from bureau.files.sheets.sheet import Sheet
@@ -124,7 +125,7 @@ def _gold_warnings(job: Job, gold: GoldRows, is_tested: bool, blank: list[int]) 
         ),
         f"{job.sample} has no column {SEED!r}, so a promise assumes that it was not sorted, and "
         "that no row was deleted from it.": is_tested and gold.is_unordered,
-        f"{len(blank):,} rows were drawn at random, and are blank or gone. Those that are test "
+        f"the random sample has {counted(len(blank), 'blank or missing row')}. Those that are test "
         "rows count as wrong. Label them all, with a new label if none fits.": is_tested and blank,
     }
     return [f"Warning: {each}" for each, applies in warnings.items() if applies]
@@ -185,7 +186,7 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
     unfilled = [row for row in blank if ids[row] not in store.settled.labels]
     warnings += _gold_warnings(job, gold, bool(held_out), unfilled)
     if held_out and (shared := examples & distinct.keys() - {ids[row] for row in gold.labels}):
-        warnings.append(f"{len(shared):,} examples were not used, as the input has the same texts.")
+        warnings.append(f"Ignored {counted(len(shared), 'example')} whose text is in the input.")
     labels = _training_labels(store, ids, gold, held_out)
     spelt = speller(job, (x for x, _ in kind.label_counts(g for *_, g in labels).most_common()))
     training = [Example(distinct.get(i) or kind.task(text), spelt(g)) for i, text, g in labels]
@@ -212,7 +213,10 @@ def load_inputs(store: Store, has_models: bool, parsed: Sheet | None = None) -> 
         warnings += [] if held_out else negations
     members = members_of(store, plan["shared"]["options"])
     if job.proposal and (lacking := [repr(name) for name in job.labels if not members[name]]):
-        warnings.append(f"These labels have no examples from `bureau discover`: {some(lacking)}.")
+        warnings.append(
+            f"These labels have no examples from `bureau discover`: {some(lacking)}. "
+            "Their counts are unreliable until you label some rows."
+        )
     trained, earlier = {each.task["id"] for each in training}, dict[str, Record | None]()
     order = random_order(Counter(filter(None, ids)), job.question_key) if in_rounds else []
     chosen = trained - {*takewhile(lambda each: each in trained or each in store.settled, order)}

@@ -40,6 +40,7 @@ class Job:
     question: str = ""
     labels: dict[str, str] = field(default_factory=dict)  # With their descriptions.
     proposal: str = ""  # The groups of `bureau discover`, whose texts are the labels' examples.
+    proposed_as: dict[str, str] = field(default_factory=dict)  # A rewritten label's name there.
     multi: bool = False  # A row has any number of the labels.
     where: list[str] = field(default_factory=list)
     fields: dict[str, Record] = field(default_factory=dict)  # `type`, `description` and `list`.

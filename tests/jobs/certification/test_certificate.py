@@ -68,7 +68,7 @@ def test_a_column_that_was_labelled_before_a_new_kind_begins_is_no_sample(tmp_pa
     for row in rows:  # Only the words tell the two kinds apart.
         row["text"] = row["text"].ljust(40, ".")
     space = Workspace(tmp_path, rows, gold="label").run()
-    assert not is_promised(space) and "no random sample" in space.said and not space.store.audits
+    assert not is_promised(space) and "not a random sample" in space.said and not space.store.audits
 
 
 def test_a_column_of_the_most_confident_rows_is_no_sample(tmp_path):

@@ -149,7 +149,20 @@ def test_a_labels_file_written_by_hand_is_read_or_refused(tmp_path, content, rea
             read_labels_file(path)
 
 
-def test_a_label_keeps_its_examples_by_its_name_or_its_description():
-    proposal = Proposal([Group(x, f"about {x}", 1, [], [x]) for x in "abcd"], 4, {})
-    edited = proposal.edited({"A": "reworded", "new": "about b", "both": "changed"})
-    assert [each.members for each in edited.groups] == [["a"], ["b"], []]
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_label_keeps_its_examples_however_it_is_rewritten(tmp_path, newline):
+    proposal = Proposal([Group(x, f"about {x}", 1, [x], [x]) for x in "abcde"], 5, {})
+    write_labels_file(path := tmp_path / "labels.yaml", proposal)
+    edits = {
+        "a: about a": "A: reworded\nadded: above the comments of a",
+        "b: about b": "new: about b",
+        "c: about c": "both: changed",
+        "d: about d": "",
+        "e: about e": "e: about e\nlast: added too",
+    }
+    text = path.read_text("utf-8")
+    for old, new in edits.items():
+        text = text.replace(old, new)
+    path.write_text(text, "utf-8", newline=newline)
+    found = {each.name: each.members for each in proposal.edited(path).groups}
+    assert found == {"A": ["a"], "added": [], "new": ["b"], "both": ["c"], "e": ["e"], "last": []}

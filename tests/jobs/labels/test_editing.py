@@ -154,7 +154,7 @@ def test_a_dropped_label_is_not_restored_as_another_that_is_dropped(tmp_path):
     [
         (["c"], "OLD=NEW"),
         (["c="], "OLD=NEW"),
-        (["x=y"], "no label of this job"),
+        (["x=y"], "not a label of this job"),
         (["c=d", "b=c"], "was renamed to 'd'"),
         (["c=b", "b=a"], "would leave one label"),
     ],

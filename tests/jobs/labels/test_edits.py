@@ -62,7 +62,7 @@ def test_answers_that_no_known_run_wrote_are_not_taken_for_the_users(corrected):
     with pytest.raises(BureauError, match="your edits cannot be told"):
         corrected([("a", 0.6)], rows, **CLASSIFY)
     labels, [warning] = corrected([], [rows[0] | {"status": "given"}, rows[1]], **CLASSIFY)
-    assert labels == {0: "b"} and "1 rows of out.csv were passed over" in warning
+    assert labels == {0: "b"} and "ignored 1 row of out.csv" in warning
 
 
 def test_a_spreadsheets_own_spelling_of_a_value_is_no_edit(corrected):
@@ -80,7 +80,7 @@ def test_a_date_with_day_and_month_swapped_is_an_edit_or_gets_a_warning(correcte
     swapped, clear = ({"day": day, "confidence": 0.4} for day in ("03/05/2026", "25/12/2026"))
     assert corrected([run], [swapped, clear], **job)[0][0] == {"day": "2026-05-03"}
     labels, warnings = corrected([run], [swapped], **job)
-    assert not labels and "1 rows of out.csv have a value with two readings" in warnings[-1]
+    assert not labels and "in 1 row of out.csv, a value has two readings" in warnings[-1]
 
 
 def test_a_copy_of_a_lone_column_is_read_in_the_inputs_encoding(tmp_path):

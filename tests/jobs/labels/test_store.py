@@ -72,7 +72,7 @@ def test_two_batches_that_disagree_are_both_kept_until_someone_decides(space):
     lines = space.export(10)
     space.take(space.filled(lines), "ana.csv")
     space.take(space.filled(lines[:3], flipped), "rui.csv")
-    assert space.statuses["given"] == 7 and "3 rows have labels that conflict" in space.said
+    assert space.statuses["given"] == 7 and "the labels of 3 rows conflict" in space.said
     assert "(ana.csv) and" in space.said and "(rui.csv)" in space.said
     assert "imported before" in space.take(space.filled(lines), "ana.csv")
     disputed = space.export()
@@ -91,7 +91,7 @@ def test_two_people_who_decide_a_conflict_differently_leave_it_open(space):
     lines = space.export()
     space.take(space.filled(lines), "ana.csv")
     space.take(space.filled(lines, flipped), "rui.csv")
-    assert not space.statuses["given"] and "1 rows have labels that conflict" in space.said
+    assert not space.statuses["given"] and "the labels of 1 row conflict" in space.said
 
 
 @pytest.mark.parametrize("name", ["batch.csv", "other.csv"])

@@ -25,8 +25,8 @@ def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome
     for seed in range(3):  # One audit's luck can be worth more than a third.
         (tmp_path / str(seed)).mkdir()
         space = Workspace(tmp_path / str(seed), graded_rows(1200, seed), target=0.8).run()
-        assert "says what to expect" in space.said and "should finish" not in space.said
-        forecast = r"At 80%, about [\d,]+ more labels should finish.* cover about ([\d,]+) of 1,200"
+        assert "says what to expect" in space.said and "should cover" not in space.said
+        forecast = r"At 80%, after about [\d,]+ more labels, .* the rest: about ([\d,]+) of 1,200"
         expected += number(forecast, after(space, 100).said)
         accepted += space.label_until_done().statuses["accepted"]
     assert abs(expected - accepted) < expected / 3
@@ -35,7 +35,7 @@ def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome
 def test_a_target_that_is_out_of_reach_is_called_so_beside_one_that_is_not(tmp_path):
     space = after(Workspace(tmp_path, graded_rows(600), target=0.99).run(), 100)
     assert "At 99%, labelling will save little" in space.said and "out of reach" in space.said
-    assert re.search(r"should finish .* \(--target 0\.\d+\)", space.said)
+    assert re.search(r"should cover .* \(--target 0\.\d+\)", space.said)
     space.label_until_done()
     assert space.statuses == {"given": 600} and not space.promise["promised"]
     assert "every row is labelled, so no promise is needed" in space.said

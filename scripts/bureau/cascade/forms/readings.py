@@ -86,7 +86,7 @@ def table_of(rows: list[dict[str, Record]], name: str) -> Record:
     """Combine the readings of all cells into the reading of a table."""
     cells = [(n, cell) for n, row in enumerate(rows, 1) for cell in row.values()]
     doubts = [f"in row {n} of '{name}', {cell['doubt']}" for n, cell in cells if cell["doubt"]]
-    more = f" (and {len(doubts) - 1:,} more cells are in doubt)" if len(doubts) > 1 else ""
+    more = f" ({len(doubts):,} cells are in doubt)" if len(doubts) > 1 else ""
     return {
         "value": [{column: cell["value"] for column, cell in row.items()} for row in rows] or None,
         "confidence": min((cell["confidence"] for _, cell in cells), default=LABELLED),

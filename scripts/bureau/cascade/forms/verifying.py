@@ -109,7 +109,7 @@ def attempt_of(
             fields[name] = reading | {"confidence": min(reading["confidence"], IN_DOUBT)}
         elif name in held and not reading["doubt"]:
             fields[name] = reading | {"confidence": CONFIRMED}
-    doubts = [task.get("doubt"), *(x["doubt"] for x in fields.values()), *(x for _, x in causes)]
+    doubts = [task.get("doubt"), *(x for _, x in causes), *(x["doubt"] for x in fields.values())]
     doubts = list(dict.fromkeys(filter(None, doubts)))
     # A document with more doubts is more likely to be wrong.
     confidence = round(min(x["confidence"] for x in fields.values()) * 0.9 ** len(doubts), 6)

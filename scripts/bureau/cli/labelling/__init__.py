@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from bureau.cli.arguments import claims, share
 from bureau.cli.labelling.session import Session, work_folder
-from bureau.files.errors import BureauError, show
+from bureau.files.errors import BureauError, counted, show
 from bureau.files.modes import denied_by, masking
 from bureau.files.records import file_digest
 from bureau.files.sheets.formats import read_sheet, require_writable, write_sheet
@@ -104,9 +104,11 @@ def _export(session: Session, path: Path, size: int | None, overlap: float) -> l
         hints = ["Change the labels that are wrong, then give the file to --import."]
     if job.answer_type.has_named_labels:
         hints.append(f"{NEW}NAME adds a label.")
+    elif job.answer_type.has_options:
+        hints.append("Write yes or no.")
     if job.multi:
         hints.append("Join a row's labels with ';', and write - for none.")
-    wrote = f"Wrote {len(batch.ids):,} rows {purpose} to {path}."
+    wrote = f"Wrote {counted(len(batch.ids), 'row')} {purpose} to {path}."
     return [wrote, *session.outlook(batch), " ".join(hints), *notes]
 
 
@@ -149,14 +151,14 @@ def _forget(session: Session, name: str) -> None:
     rows, has_labels = release(session.store, name), bool(sources_named(session.store, name))
     if rows and (not has_labels or not is_unnamed or "" in session.store.batches_out()):
         again = " The same command again takes back its earlier labels." if has_labels else ""
-        show(f"The {rows:,} rows of {name} can be handed out again.{again}")
+        show(f"The {counted(rows, 'row')} of {name} can be handed out again.{again}")
         return
     if not (count := session.forget(name)):
         sources = sorted({Path(each.source).name for each in session.store.labels() if each.source})
         raise BureauError(
             f"{name}: gave this job no labels; they are from {', '.join(sources) or 'no file'}"
         )
-    show(f"Took back {count:,} labels of {name}.", *session.refresh())
+    show(f"Took back {counted(count, 'label')} of {name}.", *session.refresh())
 
 
 def _edit_labels(session: Session, renamed: list[str], dropped: list[str]) -> None:
@@ -180,7 +182,7 @@ def _overlap(given: Namespace) -> float:
     if given.overlap is None:
         return OVERLAP
     if not given.export or not given.annotator:
-        raise BureauError("--overlap goes with --export and --annotator")
+        raise BureauError("--overlap needs --export and --annotator")
     if not 0 <= (overlap := share(given.overlap, "--overlap")) <= _MOST_OVERLAP:
         raise BureauError(f"--overlap must be from 0 to {_MOST_OVERLAP}")
     return overlap
@@ -205,17 +207,19 @@ def _opened(given: Namespace, annotator: str, output: str) -> Iterator[Session]:
 
 def label(given: Namespace) -> int:
     if given.n is not None and (given.n < 1 or not given.export):
-        raise BureauError("-n goes with --export, and must be at least 1")
+        raise BureauError("-n needs --export, and must be at least 1")
     is_edit = given.forget or given.rename or given.drop
     if is_edit and (given.export or given.batch):
         raise BureauError("--forget, --rename and --drop go with neither --import nor --export")
     if given.recheck and not given.export and (given.batch or is_edit):
-        raise BureauError("--recheck goes with --export, or with the browser")
+        raise BureauError("--recheck needs --export or the browser")
     annotator, overlap = _annotator(given), _overlap(given)
     path = Path(given.output).expanduser().absolute()
     if path.suffix.lower() in LABELS_SUFFIXES and proposal_beside(path).exists():
         if is_edit or given.export or given.batch or given.recheck:
-            raise BureauError(f"{path}: is no job yet; give it to `bureau classify --labels-file`")
+            raise BureauError(
+                f"{path}: is not a job yet; give it to `bureau classify --labels-file`"
+            )
         # Imported here because exports do not need it.
         from bureau.cli.labelling.app import serve_proposal
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
-from bureau.files.errors import BureauError
+from bureau.files.errors import BureauError, counted
 from bureau.files.sheets.cells import EMPTY_LISTS, SOMETIMES_MISSING, USUALLY_MISSING, is_missing
 from bureau.files.sheets.sheet import Sheet, as_text
 
@@ -28,7 +28,7 @@ def _missing_markers(
     counts = Counter(texts)
     has_gaps = any(map(is_missing, counts))
     for marker in (each for each in _MARKERS if each in counts and each not in known):
-        found = f"{marker} in the column {name!r} ({counts[marker]:,} rows)"
+        found = f"{marker} in the column {name!r} ({counted(counts[marker], 'row')})"
         if not is_readable(marker):
             # Beside only one other value, -1 is more likely to be the negative class.
             if marker not in SOMETIMES_MISSING or (not has_gaps and len(counts) > 2):

@@ -24,6 +24,7 @@ class Classify(AnswerType):
         "budget",
         "recall",
         "proposal",
+        "proposed_as",
         *DELIVERY_KEYS,
         *LABELLED_KEYS,
     )

@@ -8,9 +8,9 @@ from pathlib import Path
 import yaml
 
 from bureau.cascade.comparing import label_key
-from bureau.files.errors import BureauError
+from bureau.files.errors import BureauError, counted
 from bureau.files.records import Record, read_record, replacing, write_records
-from bureau.files.text import read_yaml
+from bureau.files.text import read_text, read_yaml
 from bureau.jobs.discovery.groups import Group
 from bureau.jobs.discovery.spec import PROPOSAL
 from bureau.jobs.labels.store import Store
@@ -20,7 +20,7 @@ LABELS_SUFFIXES = (".yaml", ".yml")
 _QUOTED_CHARACTERS = 160
 _HEADER = """\
 # Labels for {rows:,} rows, each with its description. Rename, reword, delete or add any of them.
-# A label keeps its examples as long as its name or its description stays as it is.
+# Leave each label's comments under it, so that it keeps its examples.
 """
 
 
@@ -63,11 +63,32 @@ class Proposal:
                 found[name].append(group)
         return found
 
-    def edited(self, labels: Mapping[str, str]) -> "Proposal":
+    def rewritten(self, labels_file: Path) -> dict[str, str]:
+        """Return the proposed name of each label that has a new name and a new description.
+
+        Such a label is recognised by the first comment under it.
+        """
+        matched = self.matched(read_labels_file(labels_file))
+        kept = {group.name for its in matched.values() for group in its}
+        lost = {_about(x).strip(): x.name for x in self.groups if x.name not in kept}
+        found = {}
+        for name, lines in _entries(labels_file).items():
+            first = next((x for x in map(str.strip, lines) if x in lost), None)
+            if first and not matched[name]:
+                found[name] = lost.pop(first)
+        return found
+
+    def renamed(self, proposed_as: Mapping[str, str]) -> "Proposal":
+        names = {old: new for new, old in proposed_as.items()}
+        groups = [replace(each, name=names.get(each.name, each.name)) for each in self.groups]
+        return replace(self, groups=groups)
+
+    def edited(self, labels_file: Path) -> "Proposal":
         """Return the proposal as a person has edited its file."""
+        labels = read_labels_file(labels_file)
         groups = [
             replace(its[0] if its else Group("", "", 0), name=name, description=labels[name])
-            for name, its in self.matched(labels).items()
+            for name, its in self.renamed(self.rewritten(labels_file)).matched(labels).items()
         ]
         return replace(self, groups=groups)
 
@@ -77,7 +98,8 @@ def members_of(store: Store, options: list[str]) -> dict[str, list[str]]:
     if not (job := store.job).proposal:
         return {}
     labels = {name: job.labels.get(name, "") for name in options}
-    matched = Proposal.read(Path(job.proposal)).matched(labels, store.renaming.name)
+    proposal = Proposal.read(Path(job.proposal)).renamed(job.proposed_as)
+    matched = proposal.matched(labels, store.renaming.name)
     return {
         name: [x for row in zip_longest(*(each.members for each in its)) for x in row if x]
         for name, its in matched.items()
@@ -94,13 +116,36 @@ def _comment(text: str) -> str:
     return f"  # {line[:_QUOTED_CHARACTERS]}{'…' * (len(line) > _QUOTED_CHARACTERS)}\n"
 
 
+def _about(group: Group) -> str:
+    keywords = f"; keywords: {', '.join(group.keywords)}" if group.keywords else ""
+    return _comment(f"About {counted(group.rows, 'row')}{keywords}")
+
+
+def _entries(labels_file: Path) -> dict[str, list[str]]:
+    """Return each label's lines in a valid file, with the comments that follow it."""
+    root = yaml.compose(text := read_text(labels_file), yaml.SafeLoader)
+    assert root
+    names = [each[0] if isinstance(root, yaml.MappingNode) else each for each in root.value]
+    starts = [each.start_mark.index for each in names]
+    return {
+        name.value.strip(): text[start:end].splitlines()
+        for name, start, end in zip(names, starts, [*starts[1:], None], strict=True)
+    }
+
+
+def proposal_keys(labels_file: Path) -> Record:
+    """Return the job keys that give a file's labels their examples, if it was discovered."""
+    if not (path := proposal_beside(labels_file)).exists():
+        return {}
+    return {"proposal": str(path), "proposed_as": Proposal.read(path).rewritten(labels_file)}
+
+
 def write_labels_file(path: Path, proposal: Proposal) -> None:
     parts = [_HEADER.format(rows=proposal.rows)]
     for group in proposal.groups:
         entry = yaml.safe_dump({group.name: group.description}, allow_unicode=True, width=10**6)
-        keywords = f"; keywords: {', '.join(group.keywords)}" * bool(group.keywords)
-        about = [f"About {group.rows:,} rows{keywords}", *(f"- {x}" for x in group.examples)]
-        parts.append(entry + "".join(map(_comment, about if group.members else [])))
+        comments = [_about(group), *(_comment(f"- {each}") for each in group.examples)]
+        parts.append(entry + "".join(comments if group.members else []))
     with replacing(path) as draft:
         draft.write_text("\n".join(parts), encoding="utf-8")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from math import hypot, inf
 
+from bureau.files.errors import counted
 from bureau.files.records import Record
 from bureau.jobs.answer_types import Gold
 from bureau.jobs.certification.decide import Outcome
@@ -164,8 +165,8 @@ def undercount_lines(results: Results, store: Store, unreached: int) -> list[str
     if unreached <= _MOST_UNREACHED * len(results.rows) or not results.given(store):
         return []
     return [
-        f"No random sample corrects the counts of {unreached:,} rows, so rare labels are probably "
-        "undercounted: a classifier favours the common ones."
+        f"Too few random rows are labelled to correct the counts of {counted(unreached, 'row')}, "
+        "so rare labels are probably undercounted."
     ]
 
 
@@ -191,7 +192,7 @@ def missed_labels(results: Results, outcome: Outcome) -> list[str]:
     asked = [x["answer"] for x in outcome.verdicts if x["status"] not in ("given", "pending")]
     given, found = kind.label_counts(results.gold.values()), kind.label_counts(asked)
     missed = [
-        f"{label!r} on {found[label]:,} rows, of about {expected:,.0f}"
+        f"{label!r} on {counted(found[label], 'row')}, of about {expected:,.0f}"
         for label, count in given.most_common()
         for expected in [count / len(results.gold) * len(asked)]
         if count >= _LEAST_LABELLED and expected >= _LEAST_EXPECTED

@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from bureau.cascade.kinds.yes_no import YES
+from bureau.files.errors import counted
 from bureau.jobs.certification.decide import Outcome
 from bureau.jobs.certification.sequential import Claim, claims_of
 from bureau.jobs.labels.store import Store
@@ -53,8 +54,8 @@ def _expectation(results: Results, claims: list[Claim], unlabelled: int, accepte
             f"most of the {unlabelled:,} unlabelled rows, so you would label them yourself."
         )
     return (
-        f"{_name(claims)}, {_about(unlabelled - accepted)} more labels should finish the file, and "
-        f"a promise should then cover {_about(accepted)} of {len(results.rows):,} rows."
+        f"{_name(claims)}, after {_about(unlabelled - accepted)} more labels, a promise should "
+        f"cover the rest: {_about(accepted)} of {counted(len(results.rows), 'row')}."
     )
 
 
@@ -104,7 +105,7 @@ def forecast_lines(results: Results, store: Store, outcome: Outcome, batch: Batc
         if accepted < (1 + _LITTLE) * covered:
             return [
                 *lines,
-                f"More labels will clear the other {unlabelled - covered:,} rows, and "
+                f"More labels will clear the other {counted(unlabelled - covered, 'row')}, and "
                 "add little to the promise.",
             ]
         return [*lines, _expectation(results, claims, unlabelled, accepted)]
@@ -134,9 +135,10 @@ def screening_lines(results: Results, store: Store) -> list[str]:
         recall = estimated_recall(results, store, label)
         # The estimate is rounded down, so that it cannot wrongly show 100%.
         estimate = "too early to say" if recall is None else f"{int(100 * recall)}%"
+        found = counted(results.found(store)[label], "row")
         lines.append(
-            f"Screening: you have found {results.found(store)[label]:,} rows with {label!r}, "
+            f"Screening: you have found {found} with {label!r}, "
             f"{lately[label]:,} of them in the last {len(last):,} that you labelled. "
-            f"Estimated recall, which is no promise: {estimate}."
+            f"Estimated recall, which is not a promise: {estimate}."
         )
     return lines

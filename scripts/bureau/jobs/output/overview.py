@@ -4,6 +4,7 @@ from collections import Counter
 from statistics import fmean
 
 from bureau.cascade.kinds.yes_no import YES
+from bureau.files.errors import counted
 from bureau.jobs.certification.decide import Outcome, Status
 from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.results import Results
@@ -11,10 +12,6 @@ from bureau.jobs.learning.results import Results
 _MOST_UNRATED = 0.2  # No accuracy is estimated if a larger share of rows lack a usable confidence.
 _LEAST_RATED = 20
 _OTHER_ROWS: dict[Status, str] = {"likely": "likely rows", "review": "rows for review"}
-
-
-def rows_of(count: int) -> str:
-    return f"{count:,} row" if count == 1 else f"{count:,} rows"
 
 
 def _percent(share: float) -> str:
@@ -29,13 +26,13 @@ def _recall(results: Results, outcome: Outcome, label: str, share: float) -> str
         Counter(x["status"] for x in outcome.verdicts),
     )
     what = "that are relevant" if job.where and label == YES else f"with the label {label!r}"
-    text = f"You found {rows_of(found['given'])} {what}"
+    text = f"You found {counted(found['given'], 'row')} {what}"
     if found["accepted"]:
         text += f", and Bureau marked {found['accepted']:,} more as such"
     if unchecked := all_rows["review"] + all_rows["likely"]:
         return (
-            f"{text}. With 95% confidence, those and the {rows_of(unchecked)} still to be checked "
-            f"include at least {_percent(share)} of all such rows."
+            f"{text}. With 95% confidence, those and the {counted(unchecked, 'row')} still to be "
+            f"checked include at least {_percent(share)} of all such rows."
         )
     verb = "those include" if found["accepted"] else "that is"
     return f"{text}; with 95% confidence, {verb} at least {_percent(share)} of them."
@@ -80,8 +77,8 @@ def bulk_lines(results: Results, store: Store) -> list[str]:
     if not (count := len(store.only_confirmed() & results.first_rows.keys())):
         return []
     return [
-        f"The labels of {rows_of(count)} are suggestions that a person confirmed in bulk. Any "
-        "promise and every count takes them as right."
+        f"The labels of {counted(count, 'row')} are suggestions that a person confirmed in bulk. "
+        "Any promise and every count takes them as right."
     ]
 
 

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+from bureau.files.errors import counted
 from bureau.files.records import Record
 from bureau.jobs.certification.audit import RISK
 from bureau.jobs.certification.decide import STATUSES, Outcome
@@ -97,12 +98,12 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
     if is_withheld:
         return (
             "the labelled rows differ from the others in their texts or their predictions, so they "
-            "are no random sample of the file."
+            "are not a random sample of the file."
         )
     if assessment and (secured := assessment.secured):
         return (
-            f"the audit has passed for {secured.rows:,} rows, but {100 * job.overall:g}% overall "
-            "needs more labelled rows beside them."
+            f"the audit has passed for {counted(secured.rows, 'row')}, but "
+            f"{100 * job.overall:g}% overall needs more labelled rows beside them."
         )
     if assessment and assessment.failure in _FAILURES:
         return f"the promise is withdrawn, as {_FAILURES[assessment.failure]}."
@@ -122,7 +123,7 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
         return (
             "the last audit failed."
             if failed
-            else "no audit of these rows and labels has been made."
+            else "there has been no audit yet. `bureau label` starts one when it is time."
         )
     if basis == "failed before":
         return "this job did not show its target before, and a sample of this file must."
@@ -182,7 +183,7 @@ def next_step(results: Results, outcome: Outcome) -> list[str]:
     if job.strictest:
         return [f"{NEXT} `{command}` asks you for the next labels."]
     if "review" in statuses:
-        return [f"{NEXT} `{command}` shows the rows for review. Add --target 0.9 for a promise."]
+        return [f"{NEXT} `{command}` opens the rows for review. Add --target 0.9 for a promise."]
     return [f"{NEXT} for a promise, label some rows with `{command} --target 0.9`."]
 
 

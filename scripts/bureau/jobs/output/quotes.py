@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from bureau.cascade.taught import NO_FIT
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import MOST_CELL_CHARACTERS
 from bureau.jobs.certification.decide import Verdict
@@ -13,7 +14,14 @@ from bureau.models.vectors import as_matrix
 _QUOTES, _CANDIDATES = 3, 60
 _LONG_CHARACTERS = 400
 _NEAR = 0.8  # Quotes with a higher cosine similarity are near-duplicates.
+_LEAST_CONFIDENCE = 0.5
 _RANKS = {"given": 0, "accepted": 0, "likely": 1}  # Rows of any other status come last.
+
+
+def _is_quotable(verdict: Verdict, is_multi: bool) -> bool:
+    """Return whether the row probably has its label. A set's confidence does not tell that."""
+    is_unlikely = not is_multi and (verdict["confidence"] or 0) < _LEAST_CONFIDENCE
+    return verdict["status"] in _RANKS or not (is_unlikely or NO_FIT in verdict["reason"])
 
 
 def typical_quotes(results: Results, verdicts: list[Verdict]) -> dict[str, list[Record]]:
@@ -29,7 +37,8 @@ def typical_quotes(results: Results, verdicts: list[Verdict]) -> dict[str, list[
     for each in sorted(verdicts, key=lambda x: (rank(x), -(x["confidence"] or 1))):
         # Quotes are never truncated, so each must fit in a cell even if every character counts as
         # two.
-        if each["id"] and len(text_of(each)) <= MOST_CELL_CHARACTERS // 2:
+        fits = len(text_of(each)) <= MOST_CELL_CHARACTERS // 2
+        if each["id"] and fits and _is_quotable(each, results.job.multi):
             for label in results.job.answer_type.labels_in(each["answer"]):
                 if len(by_label[label]) < _CANDIDATES:
                     by_label[label].setdefault(each["id"], each)

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+from bureau.files.errors import counted
 from bureau.files.records import Record
 from bureau.jobs.certification.decide import STATUSES, Outcome
 from bureau.jobs.labels.agreement import agreement_lines
@@ -57,15 +58,15 @@ def _label_lines(results: Results, store: Store) -> list[str]:
     )
     if listed := [f"row {row} has {' and '.join(map(_told, labels))}" for row, labels in conflicts]:
         lines.append(
-            f"Warning: {len(listed):,} rows have labels that conflict, and stay for review until "
-            f"you decide in `bureau label` or correct them: {some(listed, _MOST_CONFLICTS)}."
+            f"Warning: the labels of {counted(len(listed), 'row')} conflict. Such rows stay for "
+            f"review until you decide in `bureau label`: {some(listed, _MOST_CONFLICTS)}."
         )
     if changes := store.renaming.lines():
         lines.append(f"Changes to the labels: {some(changes)}.")
     if doubted := len(disputed(results, store)):
         command = f"bureau label {shlex.quote(Path(results.job.output).name)} --recheck"
         lines.append(
-            f"The classifier strongly disputes the labels of {doubted:,} rows; "
+            f"The classifier strongly disputes the labels of {counted(doubted, 'row')}; "
             f"`{command}` shows them."
         )
     return lines + bulk_lines(results, store) + agreement_lines(store)

@@ -8,6 +8,7 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
+from bureau.files.errors import counted
 from bureau.files.records import Record, replacing
 from bureau.files.sheets.xlsx import escaped
 from bureau.jobs.output.figures import (
@@ -66,18 +67,15 @@ def _add_chart(page: Any, figures: Figures, basis: str) -> None:
 
 def _notes(job: Job, summary: Record) -> Figures:
     words = summary["in_words"]
-    lines = [
-        f"{Path(job.input).name} has {summary['texts']:,} rows with a text. Shares are of those."
-    ]
+    rows = counted(summary["texts"], "row")
+    lines = [f"{Path(job.input).name} has {rows} with a text. Shares are of those."]
     lines += ["A row may have several labels, so the shares need not add up to 100%."] * job.multi
     lines += [_NO_INTERVALS] * (basis_of(summary) == UNCORRECTED)
     lines += [
         *(words["promise"] or ["Nothing is promised about single rows."]),
         *words["other_rows"],
     ]
-    lines.append(
-        "Each quote is a whole text, as it is in the input. Its status says who labelled it."
-    )
+    lines.append("Each quote is a whole text. If its status is review, nobody checked its label.")
     return Figures(["Notes"], [[each] for each in lines])
 
 

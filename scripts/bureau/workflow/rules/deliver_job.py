@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bureau.files.errors import counted
 from bureau.files.receipts import UsersFiles
 from bureau.files.records import Record, copy_whole, read_records, write_records
 from bureau.files.sheets.formats import content_digest, write_answered, write_sheet
@@ -42,7 +43,7 @@ def write_output(job: Job, sheet: Sheet, added: int, verdicts: list[Verdict]) ->
     digests = list(map(content_digest, [output, *beside.values()]))
     written.digests = list(dict.fromkeys([*written.digests, *digests]))
     written.save(work)
-    first = f"Wrote {len(verdicts):,} rows to {output}"
+    first = f"Wrote {counted(len(verdicts), 'row')} to {output}"
     copies = [kept, *(table_file(kept, name) for name in beside)] if kept else []
     if kept and all(content_digest(x) in digests for x in copies if x.exists()):
         for path in copies:

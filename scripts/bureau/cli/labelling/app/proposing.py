@@ -20,7 +20,7 @@ from bureau.jobs.discovery.naming import joined
 from bureau.jobs.discovery.proposal import (
     Proposal,
     proposal_beside,
-    read_labels_file,
+    proposal_keys,
     save_with_labels_file,
 )
 from bureau.jobs.discovery.spec import DISCOVER, EMBEDDINGS, TEXTS
@@ -45,7 +45,7 @@ class Proposing:
 
     def _read(self) -> Proposal:
         """Read the proposal from disk, since the user may also be changing it in an editor."""
-        return Proposal.read(proposal_beside(self._path)).edited(read_labels_file(self._path))
+        return Proposal.read(proposal_beside(self._path)).edited(self._path)
 
     @cached_property
     def _grouper(self) -> Grouper:
@@ -126,10 +126,7 @@ class Proposing:
         proposal = self._read()
         job = {key: each for key, each in proposal.discovery.items() if key in _JOB_KEYS}
         job |= {"command": "classify", "output": str(output), "labels": proposal.labels()}
-        job |= {
-            "proposal": str(proposal_beside(self._path)),
-            "wide": proposal.discovery.get("multi"),
-        }
+        job |= proposal_keys(self._path) | {"wide": proposal.discovery.get("multi")}
         # The user is about to train the classifier, and should not wait for a language model.
         job |= {"models": ["none"], "summary": str(output.with_name(f"{output.stem}-summary.xlsx"))}
         job |= self._claims or (

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bureau.cascade.comparing import known_label
-from bureau.files.errors import BureauError, located
+from bureau.files.errors import BureauError, counted, located
 from bureau.files.records import Record
 from bureau.files.sheets.sheet import Sheet, as_text, is_blank
 from bureau.jobs.answer_types import Gold
@@ -269,7 +269,8 @@ def import_batch(
             stale.append(f"row {row} keeps {standing[-1]!r}, which is newer than {label!r}")
     store.add(*(each.to_event() for each in labels))
     notes = [
-        f"Took {taken[False]:,} labels from {batch.source}; {taken[True]:,} rows were skipped."
+        f"Took {counted(taken[False], 'label')} from {batch.source}"
+        + (f"; you skipped {counted(taken[True], 'row')}." if taken[True] else ".")
     ]
     if not taken:
         notes = [f"The labels of {batch.source} were imported before, so no label is changed."]
@@ -281,6 +282,6 @@ def import_batch(
         )
     if stale:
         notes.append(
-            f"Warning: {len(stale):,} rows conflict with the labels that they have: {some(stale)}."
+            f"Warning: the labels of {counted(len(stale), 'row')} conflict: {some(stale)}."
         )
     return notes

@@ -14,7 +14,7 @@ from bureau.cascade.kinds.candidates import NUMERIC
 from bureau.cascade.values.fields import TABLE
 from bureau.cascade.values.lists import parted
 from bureau.cascade.values.spans import spans_in
-from bureau.files.errors import BureauError, located
+from bureau.files.errors import BureauError, counted, located
 from bureau.files.records import Record
 from bureau.files.sheets.formats import read_sheet
 from bureau.files.sheets.sheet import Sheet, as_text, folded, is_blank
@@ -230,11 +230,11 @@ def read_edits(
         f"{path.name} came without the rows of {', '.join(lacking)}, which stay as they were. Keep "
         f"their sheet, or their file under the name {table_file(path, 'TABLE').name}.": lacking,
         f"no answer in {path.name} has been changed or confirmed.": not found,
-        f"{unknown:,} rows of {path.name} were ignored, as no earlier output has their text and "
-        "confidence. Set a row's status to given to have it read.": unknown,
-        f"{ambiguous:,} rows of {path.name} have a value with two readings, one of which Bureau "
-        "wrote, so it counts as unchanged. Write a change as 2026-05-03 or 1.20.": ambiguous,
-        f"{emptied:,} rows of {path.name} were ignored, as their answer is blank. Write - for "
+        f"ignored {counted(unknown, 'row')} of {path.name} whose text and confidence match no "
+        "earlier output. Set a row's status to given to have it read.": unknown,
+        f"in {counted(ambiguous, 'row')} of {path.name}, a value has two readings, one of which "
+        "Bureau wrote, so it counts as unchanged. Write a change as 2026-05-03 or 1.20.": ambiguous,
+        f"ignored {counted(emptied, 'row')} of {path.name} with a blank answer. Write - for "
         "a row that has no label.": emptied,
     }
     return found, [f"Warning: {each}" for each, applies in warnings.items() if applies]
