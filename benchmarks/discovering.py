@@ -65,7 +65,7 @@ def discover(
     teacher: str = "none",
     peer: str = "",
 ) -> Record:
-    """NMI with a file's own labels. `peer` is the Python of an environment with BERTopic."""
+    """Score discovered labels by NMI. `peer` is the Python of an environment with BERTopic."""
     rows = [x for x in half(shuffled_rows(file, ["text", "label"], 0), split) if x["text"].strip()]
     truth, texts = [x["label"] for x in rows], [{"text": x["text"]} for x in rows]
     true_count = len({each for each in truth if len(parted(each)) == 1})
@@ -86,7 +86,7 @@ def discover(
 
 
 def discover_scale(file: Path, rows: int = 10_000, model: str = "none") -> Record:
-    """Seconds for so many rows. Past the file's own, they are spliced from its texts."""
+    """Time a discovery. If the file has too few rows, more are spliced from its texts."""
     every = shuffled_rows(file, ["text", "label"], 0)
     chosen = every[:rows] if rows <= len(every) else spliced(every, rows, 0)
     labels, seconds = _discover("scale", [{"text": x["text"]} for x in chosen], "--model", model)
@@ -96,7 +96,7 @@ def discover_scale(file: Path, rows: int = 10_000, model: str = "none") -> Recor
 def foreign(
     file: Path, others: Path, labels: int = 10, model: str = "default", seed: int = 0
 ) -> Record:
-    """Some labels' rows, and a tenth from `others`, a folder of CSV files. No row is labelled."""
+    """Count the `likely` rows among off-topic ones from `others`, a folder of CSV files."""
     every, chance = half(shuffled_rows(file, ["text", "label"], 0), "test"), random.Random(seed)
     names = chance.sample(sorted({row["label"] for row in every}), labels)
     own = [row for row in every if row["label"] in names]

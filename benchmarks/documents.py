@@ -48,7 +48,7 @@ def _f1(pairs: list[tuple[Items, Items]]) -> float:
 
 
 def cord(file: Path, split: str = "test", rows: int = 1000, model: str = "none") -> Record:
-    """CORD's line items and totals. An item is right if its description and its amount are."""
+    """Score CORD's totals and line items. An item needs the right description and amount."""
     chosen = half(shuffled_rows(file, ["text", "items", "total"], 0), split)[:rows]
     texts = [{"text": row["text"]} for row in chosen]
     answers, cost = run(f"cord-{split}", "extract", texts, *_INVOICE, model)
@@ -80,7 +80,7 @@ def _letters(name: str | None) -> str:
 
 
 def scans(folder: Path, labels: Path, split: str = "test", model: str = "none") -> Record:
-    """SROIE's totals, dates and companies, from the images and with an empty cache."""
+    """Score SROIE's totals, dates and companies from the images, with an empty cache."""
     rows = half(shuffled_rows(labels, ["file", "company", "date", "total"], 0), split)
     copies = _emptied(name := f"scans-{split}")
     for row in rows:
@@ -115,7 +115,7 @@ def _is_same(first: object, second: object) -> bool:
 
 
 def e_invoices(folder: Path, split: str = "test", model: str = "none") -> Record:
-    """What the pages of PDFs give without their XML, against what that XML gives."""
+    """Compare what the pages of e-invoices give with the values in their XML."""
     # The test set is every second file, in order of name.
     paths = sorted(folder.glob("*.pdf"))
     paths = {"dev": paths[1::2], "test": paths[::2]}.get(split, paths)

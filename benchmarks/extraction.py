@@ -71,7 +71,7 @@ def receipts(
     model: str = "default",
     fields: str = "total,date,company",
 ) -> Record:
-    """SROIE's date, total and company. Labelled rows, if any, are the first development ones."""
+    """Score SROIE's fields. Any labelled rows are the first of the development split."""
     chosen = [*receipts_of(file, split), *receipts_of(file, "spare") * (split == "test")][:rows]
     if not {*(names := fields.split(","))} <= _FIELDS.keys():
         raise BureauError(f"--fields is {fields!r}; give some of {','.join(_FIELDS)}")
@@ -98,7 +98,7 @@ def receipts(
 def invoices(
     rows: int = 60, labels: int = 0, split: str = "test", model: str = "default"
 ) -> Record:
-    """The issuer's CNPJ, in texts that also have the recipient's. Labelled rows are extra ones."""
+    """Score the issuer's CNPJ in texts that also have the recipient's."""
     made = make_invoices(split, rows + labels)
     known = set(random.Random(0).sample(range(len(made)), labels))
     texts = [{"text": r["text"], "label": r["issuer"] * (n in known)} for n, r in enumerate(made)]
@@ -120,7 +120,7 @@ def _place(name: object) -> str:
 
 
 def contracts(file: Path, rows: int = 40, split: str = "test", model: str = "default") -> Record:
-    """The parties and the jurisdiction of Kleister's NDAs, with no labels."""
+    """Score the parties and the jurisdiction of Kleister's NDAs, with no labelled rows."""
     chosen = half(shuffled_rows(file, ["text", "parties", "jurisdiction"], 0), split)[:rows]
     flags = ["--list-field", "parties:text:the full names of the companies and people who agree"]
     flags += ["--field", "jurisdiction:text:the state whose law governs the agreement"]

@@ -85,7 +85,7 @@ def _next_row(page: "Page") -> tuple[int, str]:
 
 
 def labels(file: Path, start: int = 1500, rows: int = 200, seed: int = 0) -> Record:
-    """Keys for a row, and the wait for the next, from so many labelled rows on."""
+    """Count the keys per row and time the wait for the next, after `start` labelled rows."""
     truth = shuffled_rows(file, ["text", "label"], seed)
     shown = [{"text": each["text"]} for each in truth[: len(truth) - start]]
     examples = FOLDER / "app-examples.jsonl"
@@ -121,7 +121,7 @@ def labels(file: Path, start: int = 1500, rows: int = 200, seed: int = 0) -> Rec
 
 
 def bulk(file: Path, labels: int = 1000, pages: int = 0, scope: str = "", seed: int = 0) -> Record:
-    """Actions for each row that is shown in bulk. With no number of pages, it goes to the end."""
+    """Count the actions per row in bulk review. Without a number of pages, all are reviewed."""
     truth = shuffled_rows(file, ["text", "label"], seed)
     right = {row["text"]: row["label"] for row in truth}
     seen = wrong = done = scrolls = 0
@@ -161,7 +161,7 @@ def _fill(page: "Page", number: int, value: str, text: str) -> int:
 
 
 def fields(file: Path, names: str = "company,date,total", rows: int = 50, seed: int = 0) -> Record:
-    """Actions for a receipt after the first ten. Receipts whose text lacks a label are left out."""
+    """Count the actions per receipt after the first ten, if its labels occur in its text."""
     kinds = {
         each: {"date": "date", "total": "money"}.get(each, "text") for each in names.split(",")
     }

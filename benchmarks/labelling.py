@@ -38,7 +38,7 @@ def _tf_idf(rows: list[Record], shown: list[Record]) -> Record:
 def classify(
     file: Path, labels: int = 1000, target: float = 0.95, model: str = "default", seed: int = 0
 ) -> Record:
-    """A job with some rows labelled, beside TF-IDF with the same labels. A target of 0 is none."""
+    """Compare a job with TF-IDF on the same labelled rows. A target of 0 means no target."""
     rows = shuffled_rows(file, ["text", "label"], seed)
     shown = partly_labelled(rows, labels, seed)
     flags = ["--gold", "label", "--model", model, *["--target", str(target)] * bool(target)]
@@ -56,7 +56,7 @@ def multi(
     descriptions: str = "",
     seed: int = 0,
 ) -> Record:
-    """Any number of labels a row. `descriptions` is a file with `label` and `description`."""
+    """Score multi-label answers. `descriptions` is a file with `label` and `description`."""
     everything = shuffled_rows(file, ["text", "label"], seed)
     everything = [row | {"label": joined(parted(row["label"]))} for row in everything]
     named = shuffled_rows(Path(descriptions), ["label", "description"], 0) if descriptions else []
@@ -95,7 +95,7 @@ def plain_requests(rows: list[Record], labels: list[str], question: str = "") ->
 def alone(
     file: Path, rows: int = 300, question: str = "", model: str = "smollm2-1.7b", seed: int = 0
 ) -> Record:
-    """With no labels: the model alone, held to the labels' names, and then Bureau's job."""
+    """Compare the language model alone with Bureau's job, with no labelled rows."""
     everything = shuffled_rows(file, ["text", "label"], seed)
     labels, chosen = sorted({row["label"] for row in everything}), everything[:rows]
     requests = plain_requests(chosen, labels, question)
@@ -112,7 +112,7 @@ def alone(
 
 
 def complaints(file: Path, rows: int = 100, model: str = "default", seed: int = 0) -> Record:
-    """Two conditions on CFPB complaints, scored by the product and the issue that were filed."""
+    """Score two conditions on CFPB complaints by the product and issue that were filed."""
     everything = shuffled_rows(file, ["text", "product", "issue"], seed)
 
     def matches(row: Record) -> bool:
@@ -145,7 +145,7 @@ def _learned_cost(rows: list[Record]) -> tuple[list[Record], Record]:
 def scale(
     file: Path, rows: int = 100_000, labels: int = 1000, added: int = 100, seed: int = 0
 ) -> Record:
-    """The learned tier on so many spliced texts with an empty cache, and then on some more."""
+    """Time the learned tier on spliced texts with an empty cache, and after rows are added."""
     many = spliced(shuffled_rows(file, ["text", "label"], seed), rows + added, seed)
     shown = partly_labelled(many[:rows], labels, seed)
     shutil.rmtree(FOLDER / "scale-answers.jsonl.bureau", ignore_errors=True)

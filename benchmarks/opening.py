@@ -12,7 +12,7 @@ _TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimatio
 
 
 def report(file: Path, runs: int = 5, search: str = "card") -> Record:
-    """Seconds until its rows are drawn, then a search, then a story. Each run is a new browser."""
+    """Time opening a report, searching it and opening a row, each time in a new browser."""
     # Imported here because only `make install` installs it.
     from playwright.sync_api import sync_playwright
 

@@ -26,7 +26,7 @@ def against_server(
     flags: str = "-np 1 --no-repack",
     seed: int = 0,
 ) -> Record:
-    """The whole job, uncached. The server answers a sample, and its time is scaled to all rows."""
+    """Time a job against a server, which answers a sample; its time is scaled to all rows."""
     rows = shuffled_rows(file, ["text", "label"], seed)
     shown = partly_labelled(rows, labels, seed)
     unlabelled = [number for number, row in enumerate(shown) if not row["label"]]

@@ -121,7 +121,7 @@ def _one_run(
 def promises(
     file: Path, runs: int = 100, most_rows: int = 800, recall: str = "", text: str = "text"
 ) -> Record:
-    """How many runs ever show a false promise, on small random parts of a file.
+    """Count the runs that ever show a false promise, on small random parts of a file.
 
     A quarter of the runs start from a gold column, and the others label in rounds. Then come random
     actions.

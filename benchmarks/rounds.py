@@ -69,7 +69,7 @@ def rounds(
     after: int = 700,
     seeds: int = 5,
 ) -> Record:
-    """From no labels to the end of the rounds. With --overall, the target is not used."""
+    """Label from no rows to the end of the rounds. With --overall, the target is not used."""
     found, learner = {}, Learning(embedder)
     for seed in range(seeds):
         # An audit's draws depend only on the texts, so each seed drops a different ten rows.

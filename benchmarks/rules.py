@@ -49,7 +49,7 @@ def _counted(questions: Iterator[Question]) -> Record:
 
 
 def rules(receipts: Path, cases: Path) -> Record:
-    """On each split of SROIE, and on tests/cases/values.csv. No model is asked."""
+    """Score the rules that need no model, on each split of SROIE and on made-up cases."""
     splits = {split: receipts_of(receipts, split) for split in ("dev", "spare", "test")}
     counts = {split: _counted(_of_receipts(rows)) for split, rows in splits.items()}
     return counts | {"cases": _counted(_of_cases(cases))}

@@ -45,7 +45,7 @@ def simulate(world: str, rows: int, sampled: int, copies: int, runs: int) -> Rec
 
 
 def guarantee(runs: int = 2000) -> Record:
-    """The share of runs in which under 95% of the accepted, unlabelled rows are right."""
+    """Simulate how often under 95% of the accepted, unlabelled rows are right."""
     return {
         f"{world}, {sampled} of {rows} rows, {'with' if copies > 1 else 'no'} duplicates": simulate(
             world, rows, sampled, copies, runs

@@ -13,7 +13,7 @@ from bureau.files.records import Record
 def start(
     file: Path, rows: int = 300, labels: int = 200, model: str = "none", runs: int = 5
 ) -> Record:
-    """Seconds for a small job whose replies are cached, and for the same command again."""
+    """Time a small job whose replies are cached, and then the same command again."""
     drawn = shuffled_rows(file, ["text", "label"], 0)
     names = ",".join(sorted({row["label"] for row in drawn}))
     flags = ["--model", model, *(["--gold", "label"] if labels else ["--labels", names])]

@@ -99,7 +99,7 @@ def _each_set(
 def unlabelled(
     folder: Path, split: str = "test", sets: str = "", rows: int = 0, model: str = "default"
 ) -> Record:
-    """With no labels, on half of each file that data/label_descriptions.yaml names."""
+    """Classify with no labels, on half of each file that data/label_descriptions.yaml names."""
     measure = partial(_one_set, split=split, count=rows, model=model)
     return _each_set(measure, _DESCRIPTIONS, folder, sets)
 
@@ -112,6 +112,6 @@ def conditions(
     model: str = "default",
     policy: str = "",
 ) -> Record:
-    """Filters with no labels, on half of each file that data/filter_conditions.yaml names."""
+    """Score filters with no labels, on half of each file that data/filter_conditions.yaml names."""
     measure = partial(_one_condition, split=split, count=rows, model=model, policy=policy)
     return _each_set(measure, _CONDITIONS, folder, sets)

@@ -84,8 +84,8 @@ def commands_page() -> str:
     parts = [
         "# Commands",
         _NOTICE.format("cli/arguments.py"),
-        "A command exits with 0 if it succeeds, with 1 after a fault, and with 130 after Ctrl-C.",
-        _table(["Command", "Does", "Example"], examples),
+        "A command exits with 0 if it succeeds, with 1 after an error, and with 130 after Ctrl-C.",
+        _table(["Command", "Purpose", "Example"], examples),
         f"## {', '.join(jobs)}",
         "A [job file](jobs.md#job-files) has the same settings under `job`.",
         _table(["Argument", "Commands", "Job key", "Meaning"], rows),

@@ -91,7 +91,7 @@ def test_a_taught_learner_opens(sample):
         (OLDER_JOB, "3", "Prompt to smollm2-135m"),
         ("study", "dev-t1", "Prompt to smollm2-135m"),
         ("calibrated", "t1", "calibrated probability"),
-        (CLASSIFIED, "1", "The learned tier's probabilities"),
+        (CLASSIFIED, "1", "The learned tier's uncalibrated scores"),
         (ROUNDS, "1", "Step 0-learned"),
         (EXTRACTED, "1", "Step 0-learned"),
         (TAUGHT, "1", "Label by the names"),

@@ -33,7 +33,7 @@ def peers(
     names: str = "tf_idf,sentence_transformers,setfit",
     seed: int = 0,
 ) -> Record:
-    """Accuracy and seconds from file to file, uncached. `rows` are made by splicing the texts."""
+    """Score and time each tool with an empty cache. Extra `rows` are spliced from the texts."""
     pythons = {peer: _ENVIRONMENTS / peer / "bin/python" for peer in filter(None, names.split(","))}
     for peer in (peer for peer, python in pythons.items() if not python.exists()):
         raise BureauError(f"{peer} is not installed; run `make {_ENVIRONMENTS}/{peer}/installed`")

@@ -81,5 +81,5 @@ def test_a_real_model_names_labels_that_classify_then_takes():
     # Names that say nothing leave only the examples to go by.
     for number, name in enumerate(list(labels)):
         labels[f"group {number}"] = labels.pop(name)
-    answered = bureau.classify(frame, "text", labels, models="none")
+    answered = bureau.classify(frame, "text", labels.copy(), models="none")
     assert (answered.groupby("answer").label.nunique() == 1).mean() > 0.8

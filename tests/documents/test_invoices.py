@@ -183,10 +183,16 @@ def test_a_credit_note_with_positive_amounts_is_in_doubt(tmp_path):
         "b.xml": re.sub(r"\bInvoice\b", "CreditNote", ubl()),
     }
     for name, xml in notes.items():
-        (tmp_path / name).write_text(xml, "utf-8")
-        attempt = proposed(tmp_path / name)
-        assert attempt.answer["total"] == "1016.86"
-        assert "'total' is positive, but this is a credit note" in attempt.doubt
+        (path := tmp_path / name).write_text(xml, "utf-8")
+        for attempt in proposed(path), proposed(write_pdf(path.with_suffix(".pdf"), german())):
+            assert attempt.answer["total"] == "1016.86"
+            assert "'total' is positive, but this is a credit note" in attempt.doubt
+
+
+def test_a_file_with_two_invoices_is_in_doubt(tmp_path):
+    assert not proposed(write_pdf(tmp_path / "copy.pdf", german(), german())).doubt
+    attempt = proposed(write_pdf(tmp_path / "two.pdf", german(), german("RE-2026-0418")))
+    assert "could also be 'RE-2026-0418'" in attempt.doubt
 
 
 def test_a_total_that_is_printed_with_another_sign_is_in_doubt(tmp_path):

@@ -78,6 +78,15 @@ def test_each_figure_says_whether_it_is_corrected(tmp_path, labelled, basis):
     assert len(book["Counts"]._charts) == 1
 
 
+def test_a_text_that_probably_has_another_label_is_not_quoted(tmp_path):
+    confidences = (0.3, 0.4, 0.7)
+    rows = [
+        x | {"said": "a", "confidence": c} for x, c in zip(made_rows(3), confidences, strict=True)
+    ]
+    delivered(Workspace(tmp_path, rows, summary=str(path := tmp_path / "summary.xlsx")).run())
+    assert read_sheet(path, "Quote", "Quotes").column("Quote") == [rows[2]["text"]]
+
+
 def test_quotes_are_exact_text_and_an_edited_summary_is_kept(tmp_path):
     texts = ["=1+1", "two  spaces\nand a line \x07 😀", "@SUM(A1)", "_x0041_"]
     rows = [

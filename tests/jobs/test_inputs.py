@@ -78,7 +78,7 @@ def test_corrections_train_unless_there_are_test_rows(intake, tmp_path):
         intake(ROWS, sample=corrections_of(first, chosen, tmp_path / "mended.csv", text="a"))
     with pytest.raises(BureauError, match="line 2: the format is '2'"):
         intake(ROWS, corrections=corrections_of(first, chosen, tmp_path / "new.csv", format=2))
-    with pytest.raises(BureauError, match="no report saved it"):
+    with pytest.raises(BureauError, match="is neither a file of corrections"):
         intake(ROWS, corrections=str(tmp_path / "in.csv"))
 
 

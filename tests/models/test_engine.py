@@ -277,7 +277,7 @@ def test_progress_is_shown_and_replies_outlive_an_interruption(card, tmp_path, m
         reply_to(requests, card, SETTINGS, tmp_path)
     replies = reply_to(requests, card, SETTINGS, tmp_path)
     assert [reply["cached"] for reply in replies] == [True, False, False]
-    assert re.search(r"2/2 requests, \d+ tokens/s, 100%, 00:00 left", capsys.readouterr().err)
+    assert re.search(r"2/2 done, \d+ tokens/s, 100%, 00:00 left", capsys.readouterr().err)
 
 
 def test_weights_are_freed(card):

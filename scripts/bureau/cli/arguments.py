@@ -328,12 +328,12 @@ def parser() -> argparse.ArgumentParser:
         "output", metavar="OUTPUT", help="a job's output or work folder, or the file of `discover`"
     )
     label.add_argument("--export", metavar="FILE", help="write the next batch, and open no browser")
-    label.add_argument("--import", metavar="FILE", dest="batch", help="take a labelled batch back")
+    label.add_argument("--import", metavar="FILE", dest="batch", help="read the labels of a batch")
     way = label.add_mutually_exclusive_group()
     way.add_argument(
         "--forget",
         metavar="FILE",
-        help="take back the labels of a file or a column, or a batch that is out",
+        help="remove the labels of a file or a column, or cancel an exported batch",
     )
     way.add_argument(
         "--rename",

@@ -1,5 +1,6 @@
 """The commands as functions on data frames. Each job returns a copy with answer columns added."""
 
+import copy
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -55,6 +56,9 @@ class Labels(dict[str, str]):
     def __init__(self, proposal: Proposal) -> None:
         super().__init__(proposal.labels())
         self.proposal = proposal
+
+    def copy(self) -> "Labels":
+        return copy.copy(self)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -30,7 +30,7 @@ class Progress:
         self._share_done: float | None = None
         self._started = time.perf_counter()
         self._bar = tqdm(
-            desc=f"{label} 0/{total} requests",
+            desc=f"{label} 0/{total} done",
             total=1,
             bar_format="{desc}{postfix}, {percentage:.0f}%, {remaining} left |{bar}|",
             mininterval=_interval(),
@@ -47,7 +47,7 @@ class Progress:
 
     def add_requests(self, count: int) -> None:
         self._requests += count
-        self._bar.desc = f"{self._label} {self._requests}/{self._total} requests"
+        self._bar.desc = f"{self._label} {self._requests}/{self._total} done"
         self._show()
 
     def _show(self) -> None:

@@ -35,7 +35,7 @@ Chapter = list[Any]
 
 _SHARES = {
     "scores": "Probabilities, after any correction for the model's label bias and other evidence",
-    "prior": "The learned tier's probabilities",
+    "prior": "The learned tier's uncalibrated scores",
     "approval": "Approval of each function",
 }
 _OUTCOMES = {"rejected": "not accepted"}
@@ -236,5 +236,5 @@ def _decision(task: Task, decision: Decision, earlier: list[Decision], many: boo
         and "prior" in (facts := decision["facts"])
         and not facts.keys() & {UNLISTED, OPINIONS}
     ):
-        blocks.append(["line", "Note", "that probability is of the first label against the second"])
+        blocks.append(["line", "Note", "that confidence compares the first label with the second"])
     return blocks

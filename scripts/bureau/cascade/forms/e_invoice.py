@@ -145,6 +145,12 @@ def _places(text: str, kind: str, value: str) -> Iterator[tuple[int, int]]:
             yield span.start, span.end
 
 
+def _located(task: Task, name: str, reading: Record, start: int, end: int) -> Record:
+    """Add a position to a reading, without losing a doubt that it already has."""
+    found = reading_at(task, name, reading["value"], start, end, reading["confidence"])
+    return reading | found | {"doubt": reading["doubt"] or found["doubt"]}
+
+
 def on_page(task: Task, name: str, kind: str, reading: Record, is_needed: bool) -> Record:
     """Add the value's position in the text, or a doubt if it `is_needed` and is not printed."""
     if (value := reading["value"]) is None:
@@ -154,9 +160,9 @@ def on_page(task: Task, name: str, kind: str, reading: Record, is_needed: bool) 
         line = f"{tags}: {reading['quote']}"
         at = task["text"].find(line) if task["text"].count(line) == 1 else -1
         ends = at + len(tags) + 2, at + len(line)
-        return reading if at < 0 else reading | reading_at(task, name, value, *ends, CONFIRMED)
+        return reading if at < 0 else _located(task, name, reading, *ends)
     if place := next(_places(task["text"], kind, value), None):
-        return reading | reading_at(task, name, value, *place, CONFIRMED)
+        return _located(task, name, reading, *place)
     is_zero = kind in NUMERIC and not Decimal(value)
     cause = f"is {value[:60]} in the XML, and the page does not show that"
     return doubted(reading, name, cause if is_needed and not is_zero else "")
