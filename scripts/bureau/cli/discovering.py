@@ -78,7 +78,7 @@ def _next_steps(discovery: Discovery, given: Namespace) -> list[str]:
     job = discovery.job(Path(given.output), Path())
     words = ["bureau", "classify", given.file, *(w for x in job.texts for w in ("--text", x))]
     words += [w for k in ("sheet", "encoding") if (v := getattr(job, k)) for w in (f"--{k}", v)]
-    words += [w for model in given.models or [] for w in ("--model", model)]
+    words += [w for model in given.model or [] for w in ("--model", model)]
     words += [*["--multi"] * job.multi, "--labels-file", given.output]
     words += ["--summary", "summary.xlsx", "-o", "out.xlsx"]
     return [
