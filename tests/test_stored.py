@@ -11,6 +11,7 @@ import bureau
 from bureau.cli.job_file import read_overlay
 from bureau.cli.main import main
 from bureau.files.records import read_records
+from bureau.jobs.discovery.proposal import Proposal, members_of, proposal_beside
 from bureau.jobs.inputs import load_inputs
 from bureau.jobs.labels.store import Store
 from bureau.jobs.output.written import read_written
@@ -76,6 +77,22 @@ def test_a_ledger_of_format_2_opens(sample):
     [audit] = store.audits.values()
     assert (audit.outcome, audit.size, len(audit.draws)) == ("passed", 110, 50)
     assert len(read_written(Path(job.work)).answers) == 160
+
+
+def test_a_proposal_and_edited_labels_open(sample):
+    proposal = Proposal.read(proposal_beside(path := sample / "edited/labels.yaml")).edited(path)
+    assert [each.rows for each in proposal.groups] == [25, 19, 16]
+    store = Store.read(job_in(sample / "edited/out.csv.bureau"))
+    assert store.label_set["second"] == "described again"
+    assert Counter(store.settled.labels.values())["second"] == 2
+    members = members_of(store, ["first", "second"])
+    assert list(members.values()) == [each.members for each in proposal.groups[:2]]
+
+
+def test_a_labelled_document_and_its_table_open(sample):
+    inputs = load_inputs(store := Store.read(job_in(sample / "documents/out.csv.bureau")), True)
+    label = store.settled.labels[inputs.rows[0]["id"]]
+    assert (label["total"], len(label["items"])) == ("1016.86", 3)
 
 
 def test_a_taught_learner_opens(sample):
