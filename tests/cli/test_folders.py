@@ -145,7 +145,8 @@ def test_an_output_keeps_its_mode_until_the_input_becomes_private(copy):
 def test_a_label_with_escape_codes_is_printed_as_text(tmp_path):
     rows = [row | {"label": row["label"].replace("outage", "\x1b[2Jout")} for row in ROWS[:60]]
     save(tmp_path / "in.csv", labelled(rows, 40))
-    said = Desk(tmp_path).run(*CERTIFY[:4], *CERTIFY[6:])
+    said = (desk := Desk(tmp_path)).run(*CERTIFY[:4], *CERTIFY[6:])
+    said += desk.run("explain", "60", "out.csv")
     assert "\x1b" not in said and "\\x1b[2Jout" in said
 
 

@@ -150,7 +150,7 @@ def test_fields_are_labelled_in_a_spreadsheet(tmp_path):
     [
         (["label", "none.csv"], "no job has written this"),
         (["label", "none.csv", "-n", "5"], "-n needs --export"),
-        (["label", "none.csv", "--overlap", "0.2"], "goes with --export and --annotator"),
+        (["label", "none.csv", "--overlap", "0.2"], "needs --export and --annotator"),
         (["label", "none.csv", "--annotator", " "], "needs a name"),
         (["filter", "in.csv", "--where", "x", "--recall", "0.9", "--dry-run"], "as yes=0.95"),
         (["filter", "in.csv", "--where", "x", "--recall", "maybe=0.9", "--dry-run"], "yes or no"),

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import expect
 
 import bureau
 from bureau.cascade.span_features import candidates
@@ -18,6 +17,7 @@ from bureau.files.sheets.formats import read_sheet, write_answered, write_sheet
 from bureau.files.sheets.sheet import Sheet, as_text
 from bureau.jobs.answer_types.extract import cell_of, read_field
 from bureau.jobs.spec import Job
+from labeller import labelling
 from samples import EXTRACT
 from tickets import Desk, load, save
 
@@ -164,7 +164,7 @@ def test_lists_are_learned_and_certified_from_python(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_real_models_list_is_corrected_in_the_report_and_in_the_output(browser, tmp_path):
+def test_a_real_models_list_is_corrected_in_the_app_and_in_the_output(browser, tmp_path):
     desk = Desk(tmp_path)
     save(tmp_path / "in.csv", [{"text": TEXT}, {"text": "Eva Reis paid 3.10 and 4.20."}])
     job = ("extract", "in.csv", "--list-field", "names:text", "--list-field", "fees:money")
@@ -173,24 +173,18 @@ def test_a_real_models_list_is_corrected_in_the_report_and_in_the_output(browser
     rows = load(tmp_path / "out.csv")
     assert any(row["names"] or row["fees"] for row in rows)
     assert all(v in row["text"] for row in rows for v in row["names"].split("; "))
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto((tmp_path / "out.csv.bureau/results/report.html").as_uri())
-        page.locator("#list button", has_text="Ana Lima and").click()
-        page.keyboard.type("e")
-        names, fees = page.locator("#correcting input").all()
-        names.fill("Rui Sá; Ana Lima")
-        fees.fill("12,50; 1.250")
-        page.keyboard.press("Enter")
-        expect(page.locator("#correcting input:invalid")).to_have_count(1)
-        fees.fill("12,50; 7.25")
-        page.keyboard.press("Enter")
-        with page.expect_download() as download:
-            page.click("#save")
-        download.value.save_as(tmp_path / "mended.jsonl")
+    with labelling(desk, browser) as user:
+        user.open("Ana Lima and")
+        user.page.fill("#field-0", "Rui Sá; Ana Lima")
+        user.page.fill("#field-1", "12,50; 1.250")
+        user.press("Control+Enter")
+        user.sees("1.250", "main")
+        assert not user.events()
+        user.page.fill("#field-1", "12,50; 7.25")
+        user.decide("Control+Enter")
     save(tmp_path / "edited.csv", [rows[0], rows[1] | {"names": "Eva Reis;Eva", "fees": "4,20"}])
-    desk.run(*job, "--corrections", "mended.jsonl", "--corrections", "edited.csv")
+    desk.run(*job, "--corrections", "edited.csv")
     assert [(r["status"], r["names"], r["fees"]) for r in load(tmp_path / "out.csv")] == [
-        ("given", "Rui Sá; Ana Lima", "12.5; 7.25"),
+        ("given", "Rui Sá; Ana Lima", "12.50; 7.25"),
         ("given", "Eva Reis; Eva", "4.20"),
     ]

@@ -97,8 +97,8 @@ def test_a_passing_fault_is_tried_again_with_the_key(tmp_path, monkeypatch, stat
     [
         ((401, {"error": {"message": f"bad {KEY}"}}), {}, r"HTTP 401 \(bad \(the key\)\); check"),
         ((307, {}), {}, "redirects are not followed"),
-        ((200, {"choices": []}), {}, "no chat completion"),
-        ((200, "text"), {}, "no chat completion"),
+        ((200, {"choices": []}), {}, "not a chat completion"),
+        ((200, "text"), {}, "not a chat completion"),
         ((200, DONE), {"options": ["A", "B"]}, "gives no log-probabilities"),
         ((200, DONE), {"weighed": True}, "gives no log-probabilities"),
     ],

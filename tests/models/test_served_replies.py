@@ -68,7 +68,7 @@ def test_an_empty_reply_is_left_unanswered_and_is_not_cached(tmp_path):
         ({"message": {"content": None}}, "empty replies"),
         ({"message": {"content": "", "reasoning_content": "Hm"}}, "thinks before it answers"),
         ({"message": {"reasoning": "Hm"}}, "thinks before it answers"),
-        ({"message": {"content": ["a"]}}, "no chat completion"),
+        ({"message": {"content": ["a"]}}, "not a chat completion"),
     ],
 )
 def test_a_server_that_never_answers_stops_the_run(tmp_path, choice, message):

@@ -166,7 +166,7 @@ def test_a_replay_that_breaks_is_named_and_not_counted(small, monkeypatch):
     monkeypatch.setattr("bureau.workflow.rules.conclude_policy.run", lambda: None)
     broken = verify_files(Stored(small), False)
     assert broken.recomputed == whole.recomputed - 1
-    assert broken.faults["policies/P3/answers.jsonl"].startswith("cannot be made again")
+    assert broken.faults["policies/P3/answers.jsonl"].startswith("cannot be recomputed")
 
 
 def test_verify_names_a_missing_file_and_one_with_no_receipt(small, command):

@@ -315,7 +315,7 @@ def test_a_stopped_job_answers_from_what_the_model_has_read(taught, tmp_path):
     summary = desk.run(*CLASSIFY, "--config", "stop.yaml", "--budget", "1800", "-o", "out.csv")
     rows = load(desk.path / "out.csv")
     assert 0 < sum(row["status"] == "pending" for row in rows) < 20
-    assert "not finished teaching" in summary
+    assert "has not labelled all its rows" in summary
     assert all(row["answer"] or row["status"] == "pending" for row in rows)
 
 
