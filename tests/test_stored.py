@@ -3,6 +3,7 @@
 import shutil
 import zipfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -82,7 +83,8 @@ def test_a_ledger_of_format_2_opens(sample):
 def test_a_proposal_and_edited_labels_open(sample):
     proposal = Proposal.read(proposal_beside(path := sample / "edited/labels.yaml")).edited(path)
     assert [each.rows for each in proposal.groups] == [25, 19, 16]
-    store = Store.read(job_in(sample / "edited/out.csv.bureau"))
+    # The first command is repeated, so the edits must come from the ledger.
+    store = Store.read(replace(job_in(sample / "edited/out.csv.bureau"), labels=proposal.labels()))
     assert store.label_set["second"] == "described again"
     assert Counter(store.settled.labels.values())["second"] == 2
     members = members_of(store, ["first", "second"])
