@@ -236,5 +236,7 @@ def _decision(task: Task, decision: Decision, earlier: list[Decision], many: boo
         and "prior" in (facts := decision["facts"])
         and not facts.keys() & {UNLISTED, OPINIONS}
     ):
-        blocks.append(["line", "Note", "that confidence compares the first label with the second"])
+        blocks.append(
+            ["line", "Note", "the confidence is based on the ratio of the two best scores"]
+        )
     return blocks

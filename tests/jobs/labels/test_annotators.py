@@ -54,7 +54,7 @@ def test_agreement_is_reported_and_disagreements_are_asked_next(tmp_path, differ
     assert f"kappa {kappa:.2f}" in space.said
     assert ("higher than the annotators' own agreement" in space.said) == warns == bool(others)
     if others:
-        assert f"as their labels conflict: {len(others)}.\nAfter about 100" in space.said
+        assert f"{len(others)} rows first, because of conflicting labels.\nAfter" in space.said
         lines = space.export(50, "Ana")
         assert "(Ana) and" in space.said and ids(lines) == ids(others)
         space.take(space.filled(lines), "decided.csv")

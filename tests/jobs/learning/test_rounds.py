@@ -25,8 +25,8 @@ def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome
     for seed in range(3):  # One audit's luck can be worth more than a third.
         (tmp_path / str(seed)).mkdir()
         space = Workspace(tmp_path / str(seed), graded_rows(1200, seed), target=0.8).run()
-        assert "says what to expect" in space.said and "should cover" not in space.said
-        forecast = r"At 80%, after about [\d,]+ more labels, .* the rest: about ([\d,]+) of 1,200"
+        assert "says what to expect" in space.said and "expect to label" not in space.said
+        forecast = r"At 80%, expect to label about [\d,]+ more .* cover about ([\d,]+) of the 1,200"
         expected += number(forecast, after(space, 100).said)
         accepted += space.label_until_done().statuses["accepted"]
     assert abs(expected - accepted) < expected / 3
@@ -35,7 +35,7 @@ def test_the_first_forecast_comes_after_a_hundred_labels_and_is_near_the_outcome
 def test_a_target_that_is_out_of_reach_is_called_so_beside_one_that_is_not(tmp_path):
     space = after(Workspace(tmp_path, graded_rows(600), target=0.99).run(), 100)
     assert "At 99%, labelling will save little" in space.said and "out of reach" in space.said
-    assert re.search(r"should cover .* \(--target 0\.\d+\)", space.said)
+    assert re.search(r"expect to label .* \(--target 0\.\d+\)", space.said)
     space.label_until_done()
     assert space.statuses == {"given": 600} and not space.promise["promised"]
     assert "every row is labelled, so no promise is needed" in space.said
@@ -80,6 +80,20 @@ def test_counts_are_corrected_in_rounds_by_their_random_rows(tmp_path):
     true = sum(row["truth"] == "b" for row in rows)
     assert rare["answered"] < 100 < rare["ci_low"] < true < rare["ci_high"] < 2 * true
     assert not undercount_lines(results, space.store, unreached)
+
+
+def test_an_audit_of_the_whole_file_corrects_the_counts_of_the_unlabelled_rows_alone(tmp_path):
+    rows = [row | {"confidence": 0.6} for row in made_rows(600)]
+    space = after(Workspace(tmp_path, rows, target=0).run(), 200)
+    for row in rows:
+        row["confidence"] = 0.999
+    space.run(target=0.8).label_until_done()
+    # The classifier is right on every unlabelled row, but errs on one of its own training rows.
+    guesses = {i: Prediction(label, 0.8) for i, label in space.store.settled.labels.items()}
+    wrong = next(i for i in space.results.random_sample(space.store) if guesses[i].answer == "b")
+    results = replace(space.results, left_out=guesses | {wrong: Prediction("a", 0.8)})
+    for count in count_labels(results, space.store, space.outcome)[0]:
+        assert count["estimate"] == sum(row["truth"] == count["label"] for row in rows)
 
 
 def test_the_most_disputed_labels_come_first_and_an_audits_draws_never(tmp_path):

@@ -156,7 +156,10 @@ def count_labels(results: Results, store: Store, outcome: Outcome) -> tuple[list
     else:
         first = _of_gold(results, store, outcome)
     first = first if first.pairs else _of_unlabelled(outcome, [], {})
-    samples = filter(None, (first, _of_rounds(results, store)))
+    # Test rows that represent the whole file give a better estimate than the rounds' random rows,
+    # even if their interval is wider, because they only have to correct the unlabelled rows.
+    is_whole = first.pairs and len(first.unreached) <= _MOST_UNREACHED * len(results.rows)
+    samples = filter(None, (first, None if is_whole else _of_rounds(results, store)))
     found = [(_counts(results, outcome, each), len(each.unreached)) for each in samples]
     return min(found, key=lambda each: _width(each[0]))
 

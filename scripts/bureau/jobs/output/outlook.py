@@ -16,9 +16,9 @@ from bureau.jobs.learning.timing import first_promise
 
 LEAST_TO_FORECAST = 100  # Labelled rows.
 _FIRST = {
-    CONFLICT: "their labels conflict",
-    DROPPED: "their label was dropped",
-    RECHECK: "they are worth a second look",
+    CONFLICT: "of conflicting labels",
+    DROPPED: "a label was dropped",
+    RECHECK: "a second look may change the label",
 }
 _LAST_ROWS = 100
 _LITTLE, _FAIR = 0.15, 0.35  # Shares of the unlabelled rows that a promise covers.
@@ -54,8 +54,8 @@ def _expectation(results: Results, claims: list[Claim], unlabelled: int, accepte
             f"most of the {unlabelled:,} unlabelled rows, so you would label them yourself."
         )
     return (
-        f"{_name(claims)}, after {_about(unlabelled - accepted)} more labels, a promise should "
-        f"cover the rest: {_about(accepted)} of {counted(len(results.rows), 'row')}."
+        f"{_name(claims)}, expect to label {_about(unlabelled - accepted)} more rows, and a "
+        f"promise to cover {_about(accepted)} of the {counted(len(results.rows), 'row')}."
     )
 
 
@@ -80,18 +80,24 @@ def _alternatives(
     return lines
 
 
+def is_too_early(results: Results, store: Store, outcome: Outcome, batch: Batch) -> bool:
+    """Return whether too few rows are labelled to forecast what a promise will take."""
+    has_few = len(results.given(store)) < LEAST_TO_FORECAST and batch.drawn != AUDIT
+    return bool(results.job.strictest) and has_few and not outcome.certificate
+
+
 def forecast_lines(results: Results, store: Store, outcome: Outcome, batch: Batch) -> list[str]:
     """Return lines that forecast further labelling. `batch` is the next batch to be labelled."""
     claims, unlabelled = claims_of(results.job), len(results.unlabelled(store))
     if batch.drawn in _FIRST:
+        asked = f"You are asked about {counted(batch.left or 0, 'row')}"
         later = forecast_lines(results, store, outcome, batch_after_settling(results, store))
-        return [f"Rows that come first, as {_FIRST[batch.drawn]}: {batch.left or 0:,}.", *later]
+        return [f"{asked} first, because {_FIRST[batch.drawn]}.", *later]
     if not batch.left and batch.left is not None:
         return []
     if not claims:
         return [f"{_about(batch.left).capitalize()} rows are left to label."] if batch.left else []
-    is_early = len(results.given(store)) < LEAST_TO_FORECAST and batch.drawn != AUDIT
-    if batch.left is None or (is_early and not outcome.certificate):
+    if batch.left is None or is_too_early(results, store, outcome, batch):
         return [f"After about {LEAST_TO_FORECAST} labels, Bureau says what to expect."]
     if batch.drawn == AUDIT and not (outcome.assessment and outcome.assessment.audit.is_partial):
         return [_expectation(results, claims, unlabelled, unlabelled - batch.left)]

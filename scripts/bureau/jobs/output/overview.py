@@ -89,7 +89,7 @@ def other_rows_in_words(results: Results, store: Store, outcome: Outcome) -> lis
         if (accuracy := estimated_accuracy(results, outcome, status)) is not None:
             lines.append(
                 f"Roughly {int(20 * accuracy) * 5}% of the {statuses[status]:,} {name} are right, "
-                "going by the classifier's confidence. That is an estimate, and no promise."
+                "going by the classifier's confidence. That is an estimate, not a promise."
             )
         elif statuses[status]:
             lines.append(f"How many of the {name} are right has not been measured.")

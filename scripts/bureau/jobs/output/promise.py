@@ -44,7 +44,7 @@ def _claimed(claim: Claim) -> str:
 
 def _seen(finding: Finding, is_sequential: bool) -> str:
     label, drawn = finding.claim.label, f"{finding.drawn:,}"
-    what = "wrong" if label is None else f"that missed {label!r}"
+    what = "wrong" if label is None else f"overlooked {label!r}"
     if is_sequential:
         return f"{finding.errors:,} {what} in {drawn} random rows"
     return f"{finding.errors:,} {what} of {drawn} test rows" + (" with it" if label else "")
@@ -114,21 +114,23 @@ def _obstacle(results: Results, store: Store, outcome: Outcome, is_withheld: boo
         test = "the test failed: the labelled rows do" if is_ours else "an earlier test does"
         return f"{test} not show {target} ({_evidence(assessment)})."
     if assessment and assessment.draws:
-        found, shown = _evidence(assessment), _percent(min(x.shown for x in assessment.findings))
+        weakest = min(assessment.findings, key=lambda each: each.shown)
+        found, shown = _evidence(assessment), _percent(weakest.shown)
         if store.audits[assessment.audit.id].outcome == "failed":
             return f"the audit failed, with {found}. Its rows are now used for training."
-        return f"the audit has found {found}, which shows {shown} so far."
+        measure = "accuracy" if weakest.claim.label is None else "recall"
+        return f"the audit has found {found}, which so far proves only {shown} {measure}."
     if basis in ("not audited", "not shown"):
         failed = [each for each in store.audits.values() if each.outcome == "failed"]
         return (
             "the last audit failed."
             if failed
-            else "there has been no audit yet. `bureau label` starts one when it is time."
+            else "there has been no audit yet. It begins once enough rows are labelled."
         )
     if basis == "failed before":
         return "this job did not show its target before, and a sample of this file must."
     if basis == "estimate":
-        return f"no sample of this file is labelled, so {target} is an estimate."
+        return f"no sample of this file is labelled, so {target} accuracy is only an estimate."
     if not plan["own_labels"]:
         return "no rows of this file are labelled yet."
     if plan["own_labels"] >= (plan["labels_needed"] or 0):
@@ -175,7 +177,7 @@ def next_step(results: Results, outcome: Outcome) -> list[str]:
     job, statuses = results.job, {x["status"] for x in outcome.verdicts if x["id"]}
     command = f"bureau label {shlex.quote(Path(job.output).name)}"
     if "pending" in statuses:
-        return [f"{NEXT} run the same command again, which goes on from here."]
+        return [f"{NEXT} run the same command again, which continues from here."]
     if not results.plan["is_whole"]:
         return [f"{NEXT} run the command without --limit."]
     if not job.answer_type.takes_labels or not statuses & {"review", "likely"}:

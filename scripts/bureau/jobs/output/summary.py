@@ -67,7 +67,7 @@ def _label_lines(results: Results, store: Store) -> list[str]:
         command = f"bureau label {shlex.quote(Path(results.job.output).name)} --recheck"
         lines.append(
             f"The classifier strongly disputes the labels of {counted(doubted, 'row')}; "
-            f"`{command}` shows them."
+            f"`{command}` shows them, if you want to check for slips."
         )
     return lines + bulk_lines(results, store) + agreement_lines(store)
 
@@ -89,6 +89,9 @@ def summarise(
     lines.append(f"{statuses['review']:,} left for review")
     reasons = Counter(each["reason"] for each in verdicts if each["reason"]).most_common()
     lines += [f"  {count:,}: {reason}" for reason, count in reasons[:_MOST_REASONS]]
+    if reasons and (plain := statuses["review"] - sum(count for _, count in reasons)):
+        cause = "no promise covers them" if job.strictest else "low confidence, or a failed check"
+        lines.append(f"  {plain:,}: {cause}")
     if statuses["given"]:
         lines.append(f"{statuses['given']:,} given")
     lines += _label_lines(results, store) + plan["warnings"]
