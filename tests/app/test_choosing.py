@@ -165,6 +165,29 @@ def test_every_label_keeps_its_key_when_one_is_added_renamed_or_merged(user):
     assert all(user.key_of(name) == keys[name] for name in NAMES if name != "fraud")
 
 
+def test_a_key_of_two_digits_that_begins_too_soon_is_ignored_whole(browser, tmp_path):
+    names = [*NAMES, "cats", "dogs", "fish"]
+    desk = job_in(tmp_path, tickets(20), "classify", "--labels", ",".join(names))
+    with labelling(desk, browser) as user:
+        user.row()
+        # The page itself times the keys: "1" too soon and then "2", and "12" again.
+        user.page.evaluate(
+            """() => new MutationObserver((_, observer) => {
+                observer.disconnect();
+                const event = (key) => new KeyboardEvent("keydown", { key, bubbles: true });
+                const press = (key) => document.body.dispatchEvent(event(key));
+                press("1");
+                setTimeout(() => ([..."212"].forEach(press), (document.title = "typed")), 300);
+            }).observe(main.firstChild, { childList: true })"""
+        )
+        user.decide("1", "0")
+        expect(user.page).to_have_title("typed")
+        user.sees("came too soon")
+        user.page.wait_for_timeout(1600)
+        user.decide("1", "2")
+        assert [each["label"] for each in user.events()] == [names[0], names[2]]
+
+
 def test_only_the_page_itself_is_served(user):
     address = user.page.url.partition("#")[0]
     origin, undo = {"Origin": address.rsplit("/", 2)[0]}, f"{address}undo"

@@ -8,7 +8,7 @@ from bureau.jobs.labels.store import Store
 from bureau.jobs.learning.batches import AUDIT, CONFLICT, DROPPED, Batch
 from bureau.jobs.learning.recheck import RECHECK
 from bureau.jobs.learning.results import Results
-from bureau.jobs.output.outlook import forecast_lines, screening_lines
+from bureau.jobs.output.outlook import forecast_lines, is_too_early, screening_lines
 from bureau.jobs.output.overview import other_rows_in_words, promise_in_words
 from bureau.jobs.output.promise import promise_lines
 
@@ -66,7 +66,7 @@ def progress_of(results: Results, store: Store, batch: Batch) -> Progress:
         else "Done",
         "rows": len(statuses),
         "labelled": counts["given"],
-        "left": batch.left,
+        "left": None if is_too_early(results, store, outcome, batch) else batch.left,
         "stopping": ", ".join(parts) + ("" if promise else "; no promise"),
         "screening": screening_lines(results, store),
         "forecast": forecast_lines(results, store, outcome, batch),

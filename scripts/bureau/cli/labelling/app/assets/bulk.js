@@ -27,7 +27,7 @@ export function bulkView(root) {
       descriptions.map((each) => note(userText(each.description))),
       pickers(page),
       element("ol", { className: "list" }, page.rows.map(item)),
-      element("div", { className: "line actions" }, confirming, element("span", { className: "note" }, "Untick the wrong ones. They come first under Label.")),
+      element("div", { className: "line actions" }, confirming, element("span", { className: "note" }, "Untick the wrong ones. The Label view asks about them next.")),
     );
     const isReady = guard(panel);
 

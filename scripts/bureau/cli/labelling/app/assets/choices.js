@@ -4,7 +4,7 @@ import { button, element, fill, isPlain, isTyping, kbd, tag, userText } from "./
 import { app, labelsIn, say } from "./server.js";
 
 const FEW = 9;
-const KEY_MS = 1500; // A partly typed shortcut is discarded after this delay.
+export const KEY_MS = 1500; // A partly typed shortcut is discarded after this delay.
 
 const wordsOf = (text) =>
   text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().split(/[\s_/-]+/).filter(Boolean);
@@ -34,7 +34,7 @@ export function choicesOf(card, decide) {
   const added = [];
   const list = element("div", { id: "choices", className: `scrolls ${isMany ? "many" : ""}` });
   const placeholder = hasNamedLabels ? "Type to find or add a label" : "Type to find a label";
-  const search = element("input", { id: "search", type: "text", autocomplete: "off", ariaLabel: placeholder, placeholder });
+  const search = element("input", { id: "search", type: "text", autocomplete: "off", ariaLabel: placeholder });
   let [offers, active, digits, typedAt] = [[], -1, "", 0];
 
   const confirm = () => decide({ labels: [...ticked].filter(known), added: added.filter((each) => ticked.has(each)) });
@@ -73,6 +73,7 @@ export function choicesOf(card, decide) {
   function update() {
     const query = search.value.trim();
     offers = found(query);
+    search.placeholder = digits ? `${digits}…` : placeholder;
     // Enter does not add a new label by default, because a typo would become a label.
     const isSuggested = isMany && !isMulti && !digits && offers[0]?.name === card.answer;
     active = (query && offers.length) || (!query && isSuggested) ? 0 : -1;

@@ -17,7 +17,7 @@ export function summaryOf({ progress, job, isOver, isWritten }) {
     element("p", {}, `Of ${progress.rows.toLocaleString("en")} rows: ${progress.stopping}.`),
     paragraphs([...progress.caveats, ...progress.screening, ...(isOver ? [] : progress.forecast)]),
     files,
-    note("Every label is saved. To end, press Ctrl-C where you started Bureau; the same command goes on from here."),
+    note("Every label is saved. To end, press Ctrl-C where you started Bureau; the same command continues from here."),
   );
 }
 

@@ -1,6 +1,6 @@
 // The views that show a single row, with the question and the answer form beside it.
 
-import { choicesOf } from "./choices.js";
+import { choicesOf, KEY_MS } from "./choices.js";
 import { button, element, fill, isTyping, kbd, line, note, sheet, userText } from "./dom.js";
 import { fieldsOf } from "./fields.js";
 import { summaryOf } from "./finish.js";
@@ -9,6 +9,7 @@ import { pagesOf } from "./pages.js";
 import { answerText, app, ask, refresh, save, say } from "./server.js";
 
 const LONG_CHARACTERS = 400;
+let ignoredAt = -Infinity; // When a digit last came too soon.
 
 const labelsText = (card) => card.labels.map((each) => `${answerText(each.label)} (${each.source})`).join(" and ");
 
@@ -54,8 +55,19 @@ function showCard(root, card, onDone, onBack) {
   const reading = element("section", { ariaLabel: "The row" }, note(userText(about), card.why && ` · ${card.why}`), card.isDocument && pagesOf(card, text), text, screening);
   fill(root, element("div", { className: "row" }, reading, panel));
   if (root.isConnected) text.focus({ preventScroll: true });
+
+  // If only the first digit of a shortcut were ignored, the second would begin another shortcut.
+  function takesDigit() {
+    const hasLongKeys = app.state.job.labels.some((each) => each.key.length > 1);
+    const isRestOfKey = hasLongKeys && performance.now() - ignoredAt < KEY_MS;
+    if (isReady() && !app.isSaving && !isRestOfKey) return true;
+    ignoredAt = performance.now();
+    if (hasLongKeys) say("That key came too soon after the last row. Wait a moment, and type it again.", "doubt");
+    return false;
+  }
+
   return (event) => {
-    if (/^\d$/.test(event.key) && !isTyping(event) && !(isReady() && !app.isSaving)) return event.preventDefault();
+    if (/^\d$/.test(event.key) && !isTyping(event) && !takesDigit()) return event.preventDefault();
     if (!event.altKey || event.ctrlKey || event.code !== "KeyS") return form.onKey(event);
     event.preventDefault();
     if (!event.repeat) skip();
