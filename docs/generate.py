@@ -84,7 +84,7 @@ def commands_page() -> str:
     parts = [
         "# Commands",
         _NOTICE.format("cli/arguments.py"),
-        "A command exits with 0 if it succeeds, with 1 after an error, and with 130 after Ctrl-C.",
+        "A command exits with 0 on success, 1 after an error, and 130 if Ctrl-C interrupts it.",
         _table(["Command", "Purpose", "Example"], examples),
         f"## {', '.join(jobs)}",
         "A [job file](jobs.md#job-files) has the same settings under `job`.",
