@@ -132,7 +132,9 @@ def test_labels_are_discovered_and_scans_are_read_on_the_nodes(profile, tmp_path
 
 
 def test_a_job_that_is_killed_for_memory_gets_more(profile, tmp_path):
-    folder = Folder(tmp_path).write(CODE)
+    # Slurm measures a job's memory once a second, so the model must work for several seconds.
+    tasks = (CODE | {"id": f"c{n}", "text": f"Tarefa {n}. {CODE['text']}"} for n in range(24))
+    folder = Folder(tmp_path).write(*tasks)
     folder.run("policies=[P1]")
     answers = folder.table("answers")
     shutil.rmtree(folder.results)
