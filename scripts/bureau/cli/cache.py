@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from tabulate import tabulate
 
-from bureau.cli.arguments import byte_count, seconds
+from bureau.cli.flag_values import byte_count, seconds
 from bureau.files.errors import BureauError
 from bureau.files.folders import cache_folder, models_folder, size_of
 from bureau.models.pruning import Segment, idle, segments, surplus

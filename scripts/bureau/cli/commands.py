@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bureau.cli.arguments import ListField, claims, parted, seconds, without_replaced
+from bureau.cli.arguments import ListField
 from bureau.cli.estimate import estimate
+from bureau.cli.flag_values import claims, parted, seconds, without_replaced
 from bureau.cli.job_file import compose, read_overlay, read_overlays
 from bureau.cli.running import SNAKEMAKE, check_job, profile_flags, run_job, stop
 from bureau.files.errors import BureauError, located, show

@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from bureau.cli.arguments import parted
+from bureau.cli.flag_values import parted
 from bureau.cli.job_file import compose
 from bureau.cli.running import holding, profile_flags, run_workflow, with_fork_server
 from bureau.files.errors import BureauError, counted, show

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bureau.cli.arguments import claims, share
+from bureau.cli.flag_values import claims, share
 from bureau.cli.labelling.session import Session, work_folder
 from bureau.files.errors import BureauError, counted, show
 from bureau.files.modes import denied_by, masking

@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import RLock
 
 from bureau.cascade.sandbox.runner import Sandbox
-from bureau.cli.arguments import without_replaced
+from bureau.cli.flag_values import without_replaced
 from bureau.cli.job_file import read_overlay
 from bureau.files.errors import BureauError, located
 from bureau.files.receipts import is_intact, receipt_of

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 from threading import Lock
 
 from bureau.cascade.comparing import label_key
-from bureau.cli.arguments import share
+from bureau.cli.flag_values import share
 from bureau.cli.job_file import compose, read_overlay
 from bureau.cli.labelling.app.rows import excerpt
 from bureau.cli.labelling.app.server import Route
