@@ -86,8 +86,9 @@ def declared(task: Task, name: str, field: Record) -> Record:
         reading = _reading(task, name, field["type"], task["xml"], field["xml"])
         # A credit note's XML has positive amounts, so a sum over the output would be wrong.
         is_positive = field["type"] == "money" and Decimal(reading["value"] or 0) > 0
-        is_credit = is_positive and _is_credit_note(task["xml"])
-        return doubted(reading, name, "is positive, but this is a credit note" * is_credit)
+        if is_positive and _is_credit_note(task["xml"]):
+            return doubted(reading, name, "is positive, but this is a credit note")
+        return reading
     rows = [
         {
             k: _reading(task, k, x["type"], row, x.get("xml", []))

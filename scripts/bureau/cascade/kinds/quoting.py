@@ -276,7 +276,8 @@ def _by_model(case: Case, field: str, found: Candidates, replies: dict[str, Repl
         for span in found.spans
         if not _is_inside(span, readings(case, field, task["text"])[0])
     )
-    return doubted(reading, field, "has another value in a section that was not read" * has_rival)
+    cause = "has another value in a section that was not read" if has_rival else ""
+    return doubted(reading, field, cause)
 
 
 def list_of(items: list[Record], confidence: float) -> Record:
@@ -304,7 +305,7 @@ def _listed(task: Task, part: Part, found: Candidates, reply: Reply) -> list[Rec
     if task["fields"][part.field] == "text":
         kept = [each for each in said if not names.is_short_name(each, task["text"])] or said
         kept = list(map(names.without_aside, kept))
-    cause = "had words besides the names, which were removed" * (kept != said)
+    cause = "had words besides the names, which were removed" if kept != said else ""
     items = (_reading(task, part, found, reply | {"text": each}) for each in kept)
     return [doubted(each, part.field, cause) for each in items]
 

@@ -24,6 +24,7 @@ from bureau.files.errors import BureauError
 
 MOST_PAGES = 1000
 _MOST_XML_BYTES = 16 << 20
+_UNREADABLE = "the PDF is damaged, or locked with a password"
 _UNKNOWN = "\ufffd"
 _MOST_UNKNOWN = 0.1  # A page with a larger share of undecodable letters is read by OCR.
 # A page is a scan if pictures cover this share of it, and it has fewer letters than this.
@@ -52,7 +53,7 @@ def opened(path: Path) -> Iterator[Any]:
                 raise BureauError(f"the PDF is past the limit of {MOST_PAGES:,} pages; split it")
             yield document
     except pdfium.PdfiumError:
-        raise BureauError("the PDF is damaged, or locked with a password") from None
+        raise BureauError(_UNREADABLE) from None
 
 
 def _character(text_page: Any, index: int) -> str:
@@ -214,7 +215,7 @@ def _add_forms(path: Path, pages: list[Page | Scan]) -> None:
     try:
         filled = [list(dict.fromkeys(filled_fields(page))) for page in PdfReader(path).pages]
     except Exception:  # A damaged PDF can fail in any part of the parser.
-        raise BureauError("the PDF is damaged, or locked with a password") from None
+        raise BureauError(_UNREADABLE) from None
     for page, lines in zip(pages, filled, strict=False):
         if isinstance(page, Page):
             page.text = "\n".join([page.text, *lines]).encode(errors="replace").decode()

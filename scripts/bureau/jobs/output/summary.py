@@ -67,7 +67,7 @@ def _label_lines(results: Results, store: Store) -> list[str]:
         command = f"bureau label {shlex.quote(Path(results.job.output).name)} --recheck"
         lines.append(
             f"The classifier strongly disputes the labels of {counted(doubted, 'row')}; "
-            f"`{command}` shows them, if you want to check for slips."
+            f"`{command}` shows them, if you want to check them."
         )
     return lines + bulk_lines(results, store) + agreement_lines(store)
 
